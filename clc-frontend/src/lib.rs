@@ -1,0 +1,1 @@
+//! OpenCL C to FerroCL's IR.

@@ -1,0 +1,10 @@
+//! What generated code, the compiler and the runtime agree on: the device's features and limits,
+//! kernel signatures, and the layout of the records that cross between them.
+//!
+//! This crate depends on no other part of FerroCL and knows nothing of the C API.
+
+pub mod features;
+pub mod image;
+pub mod kernel;
+pub mod limits;
+pub mod printf;

@@ -1,0 +1,13 @@
+//! Limits of the device that the compiler relies on and the runtime reports.
+
+/// The most work-items in a work-group, and in any one of its dimensions.
+pub const WORK_GROUP_SIZE: u64 = 4096;
+
+/// Bytes of local memory for one work-group.
+pub const LOCAL_MEMORY: u64 = 1 << 20;
+
+/// Bytes of private memory for one work-item.
+pub const PRIVATE_MEMORY: u64 = 16 << 20;
+
+/// The alignment of the largest type (`long16`), of buffers and of a worker's scratch memory.
+pub const ALIGNMENT: u64 = 128;

@@ -1,0 +1,13 @@
+//! The compiler as the runtime sees it: source to [`Binary`], binary to [`Executable`], and a
+//! [`Kernel`] with its arguments to a [`Launch`] of machine code.
+//!
+//! Building yields only IR. Machine code is made when a launch is prepared, in a variant that suits
+//! the launch. This crate knows nothing of OpenCL's objects, its error codes or the thread pool.
+
+mod executable;
+mod launch;
+mod settings;
+
+pub use executable::{Executable, Kernel, LimitError};
+pub use launch::{Arg, Launch, LaunchError, NdRange};
+pub use settings::Settings;

@@ -1,0 +1,124 @@
+//! The value of each lane-wise operation on one lane, for the interpreter and for constant folding.
+//!
+//! Lanes are zero-extended bit patterns.
+
+use crate::{Binary, Cast, Cond, Op, Scalar, Unary};
+
+/// One lane of a lane-wise `op` whose first operand is a `from` and whose result is a `to`.
+/// [`Op::MulAdd`] is fused. Other operations have no value here.
+pub fn lane(op: Op, from: Scalar, to: Scalar, args: &[u64]) -> Option<u64> {
+    let bits = match (op, args) {
+        (Op::Unary(op), &[a]) => unary(op, to, a),
+        (Op::Binary(op), &[a, b]) => binary(op, to, a, b),
+        (Op::Fma | Op::MulAdd, &[a, b, c]) => match to {
+            Scalar::F32 => single(a).mul_add(single(b), single(c)).to_bits().into(),
+            _ => f64::from_bits(a).mul_add(f64::from_bits(b), f64::from_bits(c)).to_bits(),
+        },
+        (Op::Cmp(cond), &[a, b]) => compare(cond, from, a, b).into(),
+        (Op::Select, &[condition, a, b]) => [b, a][usize::from(condition != 0)],
+        (Op::Cast(op), &[a]) => cast(op, from, to, a),
+        _ => return None,
+    };
+    Some(bits & to.ones())
+}
+
+/// The number that the bits of an `f32` or `f64` stand for.
+pub fn float(ty: Scalar, bits: u64) -> f64 {
+    if ty == Scalar::F32 { single(bits).into() } else { f64::from_bits(bits) }
+}
+
+fn single(bits: u64) -> f32 {
+    f32::from_bits(bits as u32)
+}
+
+/// Rounding through `f64` is harmless for `+ - * / sqrt`: it has over twice the digits of `f32`.
+fn round(ty: Scalar, value: f64) -> u64 {
+    if ty == Scalar::F32 { (value as f32).to_bits().into() } else { value.to_bits() }
+}
+
+fn unary(op: Unary, ty: Scalar, a: u64) -> u64 {
+    let sign = 1 << (ty.bits() - 1);
+    let through = |function: fn(f64) -> f64| round(ty, function(float(ty, a)));
+    match op {
+        Unary::Not => !a,
+        Unary::Abs => ty.signed(a).unsigned_abs(),
+        Unary::Clz => (a.leading_zeros() - (64 - ty.bits())).into(),
+        Unary::Ctz => a.trailing_zeros().min(ty.bits()).into(),
+        Unary::Popcount => a.count_ones().into(),
+        Unary::FNeg => a ^ sign,
+        Unary::FAbs => a & !sign,
+        Unary::Sqrt => through(f64::sqrt),
+        Unary::Floor => through(f64::floor),
+        Unary::Ceil => through(f64::ceil),
+        Unary::Trunc => through(f64::trunc),
+        Unary::Nearest => through(f64::round_ties_even),
+    }
+}
+
+fn binary(op: Binary, ty: Scalar, a: u64, b: u64) -> u64 {
+    let (bits, sa, sb) = (ty.bits(), ty.signed(a), ty.signed(b));
+    let (x, y) = (float(ty, a), float(ty, b));
+    let count = (b % u64::from(bits)) as u32;
+    let divisor = if b == 0 { 1 } else { sb };
+    match op {
+        Binary::Add => a.wrapping_add(b),
+        Binary::Sub => a.wrapping_sub(b),
+        Binary::Mul => a.wrapping_mul(b),
+        Binary::MulHiS => ((i128::from(sa) * i128::from(sb)) >> bits) as u64,
+        Binary::MulHiU => ((u128::from(a) * u128::from(b)) >> bits) as u64,
+        Binary::DivS => sa.wrapping_div(divisor) as u64,
+        Binary::DivU => a / b.max(1),
+        Binary::RemS => sa.wrapping_rem(divisor) as u64,
+        Binary::RemU => a % b.max(1),
+        Binary::And => a & b,
+        Binary::Or => a | b,
+        Binary::Xor => a ^ b,
+        Binary::Shl => a << count,
+        Binary::ShrS => (sa >> count) as u64,
+        Binary::ShrU => a >> count,
+        Binary::Rotl => a << count | a >> ((bits - count) % bits),
+        Binary::MinS => sa.min(sb) as u64,
+        Binary::MinU => a.min(b),
+        Binary::MaxS => sa.max(sb) as u64,
+        Binary::MaxU => a.max(b),
+        Binary::FAdd => round(ty, x + y),
+        Binary::FSub => round(ty, x - y),
+        Binary::FMul => round(ty, x * y),
+        Binary::FDiv => round(ty, x / y),
+        Binary::FMin => [b, a][usize::from(x < y)],
+        Binary::FMax => [b, a][usize::from(x > y)],
+    }
+}
+
+fn compare(cond: Cond, ty: Scalar, a: u64, b: u64) -> bool {
+    match cond {
+        Cond::Eq => a == b,
+        Cond::Ne => a != b,
+        Cond::LtS => ty.signed(a) < ty.signed(b),
+        Cond::LeS => ty.signed(a) <= ty.signed(b),
+        Cond::LtU => a < b,
+        Cond::LeU => a <= b,
+        Cond::FEq => float(ty, a) == float(ty, b),
+        Cond::FNe => float(ty, a) != float(ty, b),
+        Cond::FLt => float(ty, a) < float(ty, b),
+        Cond::FLe => float(ty, a) <= float(ty, b),
+    }
+}
+
+fn cast(op: Cast, from: Scalar, to: Scalar, a: u64) -> u64 {
+    match op {
+        Cast::Trunc | Cast::ZExt | Cast::Bits => a,
+        Cast::SExt => from.signed(a) as u64,
+        Cast::FloatToSigned => {
+            let max = (to.ones() >> 1) as i64;
+            (float(from, a) as i64).clamp(-max - 1, max) as u64
+        }
+        Cast::FloatToUnsigned => (float(from, a) as u64).min(to.ones()),
+        // Going through `f64` would round a 64-bit integer twice.
+        Cast::SignedToFloat if to == Scalar::F32 => (from.signed(a) as f32).to_bits().into(),
+        Cast::UnsignedToFloat if to == Scalar::F32 => (a as f32).to_bits().into(),
+        Cast::SignedToFloat => (from.signed(a) as f64).to_bits(),
+        Cast::UnsignedToFloat => (a as f64).to_bits(),
+        Cast::FloatResize => round(to, float(from, a)),
+    }
+}

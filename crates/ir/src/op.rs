@@ -1,0 +1,500 @@
+//! The operations, and what each means.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{FuncId, GlobalId, Slot};
+
+/// Declares an enum together with its names in the text form.
+macro_rules! named {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident $text:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        pub enum $name {
+            $($(#[$variant_doc])* $variant,)*
+        }
+
+        impl $name {
+            /// Every variant.
+            pub const ALL: &[$name] = &[$($name::$variant),*];
+
+            /// The name in the text form.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $($name::$variant => $text,)*
+                }
+            }
+
+            /// The variant with this name in the text form.
+            pub fn from_name(name: &str) -> Option<$name> {
+                Self::ALL.iter().copied().find(|variant| variant.name() == name)
+            }
+        }
+    };
+}
+pub(crate) use named;
+
+/// What an instruction does. Operands are listed in brackets. Operations on numbers work lane by
+/// lane, and their operands have the result's type unless said otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Op {
+    /// A parameter of a block. It is listed in the block's `params`, not among its instructions.
+    Param,
+    /// These bits, zero-extended, in every lane. Constants belong to no block.
+    Const(u64),
+    /// Bits that may be chosen freely at each use. It belongs to no block.
+    Undef,
+
+    /// `[a]`
+    Unary(Unary),
+    /// `[a, b]`
+    Binary(Binary),
+    /// `[a, b, c]`: `a * b + c`, rounded once.
+    Fma,
+    /// `[a, b, c]`: `Fma` on a CPU that has it, else a multiplication and an addition. The choice
+    /// is made before any optimisation, and is the same for all code on one machine.
+    MulAdd,
+    /// `[a, b]`, of one type; the result has as many lanes of `bool`. Pointers compare as integers.
+    Cmp(Cond),
+    /// `[condition, if_true, if_false]`; the condition is one `bool`, or one for each lane.
+    Select,
+    /// `[a]`, with the result's number of lanes (but see [`Cast::Bits`]).
+    Cast(Cast),
+
+    /// `[scalar]`: a vector with it in every lane.
+    Splat,
+    /// `[lane 0, lane 1, ...]`: a vector.
+    Build,
+    /// `[vector]`: this lane.
+    Extract(u16),
+    /// `[vector, scalar]`: the vector with this lane replaced.
+    Insert(u16),
+
+    /// The private address of a slot of this function. Each call and work-item has its own.
+    Slot(Slot),
+    /// The address of a variable of the module.
+    Global(GlobalId),
+    /// `[pointer, i64 index]`: the pointer moved by `index` times this many bytes.
+    Index(i64),
+    /// `[pointer]`, or after vectorising `[pointer, mask]`: consecutive lanes from memory. Lanes
+    /// that the mask leaves out touch no memory, and have any value.
+    Load(Mem),
+    /// `[pointer, value]`, or after vectorising `[pointer, value, mask]`.
+    Store(Mem),
+    /// `[to, from]`: copies this many bytes. The two ranges are the same, or do not overlap.
+    Copy(u64, Mem),
+    /// `[to]`: clears this many bytes.
+    Zero(u64, Mem),
+    /// `[pointer, ...]`: an indivisible access to an `i32` or `i64`; see [`AtomicOp`].
+    Atomic(AtomicOp, Order, Scope),
+    /// Orders this work-item's memory accesses.
+    Fence(Order, Scope),
+    /// Waits for all work-items of the group that have not returned, and orders all memory among
+    /// them. It is convergent: no pass may change which work-items reach it together.
+    Barrier,
+
+    /// An `i64` that describes the work-item or the launch in dimension 0, 1 or 2. Dimensions that
+    /// the launch does not have are of size 1.
+    WorkItem(Query, u8),
+    /// `[image]`: a field of the image's description.
+    ImageField(ImageField),
+    /// `[arguments...]`: calls a function.
+    Call(FuncId),
+    /// `[arguments...]`: calls a function of scalars that returns a scalar once for each lane, in
+    /// order, and makes a vector of the results. Scalar arguments are passed to every call.
+    Map(FuncId),
+    /// Calls the driver; see [`Host`].
+    Host(Host),
+
+    /// `[mask]`: whether any lane is set. Of a single `bool` before vectorising, it is that value.
+    Any,
+    /// `[mask]`: whether every lane is set. Before vectorising, `[bool]`: whether it is true for all
+    /// the work-items that run in step with this one, which may be just this one.
+    All,
+    /// `[mask]`: an `i32` with bit `n` set if lane `n` is.
+    MaskBits,
+    /// `[vector]`: as many lanes as the result has, starting at this one.
+    Slice(u16),
+    /// `[vectors...]`: their lanes, one after another.
+    Concat,
+    /// `[base, indices]` or `[base, indices, mask]`: for each signed `i32` or `i64` index, loads at
+    /// `base + index * scale`, the scale being the field. If the result has `n` times as many lanes
+    /// as there are indices, `n` consecutive elements are loaded there, and the result holds all
+    /// the first elements, then all the second ones, and so on. A mask has at least one lane set.
+    Gather(i64, Mem),
+    /// `[base, indices, values]` or `[base, indices, values, mask]`: the reverse of `Gather`.
+    Scatter(i64, Mem),
+
+    /// `[a, b]`, registers of the result's size: rearranges their lanes. Made by the legaliser.
+    Shuffle(Shuffle),
+    /// `[a]`, a register of 32-bit lanes: the cast of half of them to 64 bits. Made by the legaliser.
+    Widen(Cast, Half),
+    /// `[a, b]`, registers of 64-bit lanes: the cast of them all to 32 bits. Made by the legaliser.
+    Narrow(Cast),
+}
+
+impl Op {
+    /// Whether the result depends on the operands alone, and computing it can do no harm.
+    pub fn is_pure(self) -> bool {
+        !self.has_effect() && !matches!(self, Op::Param | Op::Load(_) | Op::Gather(..))
+    }
+
+    /// Whether the instruction must run even if nothing uses its result.
+    pub fn has_effect(self) -> bool {
+        match self {
+            Op::Load(mem) | Op::Gather(_, mem) => mem.volatile,
+            Op::Store(_) | Op::Scatter(..) | Op::Copy(..) | Op::Zero(..) => true,
+            Op::Atomic(..) | Op::Fence(..) | Op::Barrier => true,
+            Op::Call(_) | Op::Map(_) | Op::Host(_) => true,
+            _ => false,
+        }
+    }
+
+    /// Whether lane `n` of the result depends only on lane `n` of each vector operand. A
+    /// [`Cast::Bits`] is so only if it keeps the number of lanes.
+    pub fn is_lanewise(self) -> bool {
+        matches!(
+            self,
+            Op::Unary(_)
+                | Op::Binary(_)
+                | Op::Fma
+                | Op::MulAdd
+                | Op::Cmp(_)
+                | Op::Select
+                | Op::Cast(_)
+        )
+    }
+
+    /// The function that this calls.
+    pub fn callee(self) -> Option<FuncId> {
+        match self {
+            Op::Call(callee) | Op::Map(callee) => Some(callee),
+            _ => None,
+        }
+    }
+}
+
+named! {
+    /// Operations on one number.
+    Unary {
+        /// Flips every bit of an integer or `bool`.
+        Not "not",
+        /// The magnitude of a signed integer; the most negative one stays as it is.
+        Abs "abs",
+        /// Counts leading zero bits: all of them, for zero.
+        Clz "clz",
+        /// Counts trailing zero bits: all of them, for zero.
+        Ctz "ctz",
+        /// Counts set bits.
+        Popcount "popcount",
+        /// Flips the sign bit.
+        FNeg "fneg",
+        /// Clears the sign bit.
+        FAbs "fabs",
+        /// The correctly rounded square root.
+        Sqrt "sqrt",
+        /// Rounds down to an integer.
+        Floor "floor",
+        /// Rounds up to an integer.
+        Ceil "ceil",
+        /// Rounds toward zero to an integer.
+        Trunc "ftrunc",
+        /// Rounds to the nearest integer, ties to even.
+        Nearest "nearest",
+    }
+}
+
+named! {
+    /// Operations on two numbers. Integers wrap; floats round to nearest and keep subnormals.
+    Binary {
+        /// `a + b`
+        Add "add",
+        /// `a - b`
+        Sub "sub",
+        /// `a * b`
+        Mul "mul",
+        /// The high half of the signed product.
+        MulHiS "mulhi_s",
+        /// The high half of the unsigned product.
+        MulHiU "mulhi_u",
+        /// Signed `a / b`. A divisor of 0 counts as 1, and overflow wraps.
+        DivS "div_s",
+        /// Unsigned `a / b`. A divisor of 0 counts as 1.
+        DivU "div_u",
+        /// Signed `a % b`. A divisor of 0 counts as 1.
+        RemS "rem_s",
+        /// Unsigned `a % b`. A divisor of 0 counts as 1.
+        RemU "rem_u",
+        /// `a & b`, of integers or `bool`.
+        And "and",
+        /// `a | b`, of integers or `bool`.
+        Or "or",
+        /// `a ^ b`, of integers or `bool`.
+        Xor "xor",
+        /// `a << b`. This and the next three take `b` modulo the width.
+        Shl "shl",
+        /// Signed `a >> b`.
+        ShrS "shr_s",
+        /// Unsigned `a >> b`.
+        ShrU "shr_u",
+        /// Rotates `a` left by `b`.
+        Rotl "rotl",
+        /// The lesser signed integer.
+        MinS "min_s",
+        /// The lesser unsigned integer.
+        MinU "min_u",
+        /// The greater signed integer.
+        MaxS "max_s",
+        /// The greater unsigned integer.
+        MaxU "max_u",
+        /// `a + b`
+        FAdd "fadd",
+        /// `a - b`
+        FSub "fsub",
+        /// `a * b`
+        FMul "fmul",
+        /// `a / b`
+        FDiv "fdiv",
+        /// `a < b ? a : b`, so `b` if either is a NaN.
+        FMin "fmin",
+        /// `a > b ? a : b`, so `b` if either is a NaN.
+        FMax "fmax",
+    }
+}
+
+impl Binary {
+    /// Whether the operands can change places.
+    pub fn commutes(self) -> bool {
+        use Binary::{Add, And, FAdd, FMul, MaxS, MaxU, MinS, MinU, Mul, MulHiS, MulHiU, Or, Xor};
+        matches!(
+            self,
+            Add | Mul | MulHiS | MulHiU | And | Or | Xor | MinS | MinU | MaxS | MaxU | FAdd | FMul
+        )
+    }
+}
+
+named! {
+    /// Comparisons. For "greater", exchange the operands.
+    Cond {
+        /// Equal integers, pointers or `bool`s.
+        Eq "eq",
+        /// Different integers, pointers or `bool`s.
+        Ne "ne",
+        /// Signed `a < b`.
+        LtS "lt_s",
+        /// Signed `a <= b`.
+        LeS "le_s",
+        /// Unsigned `a < b`.
+        LtU "lt_u",
+        /// Unsigned `a <= b`.
+        LeU "le_u",
+        /// `a == b`: false if either is a NaN.
+        FEq "feq",
+        /// `a != b`: true if either is a NaN.
+        FNe "fne",
+        /// `a < b`: false if either is a NaN.
+        FLt "flt",
+        /// `a <= b`: false if either is a NaN.
+        FLe "fle",
+    }
+}
+
+named! {
+    /// Conversions.
+    Cast {
+        /// The low bits of an integer, as a narrower integer.
+        Trunc "trunc",
+        /// An unsigned integer or `bool` (as 0 or 1), as a wider integer.
+        ZExt "zext",
+        /// A signed integer or `bool` (as 0 or -1), as a wider integer.
+        SExt "sext",
+        /// A float as a signed integer: rounded toward zero and saturated, with 0 for a NaN.
+        FloatToSigned "float_to_s",
+        /// A float as an unsigned integer: rounded toward zero and saturated, with 0 for a NaN.
+        FloatToUnsigned "float_to_u",
+        /// A signed integer as the nearest float.
+        SignedToFloat "s_to_float",
+        /// An unsigned integer as the nearest float.
+        UnsignedToFloat "u_to_float",
+        /// `f32` as `f64`, or `f64` as the nearest `f32`.
+        FloatResize "float_resize",
+        /// The same bytes as another type of equal size, perhaps with other lanes. It also converts
+        /// between pointers and `i64`, and between address spaces. Not for `bool`.
+        Bits "bits",
+    }
+}
+
+/// How memory is accessed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Mem {
+    /// The alignment that the source promises, in bytes. A host pointer may break the promise, so
+    /// no back end may fault for want of it.
+    pub align: u16,
+    /// Whether the access must happen as written.
+    pub volatile: bool,
+}
+
+impl Mem {
+    /// An ordinary access.
+    pub const fn aligned(align: u16) -> Mem {
+        Mem { align, volatile: false }
+    }
+}
+
+named! {
+    /// Atomic operations. Unless said otherwise they take `[pointer, value]` and give the old value.
+    AtomicOp {
+        /// `[pointer]`
+        Load "load",
+        /// Gives nothing.
+        Store "store",
+        /// Replaces the value.
+        Exchange "exchange",
+        /// `[pointer, expected, value]`: stores if the old value is the expected one.
+        CompareExchange "compare_exchange",
+        /// Adds.
+        Add "add",
+        /// Subtracts.
+        Sub "sub",
+        /// Bitwise and.
+        And "and",
+        /// Bitwise or.
+        Or "or",
+        /// Bitwise exclusive or.
+        Xor "xor",
+        /// Signed minimum.
+        MinS "min_s",
+        /// Unsigned minimum.
+        MinU "min_u",
+        /// Signed maximum.
+        MaxS "max_s",
+        /// Unsigned maximum.
+        MaxU "max_u",
+    }
+}
+
+impl AtomicOp {
+    /// How the new value follows from the old one and the operand, for the arithmetic operations.
+    pub fn arithmetic(self) -> Option<Binary> {
+        Some(match self {
+            AtomicOp::Load | AtomicOp::Store | AtomicOp::Exchange | AtomicOp::CompareExchange => {
+                return None;
+            }
+            AtomicOp::Add => Binary::Add,
+            AtomicOp::Sub => Binary::Sub,
+            AtomicOp::And => Binary::And,
+            AtomicOp::Or => Binary::Or,
+            AtomicOp::Xor => Binary::Xor,
+            AtomicOp::MinS => Binary::MinS,
+            AtomicOp::MinU => Binary::MinU,
+            AtomicOp::MaxS => Binary::MaxS,
+            AtomicOp::MaxU => Binary::MaxU,
+        })
+    }
+}
+
+named! {
+    /// C11's memory orders.
+    Order {
+        /// Orders nothing else.
+        Relaxed "relaxed",
+        /// Later accesses stay after it.
+        Acquire "acquire",
+        /// Earlier accesses stay before it.
+        Release "release",
+        /// Both of those.
+        AcquireRelease "acq_rel",
+        /// Both, and all such operations happen in one order.
+        Sequential "seq_cst",
+    }
+}
+
+named! {
+    /// Among whom an atomic operation or a fence works.
+    Scope {
+        /// One work-item.
+        WorkItem "work_item",
+        /// One sub-group.
+        SubGroup "sub_group",
+        /// One work-group.
+        WorkGroup "work_group",
+        /// The whole launch.
+        Device "device",
+        /// The launch and the host.
+        System "system",
+    }
+}
+
+named! {
+    /// OpenCL C's work-item functions.
+    Query {
+        /// `get_global_id`
+        GlobalId "global_id",
+        /// `get_local_id`
+        LocalId "local_id",
+        /// `get_group_id`
+        GroupId "group_id",
+        /// `get_global_size`
+        GlobalSize "global_size",
+        /// `get_local_size`
+        LocalSize "local_size",
+        /// `get_enqueued_local_size`
+        EnqueuedLocalSize "enqueued_local_size",
+        /// `get_num_groups`
+        NumGroups "num_groups",
+        /// `get_global_offset`
+        GlobalOffset "global_offset",
+        /// `get_work_dim`; always asked of dimension 0.
+        WorkDim "work_dim",
+    }
+}
+
+named! {
+    /// The fields of [`ferrocl_abi::image::Image`]. Kernels are specialised on the two of the format.
+    ImageField {
+        /// A global pointer.
+        Data "data",
+        /// An `i64`.
+        RowPitch "row_pitch",
+        /// An `i64`.
+        SlicePitch "slice_pitch",
+        /// An `i32`.
+        Width "width",
+        /// An `i32`.
+        Height "height",
+        /// An `i32`.
+        Depth "depth",
+        /// An `i32`.
+        ChannelOrder "channel_order",
+        /// An `i32`.
+        ChannelType "channel_type",
+    }
+}
+
+named! {
+    /// What generated code asks of the driver.
+    Host {
+        /// `[constant format, private arguments, i64 size of the arguments]`: prints as
+        /// [`ferrocl_abi::printf`] says. The `i32` result is 0, or -1 on failure.
+        Printf "printf",
+    }
+}
+
+named! {
+    /// Rearrangements that work on each 128-bit block of their operands separately.
+    Shuffle {
+        /// The first halves of both blocks, alternating: `a0 b0 a1 b1`.
+        ZipLow "zip_low",
+        /// The second halves of both blocks, alternating: `a2 b2 a3 b3`.
+        ZipHigh "zip_high",
+    }
+}
+
+named! {
+    /// Half of a register.
+    Half {
+        /// The first lanes.
+        Low "low",
+        /// The last lanes.
+        High "high",
+    }
+}

@@ -1,0 +1,1 @@
+//! FerroCL's installable client driver: the C ABI.

@@ -1,0 +1,1 @@
+//! OpenCL's objects, the event graph and the scheduler.
