@@ -1,0 +1,224 @@
+//! The options of `clBuildProgram` and `clCompileProgram`.
+
+use thiserror::Error;
+
+/// A version of OpenCL C.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standard {
+    /// `-cl-std=CL1.0`
+    Cl10,
+    /// `-cl-std=CL1.1`
+    Cl11,
+    /// `-cl-std=CL1.2`, which is what a program gets unless it asks.
+    #[default]
+    Cl12,
+    /// `-cl-std=CL3.0`
+    Cl30,
+}
+
+impl Standard {
+    /// The value of `__OPENCL_C_VERSION__`.
+    pub fn number(self) -> u32 {
+        match self {
+            Standard::Cl10 => 100,
+            Standard::Cl11 => 110,
+            Standard::Cl12 => 120,
+            Standard::Cl30 => 300,
+        }
+    }
+}
+
+/// A macro option.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Define {
+    /// `-D name=body`; the name may have a parameter list.
+    Set(String, String),
+    /// `-U name`
+    Unset(String),
+}
+
+/// How to compile. The flags that allow less exact maths are set along with those that imply them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// `-D` and `-U`, in order.
+    pub defines: Vec<Define>,
+    /// `-I`, in order.
+    pub include_folders: Vec<String>,
+    /// `-cl-std`
+    pub standard: Standard,
+    /// `-w`
+    pub no_warnings: bool,
+    /// `-Werror`
+    pub warnings_are_errors: bool,
+    /// `-cl-single-precision-constant`
+    pub single_precision_constant: bool,
+    /// `-cl-denorms-are-zero`
+    pub denorms_are_zero: bool,
+    /// `-cl-mad-enable`
+    pub mad_enable: bool,
+    /// `-cl-no-signed-zeros`
+    pub no_signed_zeros: bool,
+    /// `-cl-unsafe-math-optimizations`
+    pub unsafe_math: bool,
+    /// `-cl-finite-math-only`
+    pub finite_math: bool,
+    /// `-cl-fast-relaxed-math`
+    pub fast_relaxed_math: bool,
+    /// `-cl-uniform-work-group-size`
+    pub uniform_work_group_size: bool,
+    /// `-cl-kernel-arg-info`. Signatures are complete without it.
+    pub kernel_arg_info: bool,
+    /// `-cl-opt-disable`
+    pub opt_disable: bool,
+    /// `-g`. Instructions have locations without it.
+    pub debug: bool,
+    /// Whether this is the built-in library; see [`Options::library`].
+    pub library: bool,
+}
+
+/// Why a string of options was refused.
+#[derive(Clone, Debug, Error, PartialEq, Eq)]
+pub enum OptionError {
+    /// No such option.
+    #[error("unknown build option `{0}`")]
+    Unknown(String),
+    /// `-D`, `-U` or `-I` has nothing after it.
+    #[error("build option `{0}` needs a value")]
+    MissingValue(String),
+    /// `-cl-std` names a version that the device does not have.
+    #[error("OpenCL C version `{0}` is not supported; use CL1.1, CL1.2 or CL3.0")]
+    Standard(String),
+    /// A quotation mark has no partner.
+    #[error("a quotation mark in the build options is not closed")]
+    OpenQuote,
+}
+
+impl Options {
+    /// Reads options that are separated by white space. Double quotes group words, and `\"` is a
+    /// quotation mark.
+    pub fn parse(text: &str) -> Result<Options, OptionError> {
+        let mut options = Options::default();
+        let mut words = split(text)?.into_iter();
+        while let Some(word) = words.next() {
+            let Some(flag @ ("-D" | "-U" | "-I")) = word.get(..2) else {
+                options.set_flag(&word)?;
+                continue;
+            };
+            let value = match &word[2..] {
+                "" => words.next().ok_or_else(|| OptionError::MissingValue(flag.to_owned()))?,
+                joined => joined.to_owned(),
+            };
+            match flag {
+                "-I" => options.include_folders.push(value),
+                "-U" => options.defines.push(Define::Unset(value)),
+                _ => {
+                    let (name, body) = value.split_once('=').unwrap_or((&value, "1"));
+                    options.defines.push(Define::Set(name.to_owned(), body.to_owned()));
+                }
+            }
+        }
+        options.unsafe_math |= options.fast_relaxed_math;
+        options.finite_math |= options.fast_relaxed_math;
+        options.no_signed_zeros |= options.unsafe_math;
+        options.mad_enable |= options.unsafe_math;
+        Ok(options)
+    }
+
+    /// The options for the built-in library: OpenCL C 3.0 with the `__ir_*` intrinsics, no
+    /// locations, and no contraction unless the source asks for it.
+    pub fn library() -> Options {
+        Options { standard: Standard::Cl30, library: true, ..Options::default() }
+    }
+
+    fn set_flag(&mut self, word: &str) -> Result<(), OptionError> {
+        match word {
+            "-w" => self.no_warnings = true,
+            "-Werror" => self.warnings_are_errors = true,
+            "-cl-single-precision-constant" => self.single_precision_constant = true,
+            "-cl-denorms-are-zero" => self.denorms_are_zero = true,
+            "-cl-mad-enable" => self.mad_enable = true,
+            "-cl-no-signed-zeros" => self.no_signed_zeros = true,
+            "-cl-unsafe-math-optimizations" => self.unsafe_math = true,
+            "-cl-finite-math-only" => self.finite_math = true,
+            "-cl-fast-relaxed-math" => self.fast_relaxed_math = true,
+            "-cl-uniform-work-group-size" => self.uniform_work_group_size = true,
+            "-cl-kernel-arg-info" => self.kernel_arg_info = true,
+            "-cl-opt-disable" => self.opt_disable = true,
+            "-g" => self.debug = true,
+            // These ask for what is always so, or allow what is never done.
+            "-cl-fp32-correctly-rounded-divide-sqrt"
+            | "-cl-strict-aliasing"
+            | "-cl-no-subgroup-ifp" => {}
+            _ => match word.strip_prefix("-cl-std=") {
+                Some(version) => self.standard = standard(version)?,
+                None => return Err(OptionError::Unknown(word.to_owned())),
+            },
+        }
+        Ok(())
+    }
+}
+
+fn standard(version: &str) -> Result<Standard, OptionError> {
+    match version.to_ascii_uppercase().as_str() {
+        "CL" | "CL1.0" => Ok(Standard::Cl10),
+        "CL1.1" => Ok(Standard::Cl11),
+        "CL1.2" => Ok(Standard::Cl12),
+        "CL3.0" => Ok(Standard::Cl30),
+        _ => Err(OptionError::Standard(version.to_owned())),
+    }
+}
+
+/// Other backslashes stay as they are, for the sake of Windows paths.
+fn split(text: &str) -> Result<Vec<String>, OptionError> {
+    let mut words = Vec::new();
+    let mut word: Option<String> = None;
+    let mut quoted = false;
+    let mut chars = text.chars().peekable();
+    while let Some(c) = chars.next() {
+        match c {
+            '"' => {
+                quoted = !quoted;
+                word.get_or_insert_default();
+            }
+            '\\' if chars.next_if_eq(&'"').is_some() => word.get_or_insert_default().push('"'),
+            _ if !quoted && (c.is_whitespace() || c == '\0') => words.extend(word.take()),
+            _ => word.get_or_insert_default().push(c),
+        }
+    }
+    words.extend(word);
+    if quoted { Err(OptionError::OpenQuote) } else { Ok(words) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Define, OptionError, Options};
+
+    #[test]
+    fn define_forms() {
+        let options = Options::parse(r#"-DA -D B= -D S(x)=#x -DC=(1,2)==3 -D "D=a b" -DE=\"e\""#);
+        let expected = [
+            ("A", "1"),
+            ("B", ""),
+            ("S(x)", "#x"),
+            ("C", "(1,2)==3"),
+            ("D", "a b"),
+            ("E", "\"e\""),
+        ];
+        let expected = expected.map(|(name, body)| Define::Set(name.into(), body.into()));
+        assert_eq!(options.unwrap().defines, expected);
+    }
+
+    #[test]
+    fn quoted_folders() {
+        let options = Options::parse(r#"-I"a b" -I "C:\Program Files\k" -Ic"#).unwrap();
+        assert_eq!(options.include_folders, ["a b", r"C:\Program Files\k", "c"]);
+    }
+
+    #[test]
+    fn refusals() {
+        assert_eq!(Options::parse("-é"), Err(OptionError::Unknown("-é".into())));
+        assert_eq!(Options::parse("-w -D"), Err(OptionError::MissingValue("-D".into())));
+        assert_eq!(Options::parse("-I \"a"), Err(OptionError::OpenQuote));
+        assert_eq!(Options::parse("-cl-std=CL9"), Err(OptionError::Standard("CL9".into())));
+    }
+}
