@@ -4,10 +4,14 @@
 //! Building yields only IR. Machine code is made when a launch is prepared, in a variant that suits
 //! the launch. This crate knows nothing of OpenCL's objects, its error codes or the thread pool.
 
+mod binary;
+mod build;
 mod executable;
 mod launch;
 mod settings;
 
+pub use binary::{Binary, BinaryError, BinaryKind};
+pub use build::{BuildError, Built, Header, build, build_binary, compile, link};
 pub use executable::{Executable, Kernel, LimitError};
 pub use launch::{Arg, Launch, LaunchError, NdRange};
 pub use settings::Settings;

@@ -1,0 +1,1 @@
+//! The OpenCL API, through a loader.

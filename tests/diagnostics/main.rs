@@ -1,0 +1,3 @@
+//! Sources with the diagnostics that they must get.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Kernels with the results that they must give.
+
+fn main() {}
