@@ -20,10 +20,12 @@ const fn language_feature(name: &'static str) -> Feature {
 
 /// The device's extensions.
 pub const EXTENSIONS: &[Feature] = &[
+    extension("cl_khr_3d_image_writes"),
     extension("cl_khr_byte_addressable_store"),
     extension("cl_khr_fp64"),
     extension("cl_khr_global_int32_base_atomics"),
     extension("cl_khr_global_int32_extended_atomics"),
+    extension("cl_khr_image2d_from_buffer"),
     extension("cl_khr_int64_base_atomics"),
     extension("cl_khr_int64_extended_atomics"),
     extension("cl_khr_local_int32_base_atomics"),
@@ -31,8 +33,17 @@ pub const EXTENSIONS: &[Feature] = &[
 ];
 
 /// The optional features of OpenCL C 3.0 that the device has.
-pub const LANGUAGE_FEATURES: &[Feature] =
-    &[language_feature("__opencl_c_fp64"), language_feature("__opencl_c_int64")];
+pub const LANGUAGE_FEATURES: &[Feature] = &[
+    language_feature("__opencl_c_3d_image_writes"),
+    language_feature("__opencl_c_atomic_order_acq_rel"),
+    language_feature("__opencl_c_atomic_order_seq_cst"),
+    language_feature("__opencl_c_atomic_scope_all_devices"),
+    language_feature("__opencl_c_atomic_scope_device"),
+    language_feature("__opencl_c_fp64"),
+    language_feature("__opencl_c_images"),
+    language_feature("__opencl_c_int64"),
+    language_feature("__opencl_c_read_write_images"),
+];
 
 /// Whether the device has the extension or language feature of this name.
 pub fn has(name: &str) -> bool {
