@@ -7,8 +7,10 @@
 mod binary;
 mod build;
 mod executable;
+mod float_env;
 mod launch;
 mod settings;
+mod thread;
 
 pub use binary::{Binary, BinaryError, BinaryKind};
 pub use build::{BuildError, Built, Header, build, build_binary, compile, link};
