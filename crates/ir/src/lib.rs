@@ -21,7 +21,9 @@ mod id;
 mod module;
 mod op;
 mod ssa;
+pub mod text;
 mod types;
+mod verify;
 
 pub use builder::Builder;
 pub use function::{Args, BlockData, Edge, Function, Inline, Inst, Loc, SlotData, Terminator};
@@ -33,3 +35,4 @@ pub use op::{
 };
 pub use ssa::Variables;
 pub use types::{Scalar, Space, Type};
+pub use verify::{VerifyError, verify, verify_function};

@@ -1,0 +1,214 @@
+//! The operand and result types of each operation.
+
+use smallvec::SmallVec;
+
+use super::{Check, is_value_type, require};
+use crate::{
+    AtomicOp, Binary, Cast, Cond, FuncId, Function, Host, ImageField, Inst, Mem, Module, Op, Query,
+    Scalar, Space, Type, Unary,
+};
+
+/// Checks an instruction whose operands are known to have valid types.
+pub(super) fn check(module: &Module, func: &Function, inst: &Inst) -> Check {
+    let ty = inst.ty;
+    require(ty == Type::VOID || is_value_type(ty), "the result has an invalid type")?;
+    let args: SmallVec<[Type; 4]> = inst.args.iter().map(|&arg| func.ty(arg)).collect();
+    let fits = match inst.op {
+        Op::Param | Op::Const(_) | Op::Undef => {
+            return Err("a parameter or constant is listed as an instruction");
+        }
+        Op::Slot(slot) => {
+            func.slots.get(slot).ok_or("the slot does not exist")?;
+            args.is_empty() && ty == Type::ptr(Space::Private)
+        }
+        Op::Global(global) => {
+            let global = module.globals.get(global).ok_or("the variable does not exist")?;
+            args.is_empty() && ty == Type::ptr(global.space)
+        }
+        Op::Call(callee) => {
+            let (params, result) = prototype(module, callee)?;
+            args == params && ty == result
+        }
+        Op::Map(callee) => {
+            let (params, result) = prototype(module, callee)?;
+            let takes = |(&arg, &param): (&Type, &Type)| {
+                arg.lane() == param && (arg.lanes == 1 || arg.lanes == ty.lanes || ty == Type::VOID)
+            };
+            result == ty.lane() && args.len() == params.len() && args.iter().zip(&params).all(takes)
+        }
+        op => arithmetic(op, &args, ty) || lanes(op, &args, ty) || memory(op, &args, ty),
+    };
+    require(fits, "the operands or the result do not suit the operation")
+}
+
+fn prototype(module: &Module, id: FuncId) -> Result<(SmallVec<[Type; 4]>, Type), &'static str> {
+    let callee = module.functions.get(id).ok_or("the callee does not exist")?;
+    let entry = callee.blocks.values().next().ok_or("the callee has no entry block")?;
+    let params = entry.params.iter().map(|&param| callee.values.get(param).map(|inst| inst.ty));
+    Ok((params.collect::<Option<_>>().ok_or("the callee's parameter is missing")?, callee.result))
+}
+
+/// Whether the type has floating-point arithmetic.
+fn is_real(scalar: Scalar) -> bool {
+    matches!(scalar, Scalar::F32 | Scalar::F64)
+}
+
+fn is_logical(scalar: Scalar) -> bool {
+    scalar.is_int() || scalar == Scalar::Bool
+}
+
+fn is_address(ty: Type) -> bool {
+    ty.lanes == 1 && ty.scalar.space().is_some_and(|space| space != Space::Image)
+}
+
+fn is_storable(ty: Type) -> bool {
+    ty.scalar.bytes() > 0
+}
+
+fn arithmetic(op: Op, args: &[Type], ty: Type) -> bool {
+    match (op, args) {
+        (Op::Unary(op), &[a]) => a == ty && unary(op, ty.scalar),
+        (Op::Binary(op), &[a, b]) => a == ty && b == ty && binary(op, ty.scalar),
+        (Op::Fma | Op::MulAdd, _) => *args == [ty; 3] && is_real(ty.scalar),
+        (Op::Cmp(cond), &[a, b]) => a == b && ty == a.of(Scalar::Bool) && compare(cond, a.scalar),
+        (Op::Select, &[condition, a, b]) => {
+            a == ty && b == ty && (condition == Type::BOOL || condition == ty.of(Scalar::Bool))
+        }
+        (Op::Cast(Cast::Bits), &[a]) => is_storable(a) && a.bytes() == ty.bytes(),
+        (Op::Cast(op), &[a]) => a.lanes == ty.lanes && cast(op, a.scalar, ty.scalar),
+        (Op::Widen(op, _), &[a]) => {
+            let shaped = a.scalar.bits() == 32 && ty.scalar.bits() == 64 && a.lanes == 2 * ty.lanes;
+            shaped && cast(op, a.scalar, ty.scalar)
+        }
+        (Op::Narrow(op), &[a, b]) => {
+            let shaped = a.scalar.bits() == 64 && ty.scalar.bits() == 32 && ty.lanes == 2 * a.lanes;
+            a == b && shaped && cast(op, a.scalar, ty.scalar)
+        }
+        (Op::WorkItem(query, dim), []) => {
+            ty == Type::I64 && dim < if query == Query::WorkDim { 1 } else { 3 }
+        }
+        _ => false,
+    }
+}
+
+fn unary(op: Unary, scalar: Scalar) -> bool {
+    match op {
+        Unary::Not => is_logical(scalar),
+        Unary::Abs | Unary::Clz | Unary::Ctz | Unary::Popcount => scalar.is_int(),
+        Unary::FNeg | Unary::FAbs | Unary::Sqrt => is_real(scalar),
+        Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::Nearest => is_real(scalar),
+    }
+}
+
+fn binary(op: Binary, scalar: Scalar) -> bool {
+    match op {
+        Binary::And | Binary::Or | Binary::Xor => is_logical(scalar),
+        Binary::FAdd | Binary::FSub | Binary::FMul | Binary::FDiv => is_real(scalar),
+        Binary::FMin | Binary::FMax => is_real(scalar),
+        _ => scalar.is_int(),
+    }
+}
+
+fn compare(cond: Cond, scalar: Scalar) -> bool {
+    match cond {
+        Cond::Eq | Cond::Ne => !scalar.is_float(),
+        Cond::LtS | Cond::LeS | Cond::LtU | Cond::LeU => {
+            scalar.is_int() || scalar.space().is_some()
+        }
+        Cond::FEq | Cond::FNe | Cond::FLt | Cond::FLe => is_real(scalar),
+    }
+}
+
+fn cast(op: Cast, from: Scalar, to: Scalar) -> bool {
+    match op {
+        Cast::Trunc => from.is_int() && to.is_int() && from.bits() > to.bits(),
+        Cast::ZExt | Cast::SExt => is_logical(from) && to.is_int() && from.bits() < to.bits(),
+        Cast::FloatToSigned | Cast::FloatToUnsigned => is_real(from) && to.is_int(),
+        Cast::SignedToFloat | Cast::UnsignedToFloat => from.is_int() && is_real(to),
+        Cast::FloatResize => is_real(from) && is_real(to) && from != to,
+        Cast::Bits => false,
+    }
+}
+
+fn lanes(op: Op, args: &[Type], ty: Type) -> bool {
+    match (op, args) {
+        (Op::Splat, &[a]) => a == ty.lane(),
+        (Op::Build, _) => {
+            args.len() == usize::from(ty.lanes) && args.iter().all(|&a| a == ty.lane())
+        }
+        (Op::Extract(lane), &[a]) => lane < a.lanes && ty == a.lane(),
+        (Op::Insert(lane), &[a, b]) => lane < ty.lanes && a == ty && b == ty.lane(),
+        (Op::Any | Op::All, &[mask]) => mask.scalar == Scalar::Bool && ty == Type::BOOL,
+        (Op::MaskBits, &[mask]) => {
+            mask.scalar == Scalar::Bool && mask.lanes <= 32 && ty == Type::I32
+        }
+        (Op::Slice(first), &[a]) => {
+            a.scalar == ty.scalar && first.saturating_add(ty.lanes) <= a.lanes
+        }
+        (Op::Concat, _) => {
+            let total: usize = args.iter().map(|a| usize::from(a.lanes)).sum();
+            total == usize::from(ty.lanes) && args.iter().all(|a| a.scalar == ty.scalar)
+        }
+        (Op::Shuffle(_), &[a, b]) => a == b && a.is_vector() && a.bytes() == ty.bytes(),
+        _ => false,
+    }
+}
+
+fn memory(op: Op, args: &[Type], ty: Type) -> bool {
+    let void = ty == Type::VOID;
+    let reaches = |pointer, mem: Mem| is_address(pointer) && mem.align.is_power_of_two();
+    let masks = |mask: &[Type], of: Type| mask.is_empty() || *mask == [of.of(Scalar::Bool)];
+    let spreads = |indices: Type, data: Type| {
+        matches!(indices.scalar, Scalar::I32 | Scalar::I64)
+            && is_storable(data)
+            && data.lanes.is_multiple_of(indices.lanes)
+    };
+    match (op, args) {
+        (Op::Index(_), &[pointer, index]) => {
+            pointer == ty && is_address(ty.lane()) && index == ty.of(Scalar::I64)
+        }
+        (Op::Load(mem), &[pointer, ref mask @ ..]) => {
+            reaches(pointer, mem) && is_storable(ty) && masks(mask, ty)
+        }
+        (Op::Store(mem), &[pointer, data, ref mask @ ..]) => {
+            void && reaches(pointer, mem) && is_storable(data) && masks(mask, data)
+        }
+        (Op::Gather(_, mem), &[base, indices, ref mask @ ..]) => {
+            reaches(base, mem) && spreads(indices, ty) && masks(mask, indices)
+        }
+        (Op::Scatter(_, mem), &[base, indices, data, ref mask @ ..]) => {
+            void && reaches(base, mem) && spreads(indices, data) && masks(mask, indices)
+        }
+        (Op::Copy(_, mem), &[to, from]) => void && reaches(to, mem) && is_address(from),
+        (Op::Zero(_, mem), &[to]) => void && reaches(to, mem),
+        (Op::Atomic(op, ..), &[pointer, ref values @ ..]) => {
+            is_address(pointer) && atomic(op, values, ty)
+        }
+        (Op::Fence(..) | Op::Barrier, []) => void,
+        (Op::ImageField(field), &[image]) => {
+            image == Type::ptr(Space::Image) && ty == field_type(field)
+        }
+        (Op::Host(Host::Printf), &[format, packed, size]) => {
+            is_address(format) && is_address(packed) && size == Type::I64 && ty == Type::I32
+        }
+        _ => false,
+    }
+}
+
+fn atomic(op: AtomicOp, values: &[Type], ty: Type) -> bool {
+    let is_word = |ty| ty == Type::I32 || ty == Type::I64;
+    match op {
+        AtomicOp::Load => is_word(ty) && values.is_empty(),
+        AtomicOp::Store => ty == Type::VOID && matches!(*values, [value] if is_word(value)),
+        AtomicOp::CompareExchange => is_word(ty) && *values == [ty, ty],
+        _ => is_word(ty) && *values == [ty],
+    }
+}
+
+fn field_type(field: ImageField) -> Type {
+    match field {
+        ImageField::Data => Type::ptr(Space::Global),
+        ImageField::RowPitch | ImageField::SlicePitch => Type::I64,
+        _ => Type::I32,
+    }
+}
