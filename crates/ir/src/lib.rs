@@ -18,6 +18,8 @@ pub mod cfg;
 pub mod eval;
 mod function;
 mod id;
+pub mod interpret;
+pub mod link;
 mod module;
 mod op;
 mod ssa;

@@ -1,0 +1,325 @@
+//! One work-item: its calls, and what each instruction does to them.
+
+use std::rc::Rc;
+
+use ferrocl_abi::image::Image;
+use ferrocl_abi::printf;
+
+use super::memory::{Memory, UNDEFINED, lanes_of, put_lanes};
+use super::{Context, Ids, Interpreter, Trap};
+use crate::{
+    AtomicOp, Binary, Block, Cast, FuncId, Function, Host, ImageField, Inst, Linkage, Module, Op,
+    Query, Scalar, Slot, Table, Terminator, Type, Value, eval, link,
+};
+
+/// The steps of one turn.
+const SLICE: u32 = 100_000;
+
+/// Where a function's values are kept in each of its frames.
+pub(super) struct Layout {
+    starts: Rc<Table<Value, usize>>,
+    /// The lanes of a new frame, in which the constants are set.
+    lanes: Vec<u64>,
+}
+
+impl Layout {
+    fn new(func: &Function) -> Layout {
+        let mut lanes = Vec::new();
+        let starts = func.values.values().map(|inst| {
+            let bits = match inst.op {
+                Op::Const(bits) => bits,
+                _ => u64::from_le_bytes([UNDEFINED; 8]) & inst.ty.scalar.ones(),
+            };
+            let start = lanes.len();
+            lanes.resize(start + usize::from(inst.ty.lanes), bits);
+            start
+        });
+        Layout { starts: Rc::new(starts.collect()), lanes }
+    }
+}
+
+/// Why a work-item's turn has ended.
+#[derive(Clone, Copy)]
+pub(super) enum Pause {
+    Returned,
+    Barrier,
+    Preempted,
+}
+
+/// One call of a function.
+struct Frame<'a> {
+    func: &'a Function,
+    starts: Rc<Table<Value, usize>>,
+    lanes: Vec<u64>,
+    slots: Table<Slot, u64>,
+    block: Block,
+    /// How many of the block's instructions have begun.
+    begun: usize,
+}
+
+pub(super) struct WorkItem<'a> {
+    ids: Ids<'a>,
+    frames: Vec<Frame<'a>>,
+}
+
+impl<'a> WorkItem<'a> {
+    pub fn new<'m: 'a>(
+        machine: &mut Interpreter<'m>,
+        kernel: FuncId,
+        ids: Ids<'a>,
+        args: &[u64],
+    ) -> Result<WorkItem<'a>, Trap> {
+        Ok(WorkItem { ids, frames: vec![Frame::new(machine, kernel, args)?] })
+    }
+
+    /// Whether both stand at the same instruction, by way of the same calls.
+    pub fn is_level_with(&self, other: &WorkItem) -> bool {
+        self.frames.iter().map(Frame::current).eq(other.frames.iter().map(Frame::current))
+    }
+
+    pub fn context(&self, module: &Module) -> Option<Context> {
+        let place = |frame: &Frame| link::place(module, frame.func[frame.current()?].loc);
+        Some(Context {
+            global_id: std::array::from_fn(|dim| self.ids.query(Query::GlobalId, dim)),
+            function: self.frames.last()?.func.name.clone(),
+            place: self.frames.iter().rev().find_map(place),
+        })
+    }
+
+    /// Takes a turn.
+    pub fn run<'m: 'a>(&mut self, machine: &mut Interpreter<'m>) -> Result<Pause, Trap> {
+        let mut result = Vec::new();
+        for _ in 0..SLICE {
+            let Some(frame) = self.frames.last_mut() else { return Ok(Pause::Returned) };
+            machine.steps = machine.steps.checked_sub(1).ok_or(Trap::OutOfSteps)?;
+            result.clear();
+            let func = frame.func;
+            let Some(&value) = func[frame.block].insts.get(frame.begun) else {
+                self.leave_block(&mut machine.memory, &mut result)?;
+                continue;
+            };
+            frame.begun += 1;
+            match func[value].op {
+                Op::Barrier => return Ok(Pause::Barrier),
+                Op::Call(callee) => {
+                    frame.gather(&func[value].args, &mut result);
+                    self.frames.push(Frame::new(machine, callee, &result)?);
+                }
+                _ => {
+                    frame.execute(machine, &self.ids, &func[value], &mut result)?;
+                    frame.set(value, &result);
+                }
+            }
+        }
+        Ok(Pause::Preempted)
+    }
+
+    fn leave_block(&mut self, memory: &mut Memory, passed: &mut Vec<u64>) -> Result<(), Trap> {
+        let Some(frame) = self.frames.last_mut() else { return Ok(()) };
+        let edge = match &frame.func[frame.block].term {
+            Terminator::Jump(edge) => edge,
+            Terminator::Branch(condition, edges) => {
+                &edges[usize::from(frame.get(*condition)[0] == 0)]
+            }
+            Terminator::Switch(value, cases, edges) => {
+                let chosen = frame.get(*value)[0];
+                &edges[cases.iter().position(|&case| case == chosen).unwrap_or(cases.len())]
+            }
+            Terminator::Return(value) => {
+                frame.gather(value.as_slice(), passed);
+                frame.slots.values().for_each(|&address| memory.free(address));
+                self.frames.pop();
+                if let Some(caller) = self.frames.last_mut()
+                    && let Some(call) = caller.current()
+                {
+                    caller.set(call, passed);
+                }
+                return Ok(());
+            }
+            Terminator::Open => return Err(Trap::Unsupported),
+        };
+        frame.gather(&edge.args, passed);
+        frame.enter(edge.to, passed);
+        Ok(())
+    }
+}
+
+impl<'a> Frame<'a> {
+    fn new(machine: &mut Interpreter<'a>, id: FuncId, args: &[u64]) -> Result<Frame<'a>, Trap> {
+        let func = &machine.module.functions[id];
+        if func.linkage == Linkage::Import {
+            return Err(Trap::Unsupported);
+        }
+        let layout = machine.layouts[id].get_or_insert_with(|| Layout::new(func));
+        let slots = func.slots.values().map(|slot| machine.memory.allocate(slot.size, UNDEFINED));
+        let mut frame = Frame {
+            func,
+            starts: layout.starts.clone(),
+            lanes: layout.lanes.clone(),
+            slots: slots.collect::<Result<_, _>>()?,
+            block: Block::ENTRY,
+            begun: 0,
+        };
+        frame.enter(Block::ENTRY, args);
+        Ok(frame)
+    }
+
+    /// The instruction that began last.
+    fn current(&self) -> Option<Value> {
+        Some(self.func[self.block].insts[self.begun.checked_sub(1)?])
+    }
+
+    fn get(&self, value: Value) -> &[u64] {
+        &self.lanes[self.starts[value]..][..usize::from(self.func.ty(value).lanes)]
+    }
+
+    fn set(&mut self, value: Value, lanes: &[u64]) {
+        self.lanes[self.starts[value]..][..lanes.len()].copy_from_slice(lanes);
+    }
+
+    /// Appends the lanes of all the values.
+    fn gather(&self, values: &[Value], out: &mut Vec<u64>) {
+        values.iter().for_each(|&value| out.extend_from_slice(self.get(value)));
+    }
+
+    fn enter(&mut self, block: Block, mut args: &[u64]) {
+        for &param in &self.func[block].params {
+            let (lanes, rest) = args.split_at(self.func.ty(param).lanes.into());
+            self.set(param, lanes);
+            args = rest;
+        }
+        (self.block, self.begun) = (block, 0);
+    }
+
+    /// Carries out an instruction that does not change the flow, and appends its lanes to `out`.
+    fn execute(
+        &self,
+        machine: &mut Interpreter,
+        ids: &Ids,
+        inst: &Inst,
+        out: &mut Vec<u64>,
+    ) -> Result<(), Trap> {
+        let (ty, memory) = (inst.ty, &mut machine.memory);
+        let lanes = |index: usize| self.get(inst.args[index]);
+        let scalar = |index: usize| lanes(index)[0];
+        let ty_of = |index: usize| self.func.ty(inst.args[index]);
+        match inst.op {
+            Op::Cast(Cast::Bits) if ty.lanes != ty_of(0).lanes => {
+                let mut bytes = vec![0; ty.bytes() as usize];
+                put_lanes(&mut bytes, ty_of(0).scalar, lanes(0));
+                out.extend(lanes_of(&bytes, ty.scalar));
+            }
+            op if op.is_lanewise() || matches!(op, Op::Index(_)) => {
+                for lane in 0..usize::from(ty.lanes) {
+                    let mut args = [0; 3];
+                    for (arg, &value) in args.iter_mut().zip(&inst.args) {
+                        // A select's one condition serves all lanes.
+                        let lanes = self.get(value);
+                        *arg = lanes[lane.min(lanes.len() - 1)];
+                    }
+                    let args = &args[..inst.args.len()];
+                    let bits = lanewise(op, ty_of(0).scalar, ty.scalar, args, machine.fuses);
+                    out.push(bits.ok_or(Trap::Unsupported)?);
+                }
+            }
+            Op::Splat => out.resize(ty.lanes.into(), scalar(0)),
+            Op::Build | Op::Concat => self.gather(&inst.args, out),
+            Op::Extract(first) | Op::Slice(first) => {
+                out.extend_from_slice(&lanes(0)[first.into()..][..ty.lanes.into()]);
+            }
+            Op::Insert(lane) => {
+                out.extend_from_slice(lanes(0));
+                out[usize::from(lane)] = scalar(1);
+            }
+            Op::Any => out.push(lanes(0).contains(&1).into()),
+            Op::All => out.push((!lanes(0).contains(&0)).into()),
+            Op::MaskBits => out.push(lanes(0).iter().rev().fold(0, |bits, lane| bits << 1 | lane)),
+            Op::Slot(slot) => out.push(self.slots[slot]),
+            Op::Global(global) => out.push(machine.globals[global]),
+            Op::Load(_) if inst.args.len() == 1 => {
+                out.extend(lanes_of(memory.read(scalar(0), ty.bytes())?, ty.scalar));
+            }
+            Op::Store(_) if inst.args.len() == 2 => {
+                put_lanes(
+                    memory.bytes_mut(scalar(0), ty_of(1).bytes())?,
+                    ty_of(1).scalar,
+                    lanes(1),
+                );
+            }
+            Op::Copy(size, _) => {
+                let bytes = memory.read(scalar(1), size)?.to_vec();
+                memory.write(scalar(0), &bytes)?;
+            }
+            Op::Zero(size, _) => memory.bytes_mut(scalar(0), size)?.fill(0),
+            Op::Atomic(op, ..) => {
+                self.gather(&inst.args[1..], out);
+                let word = if op == AtomicOp::Store { ty_of(1) } else { ty };
+                let old = atomic(memory, op, word, scalar(0), out)?;
+                out.clear();
+                out.push(old);
+            }
+            Op::Fence(..) => {}
+            Op::WorkItem(query, dim) => out.push(ids.query(query, dim.into())),
+            Op::ImageField(field) => {
+                let image = machine.images.iter().find(|(handle, _)| *handle == scalar(0));
+                let stray = Trap::OutOfBounds { address: scalar(0), size: 0 };
+                out.push(image_field(&image.ok_or(stray)?.1, field));
+            }
+            Op::Host(Host::Printf) => {
+                let args = if scalar(2) == 0 { &[] } else { memory.read(scalar(1), scalar(2))? };
+                let string_at = |address| memory.string(address);
+                let format = string_at(scalar(0));
+                let printed = printf::format(&format, args, &string_at, &mut machine.printed);
+                out.push(if printed { 0 } else { Scalar::I32.ones() });
+            }
+            _ => return Err(Trap::Unsupported),
+        }
+        Ok(())
+    }
+}
+
+fn lanewise(op: Op, from: Scalar, to: Scalar, args: &[u64], fuses: bool) -> Option<u64> {
+    match (op, args) {
+        (Op::Index(scale), &[base, index]) => {
+            Some(base.wrapping_add(index.wrapping_mul(scale as u64)))
+        }
+        (Op::MulAdd, &[a, b, c]) if !fuses => {
+            let product = eval::lane(Op::Binary(Binary::FMul), from, to, &[a, b])?;
+            eval::lane(Op::Binary(Binary::FAdd), from, to, &[product, c])
+        }
+        _ => eval::lane(op, from, to, args),
+    }
+}
+
+/// Gives the old value.
+fn atomic(
+    memory: &mut Memory,
+    op: AtomicOp,
+    ty: Type,
+    address: u64,
+    values: &[u64],
+) -> Result<u64, Trap> {
+    let old = lanes_of(memory.read(address, ty.bytes())?, ty.scalar).sum();
+    let new = match (op.arithmetic(), values) {
+        (Some(op), &[value]) => eval::lane(Op::Binary(op), ty.scalar, ty.scalar, &[old, value]),
+        (_, &[expected, value]) => (old == expected).then_some(value),
+        _ => values.first().copied(),
+    };
+    if let Some(new) = new {
+        put_lanes(memory.bytes_mut(address, ty.bytes())?, ty.scalar, &[new]);
+    }
+    Ok(old)
+}
+
+fn image_field(image: &Image, field: ImageField) -> u64 {
+    match field {
+        ImageField::Data => image.data,
+        ImageField::RowPitch => image.row_pitch,
+        ImageField::SlicePitch => image.slice_pitch,
+        ImageField::Width => image.width.into(),
+        ImageField::Height => image.height.into(),
+        ImageField::Depth => image.depth.into(),
+        ImageField::ChannelOrder => image.channel_order.into(),
+        ImageField::ChannelType => image.channel_type.into(),
+    }
+}
