@@ -7,9 +7,23 @@
 //! A C `bool` is an IR `bool`, an image a pointer into `Space::Image`, a sampler an `i32` and an
 //! event an `i64`. Memory orders and scopes are `int`s with the values of [`ENUMERATORS`].
 
+mod atomic;
+mod call;
+mod convert;
+mod float;
+mod geometric;
+mod image;
+mod integer;
+mod memory;
+mod overload;
+mod printf;
+mod relational;
 mod types;
+mod work_item;
 
+use call::{Call, Emit};
 use ferrocl_ir::{Builder, FuncId, Type, Value};
+use overload::Builtin;
 use smallvec::SmallVec;
 pub use types::{Number, Pointee, Pointer, Ty};
 
@@ -47,6 +61,8 @@ pub struct Overload {
     pub params: SmallVec<[Ty; 4]>,
     /// The type of the call.
     pub result: Ty,
+    name: Box<str>,
+    emit: Emit,
 }
 
 /// Why a call means no overload.
@@ -60,22 +76,47 @@ pub enum Mismatch {
 pub type Imports<'a> = dyn FnMut(&str, &[Type], Type) -> FuncId + 'a;
 
 /// Whether `name` is a built-in function. A program's own declaration of the name hides it.
-pub fn is_builtin(_name: &str, _dialect: Dialect) -> bool {
-    todo!()
+pub fn is_builtin(name: &str, dialect: Dialect) -> bool {
+    find(name, dialect).is_some()
 }
 
 /// Chooses the overload of the built-in `name` for arguments of these types.
-pub fn resolve(_name: &str, _args: &[Ty], _dialect: Dialect) -> Result<Overload, Mismatch> {
-    todo!()
+pub fn resolve(name: &str, args: &[Ty], dialect: Dialect) -> Result<Overload, Mismatch> {
+    let overload = find(name, dialect).and_then(|builtin| {
+        let (result, params) = builtin.choose(name, args)?;
+        Some(Overload { params, result, name: name.into(), emit: builtin.emit })
+    });
+    overload.ok_or_else(|| Mismatch::Types {
+        name: name.into(),
+        args: args.iter().map(Ty::to_string).collect::<Vec<_>>().join(", "),
+    })
 }
 
 /// Emits a call, given the converted arguments, and returns its result unless that is `void`. It
 /// adds no blocks.
 pub fn lower(
-    _overload: &Overload,
-    _builder: &mut Builder<'_>,
-    _imports: &mut Imports<'_>,
-    _args: &[Value],
+    overload: &Overload,
+    builder: &mut Builder<'_>,
+    imports: &mut Imports<'_>,
+    args: &[Value],
 ) -> Option<Value> {
-    todo!()
+    let Overload { params, result, name, emit } = overload;
+    let builder = Builder { func: builder.func, block: builder.block, loc: builder.loc };
+    let value = emit(&mut Call { builder, imports, name, params, result: *result, args });
+    (*result != Ty::Void).then_some(value)
+}
+
+/// The table of built-ins, which each area keeps its own part of.
+fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
+    let builtin = work_item::find(name)
+        .or_else(|| float::find(name, dialect))
+        .or_else(|| integer::find(name))
+        .or_else(|| geometric::find(name))
+        .or_else(|| relational::find(name))
+        .or_else(|| convert::find(name))
+        .or_else(|| memory::find(name))
+        .or_else(|| atomic::find(name))
+        .or_else(|| image::find(name, dialect))
+        .or_else(|| printf::find(name))?;
+    (dialect.version >= builtin.since).then_some(builtin)
 }

@@ -103,6 +103,11 @@ impl Number {
         }
     }
 
+    /// Splits a type's name off the start of `text`.
+    pub(super) fn strip(text: &str) -> Option<(Number, &str)> {
+        Number::ELEMENTS.iter().find_map(|&n| Some((n, text.strip_prefix(n.name())?)))
+    }
+
     /// The integer type of this width and sign.
     pub(super) fn integer(bits: u32, signed: bool) -> Number {
         Number::ELEMENTS[2 * (bits / 8).min(8).ilog2() as usize + usize::from(!signed)]
@@ -123,6 +128,22 @@ impl Number {
 }
 
 impl Ty {
+    pub(super) const INT: Ty = Ty::Number(Number::Int, 1);
+    pub(super) const UINT: Ty = Ty::Number(Number::UInt, 1);
+    pub(super) const SIZE: Ty = Ty::Number(Number::ULong, 1);
+
+    /// The element type and lanes of a number, or of the number that a pointer points to.
+    pub(super) fn shape(self) -> Option<(Number, u16)> {
+        match self {
+            Ty::Number(number, lanes)
+            | Ty::Pointer(Pointer { pointee: Pointee::Number(number, lanes), .. }) => {
+                Some((number, lanes))
+            }
+            Ty::Pointer(Pointer { pointee: Pointee::Atomic(number), .. }) => Some((number, 1)),
+            _ => None,
+        }
+    }
+
     /// The type of the IR values of this type.
     pub(super) fn ir(self) -> Type {
         match self {
@@ -136,8 +157,21 @@ impl Ty {
     }
 }
 
+/// Splits a vector's number of lanes off the start of `text`; 1 if none is there.
+pub(super) fn strip_lanes(text: &str) -> (u16, &str) {
+    [("2", 2), ("3", 3), ("4", 4), ("8", 8), ("16", 16)]
+        .iter()
+        .find_map(|&(digits, lanes)| Some((lanes, text.strip_prefix(digits)?)))
+        .unwrap_or((1, text))
+}
+
+/// The lanes that a vector takes up in memory.
+pub(super) fn padded(lanes: u16) -> u16 {
+    lanes.next_power_of_two()
+}
+
 /// The name of an image type, without `_t`.
-pub(super) fn image_name(kind: ImageKind) -> &'static str {
+fn image_name(kind: ImageKind) -> &'static str {
     match kind {
         ImageKind::D1 => "image1d",
         ImageKind::D1Buffer => "image1d_buffer",

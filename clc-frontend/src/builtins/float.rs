@@ -1,0 +1,238 @@
+//! Math and common functions.
+
+use std::f64::consts::PI;
+
+use ferrocl_ir::{Binary, Cond, Op, Scalar, Unary, Value, eval};
+use smallvec::smallvec;
+
+use super::call::{Call, Emit};
+use super::overload::Slot::{self, Each, Fixed, Gen, To};
+use super::overload::{
+    BINARY, Builtin, FLOATS, Form, NUMBERS, Signature, TERNARY, UNARY, WRITABLE,
+};
+use super::{Dialect, Number, Ty, integer};
+
+const WITH_INT: &[Form] = &[&[Gen, Gen, Each(Number::Int)]];
+const TWO_RESULTS: &[Form] = &[&[Gen, Gen, To(&Gen, WRITABLE)]];
+const INT_RESULT_TOO: &[Form] = &[&[Gen, Gen, To(&Each(Number::Int), WRITABLE)]];
+
+pub(super) fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
+    if let Some(name) = name.strip_prefix("native_") {
+        return approximate(name, true);
+    }
+    if let Some(name) = name.strip_prefix("half_") {
+        return approximate(name, false);
+    }
+    let float = |forms, emit: Emit| Builtin::generic(FLOATS, forms, emit);
+    Some(match name {
+        "pow" | "powr" if dialect.relaxed_math => float(BINARY, |c| match c.element() {
+            Number::Float => small_power(c).unwrap_or_else(|| native(c)),
+            _ => power(c),
+        }),
+        "pow" => float(BINARY, power),
+        "pown" => float(WITH_INT, power),
+        "acos" | "acosh" | "acospi" | "asin" | "asinh" | "asinpi" | "atan" | "atanh" | "atanpi"
+        | "cbrt" | "cos" | "cosh" | "cospi" | "erf" | "erfc" | "exp" | "exp2" | "exp10"
+        | "expm1" | "lgamma" | "log" | "log2" | "log10" | "log1p" | "logb" | "round" | "sign"
+        | "sin" | "sinh" | "sinpi" | "tan" | "tanh" | "tanpi" | "tgamma" => float(UNARY, library),
+        "atan2" | "atan2pi" | "fdim" | "fmod" | "hypot" | "maxmag" | "minmag" | "nextafter"
+        | "powr" | "remainder" => float(BINARY, library),
+        "ldexp" | "rootn" => float(WITH_INT, library),
+        "ilogb" => float(&[&[Each(Number::Int), Gen]], library),
+        "smoothstep" => float(TERNARY, library),
+
+        "sincos" => float(TWO_RESULTS, |c| two_results(c, "sin", "cos")),
+        "fract" => float(TWO_RESULTS, |c| rounded_too(c, Unary::Floor)),
+        "modf" => float(TWO_RESULTS, |c| rounded_too(c, Unary::Trunc)),
+        "frexp" => float(INT_RESULT_TOO, |c| two_results(c, "frexp", "frexp_exponent")),
+        "lgamma_r" => float(INT_RESULT_TOO, |c| two_results(c, "lgamma", "gamma_sign")),
+        "remquo" => float(&[&[Gen, Gen, Gen, To(&Each(Number::Int), WRITABLE)]], |c| {
+            two_results(c, "remainder", "quotient")
+        }),
+
+        "fabs" => float(UNARY, |c| c.op(Op::Unary(Unary::FAbs))),
+        "sqrt" => float(UNARY, sqrt),
+        "rsqrt" => float(UNARY, rsqrt),
+        "floor" => float(UNARY, |c| c.op(Op::Unary(Unary::Floor))),
+        "ceil" => float(UNARY, |c| c.op(Op::Unary(Unary::Ceil))),
+        "trunc" => float(UNARY, |c| c.op(Op::Unary(Unary::Trunc))),
+        "rint" => float(UNARY, |c| c.op(Op::Unary(Unary::Nearest))),
+        "fma" => float(TERNARY, |c| c.op(Op::Fma)),
+        "mad" => float(TERNARY, |c| c.op(Op::MulAdd)),
+        "copysign" => float(BINARY, copysign),
+        "fmin" => float(BINARY, |c| ignoring_nan(c, Binary::FMin, c.args[0], c.args[1])),
+        "fmax" => float(BINARY, |c| ignoring_nan(c, Binary::FMax, c.args[0], c.args[1])),
+        "nan" => Builtin::computed(nan_signature, nan),
+
+        "min" => Builtin::generic(NUMBERS, BINARY, |c| extreme(c, Binary::FMin, integer::min)),
+        "max" => Builtin::generic(NUMBERS, BINARY, |c| extreme(c, Binary::FMax, integer::max)),
+        "clamp" => Builtin::generic(NUMBERS, TERNARY, clamp),
+        "degrees" => float(UNARY, |c| c.binary_float(Binary::FMul, c.args[0], 180.0 / PI)),
+        "radians" => float(UNARY, |c| c.binary_float(Binary::FMul, c.args[0], PI / 180.0)),
+        "mix" => float(TERNARY, |c| {
+            let [from, to, weight] = c.take();
+            let span = c.binary(Binary::FSub, to, from);
+            c.mul_add(span, weight, from)
+        }),
+        "step" => float(BINARY, |c| {
+            let [edge, x] = c.take();
+            let below = c.cmp(Cond::FLt, x, edge);
+            let (zero, one) = (c.float_like(x, 0.0), c.float_like(x, 1.0));
+            c.select(below, zero, one)
+        }),
+
+        _ if !dialect.library => return None,
+        "__ir_fmin" => float(BINARY, |c| c.op(Op::Binary(Binary::FMin))),
+        "__ir_fmax" => float(BINARY, |c| c.op(Op::Binary(Binary::FMax))),
+        "__ir_select" => {
+            const BOOL: Slot = Fixed(Ty::Number(Number::Bool, 1));
+            Builtin::generic(NUMBERS, &[&[Gen, BOOL, Gen, Gen]], |c| c.op(Op::Select))
+        }
+        _ => return None,
+    })
+}
+
+/// The `native_` and `half_` functions. The latter must get special values right.
+fn approximate(name: &str, is_native: bool) -> Option<Builtin> {
+    let single = |forms, emit: Emit| Builtin::generic(&[Number::Float], forms, emit);
+    Some(match name {
+        "sin" | "cos" | "tan" if is_native => single(UNARY, native),
+        "powr" if is_native => single(BINARY, native),
+        "sin" | "cos" | "tan" | "exp" | "exp2" | "exp10" | "log" | "log2" | "log10" => {
+            single(UNARY, library)
+        }
+        "powr" => single(BINARY, library),
+        "sqrt" => single(UNARY, sqrt),
+        "rsqrt" => single(UNARY, rsqrt),
+        "recip" => single(UNARY, |c| reciprocal(c, c.args[0])),
+        "divide" => single(BINARY, |c| c.op(Op::Binary(Binary::FDiv))),
+        _ => return None,
+    })
+}
+
+fn base_name(name: &str) -> &str {
+    name.trim_start_matches("native_").trim_start_matches("half_")
+}
+
+fn library(c: &mut Call) -> Value {
+    c.map(base_name(c.name), c.result.ir(), c.args)
+}
+
+fn native(c: &mut Call) -> Value {
+    c.map(&format!("native_{}", base_name(c.name)), c.result.ir(), c.args)
+}
+
+fn power(c: &mut Call) -> Value {
+    small_power(c).unwrap_or_else(|| library(c))
+}
+
+/// Multiplies out a small constant power, which is well within the 16 ULP allowed.
+fn small_power(c: &mut Call) -> Option<Value> {
+    let [x, exponent] = c.take();
+    let exponent = match c.ty(exponent).scalar {
+        _ if c.name == "powr" => return None,
+        Scalar::I32 => c.func.as_signed(exponent)? as f64,
+        scalar => eval::float(scalar, c.func.as_const(exponent)?),
+    };
+    let exponent = (1..=8u32).find(|&small| f64::from(small) == exponent)?;
+    Some((0..exponent.ilog2()).rev().fold(x, |power, bit| {
+        let square = c.binary(Binary::FMul, power, power);
+        if exponent >> bit & 1 == 0 { square } else { c.binary(Binary::FMul, square, x) }
+    }))
+}
+
+/// Returns one library function of the arguments, and stores another through the last argument.
+/// What the two have in common is merged once they are inlined.
+fn two_results(c: &mut Call, returned: &str, stored: &str) -> Value {
+    let last = c.args.len() - 1;
+    let (inputs, pointer, ty) = (&c.args[..last], c.args[last], c.result.ir());
+    let scalar = c.params[last].shape().map_or(ty.scalar, |(number, _)| number.scalar());
+    let first = c.map(returned, ty, inputs);
+    let second = c.map(stored, ty.of(scalar), inputs);
+    c.store(pointer, second);
+    first
+}
+
+fn rounded_too(c: &mut Call, rounding: Unary) -> Value {
+    let [x, pointer] = c.take();
+    let whole = c.unary(rounding, x);
+    c.store(pointer, whole);
+    c.map(c.name, c.result.ir(), &[x])
+}
+
+fn sqrt(c: &mut Call) -> Value {
+    c.op(Op::Unary(Unary::Sqrt))
+}
+
+/// The CPUs' own estimates differ from one another, so this takes two exact steps.
+fn rsqrt(c: &mut Call) -> Value {
+    let root = sqrt(c);
+    reciprocal(c, root)
+}
+
+fn reciprocal(c: &mut Call, x: Value) -> Value {
+    let one = c.float_like(x, 1.0);
+    c.binary(Binary::FDiv, one, x)
+}
+
+fn copysign(c: &mut Call) -> Value {
+    let ty = c.result.ir();
+    let sign = 1 << (ty.scalar.bits() - 1);
+    let [x, y] = c.take().map(|arg| c.int_bits(arg));
+    let magnitude = c.binary_imm(Binary::And, x, !sign);
+    let sign = c.binary_imm(Binary::And, y, sign);
+    let bits = c.binary(Binary::Or, magnitude, sign);
+    c.bits(bits, ty)
+}
+
+/// `fmin` or `fmax`. The IR's give their second operand if either is a NaN.
+fn ignoring_nan(c: &mut Call, op: Binary, a: Value, b: Value) -> Value {
+    let scalar = c.ty(a).scalar;
+    let is_number = |x| c.func.as_const(x).is_some_and(|bits| !eval::float(scalar, bits).is_nan());
+    if is_number(b) {
+        return c.binary(op, a, b);
+    }
+    if is_number(a) {
+        return c.binary(op, b, a);
+    }
+    let extreme = c.binary(op, a, b);
+    let b_is_nan = c.cmp(Cond::FNe, b, b);
+    c.select(b_is_nan, a, extreme)
+}
+
+fn extreme(c: &mut Call, float: Binary, integer: fn(&mut Call, Value, Value) -> Value) -> Value {
+    let [x, y] = c.take();
+    match c.element().is_float() {
+        // The result for a NaN is undefined. A constant bound replaces it, as on GPUs.
+        true if c.func.as_const(y).is_some() => c.binary(float, x, y),
+        true => c.binary(float, y, x),
+        false => integer(c, x, y),
+    }
+}
+
+fn clamp(c: &mut Call) -> Value {
+    let [x, low, high] = c.take();
+    if c.element().is_float() {
+        let raised = ignoring_nan(c, Binary::FMax, x, low);
+        ignoring_nan(c, Binary::FMin, raised, high)
+    } else {
+        let raised = integer::max(c, x, low);
+        integer::min(c, raised, high)
+    }
+}
+
+fn nan_signature(_: &str, args: &[Ty]) -> Option<Signature> {
+    let (code, lanes) = args.first()?.shape()?;
+    let (result, code) = match code.bits() {
+        64 => (Number::Double, Number::ULong),
+        _ => (Number::Float, Number::UInt),
+    };
+    Some((Ty::Number(result, lanes), smallvec![Ty::Number(code, lanes)]))
+}
+
+fn nan(c: &mut Call) -> Value {
+    let ([code], ty) = (c.take(), c.result.ir());
+    let quiet = if ty.scalar == Scalar::F32 { 0x7fc0 << 16 } else { 0x7ff8 << 48 };
+    let bits = c.binary_imm(Binary::Or, code, quiet);
+    c.bits(bits, ty)
+}

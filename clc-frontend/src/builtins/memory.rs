@@ -1,0 +1,102 @@
+//! Vector loads and stores, and copies between global and local memory.
+
+use ferrocl_ir::{Mem, Op, Scalar, Space, Type, Value};
+
+use super::call::Call;
+use super::overload::Slot::{self, Each, Element, Fixed, Gen, To};
+use super::overload::{Builtin, FLOATS, Form, INT, READABLE, SIZE, VOID, WRITABLE};
+use super::types::{padded, strip_lanes};
+use super::{Number, Ty, convert, work_item};
+
+const EVENT: Slot = Fixed(Ty::Event);
+const HALF: Slot = Fixed(Ty::Number(Number::Half, 1));
+const GLOBAL: Slot = To(&Gen, &[Space::Global]);
+const LOCAL: Slot = To(&Gen, &[Space::Local]);
+
+pub(super) fn find(name: &str) -> Option<Builtin> {
+    const COPY: &[Form] =
+        &[&[EVENT, LOCAL, GLOBAL, SIZE, EVENT], &[EVENT, GLOBAL, LOCAL, SIZE, EVENT]];
+    const STRIDED: &[Form] =
+        &[&[EVENT, LOCAL, GLOBAL, SIZE, SIZE, EVENT], &[EVENT, GLOBAL, LOCAL, SIZE, SIZE, EVENT]];
+    let any = &Number::ELEMENTS;
+    Some(match name {
+        "async_work_group_copy" => Builtin::generic(any, COPY, copy),
+        "async_work_group_strided_copy" => Builtin::generic(any, STRIDED, copy),
+        "wait_group_events" => {
+            Builtin::fixed(&[&[VOID, INT, To(&EVENT, WRITABLE)]], work_item::barrier)
+        }
+        "prefetch" => Builtin::generic(any, &[&[VOID, GLOBAL, SIZE]], |c| c.nothing()),
+        _ => {
+            let access = Access::parse(name)?;
+            let (elements, forms): (&[Number], &[Form]) = match (access.stores, access.half) {
+                (false, false) => (any, &[&[Gen, SIZE, To(&Element, READABLE)]]),
+                (true, false) => (any, &[&[VOID, Gen, SIZE, To(&Element, WRITABLE)]]),
+                (false, true) => {
+                    (&FLOATS[1..], &[&[Each(Number::Float), SIZE, To(&HALF, READABLE)]])
+                }
+                (true, true) => (FLOATS, &[&[VOID, Gen, SIZE, To(&HALF, WRITABLE)]]),
+            };
+            Builtin::generic(elements, forms, load_or_store).widths(&[access.lanes])
+        }
+    })
+}
+
+/// What the name of a `vload` or `vstore` function says.
+struct Access<'a> {
+    stores: bool,
+    /// Whether memory holds `half`s.
+    half: bool,
+    lanes: u16,
+    /// The elements from one offset to the next.
+    stride: u16,
+    /// The suffix of the rounding to `half`.
+    rounding: &'a str,
+}
+
+impl Access<'_> {
+    fn parse(name: &str) -> Option<Access<'_>> {
+        let stores = name.starts_with("vstore");
+        let rest = name.strip_prefix(if stores { "vstore" } else { "vload" })?;
+        let aligned = rest.strip_prefix("a_half");
+        let half = aligned.or_else(|| rest.strip_prefix("_half"));
+        let (lanes, suffix) = strip_lanes(half.unwrap_or(rest));
+        let half = half.is_some();
+        let rounding = match suffix {
+            "" => "_rte",
+            _ => convert::rounding(suffix).filter(|_| stores && half).map(|_| suffix)?,
+        };
+        let stride = if aligned.is_some() { padded(lanes) } else { lanes };
+        (half || lanes > 1).then_some(Access { stores, half, lanes, stride, rounding })
+    }
+}
+
+fn load_or_store(c: &mut Call) -> Value {
+    let access = Access::parse(c.name).expect("the name was parsed when the call was resolved");
+    let at = usize::from(access.stores);
+    let (offset, pointer) = (c.args[at], c.args[at + 1]);
+    let in_registers = if access.stores { c.params[0].ir() } else { c.result.ir() };
+    let in_memory = if access.half { in_registers.of(Scalar::I16) } else { in_registers };
+    let address = c.index(pointer, offset, in_memory.times(access.stride).bytes() as i64);
+    let mem = Mem::aligned(in_memory.scalar.bytes() as u16);
+    if access.stores {
+        let [mut data] = c.take();
+        if access.half {
+            data = c.map(&format!("to_half{}", access.rounding), in_memory, &[data]);
+        }
+        c.emit(Op::Store(mem), Type::VOID, &[address, data])
+    } else {
+        let data = c.emit(Op::Load(mem), in_memory, &[address]);
+        if access.half { c.map_symbol("__from_half", in_registers, &[data]) } else { data }
+    }
+}
+
+/// The group copies at once and together, so the event is never looked at.
+fn copy(c: &mut Call) -> Value {
+    let [to, from, count] = c.take();
+    let stride = if c.args.len() == 5 { c.args[3] } else { c.int(Type::I64, 1) };
+    let (element, lanes) = c.params[0].shape().expect("the forms take pointers to numbers");
+    let size = Type::new(element.scalar(), padded(lanes)).bytes();
+    let space = if c.ty(to) == Type::ptr(Space::Local) { "local" } else { "global" };
+    c.library(&format!("__copy_to_{space}_{size}"), Type::VOID, &[to, from, count, stride]);
+    c.args[c.args.len() - 1]
+}

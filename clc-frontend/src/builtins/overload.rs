@@ -1,0 +1,312 @@
+//! Families of overloads, and the choice among them.
+//!
+//! The candidate whose conversions cost least in total wins. That is Clang's choice wherever Clang
+//! has one; where it would call a mix of scalars ambiguous, the usual arithmetic conversions decide.
+
+use ferrocl_ir::Space;
+use smallvec::SmallVec;
+
+use super::call::Emit;
+use super::{Number, Pointee, Pointer, Ty};
+
+/// A result and parameters.
+pub(super) type Signature = (Ty, SmallVec<[Ty; 4]>);
+
+/// A result and then the parameters, in terms of a generic type.
+pub(super) type Form = &'static [Slot];
+
+pub(super) const INTEGERS: &[Number] = Number::ELEMENTS.split_at(8).0;
+pub(super) const FLOATS: &[Number] = &[Number::Double, Number::Float];
+pub(super) const NUMBERS: &[Number] = &[
+    Number::Char,
+    Number::UChar,
+    Number::Short,
+    Number::UShort,
+    Number::Int,
+    Number::UInt,
+    Number::Long,
+    Number::ULong,
+    Number::Double,
+    Number::Float,
+];
+
+/// `gentype f(gentype)`
+pub(super) const UNARY: &[Form] = &[&[Slot::Gen; 2]];
+/// `gentype f(gentype, gentype)`
+pub(super) const BINARY: &[Form] = &[&[Slot::Gen; 3]];
+/// `gentype f(gentype, gentype, gentype)`
+pub(super) const TERNARY: &[Form] = &[&[Slot::Gen; 4]];
+
+/// A type in a [`Form`]. A scalar argument widens to any vector, so the specification's overloads
+/// such as `fmin(floatn, float)` need no forms of their own.
+#[derive(Clone, Copy)]
+pub(super) enum Slot {
+    /// The generic type.
+    Gen,
+    /// Its element type.
+    Element,
+    /// As many lanes of this type.
+    Each(Number),
+    /// As many lanes of the signed integer of the element's size.
+    Signed,
+    /// As many lanes of the unsigned integer of the element's size.
+    Unsigned,
+    /// As many lanes of the integer of twice the element's size.
+    Doubled,
+    /// The result of a comparison: `int` for a scalar, else `Signed`.
+    Truth,
+    /// The element type, in as many lanes as the first argument has.
+    LikeFirst,
+    /// A pointer into one of these spaces.
+    To(&'static Slot, &'static [Space]),
+    /// A pointer to the atomic version of the element type.
+    Atomic,
+    Fixed(Ty),
+}
+
+pub(super) const VOID: Slot = Slot::Fixed(Ty::Void);
+pub(super) const INT: Slot = Slot::Fixed(Ty::INT);
+pub(super) const UINT: Slot = Slot::Fixed(Ty::UINT);
+pub(super) const SIZE: Slot = Slot::Fixed(Ty::SIZE);
+
+pub(super) const WRITABLE: &[Space] =
+    &[Space::Global, Space::Local, Space::Private, Space::Generic];
+pub(super) const READABLE: &[Space] =
+    &[Space::Global, Space::Local, Space::Private, Space::Generic, Space::Constant];
+
+/// All the overloads of one name.
+pub(super) struct Builtin {
+    candidates: Candidates,
+    /// The numbers of lanes that the generic type may have, as bits.
+    widths: u32,
+    /// The type of the result, where the name gives it.
+    result: Option<Ty>,
+    /// The first version of the language that has it.
+    pub since: u32,
+    pub emit: Emit,
+}
+
+enum Candidates {
+    /// Each form, for each of these element types.
+    Generic(&'static [Number], &'static [Form]),
+    /// The one candidate for a name and arguments.
+    Computed(fn(&str, &[Ty]) -> Option<Signature>),
+}
+
+impl Builtin {
+    pub fn generic(elements: &'static [Number], forms: &'static [Form], emit: Emit) -> Builtin {
+        Builtin::new(Candidates::Generic(elements, forms), emit)
+    }
+
+    /// Overloads whose forms have no generic type.
+    pub fn fixed(forms: &'static [Form], emit: Emit) -> Builtin {
+        Builtin::generic(&[Number::Int], forms, emit).widths(&[1])
+    }
+
+    pub fn computed(candidate: fn(&str, &[Ty]) -> Option<Signature>, emit: Emit) -> Builtin {
+        Builtin::new(Candidates::Computed(candidate), emit)
+    }
+
+    fn new(candidates: Candidates, emit: Emit) -> Builtin {
+        Builtin { candidates, widths: 0, result: None, since: 0, emit }.widths(&[1, 2, 3, 4, 8, 16])
+    }
+
+    pub fn widths(self, widths: &[u16]) -> Builtin {
+        Builtin { widths: widths.iter().map(|lanes| 1 << lanes).sum(), ..self }
+    }
+
+    pub fn returning(self, result: Ty) -> Builtin {
+        Builtin { result: Some(result), ..self }
+    }
+
+    pub fn since(self, since: u32) -> Builtin {
+        Builtin { since, ..self }
+    }
+
+    /// The best overload for these arguments.
+    pub fn choose(&self, name: &str, args: &[Ty]) -> Option<Signature> {
+        let (elements, forms) = match self.candidates {
+            Candidates::Generic(elements, forms) => (elements, forms),
+            Candidates::Computed(candidate) => {
+                return candidate(name, args).filter(|(_, params)| cost(args, params).is_some());
+            }
+        };
+        let mut best: Option<(u32, Signature)> = None;
+        let mut tied = false;
+        for lanes in self.likely_widths(args) {
+            for form in forms.iter().filter(|form| form.len() == args.len() + 1) {
+                for &element in elements {
+                    let fill = |slot: &Slot, arg| slot.fill(element, lanes, arg, args);
+                    let params = form[1..].iter().zip(args).map(|(slot, &arg)| fill(slot, arg));
+                    let params: SmallVec<[Ty; 4]> = params.collect();
+                    let Some(cost) = cost(args, &params) else { continue };
+                    match &best {
+                        Some((least, _)) if *least <= cost => tied |= *least == cost,
+                        _ => {
+                            let result = self.result.unwrap_or_else(|| fill(&form[0], Ty::Void));
+                            (best, tied) = (Some((cost, (result, params))), false);
+                        }
+                    }
+                }
+            }
+        }
+        // Nothing says what an unrelated pointer was meant to point to.
+        best.filter(|&(cost, _)| !tied || cost < UNRELATED).map(|(_, signature)| signature)
+    }
+
+    /// The widths worth trying: the narrowest, and those among the arguments.
+    fn likely_widths(&self, args: &[Ty]) -> impl Iterator<Item = u16> {
+        let narrowest = 1 << self.widths.trailing_zeros();
+        let seen = args.iter().filter_map(|arg| arg.shape());
+        let likely = seen.fold(narrowest, |all, (_, lanes)| all | 1 << lanes) & self.widths;
+        (1..=16).filter(move |lanes| likely >> lanes & 1 != 0)
+    }
+}
+
+impl Slot {
+    /// The type for the generic type `element` times `lanes`, where `arg` of `args` is passed.
+    fn fill(&self, element: Number, lanes: u16, arg: Ty, args: &[Ty]) -> Ty {
+        let integer = |bits, signed| Ty::Number(Number::integer(bits, signed), lanes);
+        match *self {
+            Slot::Gen => Ty::Number(element, lanes),
+            Slot::Element => Ty::Number(element, 1),
+            Slot::Each(number) => Ty::Number(number, lanes),
+            Slot::Truth if lanes == 1 => Ty::INT,
+            Slot::Signed | Slot::Truth => integer(element.bits(), true),
+            Slot::Unsigned => integer(element.bits(), false),
+            Slot::Doubled => integer(2 * element.bits(), element.is_signed()),
+            Slot::LikeFirst => match args[0] {
+                Ty::Number(_, lanes @ (2 | 4 | 8 | 16)) => Ty::Number(element, lanes),
+                _ => Ty::Void,
+            },
+            Slot::To(target, spaces) => match target.fill(element, lanes, arg, args) {
+                Ty::Number(number, lanes) => pointer(arg, Pointee::Number(number, lanes), spaces),
+                _ => pointer(arg, Pointee::Event, spaces),
+            },
+            Slot::Atomic => pointer(arg, Pointee::Atomic(element), WRITABLE),
+            Slot::Fixed(ty) => ty,
+        }
+    }
+}
+
+/// A pointer to `pointee` with the qualifiers of `arg`, and its space too if that is allowed.
+fn pointer(arg: Ty, pointee: Pointee, spaces: &[Space]) -> Ty {
+    Ty::Pointer(match arg {
+        Ty::Pointer(given) if spaces.contains(&given.space) => Pointer { pointee, ..given },
+        _ => Pointer { space: spaces[0], pointee, is_const: false, is_volatile: false },
+    })
+}
+
+// The ranks of conversions. The gaps leave room to order those of one rank.
+const PROMOTION: u32 = 16;
+const CONVERSION: u32 = 32;
+const WIDENING: u32 = 64;
+const RELATED: u32 = 1 << 10;
+const UNRELATED: u32 = 1 << 14;
+
+fn cost(args: &[Ty], params: &[Ty]) -> Option<u32> {
+    let each = args.iter().zip(params).map(|(&arg, &param)| conversion_cost(arg, param));
+    each.sum::<Option<u32>>().filter(|_| args.len() == params.len())
+}
+
+fn conversion_cost(from: Ty, to: Ty) -> Option<u32> {
+    match (from, to) {
+        (Ty::Void | Ty::Other, _) => None,
+        _ if from == to => Some(0),
+        (Ty::Number(from, 1), Ty::Number(to, lanes)) => {
+            Some(scalar_cost(from, to) + if lanes > 1 { WIDENING } else { 0 })
+        }
+        (Ty::Number(from, 1), Ty::Sampler | Ty::Event) if !from.is_float() => Some(CONVERSION),
+        // C only warns of a pointer to the wrong type.
+        (Ty::Pointer(a), Ty::Pointer(b)) if a.space == b.space => {
+            let related = from.shape().zip(to.shape()).is_some_and(|(a, b)| a.0 == b.0);
+            Some(if related { RELATED } else { UNRELATED })
+        }
+        _ => None,
+    }
+}
+
+fn scalar_cost(from: Number, to: Number) -> u32 {
+    match to {
+        _ if from == to => 0,
+        Number::Int if !from.is_float() && from.bits() < 32 => PROMOTION,
+        Number::Float if from == Number::Half => PROMOTION,
+        Number::Double if from == Number::Float => PROMOTION,
+        // `Number` lists the types in the order of the usual arithmetic conversions.
+        _ if (from as u8) < to as u8 => CONVERSION,
+        _ => CONVERSION + 1 + u32::from(from.is_float() && !to.is_float()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ferrocl_ir::Space;
+
+    use crate::builtins::types::strip_lanes;
+    use crate::builtins::{Dialect, Number, Pointee, Pointer, Ty, resolve};
+
+    /// Resolves a call written as `name type type ...`, where `type*` is a global pointer.
+    fn result_of(call: &str) -> Option<String> {
+        let mut words = call.split(' ');
+        let name = words.next()?;
+        let args = words.map(|word| {
+            let (number, rest) = Number::strip(word).unwrap();
+            match strip_lanes(rest) {
+                (lanes, "*") => Ty::Pointer(Pointer {
+                    space: Space::Global,
+                    pointee: Pointee::Number(number, lanes),
+                    is_const: false,
+                    is_volatile: false,
+                }),
+                (lanes, _) => Ty::Number(number, lanes),
+            }
+        });
+        let dialect = Dialect { version: 120, library: false, relaxed_math: false };
+        let overload = resolve(name, &args.collect::<Vec<_>>(), dialect).ok()?;
+        Some(overload.result.to_string())
+    }
+
+    #[test]
+    fn chooses_as_c_would() {
+        for (call, result) in [
+            ("pow float int", "float"),
+            ("pow float double", "double"),
+            ("fmax float4 double", "float4"),
+            ("clamp uchar int int", "int"),
+            ("clamp uchar4 int int", "uchar4"),
+            ("max int uint", "uint"),
+            ("max int float", "float"),
+            ("abs char3", "uchar3"),
+            ("isnan double", "int"),
+            ("isnan double2", "long2"),
+            ("step float float8", "float8"),
+            ("upsample short2 ushort2", "int2"),
+            ("shuffle float4 uint8", "float8"),
+            ("convert_uchar4_sat_rte float4", "uchar4"),
+            ("as_float3 int4", "float3"),
+            ("vload3 int short*", "short3"),
+            ("vload_half4 int ushort*", "float4"),
+            ("atomic_add uint* int", "uint"),
+            ("atomic_xchg float* int", "float"),
+        ] {
+            assert_eq!(result_of(call).as_deref(), Some(result), "{call}");
+        }
+    }
+
+    #[test]
+    fn refuses_what_fits_no_overload() {
+        for call in [
+            "sin int4",
+            "sin float float",
+            "fmax float4 float2",
+            "dot float8 float8",
+            "convert_int4 float2",
+            "convert_float_sat int",
+            "as_int short",
+            "atomic_inc float*",
+            "ctz int",
+        ] {
+            assert_eq!(result_of(call), None, "{call}");
+        }
+    }
+}
