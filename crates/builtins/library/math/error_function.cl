@@ -1,0 +1,21 @@
+// The error function and its complement.
+
+// erfc a, for a >= 0. The square is kept exact, as the exponential would magnify its rounding.
+static real upper_tail(real a)
+{
+    a = at_most(a, BY_TYPE(11.0f, 28.0));
+    real inverse = 1 / (a + 3), u = (a - 3) * inverse, square = a * a;
+    return exp_of_sum(-square, fma(-a, a, square), ERFC_POLYNOMIAL(u) * inverse);
+}
+
+real EXPORT(erf)(real x)
+{
+    real z = x * x;
+    return pick(z < 1, x * ERF_POLYNOMIAL(z), copysign(1 - upper_tail(fabs(x)), x));
+}
+
+real EXPORT(erfc)(real x)
+{
+    real tail = pick(x == 0, (real)1, upper_tail(fabs(x)));
+    return pick(x < 0, 2 - tail, tail);
+}
