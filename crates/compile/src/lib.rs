@@ -6,14 +6,16 @@
 
 mod binary;
 mod build;
+mod container;
 mod executable;
 mod float_env;
 mod launch;
+mod link_log;
 mod settings;
 mod thread;
 
 pub use binary::{Binary, BinaryError, BinaryKind};
-pub use build::{BuildError, Built, Header, build, build_binary, compile, link};
+pub use build::{BuildError, Built, Header, build, build_binary, build_named, compile, link};
 pub use executable::{Executable, Kernel, LimitError};
 pub use launch::{Arg, Launch, LaunchError, NdRange};
 pub use settings::Settings;
