@@ -1,0 +1,52 @@
+//! The ways to run a kernel that are compared with the interpreter.
+
+use std::env;
+
+use ferrocl_compile::Settings;
+
+use super::Test;
+use super::native::Native;
+use super::peer::Peer;
+use super::script::Run;
+
+/// Each configuration of the compiler: its name, its settings, and the threads that run a launch.
+fn configurations() -> Vec<(&'static str, Settings, usize)> {
+    let with_width = |width| {
+        let mut settings = Settings::default();
+        (settings.width, settings.verify) = (width, true);
+        settings
+    };
+    vec![
+        ("width 1", with_width(Some(1)), 1),
+        ("width 4", with_width(Some(4)), 1),
+        ("width 16", with_width(Some(16)), 3),
+        ("default", with_width(None), 2),
+    ]
+}
+
+/// A test's program and buffers, somewhere that they can run.
+pub(super) trait Backend {
+    /// Makes a launch, and gives what it printed if that can be known.
+    fn run(&mut self, run: &Run) -> Result<Option<Vec<u8>>, String>;
+
+    /// The contents of one of the script's buffers.
+    fn read(&self, buffer: usize) -> Result<Vec<u8>, String>;
+}
+
+type Start = Box<dyn Fn(&Test) -> Result<Box<dyn Backend>, String>>;
+
+/// The back ends by name. `FERROCL_TEST_BACKEND` selects those whose name it is, and
+/// `FERROCL_TEST_PEER` puts the OpenCL platform with that in its name in the place of them all.
+pub(super) fn all() -> Vec<(String, Start)> {
+    if let Ok(platform) = env::var("FERROCL_TEST_PEER") {
+        let name = platform.clone();
+        return vec![(name, Box::new(move |test| Ok(Box::new(Peer::new(test, &platform)?))))];
+    }
+    let only = env::var("FERROCL_TEST_BACKEND").ok();
+    let mut chosen = configurations();
+    chosen.retain(|(name, ..)| only.as_deref().is_none_or(|only| only == *name));
+    let start = |(name, settings, threads): (&str, Settings, usize)| -> (String, Start) {
+        (name.to_owned(), Box::new(move |test| Ok(Box::new(Native::new(test, settings, threads)?))))
+    };
+    chosen.into_iter().map(start).collect()
+}

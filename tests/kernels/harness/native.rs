@@ -1,0 +1,92 @@
+//! A test as machine code.
+
+use std::thread;
+
+use ferrocl_abi::image::Image;
+use ferrocl_abi::kernel::ArgKind;
+use ferrocl_abi::limits::ALIGNMENT;
+use ferrocl_compile::{Arg, Executable, Launch, Settings};
+
+use super::Test;
+use super::backends::Backend;
+use super::guarded::Guarded;
+use super::script::{Argument, Run};
+
+/// Stack for the thread itself and for `printf`, beside what a launch asks for.
+const SPARE_STACK: usize = 256 << 10;
+
+pub(super) struct Native {
+    executable: Executable,
+    buffers: Vec<(Guarded, Option<Image>)>,
+    threads: usize,
+}
+
+impl Native {
+    pub fn new(test: &Test, settings: Settings, threads: usize) -> Result<Native, String> {
+        let executable = test.binary.executable(settings).map_err(|error| error.to_string())?;
+        let buffers = test.script.buffers.iter().map(|b| (Guarded::new(&b.contents), b.image));
+        Ok(Native { executable, buffers: buffers.collect(), threads })
+    }
+
+    fn argument(&self, arg: &Argument, kind: ArgKind) -> Arg {
+        match *arg {
+            Argument::Buffer(index) => {
+                let (memory, image) = &self.buffers[index];
+                let address = memory.start().expose_provenance() as u64;
+                match (image, kind) {
+                    (Some(image), ArgKind::Image(..)) => {
+                        Arg::Image(Image { data: address, ..*image })
+                    }
+                    _ => Arg::Memory { address, size: memory.size() },
+                }
+            }
+            Argument::Null => Arg::Memory { address: 0, size: 0 },
+            Argument::Local(size) => Arg::Local(size),
+            Argument::Sampler(bits) => Arg::Sampler(bits),
+            Argument::Bytes(ref bytes) => Arg::Bytes(bytes[..].into()),
+        }
+    }
+}
+
+impl Backend for Native {
+    fn run(&mut self, run: &Run) -> Result<Option<Vec<u8>>, String> {
+        let kernel = self.executable.kernels().iter().find(|kernel| kernel.name() == run.kernel);
+        let kernel = kernel.ok_or("there is no such kernel")?;
+        let kinds = kernel.signature().args.iter().map(|info| info.kind);
+        let args: Vec<Arg> = run.args.iter().zip(kinds).map(|(a, k)| self.argument(a, k)).collect();
+        let mut range = run.range;
+        range.local = range.local.or(kernel.signature().required_size);
+        let launch = kernel.prepare(&range, &args, self.threads).map_err(|e| e.to_string())?;
+
+        let bound = |share: usize| launch.units() * share as u64 / self.threads as u64;
+        thread::scope(|scope| {
+            let workers = (0..self.threads).map(|share| {
+                let (launch, units) = (&launch, bound(share)..bound(share + 1));
+                let builder = thread::Builder::new().stack_size(launch.stack_size() + SPARE_STACK);
+                builder.spawn_scoped(scope, move || work(launch, units)).expect("a thread")
+            });
+            let workers: Vec<_> = workers.collect();
+            workers.into_iter().try_for_each(|worker| worker.join().expect("no panic"))
+        })?;
+        Ok(Some(launch.finish()))
+    }
+
+    fn read(&self, buffer: usize) -> Result<Vec<u8>, String> {
+        self.buffers[buffer].0.read()
+    }
+}
+
+fn work(launch: &Launch, units: std::ops::Range<u64>) -> Result<(), String> {
+    if units.is_empty() {
+        return Ok(());
+    }
+    let size = launch.scratch_size().next_multiple_of(ALIGNMENT as usize);
+    let scratch = Guarded::new(&vec![0x5a; size]);
+    // SAFETY: the scratch memory is this thread's, and is aligned as its size is. The buffers
+    // outlive the launch, and the interpreter has found that the kernel stays within them.
+    #[expect(unsafe_code)]
+    unsafe {
+        launch.run(units, scratch.start());
+    }
+    scratch.read().map(drop)
+}

@@ -1,0 +1,68 @@
+//! Gives each test a process, so that wrong machine code fails one test and not the whole run.
+
+use std::io::{self, Read, Write};
+use std::process::{Command, ExitCode, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+use std::{env, fs, thread};
+
+use super::Failure;
+
+/// Far beyond what any test needs, on any machine; it only ends endless loops.
+const TIME_LIMIT: Duration = Duration::from_secs(60);
+
+/// Set for a child, which then takes the source from its input.
+const PIPED: &str = "FERROCL_TEST_PIPED";
+
+const PROGRESS: &str = "running on ";
+const INVALID: u8 = 2;
+
+/// The `--run` command.
+pub fn run_here(path: &str) -> ExitCode {
+    let mut source = Vec::new();
+    let read = match env::var_os(PIPED) {
+        Some(_) => io::stdin().read_to_end(&mut source),
+        None => fs::File::open(path).and_then(|mut file| file.read_to_end(&mut source)),
+    };
+    read.expect("readable source");
+    match super::run(path, &source, &|backend| eprintln!("{PROGRESS}{backend}")) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            eprintln!("{}", failure.report);
+            ExitCode::from(if failure.is_disagreement { 1 } else { INVALID })
+        }
+    }
+}
+
+/// Runs a test in a child process.
+pub fn run_apart(path: &str, source: &[u8]) -> Result<(), Failure> {
+    let mut command = Command::new(env::current_exe().expect("this program's path"));
+    command.args(["--run", path]).env(PIPED, "1");
+    let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().expect("a child");
+    child.stdin.take().expect("a pipe").write_all(source).expect("a child that reads");
+
+    let mut pipe = child.stderr.take().expect("a pipe");
+    let (sender, closed) = mpsc::channel::<()>();
+    let reader = thread::spawn(move || {
+        let (_sender, mut output) = (sender, Vec::new());
+        pipe.read_to_end(&mut output).map(|_| String::from_utf8_lossy(&output).into_owned())
+    });
+    let late = closed.recv_timeout(TIME_LIMIT) == Err(mpsc::RecvTimeoutError::Timeout);
+    if late {
+        child.kill().expect("a child that can be ended");
+    }
+    let status = child.wait().expect("an exit status");
+    let output = reader.join().expect("no panic").expect("readable output");
+    if status.success() {
+        return Ok(());
+    }
+
+    let backend = output.lines().rev().find_map(|line| line.strip_prefix(PROGRESS));
+    let mut report: Vec<&str> = output.lines().filter(|line| !line.starts_with(PROGRESS)).collect();
+    let cause = if late { "ran out of time".to_owned() } else { status.to_string() };
+    let ending = format!("[{}] {cause}", backend.unwrap_or("build"));
+    if status.code().is_none() {
+        report.push(&ending);
+    }
+    Err(Failure { is_disagreement: backend.is_some(), report: report.join("\n") })
+}
