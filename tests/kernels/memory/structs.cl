@@ -1,0 +1,20 @@
+//! buffer cells int[76] = 0..76
+//! buffer out int[19]
+//! run update(cells, out, int 2 0 5 6) global 19 local 19
+//! expect out = 14 31 53 80 112 149 191 238 290 347 409 476 548 625 707 794 886 983 1085
+//! expect cells = 2 0 5 6 -1 131073 3 4 8 9 11 10 12 13 14 15 12 0 5 6 -2 0 0 0 24 25 27 26 28 29
+//! ... 30 31 38 0 5 6 -1 131073 3 4 40 41 43 42 44 45 46 47 80 0 5 6 -2 0 0 0 56 57 59 58 60 61 62
+//! ... 63 138 0 5 6 -1 131073 3 4 72 73 75 74
+typedef struct { int key; uchar flag; short count; int2 at; } cell;
+
+constant cell presets[2] = { { -1, 1, 2, (int2)(3, 4) }, { -2 } };
+
+kernel void update(global cell *cells, global int *out, cell given) {
+    int id = get_global_id(0);
+    cell mine = cells[id];
+    given.key += id;
+    if (id % 4 == 0) cells[id] = given;
+    if (id % 4 == 1) cells[id] = presets[id / 4 & 1];
+    if (id % 4 == 2) cells[id].at = mine.at.yx;
+    out[id] = mine.key + mine.flag + mine.count + mine.at.y + given.key * given.at.x;
+}
