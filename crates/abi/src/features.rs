@@ -25,11 +25,13 @@ pub const EXTENSIONS: &[Feature] = &[
     extension("cl_khr_fp64"),
     extension("cl_khr_global_int32_base_atomics"),
     extension("cl_khr_global_int32_extended_atomics"),
+    extension("cl_khr_icd"),
     extension("cl_khr_image2d_from_buffer"),
     extension("cl_khr_int64_base_atomics"),
     extension("cl_khr_int64_extended_atomics"),
     extension("cl_khr_local_int32_base_atomics"),
     extension("cl_khr_local_int32_extended_atomics"),
+    extension("cl_khr_suggested_local_work_size"),
 ];
 
 /// The optional features of OpenCL C 3.0 that the device has.

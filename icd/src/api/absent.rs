@@ -1,0 +1,90 @@
+//! Entry points of features that the device lacks. Loaders call through the table unchecked, so
+//! each needs a function of the right signature. They answer as the specification's appendix H says.
+
+use std::ffi::c_void;
+
+use ferrocl_runtime::{Context, Device, Kernel, Memory, Platform, Program, Queue};
+
+use crate::args::Out;
+use crate::cl;
+use crate::handle::{Handle, Object};
+use crate::status::Code;
+
+/// Any pointer.
+type P = *const c_void;
+
+/// Refuses a call, unless its first argument is wrong already.
+fn refusal<T: Object>(object: Handle<T>, code: Code) -> i32 {
+    object.get().err().unwrap_or(code).0
+}
+
+/// Defines functions that return a status. Each line has the type of the first argument's object,
+/// and the types of the other arguments.
+macro_rules! refuse {
+    ($code:expr => $($name:ident($object:ty $(, $arg:ty)*);)*) => {$(
+        pub extern "system" fn $name(object: Handle<$object> $(, _: $arg)*) -> i32 {
+            refusal(object, $code)
+        }
+    )*};
+}
+
+/// Defines functions that make no object, and give their status through a last argument.
+macro_rules! refuse_to_create {
+    ($($name:ident($($arg:ty),*);)*) => {$(
+        pub extern "system" fn $name(context: Handle<Context>, $(_: $arg,)* status: Out<i32>) -> P {
+            status.put(refusal(context, cl::INVALID_OPERATION));
+            std::ptr::null()
+        }
+    )*};
+}
+
+refuse! { cl::INVALID_OPERATION =>
+    svm_enqueue_free(Queue, u32, P, P, P, u32, P, P);
+    svm_enqueue_memcpy(Queue, u32, P, P, usize, u32, P, P);
+    svm_enqueue_fill(Queue, P, P, usize, usize, u32, P, P);
+    svm_enqueue_map(Queue, u32, u64, P, usize, u32, P, P);
+    svm_enqueue_unmap(Queue, P, u32, P, P);
+    svm_enqueue_migrate(Queue, u32, P, P, u64, u32, P, P);
+    svm_set_kernel_arg(Kernel, u32, P);
+    set_kernel_exec_info(Kernel, u32, usize, P);
+    get_sub_group_info(Kernel, P, u32, usize, P, usize, P, P);
+    set_default_device_queue(Context, P, P);
+    set_program_release_callback(Program, P, P);
+    set_specialization_constant(Program, u32, usize, P);
+    create_sub_devices_ext(Device, P, u32, P, P);
+    enqueue_shared_objects(Queue, u32, P, u32, P, P);
+    get_d3d_devices(Platform, u32, P, u32, u32, P, P);
+    get_dx9_devices(Platform, u32, P, P, u32, u32, P, P);
+}
+
+refuse! { cl::INVALID_MEM_OBJECT =>
+    get_pipe_info(Memory, u32, usize, P, P);
+}
+
+refuse! { cl::INVALID_GL_OBJECT =>
+    get_gl_object_info(Memory, P, P);
+    get_gl_texture_info(Memory, u32, usize, P, P);
+}
+
+refuse_to_create! {
+    create_pipe(u64, u32, u32, P);
+    create_program_with_il(P, usize);
+    create_from_gl_object(u64, u32);
+    create_from_gl_texture(u64, u32, i32, u32);
+    create_event_from_gl_sync(P);
+    create_from_d3d_buffer(u64, P);
+    create_from_d3d_texture(u64, P, u32);
+    create_from_dx9_surface(u64, u32, P, u32);
+    create_from_egl_image(P, P, u64, P);
+    create_event_from_egl_sync(P, P);
+}
+
+pub extern "system" fn get_gl_context_info(_: P, _: u32, _: usize, _: P, _: P) -> i32 {
+    cl::INVALID_OPERATION.0
+}
+
+pub extern "system" fn svm_alloc(_: Handle<Context>, _: u64, _: usize, _: u32) -> P {
+    std::ptr::null()
+}
+
+pub extern "system" fn svm_free(_: Handle<Context>, _: P) {}

@@ -1,0 +1,98 @@
+//! Events.
+
+use std::sync::Arc;
+
+use ferrocl_runtime::{Context, Event, Failure, Status};
+use smallvec::SmallVec;
+
+use super::Query;
+use crate::args::{Out, UserData, list};
+use crate::cl;
+use crate::handle::Handle;
+use crate::info::{Info, answer, info};
+use crate::status::{Result, create, require, status};
+
+pub extern "system" fn create_user(context: Handle<Context>, status: Out<i32>) -> Handle<Event> {
+    create(status, || context.get().map(Event::user))
+}
+
+pub extern "system" fn set_user_status(event: Handle<Event>, code: i32) -> i32 {
+    status(|| {
+        let event = event.get()?;
+        require(event.queue().is_none(), cl::INVALID_EVENT)?;
+        require(code <= cl::COMPLETE, cl::INVALID_VALUE)?;
+        Ok(event.set((code < cl::COMPLETE).then_some(code))?)
+    })
+}
+
+pub unsafe extern "system" fn wait(count: u32, events: *const Handle<Event>) -> i32 {
+    status(|| {
+        // SAFETY: the list is as specified.
+        let events: SmallVec<[Arc<Event>; 4]> = Handle::get_all(unsafe { list(count, events) }?)?;
+        events.iter().try_for_each(|event| events[0].context().check_same(event.context()))?;
+        // The last is likely to end last, and waiting for it first spares a sleep for each other.
+        let failures = events.iter().rev().filter(|event| event.wait().is_err()).count();
+        require(failures == 0, cl::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+    })
+}
+
+pub extern "system" fn set_callback(
+    event: Handle<Event>,
+    code: i32,
+    callback: Option<extern "system" fn(Handle<Event>, i32, UserData)>,
+    data: UserData,
+) -> i32 {
+    status(|| {
+        let (event, callback) = (event.get()?, callback.ok_or(cl::INVALID_VALUE)?);
+        let mut statuses = [Status::Submitted, Status::Running, Status::Complete].into_iter();
+        let status = statuses.find(|&status| to_code(status) == code).ok_or(cl::INVALID_VALUE)?;
+        event.on_status(status, move |event, status| {
+            callback(Handle::lend(event), to_code(status), data)
+        });
+        Ok(())
+    })
+}
+
+fn to_code(status: Status) -> i32 {
+    match status {
+        Status::Submitted => cl::SUBMITTED,
+        Status::Running => cl::RUNNING,
+        Status::Complete => cl::COMPLETE,
+        Status::Failed(Failure::User(code)) => code,
+        Status::Failed(Failure::Dependency) => cl::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST.0,
+        Status::Failed(Failure::Resources) => cl::OUT_OF_RESOURCES.0,
+    }
+}
+
+impl Query for Event {
+    fn query(&self, handle: Handle<Event>, name: u32) -> Result<Info> {
+        match name {
+            cl::EVENT_COMMAND_QUEUE => info(self.queue()),
+            cl::EVENT_CONTEXT => info(self.context()),
+            cl::EVENT_COMMAND_TYPE => info(self.label().unwrap_or(cl::COMMAND_USER)),
+            cl::EVENT_COMMAND_EXECUTION_STATUS => info(to_code(self.status())),
+            cl::EVENT_REFERENCE_COUNT => info(handle.references()?),
+            _ => Err(cl::INVALID_VALUE),
+        }
+    }
+}
+
+pub unsafe extern "system" fn get_profiling_info(
+    event: Handle<Event>,
+    name: u32,
+    capacity: usize,
+    value: *mut u8,
+    size: Out<usize>,
+) -> i32 {
+    let query = || {
+        let times = event.get()?.times().ok_or(cl::PROFILING_INFO_NOT_AVAILABLE)?;
+        match name {
+            cl::PROFILING_COMMAND_QUEUED | cl::PROFILING_COMMAND_SUBMIT => info(times.queued),
+            cl::PROFILING_COMMAND_START => info(times.start),
+            cl::PROFILING_COMMAND_END | cl::PROFILING_COMMAND_COMPLETE => info(times.end),
+            _ => Err(cl::INVALID_VALUE),
+        }
+    };
+    // SAFETY: the answer's room is as specified.
+    unsafe { answer(capacity, value, size, &query) }
+}

@@ -1,0 +1,281 @@
+//! Making and querying images.
+
+use std::sync::Arc;
+
+use ferrocl_abi::kernel::ImageKind;
+use ferrocl_runtime::{Attributes, Context, Error, Format, Image, Memory, Pitches};
+
+use super::memory;
+use crate::args::{In, Out, Properties, put_list};
+use crate::cl;
+use crate::handle::Handle;
+use crate::info::{Info, answer, info};
+use crate::status::{self, Result, require, status};
+
+/// A `cl_image_format`: the channel order, then the channel type.
+type RawFormat = [u32; 2];
+
+/// A `cl_image_desc`.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Descriptor {
+    type_code: u32,
+    width: usize,
+    height: usize,
+    depth: usize,
+    layers: usize,
+    row_pitch: usize,
+    slice_pitch: usize,
+    mip_levels: u32,
+    samples: u32,
+    parent: Handle<Memory>,
+}
+
+const KINDS: [ImageKind; 6] = [
+    ImageKind::D1,
+    ImageKind::D1Buffer,
+    ImageKind::D1Array,
+    ImageKind::D2,
+    ImageKind::D2Array,
+    ImageKind::D3,
+];
+
+pub fn type_code(kind: ImageKind) -> u32 {
+    match kind {
+        ImageKind::D1 => cl::MEM_OBJECT_IMAGE1D,
+        ImageKind::D1Buffer => cl::MEM_OBJECT_IMAGE1D_BUFFER,
+        ImageKind::D1Array => cl::MEM_OBJECT_IMAGE1D_ARRAY,
+        ImageKind::D2 => cl::MEM_OBJECT_IMAGE2D,
+        ImageKind::D2Array => cl::MEM_OBJECT_IMAGE2D_ARRAY,
+        ImageKind::D3 => cl::MEM_OBJECT_IMAGE3D,
+    }
+}
+
+fn kind_of(code: u32) -> Option<ImageKind> {
+    KINDS.into_iter().find(|&kind| type_code(kind) == code)
+}
+
+/// Whether this kind of image has slices or layers.
+pub fn is_layered(kind: ImageKind) -> bool {
+    Image::limits(kind)[2] > 1
+}
+
+pub unsafe extern "system" fn create(
+    context: Handle<Context>,
+    flags: u64,
+    format: In<RawFormat>,
+    descriptor: In<Descriptor>,
+    host: *mut u8,
+    status: Out<i32>,
+) -> Handle<Memory> {
+    // SAFETY: the contract is the same.
+    unsafe {
+        create_with_properties(context, Properties::ABSENT, flags, format, descriptor, host, status)
+    }
+}
+
+pub unsafe extern "system" fn create_with_properties(
+    context: Handle<Context>,
+    properties: Properties<u64>,
+    flags: u64,
+    format: In<RawFormat>,
+    descriptor: In<Descriptor>,
+    host: *mut u8,
+    status: Out<i32>,
+) -> Handle<Memory> {
+    // SAFETY: the host's memory is as specified.
+    status::create(status, || unsafe {
+        new(context, &properties, flags, &format, descriptor.get(), host)
+    })
+}
+
+pub unsafe extern "system" fn create_2d(
+    context: Handle<Context>,
+    flags: u64,
+    format: In<RawFormat>,
+    width: usize,
+    height: usize,
+    row_pitch: usize,
+    host: *mut u8,
+    status: Out<i32>,
+) -> Handle<Memory> {
+    let type_code = cl::MEM_OBJECT_IMAGE2D;
+    let descriptor = Descriptor { type_code, width, height, row_pitch, ..Descriptor::default() };
+    // SAFETY: the host's memory is as specified.
+    unsafe { create_without_descriptor(context, flags, &format, descriptor, host, status) }
+}
+
+pub unsafe extern "system" fn create_3d(
+    context: Handle<Context>,
+    flags: u64,
+    format: In<RawFormat>,
+    width: usize,
+    height: usize,
+    depth: usize,
+    row_pitch: usize,
+    slice_pitch: usize,
+    host: *mut u8,
+    status: Out<i32>,
+) -> Handle<Memory> {
+    let sizes =
+        Descriptor { width, height, depth, row_pitch, slice_pitch, ..Descriptor::default() };
+    let descriptor = Descriptor { type_code: cl::MEM_OBJECT_IMAGE3D, ..sizes };
+    // SAFETY: the host's memory is as specified.
+    unsafe { create_without_descriptor(context, flags, &format, descriptor, host, status) }
+}
+
+/// OpenCL 1.1 had no descriptor, and so reports a fault in one as a wrong size.
+///
+/// # Safety
+/// As for [`memory::contents`].
+unsafe fn create_without_descriptor(
+    context: Handle<Context>,
+    flags: u64,
+    format: &In<RawFormat>,
+    descriptor: Descriptor,
+    host: *mut u8,
+    status: Out<i32>,
+) -> Handle<Memory> {
+    status::create(status, || {
+        // SAFETY: the contract is the same.
+        let image =
+            unsafe { new(context, &Properties::ABSENT, flags, format, Some(descriptor), host) };
+        match image {
+            Err(cl::INVALID_IMAGE_DESCRIPTOR) => Err(cl::INVALID_IMAGE_SIZE),
+            result => result,
+        }
+    })
+}
+
+/// # Safety
+/// As for [`memory::contents`].
+unsafe fn new(
+    context: Handle<Context>,
+    properties: &Properties<u64>,
+    flags: u64,
+    format: &In<RawFormat>,
+    descriptor: Option<Descriptor>,
+    host: *mut u8,
+) -> Result<Arc<Memory>> {
+    let (context, attributes) = (context.get()?, memory::attributes(flags, properties)?);
+    let format = read_format(format)?;
+    let descriptor = descriptor.ok_or(cl::INVALID_IMAGE_DESCRIPTOR)?;
+    let image = descriptor.to_image(format)?;
+    if descriptor.parent.is_null() {
+        // SAFETY: the contract is the same.
+        let contents = unsafe { memory::contents(flags, host) }?;
+        let may_have_pitches = !host.is_null() || image.pitches == Pitches::default();
+        require(
+            may_have_pitches && image.kind != ImageKind::D1Buffer,
+            cl::INVALID_IMAGE_DESCRIPTOR,
+        )?;
+        return Ok(Memory::new_image(context, attributes, image, contents)?);
+    }
+    let parent = descriptor.parent.get().map_err(|_| cl::INVALID_IMAGE_DESCRIPTOR)?;
+    context.check_same(parent.context())?;
+    let attributes = Attributes { flags: memory::inherit_flags(flags, &parent)?, ..attributes };
+    require(host.is_null(), cl::INVALID_HOST_PTR)?;
+    alias(&parent, attributes, image)
+}
+
+/// An image of the bytes of a buffer, or of an image just like it.
+fn alias(parent: &Arc<Memory>, attributes: Attributes, mut image: Image) -> Result<Arc<Memory>> {
+    match (image.kind, parent.image()) {
+        (ImageKind::D1Buffer | ImageKind::D2, Err(_)) => {}
+        (ImageKind::D2, Ok(other)) if other.kind == ImageKind::D2 => {
+            let has_same_pitch = [0, other.pitches.row].contains(&image.pitches.row);
+            require(other.extent == image.extent && has_same_pitch, cl::INVALID_IMAGE_DESCRIPTOR)?;
+            require(other.format == image.format, cl::INVALID_IMAGE_FORMAT_DESCRIPTOR)?;
+            image = *other;
+        }
+        _ => return Err(cl::INVALID_IMAGE_DESCRIPTOR),
+    }
+    parent.alias_image(attributes, image).map_err(|error| match error {
+        Error::InvalidImagePitch => cl::INVALID_IMAGE_FORMAT_DESCRIPTOR,
+        other => other.into(),
+    })
+}
+
+impl Descriptor {
+    /// Takes the fields that this kind of image has, as the others may hold anything.
+    fn to_image(self, format: Format) -> Result<Image> {
+        let kind = kind_of(self.type_code).filter(|_| self.mip_levels == 0 && self.samples == 0);
+        let kind = kind.ok_or(cl::INVALID_IMAGE_DESCRIPTOR)?;
+        let extent = match kind {
+            ImageKind::D1 | ImageKind::D1Buffer => [self.width, 1, 1],
+            ImageKind::D1Array => [self.width, 1, self.layers],
+            ImageKind::D2 => [self.width, self.height, 1],
+            ImageKind::D2Array => [self.width, self.height, self.layers],
+            ImageKind::D3 => [self.width, self.height, self.depth],
+        };
+        let slice = if is_layered(kind) { self.slice_pitch } else { 0 };
+        Ok(Image { kind, format, extent, pitches: Pitches { row: self.row_pitch, slice } })
+    }
+}
+
+fn read_format(format: &In<RawFormat>) -> Result<Format> {
+    let raw @ [order, channel] = format.get().ok_or(cl::INVALID_IMAGE_FORMAT_DESCRIPTOR)?;
+    let is_known = (cl::R..=cl::ABGR).contains(&order)
+        && (cl::SNORM_INT8..=cl::UNORM_INT_101010_2).contains(&channel);
+    let refusal =
+        if is_known { cl::IMAGE_FORMAT_NOT_SUPPORTED } else { cl::INVALID_IMAGE_FORMAT_DESCRIPTOR };
+    Format::all().find(|&format| to_raw(format) == raw).ok_or(refusal)
+}
+
+fn to_raw(format: Format) -> RawFormat {
+    [format.order as u32, format.channel as u32]
+}
+
+/// Every format serves every kind of image and every access.
+pub unsafe extern "system" fn get_supported_formats(
+    context: Handle<Context>,
+    flags: u64,
+    type_code: u32,
+    capacity: u32,
+    formats: *mut RawFormat,
+    count: Out<u32>,
+) -> i32 {
+    status(|| {
+        context.get()?;
+        memory::check_flags(flags & !cl::MEM_KERNEL_READ_AND_WRITE)?;
+        require(
+            kind_of(type_code).is_some() && (capacity > 0 || formats.is_null()),
+            cl::INVALID_VALUE,
+        )?;
+        // SAFETY: the list's room is as specified.
+        unsafe { put_list(formats, capacity, Format::all().map(to_raw)) };
+        count.put(Format::all().count() as u32);
+        Ok(())
+    })
+}
+
+pub unsafe extern "system" fn get_info(
+    image: Handle<Memory>,
+    name: u32,
+    capacity: usize,
+    value: *mut u8,
+    size: Out<usize>,
+) -> i32 {
+    // SAFETY: the answer's room is as specified.
+    unsafe { answer(capacity, value, size, &|| query(&*image.get()?, name)) }
+}
+
+fn query(memory: &Memory, name: u32) -> Result<Info> {
+    let Image { kind, format, extent: [width, height, depth], pitches } = *memory.image()?;
+    let only_if = |applies: bool, value: usize| info(if applies { value } else { 0 });
+    match name {
+        cl::IMAGE_FORMAT => info(to_raw(format)),
+        cl::IMAGE_ELEMENT_SIZE => info(format.pixel_size()),
+        cl::IMAGE_ROW_PITCH => info(pitches.row),
+        cl::IMAGE_SLICE_PITCH => only_if(is_layered(kind), pitches.slice),
+        cl::IMAGE_WIDTH => info(width),
+        cl::IMAGE_HEIGHT => only_if(Image::limits(kind)[1] > 1, height),
+        cl::IMAGE_DEPTH => only_if(kind == ImageKind::D3, depth),
+        cl::IMAGE_ARRAY_SIZE => {
+            only_if(matches!(kind, ImageKind::D1Array | ImageKind::D2Array), depth)
+        }
+        cl::IMAGE_BUFFER => info(memory.parent().map(|(parent, _)| parent)),
+        cl::IMAGE_NUM_MIP_LEVELS | cl::IMAGE_NUM_SAMPLES => info(0u32),
+        _ => Err(cl::INVALID_VALUE),
+    }
+}

@@ -1,0 +1,182 @@
+//! Kernel objects and their arguments.
+
+use std::ffi::c_char;
+
+use ferrocl_abi::kernel::{Access, ArgInfo, ArgKind};
+use ferrocl_runtime::{ArgValue, Device, Kernel, Memory, Program, Sampler};
+
+use super::Query;
+use crate::args::{Out, bytes, put_list, string};
+use crate::cl;
+use crate::handle::Handle;
+use crate::info::{Info, answer, info};
+use crate::status::{self, Result, require, status};
+
+pub unsafe extern "system" fn create(
+    program: Handle<Program>,
+    name: *const c_char,
+    status: Out<i32>,
+) -> Handle<Kernel> {
+    // SAFETY: the name is as specified.
+    let name = unsafe { string(name) };
+    status::create(status, || Ok(Kernel::new(program.get()?, &name.ok_or(cl::INVALID_VALUE)?)?))
+}
+
+pub unsafe extern "system" fn create_all(
+    program: Handle<Program>,
+    capacity: u32,
+    kernels: *mut Handle<Kernel>,
+    count: Out<u32>,
+) -> i32 {
+    status(|| {
+        let program = program.get()?;
+        let names = program.kernel_names()?;
+        if !kernels.is_null() {
+            require(names.len() <= capacity as usize, cl::INVALID_VALUE)?;
+            let made = names.iter().map(|name| Ok(Kernel::new(program.clone(), name)?));
+            let made = made.collect::<Result<Vec<_>>>()?;
+            // SAFETY: the list's room is as specified.
+            unsafe { put_list(kernels, capacity, made.into_iter().map(Handle::new)) };
+        }
+        count.put(names.len() as u32);
+        Ok(())
+    })
+}
+
+pub extern "system" fn clone(kernel: Handle<Kernel>, status: Out<i32>) -> Handle<Kernel> {
+    status::create(status, || Ok(kernel.get()?.duplicate()?))
+}
+
+pub unsafe extern "system" fn set_arg(
+    kernel: Handle<Kernel>,
+    index: u32,
+    size: usize,
+    value: *const u8,
+) -> i32 {
+    status(|| {
+        let kernel = kernel.get()?;
+        let set = |value: ArgValue<'_>| Ok(kernel.set_arg(index as usize, value)?);
+        let kind = argument(&kernel, index)?.kind;
+        let expected = match kind {
+            ArgKind::Value(size) | ArgKind::Aggregate(size) => size as usize,
+            ArgKind::Local if value.is_null() => return set(ArgValue::Local(size)),
+            ArgKind::Local => return Err(cl::INVALID_ARG_VALUE),
+            _ => size_of::<Handle<Memory>>(),
+        };
+        require(size == expected, cl::INVALID_ARG_SIZE)?;
+        // SAFETY: the value has this size, as specified.
+        let value = unsafe { bytes(value, size) };
+        let address = value.and_then(|bytes| bytes.try_into().ok()).map_or(0, usize::from_ne_bytes);
+        match kind {
+            ArgKind::Global | ArgKind::Constant if address == 0 => set(ArgValue::Memory(None)),
+            ArgKind::Global | ArgKind::Constant | ArgKind::Image(..) => {
+                let memory = Handle::<Memory>::from_address(address).get()?;
+                kernel.context().check_same(memory.context())?;
+                let forbidden = match kind {
+                    ArgKind::Image(_, Access::Read) => cl::MEM_WRITE_ONLY,
+                    ArgKind::Image(_, Access::Write) => cl::MEM_READ_ONLY,
+                    _ => 0,
+                };
+                require(memory.attributes().flags & forbidden == 0, cl::INVALID_ARG_VALUE)?;
+                set(ArgValue::Memory(Some(&memory)))
+            }
+            ArgKind::Sampler => {
+                let sampler = Handle::<Sampler>::from_address(address).get()?;
+                kernel.context().check_same(&sampler.context)?;
+                set(ArgValue::Sampler(&sampler))
+            }
+            _ => set(ArgValue::Bytes(value.ok_or(cl::INVALID_ARG_VALUE)?)),
+        }
+    })
+}
+
+fn argument(kernel: &Kernel, index: u32) -> Result<&ArgInfo> {
+    kernel.signature().args.get(index as usize).ok_or(cl::INVALID_ARG_INDEX)
+}
+
+impl Query for Kernel {
+    fn query(&self, handle: Handle<Kernel>, name: u32) -> Result<Info> {
+        match name {
+            cl::KERNEL_FUNCTION_NAME => info(self.name()),
+            cl::KERNEL_NUM_ARGS => info(self.signature().args.len() as u32),
+            cl::KERNEL_REFERENCE_COUNT => info(handle.references()?),
+            cl::KERNEL_CONTEXT => info(self.context()),
+            cl::KERNEL_PROGRAM => info(self.program()),
+            cl::KERNEL_ATTRIBUTES => info(&self.signature().attributes),
+            _ => Err(cl::INVALID_VALUE),
+        }
+    }
+}
+
+/// The information is always kept, with or without `-cl-kernel-arg-info`.
+pub unsafe extern "system" fn get_arg_info(
+    kernel: Handle<Kernel>,
+    index: u32,
+    name: u32,
+    capacity: usize,
+    value: *mut u8,
+    size: Out<usize>,
+) -> i32 {
+    // SAFETY: the answer's room is as specified.
+    unsafe {
+        answer(capacity, value, size, &|| query_argument(argument(&*kernel.get()?, index)?, name))
+    }
+}
+
+fn query_argument(arg: &ArgInfo, name: u32) -> Result<Info> {
+    let flag = |is_set, flag| if is_set { flag } else { 0 };
+    match name {
+        cl::KERNEL_ARG_ADDRESS_QUALIFIER => info(match arg.kind {
+            ArgKind::Global | ArgKind::Image(..) => cl::KERNEL_ARG_ADDRESS_GLOBAL,
+            ArgKind::Constant => cl::KERNEL_ARG_ADDRESS_CONSTANT,
+            ArgKind::Local => cl::KERNEL_ARG_ADDRESS_LOCAL,
+            ArgKind::Value(_) | ArgKind::Aggregate(_) | ArgKind::Sampler => {
+                cl::KERNEL_ARG_ADDRESS_PRIVATE
+            }
+        }),
+        cl::KERNEL_ARG_ACCESS_QUALIFIER => info(match arg.kind {
+            ArgKind::Image(_, Access::Read) => cl::KERNEL_ARG_ACCESS_READ_ONLY,
+            ArgKind::Image(_, Access::Write) => cl::KERNEL_ARG_ACCESS_WRITE_ONLY,
+            ArgKind::Image(_, Access::ReadWrite) => cl::KERNEL_ARG_ACCESS_READ_WRITE,
+            _ => cl::KERNEL_ARG_ACCESS_NONE,
+        }),
+        cl::KERNEL_ARG_TYPE_QUALIFIER => info(
+            flag(arg.is_const, cl::KERNEL_ARG_TYPE_CONST)
+                | flag(arg.is_restrict, cl::KERNEL_ARG_TYPE_RESTRICT)
+                | flag(arg.is_volatile, cl::KERNEL_ARG_TYPE_VOLATILE),
+        ),
+        cl::KERNEL_ARG_TYPE_NAME => info(&arg.type_name),
+        cl::KERNEL_ARG_NAME => info(&arg.name),
+        _ => Err(cl::INVALID_VALUE),
+    }
+}
+
+pub unsafe extern "system" fn get_work_group_info(
+    kernel: Handle<Kernel>,
+    device: Handle<Device>,
+    name: u32,
+    capacity: usize,
+    value: *mut u8,
+    size: Out<usize>,
+) -> i32 {
+    // SAFETY: the answer's room is as specified.
+    unsafe { answer(capacity, value, size, &|| query_work_group(&*kernel.get()?, device, name)) }
+}
+
+fn query_work_group(kernel: &Kernel, device: Handle<Device>, name: u32) -> Result<Info> {
+    let device = match kernel.program().devices() {
+        [only] if device.is_null() => only.clone(),
+        _ => device.get()?,
+    };
+    let code = kernel.code(&device).map_err(|_| cl::INVALID_DEVICE)?;
+    match name {
+        cl::KERNEL_WORK_GROUP_SIZE => info(code.max_group_size() as usize),
+        cl::KERNEL_COMPILE_WORK_GROUP_SIZE => {
+            info(code.signature().required_size.unwrap_or_default().map(|side| side as usize))
+        }
+        cl::KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => info(code.preferred_multiple() as usize),
+        cl::KERNEL_LOCAL_MEM_SIZE => info(kernel.local_memory(&device)?),
+        cl::KERNEL_PRIVATE_MEM_SIZE => info(code.private_memory()),
+        _ => Err(cl::INVALID_VALUE),
+    }
+}

@@ -1,0 +1,88 @@
+//! Error codes, and the fence that turns a result or a panic into one.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, Once};
+
+use ferrocl_runtime::Error;
+
+use crate::args::Out;
+use crate::cl;
+use crate::handle::{Handle, Object};
+
+/// One of OpenCL's error codes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Code(pub i32);
+
+pub type Result<T = ()> = std::result::Result<T, Code>;
+
+/// Refuses a call unless `condition` holds.
+pub fn require(condition: bool, otherwise: Code) -> Result {
+    if condition { Ok(()) } else { Err(otherwise) }
+}
+
+/// The body of an entry point that returns a status.
+pub fn status(body: impl FnOnce() -> Result) -> i32 {
+    code_of(&fence(body))
+}
+
+/// The body of an entry point that returns a value, and its status through a pointer.
+pub fn produce<T: Default>(status: Out<i32>, body: impl FnOnce() -> Result<T>) -> T {
+    let result = fence(body);
+    status.put(code_of(&result));
+    result.unwrap_or_default()
+}
+
+/// The body of an entry point that makes an object.
+pub fn create<T: Object>(status: Out<i32>, body: impl FnOnce() -> Result<Arc<T>>) -> Handle<T> {
+    produce(status, || body().map(Handle::new))
+}
+
+pub fn code_of<T>(result: &Result<T>) -> i32 {
+    result.as_ref().map_or_else(|code| code.0, |_| 0)
+}
+
+fn fence<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or(Err(cl::OUT_OF_HOST_MEMORY))
+}
+
+/// Stops panics from printing. The hook belongs to this library's own copy of the standard
+/// library, so a host that is written in Rust keeps its own.
+pub fn silence_panics() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| panic::set_hook(Box::new(|_| {})));
+}
+
+impl From<Error> for Code {
+    fn from(error: Error) -> Code {
+        match error {
+            Error::InvalidValue => cl::INVALID_VALUE,
+            Error::InvalidOperation => cl::INVALID_OPERATION,
+            Error::InvalidDevice => cl::INVALID_DEVICE,
+            Error::InvalidContext => cl::INVALID_CONTEXT,
+            Error::InvalidPartitionCount => cl::INVALID_DEVICE_PARTITION_COUNT,
+            Error::PartitionFailed => cl::DEVICE_PARTITION_FAILED,
+            Error::InvalidMemory => cl::INVALID_MEM_OBJECT,
+            Error::InvalidBufferSize => cl::INVALID_BUFFER_SIZE,
+            Error::MisalignedSubBuffer => cl::MISALIGNED_SUB_BUFFER_OFFSET,
+            Error::InvalidImageSize => cl::INVALID_IMAGE_SIZE,
+            Error::InvalidImagePitch => cl::INVALID_IMAGE_DESCRIPTOR,
+
+            Error::CopyOverlap => cl::MEM_COPY_OVERLAP,
+            Error::AllocationFailed => cl::MEM_OBJECT_ALLOCATION_FAILURE,
+            Error::InvalidOptions => cl::INVALID_BUILD_OPTIONS,
+            Error::BuildFailed => cl::BUILD_PROGRAM_FAILURE,
+            Error::NoExecutable => cl::INVALID_PROGRAM_EXECUTABLE,
+            Error::InvalidKernelName => cl::INVALID_KERNEL_NAME,
+            Error::InvalidKernelDefinition => cl::INVALID_KERNEL_DEFINITION,
+            Error::InvalidArgIndex => cl::INVALID_ARG_INDEX,
+            Error::InvalidArgSize => cl::INVALID_ARG_SIZE,
+            Error::InvalidArgValue => cl::INVALID_ARG_VALUE,
+            Error::UnsetArgs => cl::INVALID_KERNEL_ARGS,
+            Error::InvalidGlobalSize => cl::INVALID_GLOBAL_WORK_SIZE,
+            Error::InvalidGlobalOffset => cl::INVALID_GLOBAL_OFFSET,
+            Error::InvalidGroupSize => cl::INVALID_WORK_GROUP_SIZE,
+            Error::InvalidItemSize => cl::INVALID_WORK_ITEM_SIZE,
+            Error::OutOfResources => cl::OUT_OF_RESOURCES,
+        }
+    }
+}

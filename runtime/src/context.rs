@@ -1,0 +1,65 @@
+//! Contexts.
+
+use std::sync::Arc;
+
+use crate::callbacks::Destructors;
+use crate::{Device, Error, Identity, Result};
+
+/// Tells the application why something failed.
+pub type Notify = Box<dyn Fn(&str) + Send + Sync>;
+
+/// The devices that a set of objects belongs to.
+pub struct Context {
+    destructors: Destructors,
+    /// Its handle.
+    pub identity: Identity,
+    devices: Vec<Arc<Device>>,
+    properties: Vec<isize>,
+    notify: Option<Notify>,
+}
+
+impl Context {
+    /// Makes a context. Repeated devices count once, and `properties` are only kept for queries.
+    pub fn new(given: &[Arc<Device>], properties: Vec<isize>, notify: Option<Notify>) -> Arc<Self> {
+        let mut devices: Vec<Arc<Device>> = Vec::new();
+        for device in given {
+            if !devices.iter().any(|earlier| Arc::ptr_eq(earlier, device)) {
+                devices.push(device.clone());
+            }
+        }
+        let (destructors, identity) = Default::default();
+        Arc::new(Context { destructors, identity, devices, properties, notify })
+    }
+
+    /// Its devices.
+    pub fn devices(&self) -> &[Arc<Device>] {
+        &self.devices
+    }
+
+    /// The properties that it was made with.
+    pub fn properties(&self) -> &[isize] {
+        &self.properties
+    }
+
+    /// Has `callback` called when the context is gone, before those that were added earlier.
+    pub fn on_drop(&self, callback: impl FnOnce() + Send + 'static) {
+        self.destructors.push(Box::new(callback));
+    }
+
+    /// Refuses an object of another context.
+    pub fn check_same(&self, other: &Context) -> Result<()> {
+        if std::ptr::eq(self, other) { Ok(()) } else { Err(Error::InvalidContext) }
+    }
+
+    /// Refuses devices that are not its own, nor parts of those.
+    pub fn check_devices(&self, devices: &[Arc<Device>]) -> Result<()> {
+        devices.iter().try_for_each(|device| device.position_in(&self.devices).map(drop))
+    }
+
+    /// Tells the application what an error code cannot. The caller must hold no lock.
+    pub(crate) fn report(&self, message: &str) {
+        if let Some(notify) = &self.notify {
+            notify(message);
+        }
+    }
+}

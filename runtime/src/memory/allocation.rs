@@ -1,0 +1,77 @@
+//! The bytes behind buffers, images and scratch memory.
+
+#![expect(unsafe_code)]
+
+use std::alloc::{self, Layout};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::os::{HUGE_PAGE, Pages};
+
+const ALIGNMENT: usize = ferrocl_abi::limits::ALIGNMENT as usize;
+
+const PAGE: usize = 4096;
+
+/// Zeroed memory that never moves, aligned and padded to the device's alignment.
+pub(crate) struct Allocation {
+    address: usize,
+    size: usize,
+    _source: Source,
+}
+
+enum Source {
+    Heap { _block: Block },
+    System { _pages: Pages },
+}
+
+impl Allocation {
+    pub fn new(size: usize) -> Option<Allocation> {
+        let size = size.max(1).checked_next_multiple_of(ALIGNMENT)?;
+        let (address, source) = if size >= HUGE_PAGE {
+            let offset = stagger(PAGE + 3 * ALIGNMENT);
+            let pages = Pages::new(size.checked_add(offset)?)?;
+            (pages.start() + offset, Source::System { _pages: pages })
+        } else {
+            let offset = if size >= 16 * PAGE { stagger(3 * ALIGNMENT) % PAGE } else { 0 };
+            let block = Block::new(size + offset + ALIGNMENT)?;
+            (block.address.next_multiple_of(ALIGNMENT) + offset, Source::Heap { _block: block })
+        };
+        Some(Allocation { address, size, _source: source })
+    }
+
+    pub fn address(&self) -> usize {
+        self.address
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+}
+
+/// An offset that differs from one allocation to the next. Large blocks all start at the same place
+/// in a page, so without it `a[i]`, `b[i]` and `c[i]` would fight over one set of each cache.
+fn stagger(step: usize) -> usize {
+    static COUNT: AtomicUsize = AtomicUsize::new(0);
+    COUNT.fetch_add(1, Ordering::Relaxed) % 16 * step
+}
+
+/// A block of the heap. It asks for no alignment, as only then can fresh pages go untouched.
+struct Block {
+    address: usize,
+    layout: Layout,
+}
+
+impl Block {
+    fn new(size: usize) -> Option<Block> {
+        let layout = Layout::array::<u8>(size.max(1)).ok()?;
+        // SAFETY: the layout is not empty.
+        let start = unsafe { alloc::alloc_zeroed(layout) };
+        (!start.is_null()).then(|| Block { address: start.expose_provenance(), layout })
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        // SAFETY: `Block::new` allocated this address with this layout.
+        unsafe { alloc::dealloc(std::ptr::with_exposed_provenance_mut(self.address), self.layout) };
+    }
+}

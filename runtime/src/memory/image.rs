@@ -1,0 +1,132 @@
+//! Images.
+
+use std::sync::Arc;
+
+use ferrocl_abi::kernel::ImageKind;
+
+use super::{Attributes, Contents, Format, Memory, Pitches, Storage, View};
+use crate::{Context, Device, Error, Result};
+
+/// The shape of an image. Whatever its kind it has three dimensions, and the layers of an array,
+/// even of a 1D array, are the third.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Image {
+    /// Which of OpenCL C's image types it is.
+    pub kind: ImageKind,
+    /// What a pixel holds.
+    pub format: Format,
+    /// Pixels in a row, rows in a slice, and slices or layers.
+    pub extent: [usize; 3],
+    /// How its rows and slices lie. For a new image, how they lie in the host's memory or buffer.
+    pub pitches: Pitches,
+}
+
+impl Image {
+    /// The largest extent of each kind of image.
+    pub const fn limits(kind: ImageKind) -> [usize; 3] {
+        const SIDE: usize = 1 << 14;
+        const LAYERS: usize = 2048;
+        match kind {
+            ImageKind::D1 => [SIDE, 1, 1],
+            // Kernels index a row with 31 bits, and a pixel has up to 16 bytes.
+            ImageKind::D1Buffer => [1 << 26, 1, 1],
+            ImageKind::D1Array => [SIDE, 1, LAYERS],
+            ImageKind::D2 => [SIDE, SIDE, 1],
+            ImageKind::D2Array => [SIDE, SIDE, LAYERS],
+            ImageKind::D3 => [2048; 3],
+        }
+    }
+
+    fn in_bytes(&self, [x, y, z]: [usize; 3]) -> [usize; 3] {
+        [x * self.format.pixel_size(), y, z]
+    }
+
+    /// Checks a new image and fills in its pitches. Also gives its size in bytes.
+    fn resolve(self) -> Result<(Image, usize)> {
+        let limits = Image::limits(self.kind);
+        if (0..3).any(|axis| !(1..=limits[axis]).contains(&self.extent[axis])) {
+            return Err(Error::InvalidImageSize);
+        }
+        let pitches = self.pitches.resolve(self.in_bytes(self.extent));
+        let pitches = pitches
+            .filter(|p| {
+                p.row.is_multiple_of(self.format.pixel_size()) && p.slice.is_multiple_of(p.row)
+            })
+            .ok_or(Error::InvalidImagePitch)?;
+        let size = pitches.slice.checked_mul(self.extent[2]).ok_or(Error::InvalidImageSize)?;
+        Ok((Image { pitches, ..self }, size))
+    }
+}
+
+impl Memory {
+    /// Makes an image.
+    pub fn new_image(
+        context: Arc<Context>,
+        attributes: Attributes,
+        image: Image,
+        contents: Contents,
+    ) -> Result<Arc<Memory>> {
+        let (given, given_size) = image.resolve()?;
+        let (image, size) = match contents {
+            Contents::Borrowed(_) => (given, given_size),
+            _ => Image { pitches: Pitches::default(), ..image }.resolve()?,
+        };
+        if !Device::can_allocate(size) {
+            return Err(Error::AllocationFailed);
+        }
+        let memory =
+            Memory::new(context, attributes, Storage::new(size, contents)?, size, Some(image));
+        if let Contents::Copied(host) = contents {
+            let target = memory.pixels([0; 3], image.extent)?;
+            memory.initialise(host.view([0; 3], target.size(), given.pitches)?, target)?;
+        }
+        Ok(memory)
+    }
+
+    /// Makes an image of this object's bytes.
+    pub fn alias_image(
+        self: &Arc<Self>,
+        attributes: Attributes,
+        image: Image,
+    ) -> Result<Arc<Memory>> {
+        let (image, size) = image.resolve()?;
+        if size > self.size {
+            return Err(Error::InvalidImageSize);
+        }
+        let storage = Storage::Part { parent: self.clone(), offset: 0 };
+        Ok(Memory::new(self.context.clone(), attributes, storage, size, Some(image)))
+    }
+
+    /// Its shape, if it is an image.
+    pub fn image(&self) -> Result<&Image> {
+        self.image.as_ref().ok_or(Error::InvalidMemory)
+    }
+
+    /// A box of an image's pixels.
+    pub fn pixels(self: &Arc<Self>, origin: [usize; 3], region: [usize; 3]) -> Result<View> {
+        let image = self.image()?;
+        let fits = |axis: usize| {
+            region[axis] > 0 && origin[axis].saturating_add(region[axis]) <= image.extent[axis]
+        };
+        if !(0..3).all(fits) {
+            return Err(Error::InvalidValue);
+        }
+        self.view(image.in_bytes(origin), image.in_bytes(region), image.pitches)
+    }
+
+    /// The image as kernels see it.
+    pub(crate) fn image_argument(&self) -> Result<ferrocl_abi::image::Image> {
+        let Image { format, extent, pitches, .. } = *self.image()?;
+        let [width, height, depth] = extent.map(|pixels| pixels as u32);
+        Ok(ferrocl_abi::image::Image {
+            data: self.address as u64,
+            row_pitch: pitches.row as u64,
+            slice_pitch: pitches.slice as u64,
+            width,
+            height,
+            depth,
+            channel_order: format.order as u32,
+            channel_type: format.channel as u32,
+        })
+    }
+}

@@ -1,0 +1,167 @@
+//! All that depends on the operating system. This is the Linux version.
+
+#![expect(unsafe_code)]
+
+use std::ptr;
+use std::sync::LazyLock;
+use std::{fs, io, mem};
+
+/// The size and alignment of a huge page.
+pub(crate) const HUGE_PAGE: usize = 2 << 20;
+
+/// Nanoseconds on the clock that both the host and the device use.
+pub fn now() -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is writable.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// What the system says about the CPU.
+pub struct Processor {
+    /// The model's name.
+    pub name: String,
+    /// The highest clock frequency, or 0 if it is not known.
+    pub megahertz: u32,
+    /// Bytes in the last level of cache.
+    pub cache_size: u64,
+}
+
+impl Processor {
+    /// Asks the system, the first time.
+    pub fn get() -> &'static Processor {
+        static PROCESSOR: LazyLock<Processor> = LazyLock::new(Processor::read);
+        &PROCESSOR
+    }
+
+    fn read() -> Processor {
+        // The first core's paragraph is enough, and the whole file is slow to make on many cores.
+        let lines =
+            fs::File::open("/proc/cpuinfo").map(|f| io::BufRead::lines(io::BufReader::new(f)));
+        let lines = lines.into_iter().flatten().map_while(Result::ok);
+        let paragraph: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
+        let field = |name: &str| {
+            let line = paragraph.iter().find(|line| line.starts_with(name))?;
+            Some(line.split_once(':')?.1.trim())
+        };
+        let cpu = "/sys/devices/system/cpu/cpu0";
+        let megahertz = read_number(&format!("{cpu}/cpufreq/cpuinfo_max_freq"))
+            .map(|kilohertz| kilohertz / 1000)
+            .or_else(|| leading_number(field("cpu MHz")?));
+        let cache_kib = (0..5)
+            .filter_map(|level| read_number(&format!("{cpu}/cache/index{level}/size")))
+            .max()
+            .or_else(|| leading_number(field("cache size")?));
+        Processor {
+            name: field("model name").unwrap_or(std::env::consts::ARCH).to_owned(),
+            megahertz: megahertz.unwrap_or(0) as u32,
+            cache_size: cache_kib.unwrap_or(1024) << 10,
+        }
+    }
+}
+
+/// Bytes of memory that the process may use: the machine's, or its cgroup's if that is less.
+pub(crate) fn memory_size() -> u64 {
+    // SAFETY: `sysconf` has no preconditions.
+    let [pages, page] =
+        [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|n| unsafe { libc::sysconf(n) });
+    let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let group = groups.lines().find_map(|line| line.strip_prefix("0::")).unwrap_or("/");
+    std::path::Path::new(group)
+        .ancestors()
+        .map(|group| format!("/sys/fs/cgroup{}/memory.max", group.display()))
+        .chain(["/sys/fs/cgroup/memory/memory.limit_in_bytes".to_owned()])
+        .filter_map(|path| read_number(&path))
+        .fold((pages as u64).saturating_mul(page as u64), u64::min)
+}
+
+fn read_number(path: &str) -> Option<u64> {
+    leading_number(&fs::read_to_string(path).ok()?)
+}
+
+fn leading_number(text: &str) -> Option<u64> {
+    text.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}
+
+/// Zeroed memory straight from the system, on huge pages where it grants them.
+pub(crate) struct Pages {
+    address: usize,
+    size: usize,
+}
+
+impl Pages {
+    pub fn new(size: usize) -> Option<Pages> {
+        let size = size.checked_add(HUGE_PAGE)?;
+        let (access, flags) =
+            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANON);
+        // SAFETY: a new anonymous mapping, at an address of the system's choice, disturbs nothing.
+        let start = unsafe { libc::mmap(ptr::null_mut(), size, access, flags, -1, 0) };
+        if start == libc::MAP_FAILED {
+            return None;
+        }
+        let pages = Pages { address: start.expose_provenance(), size };
+        let aligned = ptr::with_exposed_provenance_mut(pages.start());
+        // SAFETY: the range lies in the mapping, and the advice does not change its contents.
+        unsafe { libc::madvise(aligned, size - HUGE_PAGE, libc::MADV_HUGEPAGE) };
+        Some(pages)
+    }
+
+    /// The first usable address, which starts a huge page.
+    pub fn start(&self) -> usize {
+        self.address.next_multiple_of(HUGE_PAGE)
+    }
+}
+
+impl Drop for Pages {
+    fn drop(&mut self) {
+        // SAFETY: this is the whole of a mapping that `self` owns.
+        unsafe { libc::munmap(ptr::with_exposed_provenance_mut(self.address), self.size) };
+    }
+}
+
+/// Writes to standard output, after whatever the host has printed so far.
+pub(crate) fn print(text: &[u8]) {
+    unsafe extern "C" {
+        static stdout: *mut libc::FILE;
+    }
+    // SAFETY: C's `stdout` is a stream for the whole life of the process, and locks itself.
+    unsafe {
+        libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout);
+        libc::fflush(stdout);
+    }
+}
+
+/// Calls `spawn` so that the threads it starts never take a signal that was meant for the host.
+/// Faults stay deliverable, so that the host's handlers see a kernel's wild access.
+pub(crate) fn with_signals_blocked<T>(spawn: impl FnOnce() -> T) -> T {
+    struct Restore(libc::sigset_t);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            // SAFETY: the set is one that `pthread_sigmask` gave.
+            unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &self.0, ptr::null_mut()) };
+        }
+    }
+    let faults =
+        [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGTRAP, libc::SIGSYS];
+    // SAFETY: a signal set is plain bits, and each call gets pointers to whole sets.
+    let _restore = unsafe {
+        let (mut blocked, mut before) = (mem::zeroed(), mem::zeroed());
+        libc::sigfillset(&mut blocked);
+        for signal in faults.into_iter().chain([libc::SIGPROF]) {
+            libc::sigdelset(&mut blocked, signal);
+        }
+        libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
+        Restore(before)
+    };
+    spawn()
+}
+
+/// Has the forking thread call `before`, and then `in_parent` or `in_child`.
+pub(crate) fn at_fork(
+    before: extern "C" fn(),
+    in_parent: extern "C" fn(),
+    in_child: extern "C" fn(),
+) {
+    // SAFETY: the handlers are safe functions, and the library is never unloaded.
+    unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };
+}

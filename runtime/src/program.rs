@@ -1,0 +1,289 @@
+//! Programs, and what has been built of them for each device.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+
+use ferrocl_compile::{Binary, BinaryKind, BuildError, Built, Executable, Header};
+
+use crate::settings::SETTINGS;
+use crate::sync::Lock;
+use crate::{Context, Device, Error, Identity, Result};
+
+/// Source or binaries, and the kernels that they build to.
+pub struct Program {
+    /// Its handle.
+    pub identity: Identity,
+    context: Arc<Context>,
+    devices: Vec<Arc<Device>>,
+    origin: Origin,
+    state: Lock<State>,
+}
+
+enum Origin {
+    Source(Vec<u8>),
+    /// One for each device.
+    Binaries(Vec<Binary>),
+    Linked,
+}
+
+struct State {
+    /// One for each device.
+    builds: Vec<Build>,
+    /// A program that has kernel objects cannot be built again.
+    kernel_count: usize,
+}
+
+/// The last build, compilation or link for one device.
+#[derive(Clone, Default)]
+pub struct Build {
+    /// How it went.
+    pub status: BuildStatus,
+    /// Its options.
+    pub options: Arc<str>,
+    /// Its errors and warnings.
+    pub log: Arc<str>,
+    /// What it made, or what the program was made from.
+    pub binary: Option<Binary>,
+    executable: Option<Arc<Executable>>,
+}
+
+/// How a build went.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BuildStatus {
+    /// There has been none.
+    #[default]
+    None,
+    /// Another thread is at it.
+    InProgress,
+    /// It failed.
+    Failed,
+    /// It succeeded.
+    Succeeded,
+}
+
+type Outcome = std::result::Result<Built, BuildError>;
+
+impl Program {
+    /// A program of OpenCL C, for all the context's devices.
+    pub fn from_source(context: Arc<Context>, source: Vec<u8>) -> Arc<Program> {
+        let devices = context.devices().to_vec();
+        Program::new(context, devices, Origin::Source(source))
+    }
+
+    /// A program with a binary for each of some of the context's devices.
+    pub fn from_binaries(
+        context: Arc<Context>,
+        binaries: Vec<(Arc<Device>, Binary)>,
+    ) -> Result<Arc<Program>> {
+        let (devices, binaries): (Vec<_>, _) = binaries.into_iter().unzip();
+        context.check_devices(&devices)?;
+        Ok(Program::new(context, devices, Origin::Binaries(binaries)))
+    }
+
+    fn new(context: Arc<Context>, devices: Vec<Arc<Device>>, origin: Origin) -> Arc<Program> {
+        let build = |index| Build { binary: origin.binary(index), ..Build::default() };
+        let state = State { builds: (0..devices.len()).map(build).collect(), kernel_count: 0 };
+        let (identity, state) = (Identity::default(), Lock::new(state));
+        Arc::new(Program { identity, context, devices, origin, state })
+    }
+
+    /// The context that it belongs to.
+    pub fn context(&self) -> &Arc<Context> {
+        &self.context
+    }
+
+    /// The devices that it can be built for.
+    pub fn devices(&self) -> &[Arc<Device>] {
+        &self.devices
+    }
+
+    /// Its source, if it was made from that.
+    pub fn source(&self) -> Option<&[u8]> {
+        match &self.origin {
+            Origin::Source(source) => Some(source),
+            Origin::Binaries(_) | Origin::Linked => None,
+        }
+    }
+
+    /// Its last build for a device.
+    pub fn last_build(&self, device: &Device) -> Result<Build> {
+        Ok(self.state.lock().builds[device.position_in(&self.devices)?].clone())
+    }
+
+    /// Builds an executable for some of its devices, or with none named for all.
+    pub fn build(&self, devices: &[Arc<Device>], options: &str) -> Result<()> {
+        match &self.origin {
+            Origin::Source(source) => {
+                self.run_once(devices, options, || ferrocl_compile::build(source, options))
+            }
+            Origin::Binaries(binaries) => self.run(devices, options, |index| {
+                Some(ferrocl_compile::build_binary(&binaries[index], options))
+            }),
+            Origin::Linked => Err(Error::InvalidOperation),
+        }
+    }
+
+    /// Compiles its source to an object.
+    pub fn compile(
+        &self,
+        devices: &[Arc<Device>],
+        options: &str,
+        headers: &[Header],
+    ) -> Result<()> {
+        let source = self.source().ok_or(Error::InvalidOperation)?;
+        self.run_once(devices, options, || ferrocl_compile::compile(source, options, headers))
+    }
+
+    /// Links objects and libraries. A link that fails still gives a program, which has the log.
+    pub fn link(
+        context: Arc<Context>,
+        devices: &[Arc<Device>],
+        options: &str,
+        inputs: &[Arc<Program>],
+    ) -> Result<(Arc<Program>, Result<()>)> {
+        context.check_devices(devices)?;
+        let devices = if devices.is_empty() { context.devices() } else { devices }.to_vec();
+        let parts = |device: &Arc<Device>| {
+            let binaries: Vec<_> =
+                inputs.iter().filter_map(|input| input.linkable(device)).collect();
+            // A device is linked if all inputs are compiled for it, and passed over if none is.
+            let is_consistent = binaries.is_empty() || binaries.len() == inputs.len();
+            is_consistent.then_some(binaries).ok_or(Error::InvalidOperation)
+        };
+        let parts = devices.iter().map(parts).collect::<Result<Vec<_>>>()?;
+        if parts.iter().all(Vec::is_empty) {
+            return Err(Error::InvalidOperation);
+        }
+        let program = Program::new(context, devices, Origin::Linked);
+        let result = program.run(&[], options, |index| {
+            (!parts[index].is_empty()).then(|| ferrocl_compile::link(&parts[index], options))
+        });
+        Ok((program, result))
+    }
+
+    fn linkable(&self, device: &Device) -> Option<Binary> {
+        let build = self.last_build(device).ok().filter(|b| b.status != BuildStatus::InProgress)?;
+        build.binary.filter(|binary| binary.kind() != BinaryKind::Executable)
+    }
+
+    /// Runs a step whose result is the same for every device.
+    fn run_once(
+        &self,
+        devices: &[Arc<Device>],
+        options: &str,
+        step: impl Fn() -> Outcome,
+    ) -> Result<()> {
+        let outcome = std::cell::OnceCell::new();
+        self.run(devices, options, |_| Some(outcome.get_or_init(&step).clone()))
+    }
+
+    /// Records what `step` makes for each device's index. No lock is held meanwhile.
+    fn run(
+        &self,
+        devices: &[Arc<Device>],
+        options: &str,
+        step: impl Fn(usize) -> Option<Outcome>,
+    ) -> Result<()> {
+        let chosen =
+            positions(if devices.is_empty() { &self.devices } else { devices }, &self.devices)?;
+        let mut state = self.state.lock();
+        let is_busy =
+            chosen.iter().any(|&index| state.builds[index].status == BuildStatus::InProgress);
+        if is_busy || state.kernel_count > 0 {
+            return Err(Error::InvalidOperation);
+        }
+        chosen.iter().for_each(|&index| state.builds[index].status = BuildStatus::InProgress);
+        drop(state);
+
+        let mut result = Ok(());
+        for index in chosen {
+            let mut build = Build { options: options.into(), ..Build::default() };
+            let attempt = || step(index).map_or(Ok(()), |outcome| build.record(outcome));
+            if let Err(error) =
+                panic::catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(|_| {
+                    build.log = "error: internal error in the compiler\n".into();
+                    Err(Error::BuildFailed)
+                })
+            {
+                (build.status, build.binary) = (BuildStatus::Failed, self.origin.binary(index));
+                result = Err(error);
+            }
+            self.state.lock().builds[index] = build;
+        }
+        result
+    }
+
+    /// The names of its kernels.
+    pub fn kernel_names(&self) -> Result<Vec<String>> {
+        let state = self.state.lock();
+        let executable =
+            state.builds.iter().find_map(Build::executable).ok_or(Error::NoExecutable)?;
+        Ok(executable.kernels().iter().map(|kernel| kernel.name().to_owned()).collect())
+    }
+
+    /// Finds a kernel for each device that the program is built for, and counts a kernel object.
+    pub(crate) fn attach(&self, name: &str) -> Result<Vec<Option<Arc<ferrocl_compile::Kernel>>>> {
+        let mut state = self.state.lock();
+        let built = state.builds.iter().filter_map(Build::executable).count();
+        let find = |build: &Build| {
+            build.executable()?.kernels().iter().find(|k| k.name() == name).cloned()
+        };
+        let code: Vec<_> = state.builds.iter().map(find).collect();
+        let Some(first) = code.iter().flatten().next() else {
+            return Err(if built == 0 { Error::NoExecutable } else { Error::InvalidKernelName });
+        };
+        if code.iter().flatten().filter(|k| k.signature().args == first.signature().args).count()
+            < built
+        {
+            return Err(Error::InvalidKernelDefinition);
+        }
+        state.kernel_count += 1;
+        Ok(code)
+    }
+
+    /// Undoes [`Program::attach`].
+    pub(crate) fn detach(&self) {
+        self.state.lock().kernel_count -= 1;
+    }
+}
+
+impl Origin {
+    fn binary(&self, index: usize) -> Option<Binary> {
+        match self {
+            Origin::Binaries(binaries) => Some(binaries[index].clone()),
+            Origin::Source(_) | Origin::Linked => None,
+        }
+    }
+}
+
+impl Build {
+    fn executable(&self) -> Option<&Executable> {
+        self.executable.as_deref().filter(|_| self.status == BuildStatus::Succeeded)
+    }
+
+    fn record(&mut self, outcome: Outcome) -> Result<()> {
+        let mut log = String::new();
+        let result = outcome.and_then(|built| {
+            log = built.log;
+            if built.binary.kind() == BinaryKind::Executable {
+                self.executable = Some(Arc::new(built.binary.executable(SETTINGS.compiler)?));
+            }
+            (self.status, self.binary) = (BuildStatus::Succeeded, Some(built.binary));
+            Ok(())
+        });
+        self.log = (log + result.as_ref().err().map_or("", BuildError::log)).into();
+        result.map_err(|error| match error {
+            BuildError::InvalidOptions(_) => Error::InvalidOptions,
+            BuildError::Failed(_) => Error::BuildFailed,
+        })
+    }
+}
+
+/// Where `among` has each of `devices`, with no index twice.
+fn positions(devices: &[Arc<Device>], among: &[Arc<Device>]) -> Result<Vec<usize>> {
+    let mut indices: Vec<_> =
+        devices.iter().map(|d| d.position_in(among)).collect::<Result<_>>()?;
+    indices.sort_unstable();
+    indices.dedup();
+    Ok(indices)
+}

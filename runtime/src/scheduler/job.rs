@@ -1,0 +1,91 @@
+//! A ready command, and how threads share out its units.
+
+use std::ops::Range;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use crate::event::{Ready, Task, settle};
+use crate::{Event, Failure};
+
+pub(super) struct Job {
+    task: Task,
+    units: u64,
+    /// The most threads that may work on it at once.
+    pub width: usize,
+    /// The first unit that no thread has claimed.
+    next: AtomicU64,
+    has_failed: AtomicBool,
+}
+
+impl Job {
+    pub fn new(task: Task) -> Job {
+        let units = task.command.units();
+        let width = match task.event.queue() {
+            Some(queue) if units > 1 && !task.command.is_brief() => queue.device().compute_units(),
+            _ => 1,
+        };
+        Job { task, units, width, next: AtomicU64::new(0), has_failed: AtomicBool::new(false) }
+    }
+
+    pub fn task(&self) -> &Task {
+        &self.task
+    }
+
+    pub fn event(&self) -> &Event {
+        &self.task.event
+    }
+
+    pub fn unclaimed(&self) -> u64 {
+        self.units - self.next.load(Ordering::Relaxed)
+    }
+
+    /// Runs units until none is left, or `must_stop` says so.
+    pub fn run(&self, must_stop: impl Fn() -> bool) {
+        let claim = || if must_stop() { None } else { self.claim() };
+        match panic::catch_unwind(AssertUnwindSafe(|| self.task.command.run(claim))) {
+            Ok(Ok(())) => {}
+            Ok(Err(_)) => self.fail("no memory for a kernel's private and local variables"),
+            Err(_) => self.fail("internal error while running a command"),
+        }
+    }
+
+    /// Takes the next run of neighbouring units. Runs start at an eighth of a thread's share, so
+    /// that uneven work evens out, and shrink towards the end, so that the threads end together.
+    fn claim(&self) -> Option<Range<u64>> {
+        let width = self.width as u64;
+        let share = self.units / width;
+        let length = |start: u64| match (self.units - start, width) {
+            (left, 1) => left.min((share / 8).max(1 << 10)),
+            (left, _) => (left / (2 * width)).clamp(share / 256, share / 8).clamp(1, left),
+        };
+        let advance = |start| (start < self.units).then(|| start + length(start));
+        let start = self.next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance).ok()?;
+        if start == 0 {
+            self.task.event.start();
+        }
+        Some(start..start + length(start))
+    }
+
+    /// Gives up on the units that are left. The caller must hold no lock.
+    pub fn fail(&self, reason: &str) {
+        self.next.store(self.units, Ordering::Relaxed);
+        if !self.has_failed.swap(true, Ordering::Relaxed) {
+            self.task.event.context().report(reason);
+        }
+    }
+
+    /// Settles the event, once no thread runs the job any more.
+    pub fn end(self) -> Ready {
+        let Task { event, command } = self.task;
+        // The operands go first: a buffer that was released is gone when a wait returns.
+        let finished = panic::catch_unwind(AssertUnwindSafe(move || command.finish()));
+        let has_failed = self.has_failed.into_inner() || finished.is_err();
+        settle(&event, if has_failed { Err(Failure::Resources) } else { Ok(()) })
+    }
+
+    /// Fails a job that other threads may still seem to hold.
+    pub fn abandon(&self, reason: &str) -> Ready {
+        self.fail(reason);
+        settle(&self.task.event, Err(Failure::Resources))
+    }
+}

@@ -1,0 +1,28 @@
+//! The environment's settings, read once. `docs/settings.md` lists them.
+
+use std::num::NonZero;
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+/// More threads than this would only exhaust the system.
+const THREAD_LIMIT: usize = 1024;
+
+pub(crate) struct Settings {
+    /// How many threads may run commands at once.
+    pub threads: usize,
+    pub compiler: ferrocl_compile::Settings,
+}
+
+pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
+    // The standard library's count respects both the affinity mask and the cgroup's quota.
+    threads: variable("FERROCL_THREADS")
+        .or_else(|| std::thread::available_parallelism().ok())
+        .map_or(1, NonZero::get)
+        .min(THREAD_LIMIT),
+    compiler: ferrocl_compile::Settings::default(),
+});
+
+/// A value that cannot be read counts as none: we have nowhere to complain.
+fn variable<T: FromStr>(name: &str) -> Option<T> {
+    std::env::var(name).ok()?.trim().parse().ok()
+}
