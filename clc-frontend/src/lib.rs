@@ -1,8 +1,39 @@
 //! OpenCL C to FerroCL's IR.
+//!
+//! | Stage | Makes |
+//! |---|---|
+//! | `source`, `token` | preprocessing tokens, from bytes in any common encoding |
+//! | `preprocess` | the tokens of the whole program |
+//! | `syntax` | a syntax tree |
+//! | `sema` | a typed tree with explicit conversions, and all the diagnostics that need types |
+//! | `lower`, `builtins` | the module |
+//!
+//! - Any input gives a module or a log, within the budgets in `limits`.
+//! - This crate alone decides which multiplications and additions are fused. It evaluates constant
+//!   expressions, and leaves all other optimisation to later stages.
+//! - It does no I/O and reads no environment. It knows nothing of targets or of the OpenCL API.
 
+mod builtins;
+mod diagnostic;
+mod limits;
+mod literal;
+mod lower;
 mod options;
+mod preprocess;
+mod sema;
+mod source;
+mod symbol;
+mod syntax;
+mod token;
 
+use bumpalo::Bump;
 use ferrocl_ir::Module;
+
+use diagnostic::Diagnostics;
+use preprocess::Preprocessor;
+use source::Sources;
+use symbol::Symbols;
+use syntax::Pragmas;
 
 pub use options::{Define, OptionError, Options, Standard};
 
@@ -40,11 +71,34 @@ pub struct Output {
 /// Compiles one unit of source, which diagnostics call `name`.
 ///
 /// The calling thread needs a stack of 256 MiB for the most deeply nested programs.
-pub fn compile(
-    _source: &[u8],
-    _name: &str,
-    _options: &Options,
-    _includes: &dyn Includes,
-) -> Output {
-    todo!()
+pub fn compile(source: &[u8], name: &str, options: &Options, includes: &dyn Includes) -> Output {
+    let mut sources = Sources::default();
+    let mut diagnostics = Diagnostics::new(options);
+    let compiled = translate(source, name, options, includes, &mut sources, &mut diagnostics);
+    let (module, preprocessed) = compiled.unzip();
+    let log = diagnostics.render(&sources);
+    Output { module, log, preprocessed: preprocessed.unwrap_or_default() }
+}
+
+fn translate(
+    source: &[u8],
+    name: &str,
+    options: &Options,
+    includes: &dyn Includes,
+    sources: &mut Sources,
+    diagnostics: &mut Diagnostics,
+) -> Option<(Module, Vec<u8>)> {
+    let arena = &Bump::new();
+    let mut symbols = Symbols::new(arena);
+    let preprocessor =
+        Preprocessor::new(arena, options, includes, sources, &mut symbols, diagnostics);
+    let mut tokens = preprocessor.run(source, name).ok()?;
+    let preprocessed = preprocess::print(&tokens, sources, &symbols);
+    let pragmas = Pragmas::extract(&mut tokens, &symbols);
+    let unit = syntax::parse(arena, &tokens, &symbols, options.standard, diagnostics)?;
+    let input =
+        sema::Input { arena, options, tokens: &tokens, symbols: &symbols, pragmas: &pragmas };
+    let program = sema::check(input, unit, diagnostics);
+    let places = (!options.library).then_some((&tokens[..], &*sources));
+    (!diagnostics.has_errors()).then(|| (lower::lower(&program, places), preprocessed))
 }

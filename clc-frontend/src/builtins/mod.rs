@@ -26,6 +26,7 @@ use ferrocl_ir::{Builder, FuncId, Type, Value};
 use overload::Builtin;
 use smallvec::SmallVec;
 pub use types::{Number, Pointee, Pointer, Ty};
+pub(crate) use types::{image_name, strip_lanes};
 
 /// The enumerators of `memory_order` and `memory_scope`.
 pub const ENUMERATORS: &[(&str, i64)] = &[

@@ -59,7 +59,7 @@ pub enum Pointee {
 
 impl Number {
     /// Every type that vectors can be made of.
-    pub(super) const ELEMENTS: [Number; 11] = [
+    pub(crate) const ELEMENTS: [Number; 11] = [
         Number::Char,
         Number::UChar,
         Number::Short,
@@ -73,7 +73,7 @@ impl Number {
         Number::Double,
     ];
 
-    pub(super) fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Number::Bool => "bool",
             Number::Char => "char",
@@ -90,7 +90,7 @@ impl Number {
         }
     }
 
-    pub(super) fn scalar(self) -> Scalar {
+    pub(crate) fn scalar(self) -> Scalar {
         match self {
             Number::Bool => Scalar::Bool,
             Number::Char | Number::UChar => Scalar::I8,
@@ -104,25 +104,25 @@ impl Number {
     }
 
     /// Splits a type's name off the start of `text`.
-    pub(super) fn strip(text: &str) -> Option<(Number, &str)> {
+    pub(crate) fn strip(text: &str) -> Option<(Number, &str)> {
         Number::ELEMENTS.iter().find_map(|&n| Some((n, text.strip_prefix(n.name())?)))
     }
 
     /// The integer type of this width and sign.
-    pub(super) fn integer(bits: u32, signed: bool) -> Number {
+    pub(crate) fn integer(bits: u32, signed: bool) -> Number {
         Number::ELEMENTS[2 * (bits / 8).min(8).ilog2() as usize + usize::from(!signed)]
     }
 
-    pub(super) fn bits(self) -> u32 {
+    pub(crate) fn bits(self) -> u32 {
         self.scalar().bits()
     }
 
-    pub(super) fn is_float(self) -> bool {
+    pub(crate) fn is_float(self) -> bool {
         self.scalar().is_float()
     }
 
     /// Whether this is a signed integer type.
-    pub(super) fn is_signed(self) -> bool {
+    pub(crate) fn is_signed(self) -> bool {
         matches!(self, Number::Char | Number::Short | Number::Int | Number::Long)
     }
 }
@@ -158,7 +158,7 @@ impl Ty {
 }
 
 /// Splits a vector's number of lanes off the start of `text`; 1 if none is there.
-pub(super) fn strip_lanes(text: &str) -> (u16, &str) {
+pub(crate) fn strip_lanes(text: &str) -> (u16, &str) {
     [("2", 2), ("3", 3), ("4", 4), ("8", 8), ("16", 16)]
         .iter()
         .find_map(|&(digits, lanes)| Some((lanes, text.strip_prefix(digits)?)))
@@ -171,7 +171,7 @@ pub(super) fn padded(lanes: u16) -> u16 {
 }
 
 /// The name of an image type, without `_t`.
-fn image_name(kind: ImageKind) -> &'static str {
+pub(crate) fn image_name(kind: ImageKind) -> &'static str {
     match kind {
         ImageKind::D1 => "image1d",
         ImageKind::D1Buffer => "image1d_buffer",

@@ -1,0 +1,227 @@
+//! Reading, writing and initialising places.
+
+use ferrocl_ir::{Cast, Cond, Mem, Op, Scalar, SlotData, Space, Type, Value, Var};
+use smallvec::SmallVec;
+
+use super::body::{Body, Home};
+use crate::sema::tree::{Content, Init, Kind, Node, Part};
+use crate::sema::types::Ty;
+
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    storage: Storage,
+    /// The type of the whole object.
+    ty: Ty<'a>,
+    /// Present if only these lanes of a vector are meant.
+    lanes: Option<&'a [u8]>,
+}
+
+#[derive(Clone, Copy)]
+enum Storage {
+    Variable(Var),
+    Memory(Value, Mem),
+}
+
+impl<'a> Place<'a> {
+    pub fn memory(address: Value, ty: Ty<'a>) -> Self {
+        let mem = Mem { align: align(ty.alignment()), volatile: ty.qualifiers.is_volatile };
+        Place { storage: Storage::Memory(address, mem), ty, lanes: None }
+    }
+
+    /// Sema has put every local whose address is needed in memory.
+    pub fn address(&self) -> Value {
+        match self.storage {
+            Storage::Memory(address, _) => address,
+            Storage::Variable(_) => unreachable!("a variable with an address is in memory"),
+        }
+    }
+}
+
+fn align(bytes: u64) -> u16 {
+    bytes.min(1 << 15) as u16
+}
+
+/// The access to something `offset` bytes into an object.
+fn within(mem: Mem, offset: u64) -> Mem {
+    Mem { align: align(1 << (u64::from(mem.align) | offset).trailing_zeros()), ..mem }
+}
+
+impl<'a> Body<'_, 'a> {
+    pub fn place(&mut self, expr: Node<'a>) -> Place<'a> {
+        match expr.kind {
+            Kind::Local(index) => {
+                self.locate(expr.at);
+                self.local(index)
+            }
+            Kind::Temporary(index, init) => {
+                self.declare(index, Some(init));
+                self.local(index)
+            }
+            Kind::Global(index) => {
+                self.locate(expr.at);
+                let global = Op::Global(self.unit.global(index));
+                Place::memory(self.builder.emit(global, Type::ptr(expr.ty.space()), &[]), expr.ty)
+            }
+            Kind::Deref(pointer) => Place::memory(self.value(pointer), expr.ty),
+            Kind::Swizzle(vector, lanes) => Place { lanes: Some(lanes), ..self.place(vector) },
+            _ => unreachable!("sema has checked that this is a place"),
+        }
+    }
+
+    pub fn local(&mut self, index: usize) -> Place<'a> {
+        let local = &self.locals[index];
+        let home = *self.homes[index].get_or_insert_with(|| match local.in_memory {
+            true => Home::Slot(self.builder.func.slots.push(slot_for(local.ty))),
+            false => Home::Variable(self.variables.declare(local.ty.ir())),
+        });
+        match home {
+            Home::Variable(var) => {
+                Place { storage: Storage::Variable(var), ty: local.ty, lanes: None }
+            }
+            Home::Slot(slot) => Place::memory(
+                self.builder.emit(Op::Slot(slot), Type::ptr(Space::Private), &[]),
+                local.ty,
+            ),
+            Home::Argument(address) => Place::memory(address, local.ty),
+        }
+    }
+
+    /// Fresh private memory for a value of this type.
+    pub fn scratch(&mut self, ty: Ty<'a>) -> Place<'a> {
+        let slot = self.builder.func.slots.push(slot_for(ty));
+        Place::memory(self.builder.emit(Op::Slot(slot), Type::ptr(Space::Private), &[]), ty)
+    }
+
+    /// The value in a place. That of an aggregate is its address.
+    pub fn load(&mut self, place: &Place<'a>) -> Value {
+        let ty = place.ty.ir();
+        let whole = match (place.storage, place.lanes) {
+            (Storage::Variable(var), _) => {
+                self.variables.read(self.builder.func, var, self.builder.block)
+            }
+            (Storage::Memory(address, _), _) if place.ty.is_aggregate() => address,
+            (Storage::Memory(address, mem), Some(&[lane])) if u16::from(lane) < ty.lanes => {
+                let (address, mem) = self.lane_address(address, mem, ty, lane);
+                return self.builder.emit(Op::Load(mem), ty.lane(), &[address]);
+            }
+            (Storage::Memory(address, mem), _) if ty == Type::BOOL => {
+                let byte = self.builder.emit(Op::Load(mem), Type::I8, &[address]);
+                self.builder.cmp_imm(Cond::Ne, byte, 0)
+            }
+            (Storage::Memory(address, mem), _) => self.builder.emit(Op::Load(mem), ty, &[address]),
+        };
+        place.lanes.map_or(whole, |lanes| self.swizzle(whole, lanes))
+    }
+
+    pub fn swizzle(&mut self, vector: Value, lanes: &[u8]) -> Value {
+        let ty = self.builder.ty(vector);
+        let lanes: SmallVec<[Value; 16]> = (lanes.iter().map(|&lane| u16::from(lane)))
+            .map(|lane| match lane < ty.lanes {
+                true => self.builder.extract(vector, lane),
+                false => self.builder.int(ty.lane(), 0),
+            })
+            .collect();
+        self.builder.build(&lanes)
+    }
+
+    fn lane_address(&mut self, vector: Value, mem: Mem, ty: Type, lane: u8) -> (Value, Mem) {
+        let offset = u64::from(lane) * ty.scalar.bytes();
+        (self.builder.offset(vector, offset as i64), within(mem, offset))
+    }
+
+    pub fn store(&mut self, place: &Place<'a>, value: Value) {
+        let ty = place.ty.ir();
+        // Each lane of the value, with the lane that it goes to.
+        let moves =
+            (0..).zip(place.lanes.unwrap_or_default()).filter(|(_, to)| u16::from(**to) < ty.lanes);
+        match place.storage {
+            Storage::Variable(var) => {
+                let mut whole = value;
+                if place.lanes.is_some() {
+                    whole = self.load(&Place { lanes: None, ..*place });
+                }
+                for (from, &to) in moves {
+                    let lane = self.builder.extract(value, from);
+                    whole = self.builder.insert(whole, to.into(), lane);
+                }
+                self.variables.write(var, self.builder.block, whole);
+            }
+            Storage::Memory(address, mem) if place.lanes.is_some() => {
+                for (from, &to) in moves {
+                    let lane = self.builder.extract(value, from);
+                    let (address, mem) = self.lane_address(address, mem, ty, to);
+                    self.builder.emit(Op::Store(mem), Type::VOID, &[address, lane]);
+                }
+            }
+            Storage::Memory(address, mem) if place.ty.is_aggregate() => {
+                if let Some(size @ 1..) = place.ty.size() {
+                    // The source may be a member of a packed struct.
+                    let copy = Op::Copy(size, Mem { align: 1, ..mem });
+                    self.builder.emit(copy, Type::VOID, &[address, value]);
+                }
+            }
+            Storage::Memory(address, mem) => {
+                let value = match ty == Type::BOOL {
+                    true => self.builder.cast(Cast::ZExt, value, Scalar::I8),
+                    false => value,
+                };
+                self.builder.emit(Op::Store(mem), Type::VOID, &[address, value]);
+            }
+        }
+    }
+
+    /// Starts the life of a local.
+    pub fn declare(&mut self, index: usize, init: Option<Init<'a>>) {
+        let local = &self.locals[index];
+        let value = match init {
+            Some(Init::Value(value)) => self.value(value),
+            Some(Init::Parts(parts)) => return self.fill(index, parts),
+            None if local.in_memory => return,
+            // Otherwise a loop would carry the value of its last turn.
+            None => self.builder.func.undef(local.ty.ir()),
+        };
+        let place = self.local(index);
+        self.store(&place, value);
+    }
+
+    fn fill(&mut self, index: usize, parts: &[Part<'a>]) {
+        let Place { storage: Storage::Memory(start, mem), ty, .. } = self.local(index) else {
+            return;
+        };
+        let size = ty.size().unwrap_or(0);
+        let follows = |end, part: &Part| (part.offset == end).then(|| end + part.size());
+        if size > 0 && parts.iter().try_fold(0, follows) != Some(size) {
+            self.builder.emit(Op::Zero(size, mem), Type::VOID, &[start]);
+        }
+        for &Part { offset, content } in parts {
+            match content {
+                Content::Value(expr) => {
+                    let value = self.value(expr);
+                    let address = self.builder.offset(start, offset as i64);
+                    let storage = Storage::Memory(address, within(mem, offset));
+                    self.store(&Place { storage, ty: expr.ty, lanes: None }, value);
+                }
+                Content::Bytes(bytes) => {
+                    for (offset, &byte) in (offset..).zip(bytes) {
+                        let address = self.builder.offset(start, offset as i64);
+                        let byte = self.builder.int(Type::I8, byte.into());
+                        self.builder.emit(
+                            Op::Store(within(mem, offset)),
+                            Type::VOID,
+                            &[address, byte],
+                        );
+                    }
+                }
+                Content::Zeros(0) => {}
+                Content::Zeros(size) => {
+                    let address = self.builder.offset(start, offset as i64);
+                    self.builder.emit(Op::Zero(size, within(mem, offset)), Type::VOID, &[address]);
+                }
+            }
+        }
+    }
+}
+
+fn slot_for(ty: Ty<'_>) -> SlotData {
+    SlotData { size: ty.size().unwrap_or(0).max(1), align: ty.alignment() }
+}

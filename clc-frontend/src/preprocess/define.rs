@@ -1,0 +1,176 @@
+//! Macro definitions.
+
+use rustc_hash::FxHashMap;
+
+use super::predefined::{self, Predefined};
+use super::{Meaning, Preprocessor};
+use crate::source::Pos;
+use crate::symbol::Symbol;
+use crate::token::{self, Kind, Token};
+
+#[derive(Default)]
+pub struct Macro<'a> {
+    /// How many parameters it has, if it is function-like.
+    pub params: Option<usize>,
+    /// Whether the last parameter takes all remaining arguments.
+    pub variadic: bool,
+    pub body: &'a [Piece],
+    /// Present if the expansion is computed, and there is no body.
+    pub computed: Option<Computed>,
+}
+
+/// A token of a macro's body, with the `#` and `##` around it.
+#[derive(Clone, Copy)]
+pub struct Piece {
+    pub token: Token,
+    /// The parameter that it names.
+    pub param: Option<usize>,
+    pub stringify: bool,
+    /// Whether `##` follows.
+    pub paste: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Computed {
+    File,
+    Line,
+    Counter,
+    Pragma,
+    HasInclude,
+    HasAttribute,
+    HasBuiltin,
+    HasFeature,
+}
+
+/// What is wrong with a definition, and where.
+type Flaw = (Pos, &'static str);
+
+impl<'a> Preprocessor<'a, '_> {
+    /// The macro of this name. Predefined ones are made when first asked for.
+    #[inline]
+    pub(super) fn definition(&mut self, name: Symbol) -> Option<&'a Macro<'a>> {
+        let meaning = self.macros.get(name);
+        if meaning.known { meaning.definition } else { self.predefine(name) }
+    }
+
+    pub(super) fn set_definition(&mut self, name: Symbol, definition: Option<&'a Macro<'a>>) {
+        let meaning = self.macros.slot(name);
+        *meaning = Meaning { known: true, definition, ..*meaning };
+    }
+
+    fn predefine(&mut self, name: Symbol) -> Option<&'a Macro<'a>> {
+        let found = predefined::find(self.symbols.text(name), self.options);
+        let definition = found.and_then(|found| {
+            let text = match found {
+                Predefined::Computed(computed) => {
+                    return Some(Macro { computed: Some(computed), ..Macro::default() });
+                }
+                Predefined::Function(text) => text.to_owned(),
+                Predefined::Text(text) => format!(" {text}"),
+                Predefined::Number(number) => format!(" {number}"),
+            };
+            let tokens: Vec<_> =
+                token::lex(text.as_bytes(), Pos::default(), self.symbols).collect();
+            self.parse_definition(&tokens).ok()
+        });
+        let definition = definition.map(|definition| &*self.arena.alloc(definition));
+        self.set_definition(name, definition);
+        definition
+    }
+
+    /// Obeys `#define name rest`.
+    pub(super) fn define(&mut self, name: Token, rest: &[Token]) {
+        let text = self.symbols.text(name.symbol);
+        if text == "defined" {
+            return self.diagnostics.error(name.pos, "`defined` cannot be the name of a macro");
+        }
+        match self.parse_definition(rest) {
+            Ok(new) => {
+                if self.definition(name.symbol).is_some_and(|old| !old.is_same(&new)) {
+                    self.diagnostics.warning(name.pos, format!("macro `{text}` is redefined"));
+                }
+                self.set_definition(name.symbol, Some(self.arena.alloc(new)));
+            }
+            Err((pos, text)) => self.diagnostics.error(pos, text),
+        }
+    }
+
+    fn parse_definition(&mut self, tokens: &[Token]) -> Result<Macro<'a>, Flaw> {
+        let mut definition = Macro::default();
+        let mut names = FxHashMap::default();
+        let mut body = tokens;
+        if tokens.first().is_some_and(|open| open.kind == Kind::OpenParen && !open.spaced) {
+            let close = tokens.iter().position(|token| token.kind == Kind::CloseParen);
+            let close = close.ok_or((tokens[0].pos, "this parameter list has no `)`"))?;
+            definition.variadic =
+                self.parse_params(&tokens[1..close], tokens[0].pos, &mut names)?;
+            definition.params = Some(names.len());
+            body = &tokens[close + 1..];
+        }
+        let mut pieces: Vec<Piece> = Vec::with_capacity(body.len());
+        let mut body = body.iter().copied().peekable();
+        while let Some(token) = body.next() {
+            let param = |token: Token| names.get(&token.symbol).copied();
+            match token.kind {
+                Kind::Paste => match pieces.last_mut() {
+                    Some(last) if body.peek().is_some() => last.paste = true,
+                    _ => return Err((token.pos, "`##` cannot be at either end of a macro")),
+                },
+                Kind::Hash if definition.params.is_some() => match body.next().and_then(param) {
+                    None => return Err((token.pos, "`#` must be followed by a parameter")),
+                    param => pieces.push(Piece { token, param, stringify: true, paste: false }),
+                },
+                _ => {
+                    pieces.push(Piece {
+                        token,
+                        param: param(token),
+                        stringify: false,
+                        paste: false,
+                    });
+                }
+            }
+        }
+        if let Some(first) = pieces.first_mut() {
+            first.token.spaced = false;
+        }
+        definition.body = self.arena.alloc_slice_copy(&pieces);
+        Ok(definition)
+    }
+
+    /// Numbers the parameters, and returns whether the last is variadic.
+    fn parse_params(
+        &mut self,
+        tokens: &[Token],
+        open: Pos,
+        names: &mut FxHashMap<Symbol, usize>,
+    ) -> Result<bool, Flaw> {
+        let mut variadic = false;
+        for param in tokens.split(|token| token.kind == Kind::Comma).filter(|_| !tokens.is_empty())
+        {
+            let pos = param.first().map_or(open, |token| token.pos);
+            let name = match param {
+                _ if variadic => return Err((pos, "no parameter can follow `...`")),
+                [name] if name.kind == Kind::Name => name.symbol,
+                [dots] if dots.kind == Kind::Ellipsis => self.symbols.intern(b"__VA_ARGS__"),
+                [name, dots] if (name.kind, dots.kind) == (Kind::Name, Kind::Ellipsis) => {
+                    name.symbol
+                }
+                _ => return Err((pos, "expected the name of a parameter")),
+            };
+            variadic = param[param.len() - 1].kind == Kind::Ellipsis;
+            if names.insert(name, names.len()).is_some() {
+                return Err((pos, "two parameters have this name"));
+            }
+        }
+        Ok(variadic)
+    }
+}
+
+impl Macro<'_> {
+    fn is_same(&self, other: &Macro<'_>) -> bool {
+        let key = |p: &Piece| (p.token.symbol, p.token.spaced, p.param, p.stringify, p.paste);
+        (self.params, self.variadic, self.computed)
+            == (other.params, other.variadic, other.computed)
+            && self.body.iter().map(key).eq(other.body.iter().map(key))
+    }
+}

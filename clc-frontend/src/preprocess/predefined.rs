@@ -1,0 +1,163 @@
+//! The macros that every program starts with.
+
+use ferrocl_abi::features;
+use ferrocl_abi::image::sampler;
+
+use super::define::Computed;
+use crate::{Options, Standard};
+
+pub enum Predefined {
+    Number(u32),
+    Text(&'static str),
+    /// The parameter list and the body.
+    Function(&'static str),
+    Computed(Computed),
+}
+
+pub fn find(name: &str, options: &Options) -> Option<Predefined> {
+    if !name.starts_with(|c: char| c.is_ascii_uppercase() || matches!(c, '_' | 'c' | 'k')) {
+        return None;
+    }
+    if name == "ATOMIC_VAR_INIT" {
+        return Some(Predefined::Function("(value) (value)"));
+    }
+    if matches!(name, "kernel_exec" | "__kernel_exec") {
+        return Some(Predefined::Function(
+            "(X, type) __kernel __attribute__((work_group_size_hint(X, 1, 1), vec_type_hint(type)))",
+        ));
+    }
+    (number(name, options).or_else(|| image_constant(name)).map(Predefined::Number))
+        .or_else(|| text(name).or_else(|| maths_constant(name)).map(Predefined::Text))
+        .or_else(|| computed(name).map(Predefined::Computed))
+}
+
+fn computed(name: &str) -> Option<Computed> {
+    Some(match name {
+        "__FILE__" => Computed::File,
+        "__LINE__" => Computed::Line,
+        "__COUNTER__" => Computed::Counter,
+        "_Pragma" => Computed::Pragma,
+        "__has_include" => Computed::HasInclude,
+        "__has_attribute" => Computed::HasAttribute,
+        "__has_builtin" => Computed::HasBuiltin,
+        "__has_feature" | "__has_extension" => Computed::HasFeature,
+        _ => return None,
+    })
+}
+
+fn number(name: &str, options: &Options) -> Option<u32> {
+    Some(match name {
+        "__OPENCL_VERSION__" | "CL_VERSION_3_0" => 300,
+        "__OPENCL_C_VERSION__" => options.standard.number(),
+        "CL_VERSION_1_0" => 100,
+        "CL_VERSION_1_1" => 110,
+        "CL_VERSION_1_2" => 120,
+        "CL_VERSION_2_0" => 200,
+        "__FERROCL__" | "__ENDIAN_LITTLE__" | "__STDC__" => 1,
+        "__IMAGE_SUPPORT__" if features::has("__opencl_c_images") => 1,
+        "__FAST_RELAXED_MATH__" if options.fast_relaxed_math => 1,
+        "__FINITE_MATH_ONLY__" => options.finite_math.into(),
+        // Programs are compiled before their CPU is known; nearly every one has the instruction.
+        "FP_FAST_FMA" | "FP_FAST_FMAF" => 1,
+        "CLK_LOCAL_MEM_FENCE" => 1,
+        "CLK_GLOBAL_MEM_FENCE" => 2,
+        "CLK_IMAGE_MEM_FENCE" => 4,
+        "CHAR_BIT" => 8,
+        "CHAR_MAX" | "SCHAR_MAX" => 127,
+        "UCHAR_MAX" => 255,
+        "SHRT_MAX" => 32767,
+        "USHRT_MAX" => 65535,
+        "INT_MAX" | "FP_ILOGBNAN" => 2_147_483_647,
+        "FLT_RADIX" | "DBL_RADIX" => 2,
+        "FLT_DIG" => 6,
+        "FLT_MANT_DIG" => 24,
+        "FLT_MAX_10_EXP" => 38,
+        "FLT_MAX_EXP" => 128,
+        "DBL_DIG" => 15,
+        "DBL_MANT_DIG" => 53,
+        "DBL_MAX_10_EXP" => 308,
+        "DBL_MAX_EXP" => 1024,
+        _ if name.starts_with("__opencl_c_") && options.standard < Standard::Cl30 => return None,
+        _ if features::has(name) => 1,
+        _ => return None,
+    })
+}
+
+/// Channel orders and types have the values of the API's `CL_` constants, in sequence.
+fn image_constant(name: &str) -> Option<u32> {
+    const ORDERS: &str = "R A RG RA RGB RGBA BGRA ARGB INTENSITY LUMINANCE Rx RGx RGBx DEPTH \
+        DEPTH_STENCIL sRGB sRGBx sRGBA sBGRA ABGR";
+    const TYPES: &str = "SNORM_INT8 SNORM_INT16 UNORM_INT8 UNORM_INT16 UNORM_SHORT_565 \
+        UNORM_SHORT_555 UNORM_INT_101010 SIGNED_INT8 SIGNED_INT16 SIGNED_INT32 UNSIGNED_INT8 \
+        UNSIGNED_INT16 UNSIGNED_INT32 HALF_FLOAT FLOAT UNORM_INT24 UNORM_INT_101010_2";
+    let name = name.strip_prefix("CLK_")?;
+    let among =
+        |names: &str, first| names.split(' ').zip(first..).find(|(n, _)| *n == name).map(|n| n.1);
+    Some(match name {
+        "NORMALIZED_COORDS_FALSE" => 0,
+        "NORMALIZED_COORDS_TRUE" => sampler::NORMALIZED_COORDS,
+        "ADDRESS_NONE" => sampler::ADDRESS_NONE,
+        "ADDRESS_CLAMP_TO_EDGE" => sampler::ADDRESS_CLAMP_TO_EDGE,
+        "ADDRESS_CLAMP" => sampler::ADDRESS_CLAMP,
+        "ADDRESS_REPEAT" => sampler::ADDRESS_REPEAT,
+        "ADDRESS_MIRRORED_REPEAT" => sampler::ADDRESS_MIRRORED_REPEAT,
+        "FILTER_NEAREST" => sampler::FILTER_NEAREST,
+        "FILTER_LINEAR" => sampler::FILTER_LINEAR,
+        _ => return among(ORDERS, 0x10b0u32).or_else(|| among(TYPES, 0x10d0)),
+    })
+}
+
+fn text(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "NULL" => "((void*)0)",
+        "__STDC_VERSION__" => "199901L",
+        // The same source always gives the same program, which C allows where there is no clock.
+        "__DATE__" => "\"Jan  1 1970\"",
+        "__TIME__" => "\"00:00:00\"",
+        "ATOMIC_FLAG_INIT" => "0",
+        "CHAR_MIN" | "SCHAR_MIN" => "(-127 - 1)",
+        "SHRT_MIN" => "(-32767 - 1)",
+        "INT_MIN" | "FP_ILOGB0" => "(-2147483647 - 1)",
+        "UINT_MAX" => "0xffffffff",
+        "LONG_MAX" => "0x7fffffffffffffffL",
+        "LONG_MIN" => "(-0x7fffffffffffffffL - 1)",
+        "ULONG_MAX" => "0xffffffffffffffffUL",
+        "FLT_MIN_10_EXP" => "(-37)",
+        "FLT_MIN_EXP" => "(-125)",
+        "FLT_MAX" | "MAXFLOAT" => "0x1.fffffep127f",
+        "FLT_MIN" => "0x1.0p-126f",
+        "FLT_EPSILON" => "0x1.0p-23f",
+        "DBL_MIN_10_EXP" => "(-307)",
+        "DBL_MIN_EXP" => "(-1021)",
+        "DBL_MAX" => "0x1.fffffffffffffp1023",
+        "DBL_MIN" => "0x1.0p-1022",
+        "DBL_EPSILON" => "0x1.0p-52",
+        "INFINITY" | "HUGE_VALF" => "__builtin_inff()",
+        "HUGE_VAL" => "__builtin_inf()",
+        "NAN" => "__builtin_nanf(\"\")",
+        _ => return None,
+    })
+}
+
+/// `M_PI` and its kin, and with `_F` the same digits as a `float`.
+fn maths_constant(name: &str) -> Option<&'static str> {
+    let name = name.strip_prefix("M_")?;
+    let single = name.strip_suffix("_F");
+    let digits = match single.unwrap_or(name) {
+        "E" => "2.71828182845904523536f",
+        "LOG2E" => "1.44269504088896340736f",
+        "LOG10E" => "0.43429448190325182765f",
+        "LN2" => "0.69314718055994530942f",
+        "LN10" => "2.30258509299404568402f",
+        "PI" => "3.14159265358979323846f",
+        "PI_2" => "1.57079632679489661923f",
+        "PI_4" => "0.78539816339744830962f",
+        "1_PI" => "0.31830988618379067154f",
+        "2_PI" => "0.63661977236758134308f",
+        "2_SQRTPI" => "1.12837916709551257390f",
+        "SQRT2" => "1.41421356237309504880f",
+        "SQRT1_2" => "0.70710678118654752440f",
+        _ => return None,
+    };
+    if single.is_some() { Some(digits) } else { digits.strip_suffix('f') }
+}

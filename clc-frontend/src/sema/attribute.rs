@@ -1,0 +1,120 @@
+//! `__attribute__((...))`. Those that are not known are ignored.
+
+use ferrocl_abi::limits::ALIGNMENT;
+use ferrocl_ir::Inline;
+
+use super::{Checked, Sema};
+use crate::syntax::ast::{Attribute, ExprKind, Specifier, SpecifierKind};
+use crate::token::Kind;
+
+/// What the attributes of one declaration say.
+#[derive(Clone, Copy, Default)]
+pub struct Attributes<'a> {
+    pub aligned: Option<u32>,
+    pub packed: bool,
+    pub overloadable: bool,
+    pub weak: bool,
+    pub unroll: bool,
+    pub inline: Inline,
+    pub vector_lanes: Option<u16>,
+    pub required_size: Option<[u64; 3]>,
+    pub size_hint: Option<[u64; 3]>,
+    /// The argument of `vec_type_hint`.
+    pub type_hint: Option<&'a str>,
+}
+
+#[derive(Clone, Copy)]
+enum Known {
+    Aligned,
+    Packed,
+    Overloadable,
+    Weak,
+    Unroll,
+    Inline(Inline),
+    VectorLanes,
+    RequiredSize,
+    SizeHint,
+    TypeHint,
+}
+
+/// The answer of `__has_attribute`.
+pub fn knows_attribute(name: &str) -> bool {
+    known(name).is_some()
+}
+
+fn known(name: &str) -> Option<Known> {
+    Some(match name.strip_prefix("__").and_then(|name| name.strip_suffix("__")).unwrap_or(name) {
+        "aligned" => Known::Aligned,
+        "packed" => Known::Packed,
+        "overloadable" => Known::Overloadable,
+        "weak" => Known::Weak,
+        "opencl_unroll_hint" => Known::Unroll,
+        "always_inline" => Known::Inline(Inline::Always),
+        "noinline" => Known::Inline(Inline::Never),
+        "ext_vector_type" => Known::VectorLanes,
+        "reqd_work_group_size" => Known::RequiredSize,
+        "work_group_size_hint" => Known::SizeHint,
+        "vec_type_hint" => Known::TypeHint,
+        _ => return None,
+    })
+}
+
+impl<'a> Sema<'a, '_> {
+    /// Adds what the attributes among the specifiers say.
+    pub(super) fn attributes(&mut self, specifiers: &[Specifier<'a>], all: &mut Attributes<'a>) {
+        for specifier in specifiers {
+            if let SpecifierKind::Attributes(attributes) = specifier.kind {
+                for attribute in attributes {
+                    let _ = self.attribute(attribute, all);
+                }
+            }
+        }
+    }
+
+    fn attribute(&mut self, attribute: &Attribute<'a>, all: &mut Attributes<'a>) -> Checked<()> {
+        let Attribute { at, args, .. } = *attribute;
+        let name = self.spelling(at);
+        let Some(known) = known(name) else { return Ok(()) };
+        match (known, args) {
+            (Known::Packed, []) => all.packed = true,
+            (Known::Overloadable, []) => all.overloadable = true,
+            (Known::Weak, []) => all.weak = true,
+            (Known::Inline(inline), []) => all.inline = inline,
+            (Known::Unroll, []) => all.unroll = true,
+            (Known::Unroll, [count]) => all.unroll = self.positive(count)? > 1,
+            (Known::Aligned, []) => all.aligned = all.aligned.max(Some(ALIGNMENT as u32)),
+            (Known::Aligned, [bytes]) => match self.positive(bytes)? {
+                bytes if bytes.is_power_of_two() && bytes <= 1 << 16 => {
+                    all.aligned = all.aligned.max(Some(bytes as u32));
+                }
+                _ => return self.error(at, "an alignment must be a power of two, up to 65536"),
+            },
+            (Known::VectorLanes, [lanes]) => match self.positive(lanes)? {
+                lanes @ (1..=4 | 8 | 16) => all.vector_lanes = Some(lanes as u16),
+                _ => return self.error(at, "a vector has 2, 3, 4, 8 or 16 components"),
+            },
+            (Known::RequiredSize | Known::SizeHint, [x, y, z]) => {
+                let size = Some([self.positive(x)?, self.positive(y)?, self.positive(z)?]);
+                match known {
+                    Known::RequiredSize => all.required_size = size,
+                    _ => all.size_hint = size,
+                }
+            }
+            (Known::TypeHint, [hint]) if matches!(hint.kind, ExprKind::Type(_)) => {
+                let tokens = &self.input.tokens[hint.at as usize..attribute.end as usize];
+                let words = tokens.iter().filter(|token| token.kind == Kind::Name);
+                let words: Vec<&str> = words.map(|token| self.text(token.symbol)).collect();
+                all.type_hint = Some(self.input.arena.alloc_str(&words.join(" ")));
+            }
+            _ => return self.error(at, format!("wrong arguments for the attribute `{name}`")),
+        }
+        Ok(())
+    }
+
+    fn positive(&mut self, expr: &crate::syntax::ast::Expr<'a>) -> Checked<u64> {
+        match self.integer_constant(expr)? {
+            value @ 1.. => Ok(value as u64),
+            _ => self.error(expr.at, "this must be greater than zero"),
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! Calls of the program's functions and of built-ins.
+
+use smallvec::SmallVec;
+
+use super::convert::is_null;
+use super::tree::{Kind, Node};
+use super::types::{self, Qualifiers, Ty, Type};
+use super::{Checked, Entity, Reported, Sema};
+use crate::builtins::{self, Dialect, Number, Overload, Pointee};
+use crate::syntax::ast::{At, Expr, ExprKind, Name};
+
+type Values<'a> = SmallVec<[Node<'a>; 4]>;
+
+impl<'a> Sema<'a, '_> {
+    pub(super) fn dialect(&self) -> Dialect {
+        let options = self.input.options;
+        let (library, relaxed_math) = (options.library, options.unsafe_math);
+        Dialect { version: options.standard.number(), library, relaxed_math }
+    }
+
+    pub(super) fn call(&mut self, callee: &Expr<'a>, args: &[&Expr<'a>]) -> Checked<Node<'a>> {
+        let &Expr { kind: ExprKind::Name(symbol), at } = callee.without_parens() else {
+            self.expr(callee)?;
+            return self.error(callee.at, "only a function can be called");
+        };
+        let name = Name { symbol, at };
+        let entity = self.names.find(symbol);
+        if entity.is_none()
+            && let Some(result) = self.extension(name, args)
+        {
+            return result;
+        }
+        let values: SmallVec<[_; 4]> = args.iter().map(|arg| self.value(arg)).collect();
+        let values = values.into_iter().collect::<Checked<Values>>()?;
+        match entity {
+            None => self.call_builtin(name, &values),
+            Some(Entity::Function) => self.call_declared(name, &values),
+            Some(Entity::Broken) => Err(Reported),
+            Some(_) => self.error(at, format!("`{}` is not a function here", self.text(symbol))),
+        }
+    }
+
+    #[inline(never)]
+    fn call_declared(&mut self, name: Name, args: &[Node<'a>]) -> Checked<Node<'a>> {
+        let (text, at) = (self.text(name.symbol), name.at);
+        let declared = self.functions.get(&name.symbol).map_or(&[][..], Vec::as_slice);
+        let mut ranked: SmallVec<[(u32, usize); 4]> = (declared.iter())
+            .filter_map(|known| Some((self.distance(known.index, args)?, known.index)))
+            .collect();
+        ranked.sort_unstable();
+        let only = match declared {
+            [only] if !only.attributes.overloadable => Some(only.index),
+            _ => None,
+        };
+        // Overloads join the built-in ones, and a mere prototype of a built-in stands for it.
+        let may_be_builtin = match only {
+            Some(_) => !self.defined.contains(&name.symbol),
+            None => !matches!(ranked[..], [(0, _), ..]),
+        };
+        if may_be_builtin
+            && builtins::is_builtin(text, self.dialect())
+            && let Ok(overload) = self.resolve(text, args)
+        {
+            return self.apply_builtin(overload, args, at);
+        }
+        let index = match (only, &ranked[..]) {
+            (Some(index), _) => index,
+            (None, [a, b, ..]) if a.0 == b.0 => {
+                return self.error(at, format!("this call of `{text}` fits several overloads"));
+            }
+            (None, [best, ..]) => best.1,
+            (None, []) => {
+                let types: Vec<String> = args.iter().map(|arg| arg.ty.to_string()).collect();
+                return self
+                    .error(at, format!("no overload of `{text}` takes ({})", types.join(", ")));
+            }
+        };
+        let prototype = self.program.functions[index].prototype;
+        let (wanted, given) = (prototype.params.len(), args.len());
+        if wanted != given {
+            return self
+                .error(at, format!("`{text}` takes {wanted} argument(s), but is given {given}"));
+        }
+        if !prototype.result.is_void() {
+            self.size_of(prototype.result, at)?;
+        }
+        let converted = args.iter().zip(prototype.params).map(|(arg, ty)| self.assignable(arg, ty));
+        let converted = converted.collect::<Checked<Values>>()?;
+        Ok(self.node(at, prototype.result, Kind::Call(index, self.slice(&converted))))
+    }
+
+    /// How far the arguments are from what a function takes, if they can be converted at all.
+    fn distance(&self, function: usize, args: &[Node<'a>]) -> Option<u32> {
+        let params = self.program.functions[function].prototype.params;
+        let each = args.iter().zip(params).map(|(arg, param)| distance(arg, param));
+        each.sum::<Option<u32>>().filter(|_| args.len() == params.len())
+    }
+
+    #[inline(never)]
+    pub(super) fn call_builtin(&mut self, name: Name, args: &[Node<'a>]) -> Checked<Node<'a>> {
+        let text = self.text(name.symbol);
+        match self.resolve(text, args) {
+            Ok(overload) => {
+                // Clang can use `as_float(0x7f800000)` as a constant.
+                if let ([value], builtins::Ty::Number(number, lanes)) = (args, overload.result)
+                    && text.starts_with("as_")
+                    && value.is_constant()
+                    && value.ty.ir().as_int() == Type::number(number, lanes).ir().as_int()
+                    && value.ty.ir().scalar.bits() > 1
+                {
+                    return Ok(self.reinterpret(value, Type::number(number, lanes)));
+                }
+                self.apply_builtin(overload, args, name.at)
+            }
+            Err(mismatch) if builtins::is_builtin(text, self.dialect()) => {
+                self.error(name.at, mismatch.to_string())
+            }
+            Err(_) if builtins::is_builtin(text, Dialect { version: 300, ..self.dialect() }) => {
+                self.error(
+                    name.at,
+                    format!("`{text}` needs a later version; build with -cl-std=CL3.0"),
+                )
+            }
+            Err(_) => self.unknown(name, "undeclared function"),
+        }
+    }
+
+    pub(super) fn resolve(
+        &self,
+        name: &str,
+        args: &[Node<'a>],
+    ) -> Result<Overload, builtins::Mismatch> {
+        let types: SmallVec<[_; 4]> = args.iter().map(|arg| arg.ty.for_builtin()).collect();
+        builtins::resolve(name, &types, self.dialect())
+    }
+
+    pub(super) fn apply_builtin(
+        &mut self,
+        overload: Overload,
+        args: &[Node<'a>],
+        at: At,
+    ) -> Checked<Node<'a>> {
+        let mut converted = Values::new();
+        for (&arg, &param) in args.iter().zip(&overload.params) {
+            let ty = self.builtin_type(param);
+            converted.push(match arg.ty.pointee().zip(ty.pointee()) {
+                Some((given, _)) if given.is_aggregate() => arg,
+                Some(_) if arg.ty.for_builtin() == param => arg,
+                Some(_) => self.assignable(arg, ty)?,
+                None => self.coerce(arg, ty, arg.at)?,
+            });
+        }
+        let ty = self.builtin_type(overload.result);
+        self.refuse_half(ty, at)?;
+        self.program.overloads.push(overload);
+        let index = self.program.overloads.len() - 1;
+        Ok(self.node(at, ty, Kind::Builtin(index, self.slice(&converted))))
+    }
+
+    fn builtin_type(&self, ty: builtins::Ty) -> Ty<'a> {
+        let kind = match ty {
+            builtins::Ty::Void | builtins::Ty::Other => return Type::VOID,
+            builtins::Ty::Number(number, lanes) => return Type::number(number, lanes),
+            builtins::Ty::Pointer(builtins::Pointer { space, pointee, is_const, is_volatile }) => {
+                let target = Type::new(match pointee {
+                    Pointee::Void | Pointee::Other => types::Kind::Void,
+                    Pointee::Number(number, lanes) => types::Kind::Number(number, lanes),
+                    Pointee::Atomic(number) => types::Kind::Atomic(number),
+                    Pointee::Event => types::Kind::Event,
+                });
+                let space = Some(space);
+                let qualifiers = Qualifiers { is_const, is_volatile, is_restrict: false, space };
+                types::Kind::Pointer(self.alloc(Type { qualifiers, ..target }))
+            }
+            builtins::Ty::Image(kind, access) => types::Kind::Image(kind, access),
+            builtins::Ty::Sampler => types::Kind::Sampler,
+            builtins::Ty::Event => types::Kind::Event,
+        };
+        self.alloc(Type::new(kind))
+    }
+}
+
+/// Ranks a conversion as Clang does: exact, more qualified, promoted, converted, widened, unrelated.
+fn distance(arg: Node<'_>, param: Ty<'_>) -> Option<u32> {
+    use types::Kind::{Event, Number as Numeric, Pointer, Sampler};
+    Some(match (arg.ty.kind, param.kind) {
+        _ if arg.ty.matches(param) => 0,
+        (Numeric(Number::Float, 1), Numeric(Number::Double, 1)) => 1 << 4,
+        (Numeric(from, 1), Numeric(Number::Int, 1)) if from.bits() < 32 => 1 << 4,
+        (Numeric(_, 1), Numeric(_, 1)) | (Pointer(_), Numeric(Number::Bool, 1)) => 1 << 8,
+        (Numeric(from, 1), Numeric(to, _)) => (1 << 12) + u32::from(from != to),
+        (_, Pointer(_) | Event) if is_null(arg) => 1 << 8,
+        (_, Sampler) if arg.ty.is_integer() => 1 << 8,
+        (Pointer(from), Pointer(to)) if from.space() == to.space() => {
+            match from.qualifiers.is_const && !to.qualifiers.is_const {
+                false if from.matches(to) => 1,
+                false if to.is_void() => 1 << 8,
+                _ => 1 << 16,
+            }
+        }
+        _ => return None,
+    })
+}

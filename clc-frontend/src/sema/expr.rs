@@ -1,0 +1,183 @@
+//! Expressions: which kind each is, and the simplest kinds.
+
+use ferrocl_ir::Space;
+
+use super::tree::{Data, Kind, Node};
+use super::types::{self, Qualifiers, Ty, Type};
+use super::{Checked, Entity, Reported, Sema};
+use crate::builtins::{self, Number};
+use crate::literal::{self, LiteralError};
+use crate::symbol::Symbol;
+use crate::syntax::ast::{At, Expr, ExprKind, Measure, Name, TypeName};
+
+impl<'a> Sema<'a, '_> {
+    /// Checks an expression whose value is needed.
+    pub(super) fn value(&mut self, expr: &Expr<'a>) -> Checked<Node<'a>> {
+        let checked = self.expr(expr)?;
+        self.load(checked)
+    }
+
+    /// Checks an expression, which may be a place.
+    pub(super) fn expr(&mut self, expr: &Expr<'a>) -> Checked<Node<'a>> {
+        self.nested(expr.at, |sema| sema.check_expr(expr))
+    }
+
+    fn check_expr(&mut self, expr: &Expr<'a>) -> Checked<Node<'a>> {
+        let at = expr.at;
+        match expr.kind {
+            ExprKind::Name(symbol) => self.identifier(Name { symbol, at }),
+            ExprKind::Number(symbol) => self.number(symbol, at),
+            ExprKind::Char(symbol) => {
+                let value =
+                    self.literal(literal::character(self.input.symbols.bytes(symbol)), at)?;
+                Ok(self.constant(at, Type::INT, value as u64))
+            }
+            ExprKind::Strings(end) => {
+                let bytes = self.string_bytes(at, end)?;
+                Ok(self.string(bytes, at))
+            }
+            ExprKind::Paren(inner) => self.expr(inner),
+            ExprKind::Unary(op, operand) => self.unary(op, operand, at),
+            ExprKind::Step(op, fix, operand) => {
+                let place = self.expr(operand)?;
+                self.step(op, fix, place, at)
+            }
+            ExprKind::Binary(..) => self.chain(expr),
+            ExprKind::Assign(op, place, value) => self.assignment(op, place, value, at),
+            ExprKind::Conditional(test, yes, no) => self.conditional(test, yes, no, at),
+            ExprKind::Cast(name, operand) => self.cast_expr(name, operand, at),
+            ExprKind::Literal(name, list) => self.compound_literal(name, list, at),
+            ExprKind::Index(base, _) | ExprKind::Member(base, _) | ExprKind::Arrow(base, _) => {
+                let base = self.expr(base)?;
+                self.postfix(base, expr)
+            }
+            ExprKind::Call(callee, args) => self.call(callee, args),
+            ExprKind::Measure(measure, operand) => self.measure(measure, operand, at),
+            ExprKind::Statements(items) => self.statements(items, at),
+            ExprKind::Type(_) | ExprKind::List(_) => self.error(at, "expected an expression"),
+        }
+    }
+
+    fn identifier(&mut self, name: Name) -> Checked<Node<'a>> {
+        let at = name.at;
+        match self.find(name) {
+            Some(Entity::Local(index)) => {
+                Ok(self.node(at, self.frame.locals[index].ty, Kind::Local(index)))
+            }
+            Some(Entity::Global(index)) => Ok(self.global(index, at)),
+            Some(Entity::Constant(value)) => Ok(self.node(at, value.ty, value.kind)),
+            Some(Entity::Broken) => Err(Reported),
+            Some(Entity::Type(_)) => self.error(at, "expected an expression, found a type"),
+            Some(Entity::Function) => self.error(at, "a function can only be called"),
+            None => match self.text(name.symbol) {
+                "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__" => {
+                    Ok(self.string(self.slice(&[self.frame.name.as_bytes(), b"\0"].concat()), at))
+                }
+                text if builtins::is_builtin(text, self.dialect()) => {
+                    self.error(at, format!("the built-in function `{text}` can only be called"))
+                }
+                _ => self.unknown(name, "undeclared identifier"),
+            },
+        }
+    }
+
+    pub(super) fn global(&self, index: usize, at: At) -> Node<'a> {
+        self.node(at, self.program.globals[index].ty, Kind::Global(index))
+    }
+
+    fn literal<T>(&mut self, read: Result<T, LiteralError>, at: At) -> Checked<T> {
+        read.or_else(|error| self.error(at, error.to_string()))
+    }
+
+    fn number(&mut self, symbol: Symbol, at: At) -> Checked<Node<'a>> {
+        let single = self.input.options.single_precision_constant;
+        let (number, bits) = match self.literal(literal::number(self.text(symbol), single), at)? {
+            literal::Number::Float(value) => (Number::Float, value.to_bits().into()),
+            literal::Number::Double(value) => (Number::Double, value.to_bits()),
+            literal::Number::Integer { value, decimal, unsigned, long } => {
+                let candidates = [
+                    (Number::Int, !unsigned && !long && value >> 31 == 0),
+                    (Number::UInt, (unsigned || !decimal) && !long && value >> 32 == 0),
+                    (Number::Long, !unsigned && value >> 63 == 0),
+                ];
+                (candidates.iter().find(|fit| fit.1).map_or(Number::ULong, |fit| fit.0), value)
+            }
+        };
+        Ok(self.constant(at, Type::number(number, 1), bits))
+    }
+
+    /// The contents of adjacent string literals, with the final NUL.
+    pub(super) fn string_bytes(&mut self, start: At, end: At) -> Checked<&'a [u8]> {
+        let mut bytes = Vec::new();
+        for at in start..end {
+            let spelling = self.input.symbols.bytes(self.input.tokens[at as usize].symbol);
+            self.spend_constant(spelling.len() as u64, at)?;
+            bytes.extend(self.literal(literal::string(spelling), at)?);
+        }
+        bytes.push(0);
+        Ok(self.slice(&bytes))
+    }
+
+    fn string(&mut self, bytes: &'a [u8], at: At) -> Node<'a> {
+        let index = self.strings.get(bytes).copied().unwrap_or_else(|| {
+            let ty = self.array_of(Type::number(Number::Char, 1), Some(bytes.len() as u64));
+            let data = Data { bytes: bytes.to_vec(), ..Data::default() };
+            self.add_global("string", self.in_constant_memory(ty), data)
+        });
+        self.strings.insert(bytes, index);
+        self.global(index, at)
+    }
+
+    pub(super) fn in_constant_memory(&self, ty: Ty<'a>) -> Ty<'a> {
+        self.qualified(ty, Qualifiers { space: Some(Space::Constant), ..Qualifiers::default() })
+    }
+
+    fn cast_expr(&mut self, name: &TypeName<'a>, operand: &Expr<'a>, at: At) -> Checked<Node<'a>> {
+        let ty = self.type_name(name)?;
+        if let Some(literal) = self.vector_literal(ty, operand, at)? {
+            return Ok(literal);
+        }
+        let value = self.value(operand)?;
+        // A cast says that a change of value is meant.
+        let cast = self.cast(value, ty, at)?;
+        Ok(if cast.is_constant() { self.node(at, cast.ty, cast.kind) } else { cast })
+    }
+
+    fn compound_literal(
+        &mut self,
+        name: &TypeName<'a>,
+        list: &Expr<'a>,
+        at: At,
+    ) -> Checked<Node<'a>> {
+        let ty = self.type_name(name)?;
+        let (ty, init) = self.initialiser(ty, list)?;
+        match ty.space() {
+            Space::Private if self.frame.is_in_function() => {
+                let init = self.as_table(ty, init, at);
+                Ok(self.temporary(ty, init, at))
+            }
+            Space::Private | Space::Constant => {
+                let data = self.data(ty, init, at)?;
+                let index = self.add_global("literal", self.in_constant_memory(ty), data);
+                Ok(self.global(index, at))
+            }
+            space => self.error(at, format!("a compound literal cannot be `{}`", space.name())),
+        }
+    }
+
+    fn measure(&mut self, measure: Measure, operand: &Expr<'a>, at: At) -> Checked<Node<'a>> {
+        let ty = self.type_of(operand)?;
+        let size = if ty.is_void() { 1 } else { self.size_of(ty, at)? };
+        Ok(match (measure, ty.kind) {
+            (Measure::Size, _) => self.constant(at, Type::SIZE, size),
+            (Measure::Alignment, _) => self.constant(at, Type::SIZE, ty.alignment()),
+            (
+                Measure::VecStep,
+                types::Kind::Number(..) | types::Kind::Void | types::Kind::Pointer(_),
+            ) => self.constant(at, Type::INT, ty.lanes().next_power_of_two().into()),
+            (Measure::VecStep, _) => {
+                return self.error(at, format!("`vec_step` needs a scalar or vector, not `{ty}`"));
+            }
+        })
+    }
+}

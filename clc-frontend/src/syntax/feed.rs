@@ -1,0 +1,263 @@
+//! Turns preprocessing tokens into the grammar's terminals.
+
+use ferrocl_abi::kernel::Access;
+use ferrocl_ir::Space;
+
+use super::actions::Actions;
+use super::ast::{At, Basic, Measure, Modifier, Tag, Unary};
+use super::recover::Repairs;
+use crate::symbol::{BySymbol, Symbol, Symbols};
+use crate::token::{Kind, Operator, Token};
+use crate::{Standard, sema};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Terminal {
+    Name(Symbol),
+    IsType,
+    IsVariable,
+    Number(Symbol),
+    Char(Symbol),
+    Strings,
+    Basic(Basic),
+    Modifier(Modifier),
+    Record(Tag),
+    Measure(Measure),
+    Star,
+    Ampersand,
+    Plus,
+    Minus,
+    Unary(Unary),
+    Binary(Operator),
+    Update(Operator),
+    Step(Operator),
+    OpenParen,
+    CloseParen,
+    OpenBracket,
+    CloseBracket,
+    OpenBrace,
+    CloseBrace,
+    Comma,
+    Semicolon,
+    Colon,
+    Question,
+    Dot,
+    Arrow,
+    Ellipsis,
+    Assign,
+    Attribute,
+    Break,
+    Case,
+    Continue,
+    Default,
+    Do,
+    Else,
+    Enum,
+    For,
+    Goto,
+    If,
+    Return,
+    StaticAssert,
+    Switch,
+    Typeof,
+    While,
+    /// `__extension__`, which the parser never sees.
+    Ignored,
+    /// What no rule accepts.
+    Invalid,
+}
+
+pub struct Feed<'f, 'a> {
+    pub tokens: &'f [Token],
+    pub symbols: &'f Symbols<'a>,
+    pub actions: &'f Actions<'a>,
+    pub standard: Standard,
+    pub repairs: Repairs,
+    words: BySymbol<Option<Word>>,
+    next: usize,
+    /// The name whose second token is due.
+    unclassified: Option<Symbol>,
+    /// Whether the semicolon that a repair puts before the next token has been given.
+    repaired: bool,
+}
+
+/// What a word is before the program declares anything.
+#[derive(Clone, Copy, PartialEq)]
+enum Word {
+    Keyword(Terminal),
+    Type,
+    Other,
+}
+
+impl<'f, 'a> Feed<'f, 'a> {
+    pub fn new(
+        tokens: &'f [Token],
+        symbols: &'f Symbols<'a>,
+        actions: &'f Actions<'a>,
+        standard: Standard,
+    ) -> Self {
+        let (repairs, words, next, unclassified, repaired) = Default::default();
+        Feed { tokens, symbols, actions, standard, repairs, words, next, unclassified, repaired }
+    }
+
+    pub fn restart(&mut self, at: At) {
+        (self.next, self.unclassified, self.repaired) = (at as usize, None, false);
+    }
+
+    fn word(&mut self, symbol: Symbol) -> Word {
+        *self.words.slot(symbol).get_or_insert_with(|| {
+            let text = self.symbols.text(symbol);
+            match keyword(text) {
+                Some(keyword) => Word::Keyword(keyword),
+                None if sema::is_predefined_type(text, self.standard) => Word::Type,
+                None => Word::Other,
+            }
+        })
+    }
+
+    /// An undeclared name before another name is taken for a type, which gives the best message.
+    fn classify(&mut self, name: Symbol) -> Terminal {
+        let is_type = self.actions.is_type(name).unwrap_or_else(|| {
+            let after = self.tokens[self.next];
+            self.word(name) == Word::Type
+                || (after.kind == Kind::Name && self.word(after.symbol) == Word::Other)
+        });
+        if is_type { Terminal::IsType } else { Terminal::IsVariable }
+    }
+
+    pub fn terminal(&mut self, token: Token) -> Terminal {
+        match token.kind {
+            Kind::Name => match self.word(token.symbol) {
+                Word::Keyword(keyword) => keyword,
+                _ => Terminal::Name(token.symbol),
+            },
+            Kind::Number => Terminal::Number(token.symbol),
+            Kind::Char => Terminal::Char(token.symbol),
+            Kind::String => Terminal::Strings,
+            Kind::OpenParen => Terminal::OpenParen,
+            Kind::CloseParen => Terminal::CloseParen,
+            Kind::OpenBracket => Terminal::OpenBracket,
+            Kind::CloseBracket => Terminal::CloseBracket,
+            Kind::OpenBrace => Terminal::OpenBrace,
+            Kind::CloseBrace => Terminal::CloseBrace,
+            Kind::Comma => Terminal::Comma,
+            Kind::Semicolon => Terminal::Semicolon,
+            Kind::Colon => Terminal::Colon,
+            Kind::Question => Terminal::Question,
+            Kind::Dot => Terminal::Dot,
+            Kind::Arrow => Terminal::Arrow,
+            Kind::Ellipsis => Terminal::Ellipsis,
+            Kind::Increment => Terminal::Step(Operator::Add),
+            Kind::Decrement => Terminal::Step(Operator::Sub),
+            Kind::Not => Terminal::Unary(Unary::Not),
+            Kind::Tilde => Terminal::Unary(Unary::Complement),
+            Kind::Assign => Terminal::Assign,
+            Kind::Operator(Operator::Mul) => Terminal::Star,
+            Kind::Operator(Operator::BitAnd) => Terminal::Ampersand,
+            Kind::Operator(Operator::Add) => Terminal::Plus,
+            Kind::Operator(Operator::Sub) => Terminal::Minus,
+            Kind::Operator(op) => Terminal::Binary(op),
+            Kind::Update(op) => Terminal::Update(op),
+            _ => Terminal::Invalid,
+        }
+    }
+}
+
+impl Iterator for Feed<'_, '_> {
+    type Item = (At, Terminal, At);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            let at = self.next as At;
+            if let Some(name) = self.unclassified.take() {
+                return Some((at - 1, self.classify(name), at));
+            }
+            if !self.repaired
+                && let Some(end) = self.repairs.at(at)
+            {
+                (self.next, self.repaired) = (end as usize, end == at);
+                return Some((at, Terminal::Semicolon, end));
+            }
+            self.repaired = false;
+            let token = self.tokens[self.next];
+            if token.kind == Kind::End {
+                return None;
+            }
+            self.next += 1;
+            let terminal = self.terminal(token);
+            match terminal {
+                Terminal::Ignored => continue,
+                Terminal::Name(name) => self.unclassified = Some(name),
+                Terminal::Strings => {
+                    let rest = self.tokens[self.next..].iter();
+                    self.next += rest.take_while(|token| token.kind == Kind::String).count();
+                }
+                _ => {}
+            }
+            return Some((at, terminal, self.next as At));
+        }
+    }
+}
+
+fn keyword(word: &str) -> Option<Terminal> {
+    Some(match word {
+        "void" => Terminal::Basic(Basic::Void),
+        "bool" | "_Bool" => Terminal::Basic(Basic::Bool),
+        "char" => Terminal::Basic(Basic::Char),
+        "short" => Terminal::Basic(Basic::Short),
+        "int" => Terminal::Basic(Basic::Int),
+        "long" => Terminal::Basic(Basic::Long),
+        "float" => Terminal::Basic(Basic::Float),
+        "double" => Terminal::Basic(Basic::Double),
+        "signed" | "__signed" | "__signed__" => Terminal::Basic(Basic::Signed),
+        "unsigned" => Terminal::Basic(Basic::Unsigned),
+        "struct" => Terminal::Record(Tag::Struct),
+        "union" => Terminal::Record(Tag::Union),
+        "enum" => Terminal::Enum,
+        "sizeof" => Terminal::Measure(Measure::Size),
+        "_Alignof" | "__alignof" | "__alignof__" => Terminal::Measure(Measure::Alignment),
+        "vec_step" => Terminal::Measure(Measure::VecStep),
+        "__attribute" | "__attribute__" => Terminal::Attribute,
+        "__typeof" | "__typeof__" => Terminal::Typeof,
+        "_Static_assert" => Terminal::StaticAssert,
+        "__extension__" => Terminal::Ignored,
+        "__asm" | "__asm__" => Terminal::Invalid,
+        "break" => Terminal::Break,
+        "case" => Terminal::Case,
+        "continue" => Terminal::Continue,
+        "default" => Terminal::Default,
+        "do" => Terminal::Do,
+        "else" => Terminal::Else,
+        "for" => Terminal::For,
+        "goto" => Terminal::Goto,
+        "if" => Terminal::If,
+        "return" => Terminal::Return,
+        "switch" => Terminal::Switch,
+        "while" => Terminal::While,
+        _ => Terminal::Modifier(modifier(word)?),
+    })
+}
+
+fn modifier(word: &str) -> Option<Modifier> {
+    Some(match word {
+        "typedef" => Modifier::Typedef,
+        "extern" => Modifier::Extern,
+        "static" => Modifier::Static,
+        "auto" | "register" => Modifier::Automatic,
+        "inline" | "__inline" | "__inline__" => Modifier::Inline,
+        "const" | "__const" | "__const__" => Modifier::Const,
+        "volatile" | "__volatile" | "__volatile__" => Modifier::Volatile,
+        "restrict" | "__restrict" | "__restrict__" => Modifier::Restrict,
+        "__generic" => Modifier::Space(Space::Generic),
+        _ => match word.strip_prefix("__").unwrap_or(word) {
+            "kernel" => Modifier::Kernel,
+            "global" => Modifier::Space(Space::Global),
+            "local" => Modifier::Space(Space::Local),
+            "constant" => Modifier::Space(Space::Constant),
+            "private" => Modifier::Space(Space::Private),
+            "read_only" => Modifier::Access(Access::Read),
+            "write_only" => Modifier::Access(Access::Write),
+            "read_write" => Modifier::Access(Access::ReadWrite),
+            _ => return None,
+        },
+    })
+}
