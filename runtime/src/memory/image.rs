@@ -28,7 +28,7 @@ impl Image {
         const LAYERS: usize = 2048;
         match kind {
             ImageKind::D1 => [SIDE, 1, 1],
-            // Kernels index a row with 31 bits, and a pixel has up to 16 bytes.
+
             ImageKind::D1Buffer => [1 << 26, 1, 1],
             ImageKind::D1Array => [SIDE, 1, LAYERS],
             ImageKind::D2 => [SIDE, SIDE, 1],
@@ -53,7 +53,10 @@ impl Image {
                 p.row.is_multiple_of(self.format.pixel_size()) && p.slice.is_multiple_of(p.row)
             })
             .ok_or(Error::InvalidImagePitch)?;
-        let size = pitches.slice.checked_mul(self.extent[2]).ok_or(Error::InvalidImageSize)?;
+        // Kernels count the pixels of a slice, gaps included, with 31 bits.
+        let is_indexable = pitches.row * self.extent[1] / self.format.pixel_size() < 1 << 31;
+        let size = pitches.slice.checked_mul(self.extent[2]).filter(|_| is_indexable);
+        let size = size.ok_or(Error::InvalidImageSize)?;
         Ok((Image { pitches, ..self }, size))
     }
 }

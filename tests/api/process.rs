@@ -1,0 +1,166 @@
+//! The driver as a guest in the host's process.
+
+use std::{fs, mem, ptr};
+
+use crate::cl::{self, NULL, make, ok, query};
+use crate::fixture::{Child, Fixture, STEP, in_own_process, on_status};
+
+const ITEMS: usize = 1 << 20;
+
+const COUNT: &str = "kernel void k(global int *x) { x[get_global_id(0)]++; }";
+
+/// Leaves `launches` large launches in flight, and gives the buffer that they count in.
+fn keep_busy(f: Fixture, launches: usize) -> cl::H {
+    let buffer = f.buffer(&vec![0; ITEMS]);
+    let kernel = f.kernel(COUNT, &[buffer]);
+    (0..launches).for_each(|_| f.run(kernel, ITEMS));
+    buffer
+}
+
+/// A field of a `status` file of `/proc`.
+fn field(path: &str, name: &str) -> String {
+    let status = fs::read_to_string(path).unwrap();
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix(name)?.split_whitespace().next())
+        .unwrap()
+        .into()
+}
+
+fn kibibytes(name: &str) -> u64 {
+    field("/proc/self/status", name).parse().unwrap()
+}
+
+#[test]
+fn a_forked_child_finishes_inherited_work_and_starts_its_own() {
+    in_own_process(|| {
+        let f = Fixture::new();
+        let call_back = || {
+            let (sender, called) = std::sync::mpsc::channel();
+            on_status(f.gate(), cl::SUBMITTED, move |_| sender.send(()).unwrap());
+            called.recv().unwrap();
+        };
+        call_back();
+        for _ in 0..5 {
+            let buffer = keep_busy(f, 100);
+            // SAFETY: the child leaves through `_exit`, and the C library's allocator survives forks.
+            let child = unsafe { libc::fork() };
+            let checks = std::panic::catch_unwind(|| {
+                assert!(f.read::<i32>(buffer).iter().all(|&count| count == 100));
+                let fresh = Fixture::new();
+                fresh.check_steps(fresh.program(STEP, ""));
+                call_back();
+            });
+            let mut status = -1;
+            // SAFETY: `status` is writable.
+            unsafe {
+                if child == 0 {
+                    libc::_exit(checks.is_err().into());
+                }
+                libc::waitpid(child, &mut status, 0);
+            }
+            assert!(status == 0 && checks.is_ok());
+        }
+    });
+}
+
+#[test]
+fn exit_with_work_in_flight_is_clean() {
+    in_own_process(|| _ = keep_busy(Fixture::new(), 5000));
+}
+
+#[test]
+fn signals_stay_the_hosts() {
+    in_own_process(|| {
+        let handlers = || -> Vec<_> {
+            // SAFETY: an action is plain bits, and asking for one changes nothing.
+            let handler = |signal| unsafe {
+                let mut action: libc::sigaction = mem::zeroed();
+                libc::sigaction(signal, ptr::null(), &mut action);
+                action.sa_sigaction
+            };
+            (1..32).map(handler).collect()
+        };
+        let (before, mask) = (handlers(), field("/proc/thread-self/status", "SigBlk:"));
+        let f = Fixture::new();
+        f.read::<i32>(keep_busy(f, 10));
+        assert_eq!((handlers(), field("/proc/thread-self/status", "SigBlk:")), (before, mask));
+
+        let mut workers = 0;
+        for task in fs::read_dir("/proc/self/task").unwrap() {
+            let path = format!("{}/status", task.unwrap().path().display());
+            if field(&path, "Name:").trim_start_matches("ferrocl-").parse::<u32>().is_ok() {
+                let blocked = u64::from_str_radix(&field(&path, "SigBlk:"), 16).unwrap();
+                assert_eq!(
+                    [libc::SIGINT, libc::SIGSEGV].map(|signal| blocked >> (signal - 1) & 1),
+                    [1, 0]
+                );
+                workers += 1;
+            }
+        }
+        assert!(workers > 0);
+    });
+}
+
+#[test]
+fn a_failed_allocation_is_an_error_code() {
+    in_own_process(|| {
+        let f = Fixture::new();
+        let room = (kibibytes("VmSize:") << 10) + (16 << 20);
+        // SAFETY: the limit is a whole `rlimit`.
+        let set_limit = |rlim_cur| unsafe {
+            libc::setrlimit(
+                libc::RLIMIT_AS,
+                &libc::rlimit { rlim_cur, rlim_max: libc::RLIM_INFINITY },
+            )
+        };
+        assert_eq!(set_limit(room), 0);
+        assert_eq!(
+            make!(clCreateBuffer(f.context, 0, 32 << 20, NULL)),
+            Err(cl::MEM_OBJECT_ALLOCATION_FAILURE)
+        );
+        // There is no room for a worker's stack either.
+        let (buffer, mut event) =
+            (make!(clCreateBuffer(f.context, 0, 4 << 20, NULL)).unwrap(), 0usize);
+        ok!(clEnqueueFillBuffer(f.queue, buffer, &1u8, 1, 0, 4 << 20, 0, NULL, &mut event));
+        ok!(clFinish(f.queue));
+        assert_eq!(crate::fixture::status(event), cl::OUT_OF_RESOURCES);
+
+        assert_eq!(set_limit(libc::RLIM_INFINITY), 0);
+        assert!(f.read::<i32>(keep_busy(f, 1)).iter().all(|&count| count == 1));
+    });
+}
+
+#[test]
+fn one_thread_is_enough() {
+    Child { variables: &[("FERROCL_THREADS", "1")], ..Child::default() }.run(|| {
+        let f = Fixture::new();
+        assert_eq!(query!(u32, clGetDeviceInfo(f.device, cl::DEVICE_MAX_COMPUTE_UNITS)), [1]);
+        assert!(f.read::<i32>(keep_busy(f, 10)).iter().all(|&count| count == 10));
+    });
+}
+
+#[test]
+fn nothing_grows_over_many_programs() {
+    in_own_process(|| {
+        let cycles = |count| {
+            for _ in 0..count {
+                let f = Fixture::new();
+                let program = f.program(STEP, "");
+                f.check_steps(program);
+                ok!(clReleaseProgram(program));
+                ok!(clReleaseCommandQueue(f.queue));
+                ok!(clReleaseContext(f.context));
+            }
+            let mappings = fs::read_to_string("/proc/self/maps").unwrap();
+            assert!(!mappings.contains(" rwx"));
+            [
+                kibibytes("VmRSS:") as usize >> 8,
+                mappings.lines().count(),
+                fs::read_dir("/proc/self/fd").unwrap().count(),
+            ]
+        };
+        let (before, after) = (cycles(100), cycles(1000));
+        assert!((0..3).all(|index| after[index] <= before[index] + 12), "{before:?} {after:?}");
+    });
+}
