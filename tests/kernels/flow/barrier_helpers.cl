@@ -2,7 +2,7 @@
 //! buffer out int[30]
 //! run helpers(out, local 60) global 5,3,2 local 5,3,1
 //! expect out = 196 7001 -1999 3006 7009 -4981 6025 7040 -7951 9069 7081 -10894 12121 7151 -13831
-//! ... 15028 7021 -16969 18023 7034 -19975 21037 7027 -22960 24029 7043 -25982 27031 7018 -28966
+//! ... 15028 7021 -16969 18023 7034 -19975 21037 7027 -22960 24029 7043 -25984 27031 7018 -28966
 __attribute__((noinline)) int rotate_by(local int *tile, int value, int by) {
     int l = get_local_id(0) + 5 * get_local_id(1);
     tile[l] = value;

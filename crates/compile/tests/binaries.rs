@@ -1,0 +1,136 @@
+//! Separate compilation, and program binaries.
+
+use ferrocl_compile::{
+    Binary, BinaryError, BinaryKind, BuildError, Header, build, build_binary, compile, link,
+};
+use ferrocl_ir::interpret::{Argument, Grid, Interpreter};
+
+const MAIN: &[u8] = b"#include \"scale.h\"
+#pragma pack(push, 1)
+struct pair { char tag; int value; };
+#pragma pack(pop)
+constant struct pair base = { 'a', BASE };
+kernel void answer(global int *out) { *out = scale(base.value) + (int)sqrt(4.0f) + sizeof base; }";
+const HEADER: Header = Header { name: "scale.h", source: b"int scale(int);" };
+const HELPER: &[u8] = b"int scale(int x) { return x * sizeof(0.0) + __OPENCL_C_VERSION__; }";
+const ANSWER: i32 = 10 * 4 + 300 + 2 + 5;
+
+const CHECKSUM: usize = 12;
+const FINGERPRINT: usize = 16;
+
+fn main_object() -> Binary {
+    compile(MAIN, "-DBASE=10", &[HEADER]).unwrap().binary
+}
+
+fn helper_library() -> Binary {
+    let object = compile(HELPER, "-cl-std=CL3.0 -cl-single-precision-constant", &[]).unwrap();
+    link(&[object.binary], "-create-library -enable-link-options").unwrap().binary
+}
+
+fn program() -> Binary {
+    link(&[main_object(), helper_library()], "").unwrap().binary
+}
+
+fn answer(binary: &Binary) -> i32 {
+    let module = binary.module().unwrap();
+    let (kernel, _) = module.functions.iter().find(|(_, func)| func.kernel.is_some()).unwrap();
+    let mut interpreter = Interpreter::new(module).unwrap();
+    let out = interpreter.allocate(&[0; 4]).unwrap();
+    let grid = Grid { dims: 1, offset: [0; 3], global: [1; 3], local: [1; 3] };
+    interpreter.run(kernel, &grid, &[Argument::Address(out)]).unwrap();
+    i32::from_le_bytes(interpreter.read(out, 4).unwrap().try_into().unwrap())
+}
+
+/// The bytes with one changed, and a checksum to match.
+fn altered(bytes: &[u8], at: usize, flip: u8) -> Vec<u8> {
+    let mut bytes = bytes.to_vec();
+    bytes[at] ^= flip;
+    let checksum = crc32fast::hash(&bytes[FINGERPRINT..]);
+    bytes[CHECKSUM..FINGERPRINT].copy_from_slice(&checksum.to_le_bytes());
+    bytes
+}
+
+#[test]
+fn every_kind_round_trips() {
+    let reopened = [main_object(), helper_library(), program()].map(|binary| {
+        let copy = Binary::from_bytes(binary.to_bytes()).unwrap();
+        assert_eq!(copy.to_bytes(), binary.to_bytes());
+        copy
+    });
+    let kinds = [BinaryKind::Object, BinaryKind::Library, BinaryKind::Executable];
+    assert_eq!(reopened.each_ref().map(Binary::kind), kinds);
+    assert_eq!(answer(&link(&reopened[..2], "").unwrap().binary), ANSWER);
+    assert_eq!(answer(&build_binary(&reopened[2], "-w").unwrap().binary), ANSWER);
+}
+
+#[test]
+fn another_drivers_ir_is_rebuilt_from_source() {
+    let bytes = altered(program().to_bytes(), FINGERPRINT, 1);
+    let garbled_ir = altered(&bytes, bytes.len() - 1, 0xff);
+    assert_eq!(answer(&Binary::from_bytes(&garbled_ir).unwrap()), ANSWER);
+}
+
+#[test]
+fn stored_version_1_opens() {
+    assert_eq!(
+        answer(&Binary::from_bytes(include_bytes!("stored/version-1.bin")).unwrap()),
+        ANSWER
+    );
+}
+
+#[test]
+fn accidents_are_refused() {
+    let bytes = program().to_bytes().to_vec();
+    for at in 0..bytes.len() {
+        let mut damaged = bytes.clone();
+        damaged[at] ^= 4;
+        let error = Binary::from_bytes(&damaged).unwrap_err();
+        match at {
+            0..8 => assert_eq!(error, BinaryError::Foreign),
+            8..CHECKSUM => assert!(matches!(error, BinaryError::Version(_))),
+            _ => assert_eq!(error, BinaryError::Damaged),
+        }
+        assert!(Binary::from_bytes(&bytes[..at]).is_err());
+    }
+}
+
+#[test]
+fn damage_behind_a_valid_checksum_meets_no_compiler_bug() {
+    let bytes = program().to_bytes().to_vec();
+    for at in FINGERPRINT..bytes.len() {
+        for flip in [1, 0x80] {
+            match Binary::from_bytes(&altered(&bytes, at, flip)) {
+                Ok(binary) => binary.module().into_iter().try_for_each(ferrocl_ir::verify).unwrap(),
+                Err(error) => assert!(!error.to_string().contains("internal"), "{error}"),
+            }
+        }
+    }
+}
+
+#[test]
+fn wrong_options_are_told_from_wrong_programs() {
+    let refused = |result| matches!(result, Err(BuildError::InvalidOptions(_)));
+    assert!(refused(build(b"", "-nonsense")));
+    assert!(refused(build(b"", "-create-library")));
+    assert!(refused(link(&[helper_library()], "-nonsense")));
+    assert!(refused(link(&[helper_library()], "-enable-link-options")));
+    assert!(refused(build_binary(&program(), "-nonsense")));
+    assert!(matches!(build(b"nonsense", ""), Err(BuildError::Failed(_))));
+}
+
+#[test]
+fn link_errors_show_their_place() {
+    let log = link(&[main_object()], "").unwrap_err().to_string();
+    assert!(
+        log.contains("`scale` is used but undefined") && log.contains("program.cl:6:"),
+        "{log}"
+    );
+    let log = link(&[helper_library(), helper_library()], "-create-library").unwrap_err();
+    assert!(log.log().contains("more than once"), "{log}");
+
+    let source = b"int odd(int);\nint even(int n) { return !n || odd(n - 1); }\n\
+                   int odd(int n) { return n && even(n - 1); }";
+    let log = build(source, "").unwrap_err().to_string();
+    let named = log.contains("even -> odd -> even") || log.contains("odd -> even -> odd");
+    assert!(named && log.contains("(n - 1); }") && log.contains("^^^"), "{log}");
+}
