@@ -117,12 +117,6 @@ EDGE_CASES = {
 }
 
 
-@pytest.fixture(scope="module")
-def queue():
-    (platform,) = (platform for platform in cl.get_platforms() if platform.name == "FerroCL")
-    return cl.CommandQueue(cl.Context(platform.get_devices()))
-
-
 def evaluate(queue, call, real, x, y, options=""):
     """The expression `call` of x, y and n = (int)y, for each pair."""
     source = f"""
