@@ -1,1 +1,62 @@
-//! See ARCHITECTURE.md.
+//! The optimiser: passes from IR to IR, and the analyses that they share.
+//!
+//! Every pass keeps a function valid and keeps its results to the bit; none changes which
+//! work-items reach a barrier together. Passes work both before and after vectorising, unless they
+//! say otherwise. They know nothing of the target, and are told of the launch only through
+//! [`Facts`]. The order in which they run is not decided here, apart from [`clean`].
+
+mod alias;
+mod copy;
+mod dead;
+mod facts;
+mod flatten;
+mod fold;
+mod forward;
+mod hoist;
+mod inline;
+mod loops;
+mod lower;
+mod range;
+mod reducible;
+mod rewrite;
+mod scalarise;
+mod simplify;
+mod sink;
+mod slots;
+mod sroa;
+mod tidy;
+mod unroll;
+
+pub use alias::root;
+pub use copy::{Copier, map_block_uses, seal};
+pub use dead::remove_dead_code;
+pub use facts::{Facts, SMALL_ID, SMALL_OBJECT};
+pub use flatten::flatten;
+pub use forward::forward_memory;
+pub use hoist::hoist;
+pub use inline::{TooLarge, callees_first, inline};
+pub use loops::{Loop, Loops, add_preheaders, split_edge};
+pub use lower::{expand_copies, expand_switches};
+pub use reducible::make_reducible;
+pub use rewrite::rewrite;
+pub use scalarise::{regroup, scalarise};
+pub use simplify::simplify;
+pub use sink::sink;
+pub use slots::{SlotAccess, SlotUses};
+pub use sroa::promote_slots;
+pub use tidy::tidy;
+pub use unroll::{rotate, unroll};
+
+use ferrocl_ir::Function;
+
+/// Folds and removes what other passes leave behind.
+pub fn clean(func: &mut Function, facts: &Facts<'_>) {
+    const ROUNDS: usize = 4;
+    for _ in 0..ROUNDS {
+        simplify(func, facts);
+        remove_dead_code(func);
+        if !tidy(func) {
+            break;
+        }
+    }
+}

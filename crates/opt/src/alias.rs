@@ -1,0 +1,84 @@
+//! Which memory accesses may touch the same bytes.
+
+use ferrocl_ir::{Function, Op, Space, Value};
+
+use crate::Facts;
+
+/// Splits a pointer into another and a constant number of bytes.
+pub(crate) fn constant_offset(func: &Function, mut pointer: Value) -> (Value, i64) {
+    let mut offset = 0i64;
+    while let Op::Index(scale) = func[pointer].op
+        && let Some(count) = func.as_signed(func[pointer].args[1])
+    {
+        offset = offset.wrapping_add(count.wrapping_mul(scale));
+        pointer = func[pointer].args[0];
+    }
+    (pointer, offset)
+}
+
+/// The pointer that a chain of `Index` starts from.
+pub fn root(func: &Function, mut pointer: Value) -> Value {
+    while let Op::Index(_) = func[pointer].op {
+        pointer = func[pointer].args[0];
+    }
+    pointer
+}
+
+/// The bytes that a plain load or store touches.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Place {
+    root: Value,
+    base: Value,
+    offset: i64,
+    size: i64,
+}
+
+/// What an instruction does to memory.
+#[derive(Clone, Copy)]
+pub(crate) enum Effect {
+    None,
+    Reads(Place),
+    Writes(Place),
+    /// It may read or write anything, or orders other accesses.
+    Unknown,
+}
+
+pub(crate) fn effect(func: &Function, value: Value) -> Effect {
+    let inst = &func[value];
+    let place = |data: Value| {
+        let (base, offset) = constant_offset(func, inst.args[0]);
+        Place { root: root(func, base), base, offset, size: func.ty(data).bytes() as i64 }
+    };
+    match (inst.op, inst.args.len()) {
+        (Op::Load(mem), 1) if !mem.volatile => Effect::Reads(place(value)),
+        (Op::Store(mem), 2) if !mem.volatile => Effect::Writes(place(inst.args[1])),
+        (op, _) if op.is_pure() => Effect::None,
+        _ => Effect::Unknown,
+    }
+}
+
+impl Place {
+    /// Whether nothing changes it during a launch.
+    pub(crate) fn is_constant(self, func: &Function) -> bool {
+        func.ty(self.base).scalar.space() == Some(Space::Constant)
+    }
+
+    pub(crate) fn may_overlap(self, other: Place, func: &Function, facts: &Facts<'_>) -> bool {
+        if self.base == other.base {
+            let gap = other.offset.wrapping_sub(self.offset);
+            return gap < self.size && gap > -other.size;
+        }
+        let spaces = [self, other].map(|place| func.ty(place.base).scalar.space());
+        if spaces[0] != spaces[1] {
+            return spaces.contains(&Some(Space::Generic));
+        }
+        let is_object = |root: Value| match func[root].op {
+            Op::Slot(_) | Op::Global(_) => true,
+            Op::Param => facts.distinct_params && func.params().contains(&root),
+            _ => false,
+        };
+        let same = self.root == other.root
+            || (func[self.root].op == func[other.root].op && func[self.root].op != Op::Param);
+        same || !is_object(self.root) || !is_object(other.root)
+    }
+}

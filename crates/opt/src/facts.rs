@@ -1,0 +1,48 @@
+//! What passes may assume.
+
+use ferrocl_abi::limits::WORK_GROUP_SIZE;
+use ferrocl_ir::{Global, GlobalId, Query, Space, Table};
+
+/// The size in bytes up to which an object is small. Offsets within one fit an `i32`, with a margin
+/// for the constants that passes move from one address computation to another.
+pub const SMALL_OBJECT: u64 = (1 << 31) - (1 << 24);
+
+/// The bound on small ids and sizes.
+pub const SMALL_ID: u64 = 1 << 30;
+
+/// What is known of the module, and of every launch that the code will serve.
+#[derive(Clone, Copy, Default)]
+pub struct Facts<'a> {
+    /// The module's variables, so that loads of constant data fold.
+    pub globals: Option<&'a Table<GlobalId, Global>>,
+    /// No buffer or image is larger than [`SMALL_OBJECT`], and ids and sizes are below [`SMALL_ID`].
+    pub small: bool,
+    /// No pointer parameter of this function overlaps another that is written through.
+    pub distinct_params: bool,
+    /// The function has been legalised: rules must not bring in other operations or types.
+    pub legal: bool,
+    /// The actual local size, where it is known.
+    pub local_size: [Option<u64>; 3],
+}
+
+impl Facts<'_> {
+    /// Whether every object in this space is small.
+    pub fn is_small(&self, space: Space) -> bool {
+        self.small || matches!(space, Space::Private | Space::Local)
+    }
+
+    /// The least and greatest answer to a work-item query.
+    pub(crate) fn bounds(&self, query: Query, dim: u8) -> Option<(u64, u64)> {
+        let local = self.local_size[usize::from(dim)];
+        match query {
+            Query::LocalId => Some((0, local.unwrap_or(WORK_GROUP_SIZE) - 1)),
+            Query::LocalSize => Some(local.map_or((1, WORK_GROUP_SIZE), |size| (size, size))),
+            Query::EnqueuedLocalSize => Some((1, WORK_GROUP_SIZE)),
+            Query::WorkDim => Some((1, 3)),
+            Query::GlobalSize | Query::NumGroups => self.small.then_some((1, SMALL_ID)),
+            Query::GlobalId | Query::GroupId | Query::GlobalOffset => {
+                self.small.then_some((0, SMALL_ID))
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Moves what does not change in a loop to before it.
+
+use std::mem;
+
+use ferrocl_ir::{Binary, Block, Function, Op, Value};
+
+use crate::alias::{Effect, Place, effect};
+use crate::{Facts, add_preheaders};
+
+/// Past this many stores in a loop, its loads stay.
+const MAX_STORES: usize = 32;
+
+/// Pure instructions move from any block that is not cold. Loads move only if every pass through
+/// the loop reaches them and no store in it may overlap them.
+pub fn hoist(func: &mut Function, facts: &Facts<'_>) {
+    let (cfg, loops) = add_preheaders(func);
+    let mut homes = func.homes();
+    for (index, found) in loops.list.iter().enumerate() {
+        let preheader = loops.preheader(&cfg, index);
+        let stores = stores_in(func, &found.blocks);
+        let ends_a_pass = |&block: &Block| {
+            let mut edges = func[block].term.edges().iter();
+            edges.any(|edge| edge.to == found.header || !loops.contains(index, edge.to))
+        };
+        let always = found.blocks.iter().copied().filter(ends_a_pass);
+        let always = always.reduce(|a, b| cfg.common_dominator(a, b)).unwrap_or(found.header);
+
+        for &block in found.blocks.iter().filter(|&&block| loops.of(block) == Some(index)) {
+            if func[block].cold {
+                continue;
+            }
+            let certain = cfg.dominates(block, always);
+            for inst in mem::take(&mut func[block].insts) {
+                let outside = |&arg: &Value| homes[arg].is_none_or(|home| !loops.contains(index, home));
+                let moves = func[inst].args.iter().all(outside)
+                    && match effect(func, inst) {
+                        Effect::None => certain || !is_slow(func[inst].op),
+                        Effect::Reads(place) => {
+                            let untouched = |stores: &Vec<Place>| {
+                                !stores.iter().any(|store| store.may_overlap(place, func, facts))
+                            };
+                            certain && (place.is_constant(func) || stores.as_ref().is_some_and(untouched))
+                        }
+                        Effect::Writes(_) | Effect::Unknown => false,
+                    };
+                let home = if moves { preheader } else { block };
+                homes[inst] = Some(home);
+                func[home].insts.push(inst);
+            }
+        }
+    }
+}
+
+/// The places that the blocks write, if they are all known and few.
+fn stores_in(func: &Function, blocks: &[Block]) -> Option<Vec<Place>> {
+    let mut stores = Vec::new();
+    for &inst in blocks.iter().flat_map(|&block| &func[block].insts) {
+        match effect(func, inst) {
+            Effect::Writes(place) if stores.len() < MAX_STORES => stores.push(place),
+            Effect::Writes(_) | Effect::Unknown if func[inst].op.has_effect() => return None,
+            _ => {}
+        }
+    }
+    Some(stores)
+}
+
+fn is_slow(op: Op) -> bool {
+    matches!(op, Op::Binary(Binary::DivS | Binary::DivU | Binary::RemS | Binary::RemU))
+}

@@ -1,0 +1,169 @@
+//! Inlining.
+
+use ferrocl_ir::cfg::Cfg;
+use ferrocl_ir::{
+    Args, Block, Builder, Edge, FuncId, Function, Inline, Op, Slot, Space, Table, Terminator, Type,
+    Value,
+};
+use rustc_hash::FxHashMap;
+
+use crate::{Copier, rewrite};
+
+/// A function this small costs less than calling it.
+const TINY: usize = 40;
+/// How much all the copies of one function may add.
+const GROWTH: usize = 4000;
+/// Past this size, a caller takes in only what it must.
+const ROOMY: usize = 60_000;
+/// No function may grow past this size.
+const LIMIT: usize = 2_000_000;
+
+/// Inlining what must be inlined gives too much code.
+#[derive(Debug)]
+pub struct TooLarge;
+
+/// The functions that `root` reaches, each after those that it calls.
+pub fn callees_first<'a>(root: FuncId, function: impl Fn(FuncId) -> &'a Function) -> Vec<FuncId> {
+    let mut seen: Table<FuncId, bool> = Table::default();
+    let mut order = Vec::new();
+    let mut stack = vec![(root, false)];
+    while let Some((id, finished)) = stack.pop() {
+        if finished {
+            order.push(id);
+        } else if !std::mem::replace(seen.entry(id), true) {
+            stack.push((id, true));
+            let func = function(id);
+            stack.extend(func.insts().filter_map(|inst| Some((func[inst].op.callee()?, false))));
+        }
+    }
+    order
+}
+
+/// Copies of `root` and the functions that it still calls after inlining, callees first and with
+/// new ids. `improve` is run on each once its calls are dealt with, and is told if it is the root.
+///
+/// No `Map` remains. Functions that reach a barrier or take an image are always inlined.
+pub fn inline(
+    source: &Table<FuncId, Function>,
+    root: FuncId,
+    mut improve: impl FnMut(&mut Function, bool),
+) -> Result<Table<FuncId, Function>, TooLarge> {
+    let order = callees_first(root, |id| &source[id]);
+    let mut calls: FxHashMap<FuncId, usize> = FxHashMap::default();
+    for func in order.iter().map(|&id| &source[id]) {
+        for inst in func.insts().map(|inst| &func[inst]) {
+            if let Some(callee) = inst.op.callee() {
+                let is_map = matches!(inst.op, Op::Map(_));
+                *calls.entry(callee).or_default() += if is_map { inst.ty.lanes.into() } else { 1 };
+            }
+        }
+    }
+
+    let mut done: FxHashMap<FuncId, Callee> = FxHashMap::default();
+    for &id in &order {
+        let mut func = source[id].clone();
+        inline_calls(&mut func, &done)?;
+        improve(&mut func, id == root);
+        let size = func.size();
+        let must = func.insts().any(|inst| func[inst].op == Op::Barrier)
+            || func.params().iter().any(|&param| func.ty(param) == Type::ptr(Space::Image));
+        let copies = calls.get(&id).map_or(0, |calls| calls - 1);
+        let wanted = match func.inline {
+            Inline::Never => false,
+            Inline::Always => size * copies <= 8 * GROWTH,
+            Inline::Auto => size <= TINY || size * copies <= GROWTH,
+        };
+        let blocks = Cfg::new(&func).order;
+        done.insert(id, Callee { func, blocks, size, must, wanted });
+    }
+
+    let kept = callees_first(root, |id| &done[&id].func);
+    let new_ids: FxHashMap<FuncId, FuncId> =
+        kept.iter().enumerate().map(|(index, &id)| (id, ferrocl_ir::Id::new(index))).collect();
+    let renumber = |mut func: Function| {
+        for inst in func.insts().collect::<Vec<_>>() {
+            if let Op::Call(callee) = &mut func[inst].op {
+                *callee = new_ids[callee];
+            }
+        }
+        func
+    };
+    Ok(kept.iter().filter_map(|id| done.remove(id)).map(|callee| renumber(callee.func)).collect())
+}
+
+struct Callee {
+    func: Function,
+    blocks: Vec<Block>,
+    size: usize,
+    must: bool,
+    wanted: bool,
+}
+
+fn inline_calls(func: &mut Function, callees: &FxHashMap<FuncId, Callee>) -> Result<(), TooLarge> {
+    let mut size = func.size();
+    // Calls of one function never overlap in time, so all its copies share their slots.
+    let mut slots: FxHashMap<(FuncId, Slot), Slot> = FxHashMap::default();
+    let mut call = |b: &mut Builder<'_>, id: FuncId, args: &[Value]| {
+        let callee = &callees[&id];
+        let fits = size + callee.size <= ROOMY || callee.size <= TINY;
+        if (callee.must || (callee.wanted && fits)) && size <= LIMIT {
+            size += callee.size;
+            let slot = |func: &mut Function, slot: Slot| {
+                *slots.entry((id, slot)).or_insert_with(|| func.slots.push(callee.func.slots[slot]))
+            };
+            return splice(b, callee, args, slot);
+        }
+        // Keeping a function out of line is how the library marks its rare paths.
+        b.func[b.block].cold |= callee.func.inline == Inline::Never && b.block != Block::ENTRY;
+        b.emit(Op::Call(id), callee.func.result, args)
+    };
+    rewrite(func, |b, value| {
+        let inst = b.func[value].clone();
+        match inst.op {
+            Op::Call(id) => Some(call(b, id, &inst.args)),
+            Op::Map(id) => {
+                let lanes: Args = (0..inst.ty.lanes)
+                    .map(|lane| {
+                        let args: Args = inst.args.iter().map(|&arg| b.extract(arg, lane)).collect();
+                        call(b, id, &args)
+                    })
+                    .collect();
+                Some(b.build(&lanes))
+            }
+            _ => None,
+        }
+    });
+    if size > LIMIT { Err(TooLarge) } else { Ok(()) }
+}
+
+/// Copies the callee's body to the builder's place, and gives its result.
+fn splice(
+    b: &mut Builder<'_>,
+    callee: &Callee,
+    args: &[Value],
+    mut slot: impl FnMut(&mut Function, Slot) -> Slot,
+) -> Value {
+    let mut copier = Copier::default();
+    copier.copy(b.func, Some(&callee.func), &callee.blocks);
+    b.jump(copier.blocks[&Block::ENTRY], args);
+    b.block = b.func.add_block();
+    for block in callee.blocks.iter().map(|block| copier.blocks[block]) {
+        for position in 0..b.func[block].insts.len() {
+            let inst = b.func[block].insts[position];
+            if let Op::Slot(own) = b.func[inst].op {
+                b.func[inst].op = Op::Slot(slot(b.func, own));
+            }
+            if b.func[inst].loc.line == 0 {
+                b.func[inst].loc = b.loc;
+            }
+        }
+        if let Terminator::Return(result) = b.func[block].term {
+            let edge = Edge { to: b.block, args: result.into_iter().collect() };
+            b.func[block].term = Terminator::Jump(edge);
+        }
+    }
+    match callee.func.result {
+        Type::VOID => b.func.undef(Type::VOID),
+        ty => b.func.add_param(b.block, ty),
+    }
+}

@@ -1,0 +1,135 @@
+//! Bounds on integer values, from their operands' bounds alone.
+
+use ferrocl_ir::{Binary, Cast, Cond, Function, ImageField, Op, Scalar, Table, Unary, Value};
+
+use crate::Facts;
+
+/// The least and greatest value of every lane, read as a signed number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Range {
+    pub(crate) min: i64,
+    pub(crate) max: i64,
+}
+
+impl Range {
+    /// Every value of a type.
+    pub(crate) fn signed(ty: Scalar) -> Range {
+        let max = (ty.ones() >> 1) as i64;
+        Range { min: -max - 1, max }
+    }
+
+    /// Every value of a type narrower than 64 bits, zero-extended.
+    pub(crate) fn unsigned(ty: Scalar) -> Range {
+        Range { min: 0, max: ty.ones() as i64 }
+    }
+
+    pub(crate) fn within(self, outer: Range) -> bool {
+        outer.min <= self.min && self.max <= outer.max
+    }
+
+    pub(crate) fn is_natural(self) -> bool {
+        self.min >= 0
+    }
+
+    /// The outcome of an integer comparison, if the bounds decide it.
+    pub(crate) fn compare(self, cond: Cond, other: Range) -> Option<bool> {
+        let natural = self.is_natural() && other.is_natural();
+        let apart = self.max < other.min || other.max < self.min;
+        match cond {
+            Cond::Eq | Cond::Ne => apart.then_some(cond == Cond::Ne),
+            Cond::LtU | Cond::LeU if !natural => None,
+            Cond::LtS | Cond::LtU if self.max < other.min => Some(true),
+            Cond::LtS | Cond::LtU if self.min >= other.max => Some(false),
+            Cond::LeS | Cond::LeU if self.max <= other.min => Some(true),
+            Cond::LeS | Cond::LeU if self.min > other.max => Some(false),
+            _ => None,
+        }
+    }
+}
+
+/// The bounds found so far.
+#[derive(Default)]
+pub(crate) struct Ranges(Table<Value, Option<Range>>);
+
+impl Ranges {
+    pub(crate) fn of(&self, func: &Function, value: Value) -> Range {
+        match func.as_signed(value) {
+            Some(only) => Range { min: only, max: only },
+            None => (self.0.get(value).copied().flatten())
+                .unwrap_or_else(|| Range::signed(func.ty(value).scalar)),
+        }
+    }
+
+    /// Works out the bounds of an instruction whose operands have theirs.
+    pub(crate) fn record(&mut self, func: &Function, facts: &Facts<'_>, value: Value) {
+        let ty = func.ty(value).scalar;
+        if !ty.is_int() {
+            return;
+        }
+        let all = Range::signed(ty);
+        if let Some((min, max)) = self.compute(func, facts, value)
+            && min >= all.min.into()
+            && max <= all.max.into()
+        {
+            *self.0.entry(value) = Some(Range { min: min as i64, max: max as i64 });
+        }
+    }
+
+    fn compute(&self, func: &Function, facts: &Facts<'_>, value: Value) -> Option<(i128, i128)> {
+        let inst = &func[value];
+        let arg = |index: usize| {
+            let range = self.of(func, inst.args[index]);
+            (i128::from(range.min), i128::from(range.max))
+        };
+        let bits = inst.ty.scalar.bits();
+        Some(match inst.op {
+            Op::WorkItem(query, dim) => {
+                facts.bounds(query, dim).map(|(min, max)| (min.into(), max.into()))?
+            }
+            Op::ImageField(ImageField::Width | ImageField::Height | ImageField::Depth) => {
+                (1, i32::MAX.into())
+            }
+            Op::Binary(op) => binary(op, bits, arg(0), arg(1))?,
+            Op::Unary(Unary::Clz | Unary::Ctz | Unary::Popcount) => (0, bits.into()),
+            Op::Select => (arg(1).0.min(arg(2).0), arg(1).1.max(arg(2).1)),
+            Op::Cast(Cast::Trunc | Cast::SExt) | Op::Splat | Op::Extract(_) => arg(0),
+            Op::Widen(Cast::SExt, _) => arg(0),
+            Op::Cast(Cast::ZExt) | Op::Widen(Cast::ZExt, _) => match arg(0) {
+                natural @ (0.., _) => natural,
+                _ => (0, func.ty(inst.args[0]).scalar.ones().into()),
+            },
+            Op::Build => (0..inst.args.len()).map(arg).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?,
+            _ => return None,
+        })
+    }
+}
+
+/// The bounds of the exact result; the caller drops them if that may wrap.
+fn binary(op: Binary, bits: u32, a: (i128, i128), b: (i128, i128)) -> Option<(i128, i128)> {
+    let hull = |corners: [i128; 4]| Some((*corners.iter().min()?, *corners.iter().max()?));
+    let count = (b.0 == b.1).then(|| b.0.rem_euclid(bits.into()) as u32);
+    let natural = a.0 >= 0 && b.0 >= 0;
+    Some(match op {
+        Binary::Add => (a.0 + b.0, a.1 + b.1),
+        Binary::Sub => (a.0 - b.1, a.1 - b.0),
+        Binary::Mul => hull([a.0 * b.0, a.0 * b.1, a.1 * b.0, a.1 * b.1])?,
+        Binary::Shl => (a.0 << count?, a.1 << count?),
+        Binary::ShrS | Binary::ShrU if a.0 >= 0 => count.map_or((0, a.1), |n| (a.0 >> n, a.1 >> n)),
+        Binary::ShrS => (a.0 >> count?, a.1 >> count?),
+        Binary::ShrU => (0, ((1 << bits) - 1) >> count?),
+        Binary::DivU if natural => (0, a.1 / b.0.max(1)),
+        Binary::DivU if a.0 >= 0 => (0, a.1),
+        Binary::RemU if b.0 >= 0 => (0, (b.1 - 1).max(0)),
+        Binary::RemS if b.0 > 0 => (1 - b.1, b.1 - 1),
+        Binary::And | Binary::MinU if natural => (0, a.1.min(b.1)),
+        Binary::And | Binary::MinU | Binary::RemU if a.0 >= 0 => (0, a.1),
+        Binary::And | Binary::MinU if b.0 >= 0 => (0, b.1),
+        Binary::Or | Binary::Xor if natural => {
+            (0, ((a.1.max(b.1) + 1) as u128).next_power_of_two() as i128 - 1)
+        }
+        Binary::MinS => (a.0.min(b.0), a.1.min(b.1)),
+        Binary::MaxS => (a.0.max(b.0), a.1.max(b.1)),
+        Binary::MaxU if natural => (a.0.max(b.0), a.1.max(b.1)),
+        _ => return None,
+    })
+}
