@@ -6,5 +6,6 @@
 pub mod features;
 pub mod image;
 pub mod kernel;
+pub mod launch;
 pub mod limits;
 pub mod printf;

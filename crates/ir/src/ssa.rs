@@ -31,6 +31,11 @@ impl Variables {
         self.vars.push(Variable { ty, written: Vec::new(), reads: Vec::new() })
     }
 
+    /// The type that the variable was declared with.
+    pub fn ty(&self, var: Var) -> Type {
+        self.vars[var].ty
+    }
+
     /// Assigns to the variable after the code that is in `block` so far.
     pub fn write(&mut self, var: Var, block: Block, value: Value) {
         self.current.insert((var, block), value);

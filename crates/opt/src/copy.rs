@@ -95,7 +95,7 @@ pub fn seal(func: &mut Function, cfg: &Cfg, regions: &[&[Block]]) {
                 let exit = split_edge(func, block, edge);
                 // The edge's own arguments leave the region too.
                 let mut own = std::mem::take(&mut func[exit].term);
-                let mut pass = |func: &mut Function, value: Value| {
+                let pass = |func: &mut Function, value: Value| {
                     func[block].term.edges_mut()[edge].args.push(value);
                     func.add_param(exit, func.ty(value))
                 };

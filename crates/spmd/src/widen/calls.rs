@@ -1,0 +1,155 @@
+//! Arguments and results: of the kernel, and of calls between widened functions.
+//!
+//! A function is widened once for each combination of its arguments' shapes. Each such instance has
+//! a mailbox in the scratch memory, where callers leave its arguments and find its result.
+
+use std::mem::offset_of;
+
+use ferrocl_abi::kernel::ArgKind;
+use ferrocl_abi::launch::{Context, arg_offsets};
+use ferrocl_ir::{Args, FuncId, Mem, Op, Space, Table, Type, Value};
+use smallvec::smallvec;
+
+use super::Widener;
+use crate::scratch::{get, put};
+use crate::shape::Shape;
+
+/// A function, and how it is called.
+#[derive(Clone)]
+pub(super) struct Instance {
+    pub(super) source: FuncId,
+    pub(super) params: Vec<Shape>,
+    /// The offset and type of each part of each argument.
+    inputs: Vec<(u64, Type)>,
+    /// Where the caller's mask goes, if it has one.
+    mask: Option<u64>,
+    outputs: Vec<(u64, Type)>,
+}
+
+/// The instances that have been asked for, by the ids that they will have.
+pub(super) struct Instances {
+    list: Table<FuncId, Instance>,
+    of_source: Table<FuncId, Vec<FuncId>>,
+}
+
+impl Instances {
+    /// Past this many instances of a function, further calls share the most general one.
+    const MAX_SPECIAL: usize = 2;
+
+    pub(super) fn new(kernel: FuncId, params: usize) -> Instances {
+        let params = vec![Shape::Uniform; params];
+        let kernel = Instance { source: kernel, params, inputs: vec![], mask: None, outputs: vec![] };
+        Instances { list: [kernel].into_iter().collect(), of_source: Table::default() }
+    }
+
+    pub(super) fn get(&self, id: FuncId) -> Option<Instance> {
+        self.list.get(id).cloned()
+    }
+
+    fn find(&mut self, source: FuncId, params: &[Shape], masked: bool) -> Option<FuncId> {
+        let fits = |&id: &FuncId| self.list[id].params == params && self.list[id].mask.is_some() == masked;
+        self.of_source.entry(source).iter().copied().find(fits)
+    }
+}
+
+impl Widener<'_> {
+    pub(super) fn call(&mut self, callee: FuncId, args: &[Value]) -> Args {
+        let id = self.instance_for(callee, args);
+        let instance = self.instances.list[id].clone();
+        let parts: Args = (args.iter().zip(&instance.params))
+            .flat_map(|(&arg, &shape)| self.parts_as(arg, shape))
+            .collect();
+        for (&(offset, _), part) in instance.inputs.iter().zip(parts) {
+            self.post(offset, part);
+        }
+        if let Some(offset) = instance.mask {
+            let mask = self.mask.unwrap_or_else(|| self.b.int(self.mask_type(), 1));
+            self.post(offset, mask);
+        }
+        let environment = Args::from_slice(&self.b.func.params()[..2]);
+        self.b.emit(Op::Call(id), Type::VOID, &environment);
+        instance.outputs.iter().map(|&(offset, ty)| self.collect(offset, ty)).collect()
+    }
+
+    fn instance_for(&mut self, source: FuncId, args: &[Value]) -> FuncId {
+        let mut params: Vec<Shape> = args.iter().map(|&arg| self.shape(arg).passed()).collect();
+        let mut masked = self.mask.is_some();
+        if self.instances.find(source, &params, masked).is_none()
+            && self.instances.of_source[source].len() >= Instances::MAX_SPECIAL
+        {
+            params.fill(Shape::Varying);
+            masked = true;
+        }
+        if let Some(id) = self.instances.find(source, &params, masked) {
+            return id;
+        }
+
+        let types = args.iter().map(|&arg| self.source.ty(arg));
+        let inputs = types.zip(&params).flat_map(|(ty, &shape)| self.reserve(ty, shape)).collect();
+        let mask = masked.then(|| self.reserve(Type::BOOL, Shape::Varying)[0].0);
+        let outputs = self.reserve(self.sources[source].func.result, self.result_shape());
+        let id = self.instances.list.push(Instance { source, params, inputs, mask, outputs });
+        self.instances.of_source[source].push(id);
+        id
+    }
+
+    fn result_shape(&self) -> Shape {
+        if self.width == 1 { Shape::Uniform } else { Shape::Varying }
+    }
+
+    fn reserve(&mut self, ty: Type, shape: Shape) -> Vec<(u64, Type)> {
+        let part = self.part_type(ty, shape);
+        let count = if ty == Type::VOID { 0 } else { self.part_count(ty) };
+        (0..count).map(|_| (self.scratch.take_for(part), part)).collect()
+    }
+
+    /// Defines the function's parameters, and gives the lanes that it starts with.
+    pub(super) fn receive(&mut self) -> Option<Value> {
+        if self.frame.is_some() {
+            self.receive_from_host();
+            return None;
+        }
+        let mut inputs = self.instance.inputs.iter();
+        for &param in self.source.params() {
+            let own = inputs.by_ref().take(self.part_count(self.source.ty(param)));
+            self.parts[param] = own.map(|&(offset, ty)| self.collect(offset, ty)).collect();
+        }
+        self.instance.mask.map(|offset| self.collect(offset, self.mask_type()))
+    }
+
+    fn receive_from_host(&mut self) {
+        let signature = self.source.kernel.as_ref().expect("the first instance is a kernel");
+        let (context, scratch) = (self.b.func.params()[0], self.b.func.params()[1]);
+        let args = self.b.offset(context, offset_of!(Context, args) as i64);
+        let args = self.b.load(Type::ptr(Space::Constant), args);
+        let described = signature.args.iter().zip(arg_offsets(signature).0);
+        for (&param, (arg, offset)) in self.source.params().iter().zip(described) {
+            let (ty, at) = (self.source.ty(param), self.b.offset(args, offset as i64));
+            self.parts[param] = match arg.kind {
+                ArgKind::Aggregate(_) | ArgKind::Image(..) => smallvec![self.b.bits(at, ty)],
+                ArgKind::Local => {
+                    let (offset, start) = (self.b.load(Type::I64, at), self.b.bits(scratch, ty));
+                    smallvec![self.b.index(start, offset, 1)]
+                }
+                _ => self.load_uniform(ty, at, Mem::aligned(1)),
+            };
+        }
+    }
+
+    pub(super) fn send_result(&mut self, result: Option<Value>) {
+        let Some(result) = result else { return };
+        for (&(offset, _), part) in self.instance.outputs.iter().zip(self.parts_as(result, self.result_shape())) {
+            self.post(offset, part);
+        }
+    }
+
+    fn post(&mut self, offset: u64, value: Value) {
+        let scratch = self.b.func.params()[1];
+        put(&mut self.b, scratch, offset, value);
+    }
+
+    fn collect(&mut self, offset: u64, ty: Type) -> Value {
+        let scratch = self.b.func.params()[1];
+        get(&mut self.b, scratch, offset, ty)
+    }
+}

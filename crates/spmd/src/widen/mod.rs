@@ -1,0 +1,130 @@
+//! Rewrites functions of one work-item as functions of a vector of work-items.
+//!
+//! Uniform values stay scalars, affine ones are kept as their first lane, and the rest become vectors.
+//! A short vector becomes one such value for each component.
+//!
+//! A block runs only if at least one lane is in it. Uniform loads and stores therefore need no mask,
+//! and a masked access can always borrow a live lane's address.
+
+mod calls;
+mod control;
+mod memory;
+mod serial;
+mod values;
+
+use ferrocl_ir::{
+    Args, Block, Builder, FuncId, Function, Id, Slot, Space, Table, Type, Value, Var, Variables,
+};
+use ferrocl_opt as opt;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use self::calls::{Instance, Instances};
+use crate::Plan;
+use crate::flow::Flow;
+use crate::induction::split_inductions;
+use crate::private::lay_out_slots;
+use crate::scratch::Scratch;
+use crate::shape::{Among, Shape, Shapes};
+
+/// The parameters of a widened function: the context, the scratch memory and, only in the kernel,
+/// the frame of the vector.
+const PARAMS: [Type; 3] =
+    [Type::ptr(Space::Constant), Type::ptr(Space::Private), Type::ptr(Space::Private)];
+
+/// A function that is ready to be widened.
+pub(crate) struct Source {
+    pub(crate) func: Function,
+    pub(crate) flow: Flow,
+    pub(crate) slot_strides: Table<Slot, u64>,
+}
+
+impl Source {
+    pub(crate) fn new(mut func: Function, width: u16) -> Source {
+        opt::make_reducible(&mut func);
+        opt::expand_switches(&mut func);
+        opt::expand_copies(&mut func);
+        if width > 1 {
+            split_inductions(&mut func);
+        }
+        let slot_strides = lay_out_slots(&mut func, width);
+        let flow = Flow::new(&mut func);
+        Source { func, flow, slot_strides }
+    }
+}
+
+/// Widens the kernel, and each function that it calls once for each way that it is called. Gives
+/// those, the kernel first, and the kernel's frame.
+pub(crate) fn widen(
+    mut functions: Table<FuncId, Function>,
+    kernel: FuncId,
+    plan: &Plan<'_>,
+    scratch: &mut Scratch,
+) -> (Table<FuncId, Function>, Scratch) {
+    let take = |func: &mut Function| std::mem::replace(func, Function::new("", &[], Type::VOID));
+    let sources: Table<FuncId, Source> =
+        functions.values_mut().map(|func| Source::new(take(func), plan.lanes.width)).collect();
+    let mut instances = Instances::new(kernel, sources[kernel].func.params().len());
+    let mut frame = Scratch::frame();
+    let mut widened = Table::default();
+    while let Some(instance) = instances.get(FuncId::new(widened.len())) {
+        let Source { func, flow, slot_strides } = &sources[instance.source];
+        let shapes = Shapes::new(func, flow, Among::Lanes(plan.lanes, slot_strides), &instance.params);
+        let is_kernel = widened.is_empty();
+        let mut out = Function::new(&func.name, &PARAMS[..if is_kernel { 3 } else { 2 }], Type::VOID);
+        let mut widener = Widener {
+            plan,
+            width: plan.lanes.width,
+            sources: &sources,
+            source: func,
+            flow,
+            shapes: &shapes,
+            instance: &instance,
+            instances: &mut instances,
+            scratch,
+            frame: is_kernel.then_some(&mut frame),
+            b: Builder::new(&mut out, Block::ENTRY),
+            variables: Variables::default(),
+            block: Block::ENTRY,
+            mask: None,
+            parts: func.values.side(Args::new()),
+            escaped: FxHashMap::default(),
+            slots: FxHashMap::default(),
+            use_counts: func.use_counts(),
+        };
+        widener.widen_blocks();
+        widener.variables.finish(&mut out);
+        widened.push(out);
+    }
+    (widened, frame)
+}
+
+/// One variable for each part of a value.
+type Vars = SmallVec<[Var; 2]>;
+
+struct Widener<'a> {
+    plan: &'a Plan<'a>,
+    width: u16,
+    sources: &'a Table<FuncId, Source>,
+    source: &'a Function,
+    flow: &'a Flow,
+    shapes: &'a Shapes,
+    instance: &'a Instance,
+    instances: &'a mut Instances,
+    scratch: &'a mut Scratch,
+    /// Where the kernel's slots go. Those of other functions go straight into the scratch memory,
+    /// since no function is active twice, or at a barrier.
+    frame: Option<&'a mut Scratch>,
+    b: Builder<'a>,
+    variables: Variables,
+    /// The source's block that is being widened.
+    block: Block,
+    /// Its lanes; none if it has all.
+    mask: Option<Value>,
+    /// What each of the source's values has become.
+    parts: Table<Value, Args>,
+    /// Where values that are used after their loop are kept, and with what shape.
+    escaped: FxHashMap<Value, (Vars, Shape)>,
+    slots: FxHashMap<Slot, u64>,
+    use_counts: Table<Value, u32>,
+}
