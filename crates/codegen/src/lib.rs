@@ -1,1 +1,27 @@
-//! See ARCHITECTURE.md.
+//! From vectorised IR to machine code in memory: the legaliser, which all back ends share, the
+//! Cranelift back end, which serves every CPU, and the loader.
+//!
+//! Functions follow [`ferrocl_abi::launch`]. This crate knows nothing of work-items or of OpenCL.
+
+pub mod cranelift;
+mod legalise;
+mod load;
+mod object;
+
+pub use legalise::{Target, legalise};
+pub use load::Code;
+pub use object::{Fixup, Object, Symbol};
+
+/// Why there is no machine code.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The CPU is not one that Cranelift knows.
+    #[error("this CPU is not supported: {0}")]
+    Cpu(String),
+    /// A back end gave up, which is a fault of ours or a sign of enormous code.
+    #[error("the back end failed: {0}")]
+    Backend(String),
+    /// The system refused memory for the code.
+    #[error("the code cannot be loaded: {0}")]
+    Load(String),
+}

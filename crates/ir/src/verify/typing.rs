@@ -57,6 +57,10 @@ fn is_logical(scalar: Scalar) -> bool {
     scalar.is_int() || scalar == Scalar::Bool
 }
 
+fn is_mask(ty: Type) -> bool {
+    ty.scalar == Scalar::Bool && ty.is_vector()
+}
+
 fn is_address(ty: Type) -> bool {
     ty.lanes == 1 && ty.scalar.space().is_some_and(|space| space != Space::Image)
 }
@@ -78,11 +82,11 @@ fn arithmetic(op: Op, args: &[Type], ty: Type) -> bool {
         (Op::Cast(op), &[a]) => a.lanes == ty.lanes && cast(op, a.scalar, ty.scalar),
         (Op::Widen(op, _), &[a]) => {
             let shaped = a.scalar.bits() == 32 && ty.scalar.bits() == 64 && a.lanes == 2 * ty.lanes;
-            shaped && cast(op, a.scalar, ty.scalar)
+            (shaped && cast(op, a.scalar, ty.scalar)) || (is_mask(a) && a == ty.times(2 * ty.lanes))
         }
         (Op::Narrow(op), &[a, b]) => {
             let shaped = a.scalar.bits() == 64 && ty.scalar.bits() == 32 && ty.lanes == 2 * a.lanes;
-            a == b && shaped && cast(op, a.scalar, ty.scalar)
+            a == b && ((shaped && cast(op, a.scalar, ty.scalar)) || (is_mask(a) && ty == a.times(2 * a.lanes)))
         }
         (Op::WorkItem(query, dim), []) => {
             ty == Type::I64 && dim < if query == Query::WorkDim { 1 } else { 3 }

@@ -1,0 +1,109 @@
+//! The Cranelift back end, on 128-bit vectors.
+//!
+//! Cranelift's own optimiser stays off: ours has run, and theirs reorders large blocks for the worse.
+
+mod lower;
+mod vector;
+
+use std::sync::OnceLock;
+
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::ir::ExternalName;
+use cranelift_codegen::isa::OwnedTargetIsa;
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{Context, FinalizedRelocTarget};
+use cranelift_frontend::FunctionBuilderContext;
+use ferrocl_ir::{FuncId, Function, Table};
+
+use crate::{Error, Fixup, Object, Symbol, Target};
+
+/// What functions must be legalised for.
+pub const TARGET: Target = Target { register_bytes: 16, avx2: false };
+
+/// Text to show beside the machine code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Listing {
+    /// Cranelift IR.
+    Clif,
+    /// Assembly.
+    Assembly,
+}
+
+/// Compiles legal functions, of which the first is the kernel. If `listing` is given, that text is
+/// appended to its string.
+pub fn compile(
+    functions: &Table<FuncId, Function>,
+    mut listing: Option<(Listing, &mut String)>,
+) -> Result<Object, Error> {
+    /// Room for the return address and the registers that a function saves.
+    const FRAME_OVERHEAD: usize = 1024;
+
+    let isa = isa()?;
+    let mut object = Object::default();
+    let mut starts = Vec::new();
+    let (mut context, mut builder) = (Context::new(), FunctionBuilderContext::new());
+    for func in functions.values() {
+        context.clear();
+        lower::lower(func, starts.is_empty(), isa.as_ref(), &mut context.func, &mut builder);
+        match &mut listing {
+            Some((Listing::Clif, text)) => **text += &format!("; {}\n{}\n", func.name, context.func),
+            Some((Listing::Assembly, _)) => context.set_disasm(true),
+            None => {}
+        }
+        let failed = |error: cranelift_codegen::CompileError<'_>| Error::Backend(format!("{:?}", error.inner));
+        context.compile(isa.as_ref(), &mut ControlPlane::default()).map_err(failed)?;
+        let code = context.compiled_code().expect("compiling succeeded");
+        if let (Some((_, text)), Some(assembly)) = (&mut listing, &code.vcode) {
+            **text += &format!("{}:\n{assembly}\n", func.name);
+        }
+
+        let start = object.bytes.len().next_multiple_of(Object::ALIGNMENT);
+        object.bytes.resize(start, 0);
+        object.bytes.extend(code.code_buffer());
+        starts.push(start as u32);
+        let frame = code.buffer.frame_layout().map_or(0, |layout| layout.frame_to_fp_offset);
+        object.stack_size += frame as usize + FRAME_OVERHEAD;
+        for reloc in code.buffer.relocs() {
+            let symbol = match &reloc.target {
+                FinalizedRelocTarget::ExternalName(ExternalName::User(name)) => {
+                    Symbol::Own(context.func.params.user_named_funcs()[*name].index)
+                }
+                FinalizedRelocTarget::ExternalName(ExternalName::LibCall(call)) => {
+                    Symbol::Library(call.to_string())
+                }
+                other => return Err(Error::Backend(format!("unexpected reference to {other:?}"))),
+            };
+            object.fixups.push(Fixup { at: start as u32 + reloc.offset, symbol, addend: reloc.addend });
+        }
+    }
+    for fixup in &mut object.fixups {
+        if let Symbol::Own(function) = &mut fixup.symbol {
+            *function = starts[*function as usize];
+        }
+    }
+    Ok(object)
+}
+
+/// Whether this CPU has fused multiply-add.
+pub fn has_fma() -> bool {
+    isa().is_ok_and(|isa| isa.has_native_fma())
+}
+
+/// Cranelift, set up for this CPU.
+pub(crate) fn isa() -> Result<&'static OwnedTargetIsa, Error> {
+    static ISA: OnceLock<Result<OwnedTargetIsa, String>> = OnceLock::new();
+    let build = || {
+        let mut flags = settings::builder();
+        for (name, value) in [
+            ("opt_level", "none"),
+            ("enable_verifier", "false"),
+            ("unwind_info", "false"),
+            ("enable_probestack", "true"),
+            ("probestack_strategy", "inline"),
+        ] {
+            flags.set(name, value).map_err(|error| error.to_string())?;
+        }
+        cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())
+    };
+    ISA.get_or_init(build).as_ref().map_err(|reason| Error::Cpu(reason.clone()))
+}

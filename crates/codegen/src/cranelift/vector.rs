@@ -1,0 +1,173 @@
+//! The vector instructions that Cranelift spells differently from their scalar forms.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{self as clif, InstBuilder, types};
+use ferrocl_ir::{Binary, Cast, Half, Inst, Op, Scalar, Shuffle, Type, Value};
+
+use super::lower::{Lowerer, MEMORY, Nothing, type_of};
+
+impl Lowerer<'_> {
+    /// The result of the instruction, which may be nothing, if it is one of those.
+    pub(super) fn vector_instruction(&mut self, inst: &Inst) -> Option<Option<clif::Value>> {
+        let (source, ty) = (self.source, type_of(inst.ty));
+        if !inst.ty.is_vector() && !inst.args.iter().any(|&arg| source.ty(arg).is_vector()) {
+            return None;
+        }
+        let result = match (inst.op, &inst.args[..]) {
+            (Op::Binary(op @ (Binary::Shl | Binary::ShrS | Binary::ShrU)), &[a, count]) => {
+                let count = match source[count].op {
+                    Op::Splat => self.get(source[count].args[0]),
+                    _ => self.b.ins().iconst(types::I32, source.as_const(count).unwrap_or(0) as i64),
+                };
+                let a = self.get(a);
+                self.binary(op, a, count)
+            }
+            (Op::Select, &[mask, a, b]) => {
+                let blends = self.isa.has_blendv_lowering(ty.as_int());
+                let [mask, a, b] = [mask, a, b].map(|operand| self.get_as(operand, ty.as_int()));
+                let chosen = if blends { self.b.ins().blendv(mask, a, b) } else { self.b.ins().bitselect(mask, a, b) };
+                self.bitcast(chosen, ty)
+            }
+            (Op::Cast(Cast::ZExt | Cast::SExt), &[a]) => {
+                let mut wide = self.get(a);
+                while self.b.func.dfg.value_type(wide) != ty {
+                    wide = self.extend(inst.op == Op::Cast(Cast::SExt), Half::Low, wide);
+                }
+                wide
+            }
+            (Op::Cast(Cast::Trunc), &[a]) => {
+                let (a, size) = (self.get(a), inst.ty.scalar.bytes() as u8);
+                self.shuffle(ty, a, a, size, |lane| lane * (4 / size))
+            }
+            (Op::Widen(cast, half), &[a]) => self.widen(cast, half, a),
+            (Op::Narrow(cast), &[a, b]) => {
+                let [a, b] = [a, b].map(|operand| self.get(operand));
+                self.narrow(cast, ty, a, b)
+            }
+            (Op::Shuffle(shuffle), &[a, b]) => {
+                let (size, lanes) = (inst.ty.scalar.bytes() as u8, inst.ty.lanes as u8);
+                let first = if shuffle == Shuffle::ZipLow { 0 } else { lanes / 2 };
+                let [a, b] = [a, b].map(|operand| self.get(operand));
+                self.shuffle(ty, a, b, size, |lane| first + lane / 2 + lane % 2 * lanes)
+            }
+            (Op::Splat, &[a]) => {
+                let a = self.get(a);
+                self.b.ins().splat(ty, a)
+            }
+            (Op::Build, lanes) if lanes.iter().all(|&lane| source.is_floating(lane)) => {
+                self.vector_constant(inst.ty, |lane| source.as_const(lanes[lane]).unwrap_or(0))
+            }
+            (Op::Build, lanes) => {
+                let first = self.get(lanes[0]);
+                let start = self.b.ins().scalar_to_vector(ty, first);
+                (1..lanes.len()).fold(start, |vector, lane| {
+                    let scalar = self.get(lanes[lane]);
+                    self.b.ins().insertlane(vector, scalar, lane as u8)
+                })
+            }
+            (Op::Extract(lane), &[a]) => {
+                let a = self.get(a);
+                self.b.ins().extractlane(a, lane as u8)
+            }
+            (Op::Insert(lane), &[a, b]) => {
+                let [a, b] = [a, b].map(|operand| self.get(operand));
+                self.b.ins().insertlane(a, b, lane as u8)
+            }
+            (Op::Any | Op::All | Op::MaskBits, &[mask]) => self.test(inst.op, mask),
+            (Op::Load(_), &[at]) if inst.ty.bytes() < 16 => {
+                let (whole, at) = (packed(inst.ty), self.get(at));
+                let bits = self.b.ins().load(whole.lane_type(), MEMORY, at, 0);
+                let vector = self.b.ins().scalar_to_vector(whole, bits);
+                self.bitcast(vector, ty)
+            }
+            (Op::Store(_), &[at, data]) if source.ty(data).bytes() < 16 => {
+                let (at, vector) = (self.get(at), self.get_as(data, packed(source.ty(data))));
+                let bits = self.b.ins().extractlane(vector, 0);
+                return Some(self.b.ins().store(MEMORY, bits, at, 0).nothing());
+            }
+            _ => return None,
+        };
+        Some(Some(result))
+    }
+
+    pub(super) fn vector_constant(&mut self, ty: Type, lane: impl Fn(usize) -> u64) -> clif::Value {
+        let ty = type_of(ty);
+        let size = ty.lane_bits() as usize / 8;
+        let bytes: Vec<u8> = (0..16).map(|at| lane(at / size).to_le_bytes()[at % size]).collect();
+        let constant = self.b.func.dfg.constants.insert(bytes.into());
+        self.b.ins().vconst(ty, constant)
+    }
+
+    fn get_as(&mut self, value: Value, ty: clif::Type) -> clif::Value {
+        let value = self.get(value);
+        self.bitcast(value, ty)
+    }
+
+    /// Lane `n` of the result, of `size` bytes, is lane `pick(n)` of `a` followed by `b`.
+    fn shuffle(&mut self, ty: clif::Type, a: clif::Value, b: clif::Value, size: u8, pick: impl Fn(u8) -> u8) -> clif::Value {
+        let bytes: Vec<u8> = (0..16).map(|at| (pick(at / size) * size + at % size) % 32).collect();
+        let pattern = self.b.func.dfg.immediates.push(bytes.into());
+        let [a, b] = [a, b].map(|operand| self.bitcast(operand, types::I8X16));
+        let shuffled = self.b.ins().shuffle(a, b, pattern);
+        self.bitcast(shuffled, ty)
+    }
+
+    fn extend(&mut self, signed: bool, half: Half, a: clif::Value) -> clif::Value {
+        match (signed, half) {
+            (true, Half::Low) => self.b.ins().swiden_low(a),
+            (true, Half::High) => self.b.ins().swiden_high(a),
+            (false, Half::Low) => self.b.ins().uwiden_low(a),
+            (false, Half::High) => self.b.ins().uwiden_high(a),
+        }
+    }
+
+    fn widen(&mut self, cast: Cast, half: Half, source: Value) -> clif::Value {
+        let mut a = self.get(source);
+        if matches!(cast, Cast::ZExt | Cast::SExt) {
+            return self.extend(cast == Cast::SExt, half, a);
+        }
+        if half == Half::High {
+            a = self.shuffle(type_of(self.source.ty(source)), a, a, 4, |lane| 2 + lane % 2);
+        }
+        if self.source.ty(source).scalar == Scalar::F32 {
+            return self.b.ins().fvpromote_low(a);
+        }
+        let wide = self.extend(true, Half::Low, a);
+        self.b.ins().fcvt_from_sint(types::F64X2, wide)
+    }
+
+    fn narrow(&mut self, cast: Cast, ty: clif::Type, a: clif::Value, b: clif::Value) -> clif::Value {
+        if cast == Cast::Trunc {
+            return self.shuffle(ty, a, b, 4, |lane| 2 * lane);
+        }
+        let [a, b] = [a, b].map(|half| {
+            if cast == Cast::FloatResize {
+                return self.b.ins().fvdemote(half);
+            }
+            // Cranelift knows this conversion only with a second operand of zeros.
+            let wide = self.b.ins().fcvt_to_sint_sat(types::I64X2, half);
+            let zeros = self.vector_constant(Type::I64.times(2), |_| 0);
+            self.b.ins().snarrow(wide, zeros)
+        });
+        self.shuffle(ty, a, b, 8, |lane| 2 * lane)
+    }
+
+    fn test(&mut self, op: Op, mask: Value) -> clif::Value {
+        let (all, mask) = ((1 << self.source.ty(mask).lanes) - 1, self.get(mask));
+        let ins = self.b.ins();
+        let (cond, bits) = match op {
+            Op::MaskBits => return ins.vhigh_bits(types::I32, mask),
+            Op::Any if cfg!(target_arch = "aarch64") => return ins.vany_true(mask),
+            Op::All if cfg!(target_arch = "aarch64") => return ins.vall_true(mask),
+            Op::Any => (IntCC::NotEqual, 0),
+            _ => (IntCC::Equal, all),
+        };
+        let set = ins.vhigh_bits(types::I32, mask);
+        self.b.ins().icmp_imm_u(cond, set, bits)
+    }
+}
+
+/// The vector whose first lane holds all of a shorter one.
+fn packed(ty: Type) -> clif::Type {
+    if ty.bytes() == 4 { types::I32X4 } else { types::I64X2 }
+}

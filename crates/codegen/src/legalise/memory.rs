@@ -1,0 +1,225 @@
+//! Expands the masked and indexed accesses that the target has no instruction for.
+
+use ferrocl_ir::{Args, Binary, Builder, Function, Mem, Op, Scalar, Shuffle, Type, Unary, Value};
+use ferrocl_opt::{LaneBuffer, for_each_set_bit, rewrite};
+
+use super::Target;
+
+/// A gather or scatter.
+#[derive(Clone, Copy)]
+struct Access {
+    base: Value,
+    index: Value,
+    scale: i64,
+    mem: Mem,
+    /// The type of all the data.
+    ty: Type,
+}
+
+pub(super) fn expand_accesses(func: &mut Function, target: Target) {
+    rewrite(func, |b, value| {
+        let inst = b.func[value].clone();
+        let is_native = |ty: Type| target.avx2 && ty.scalar.bits() >= 32;
+        let consecutive = |b: &mut Builder<'_>, base, mem, ty: Type| {
+            let steps: Args = (0..ty.lanes).map(|lane| b.int(Type::I32, lane.into())).collect();
+            Access { base, index: b.build(&steps), scale: ty.scalar.bytes() as i64, mem, ty }
+        };
+        Some(match (inst.op, &inst.args[..]) {
+            (Op::Load(mem), &[at, mask]) if !is_native(inst.ty) => if_all(
+                b,
+                mask,
+                |b| b.emit(inst.op, inst.ty, &[at]),
+                |b| consecutive(b, at, mem, inst.ty).avoiding(b, mask).gather(b, target),
+            ),
+            // Masked stores are slow even where they exist.
+            (Op::Store(mem), &[at, data, mask]) => if_all(
+                b,
+                mask,
+                |b| b.emit(inst.op, Type::VOID, &[at, data]),
+                |b| match is_native(b.ty(data)) {
+                    true => b.emit(inst.op, Type::VOID, &inst.args),
+                    false => consecutive(b, at, mem, b.ty(data)).scatter_some(b, data, mask),
+                },
+            ),
+            (Op::Gather(scale, mem), &[base, index, ref mask @ ..]) => {
+                let access = Access { base, index, scale, mem, ty: inst.ty };
+                let by_hardware = is_native(inst.ty) && access.rows(b) == 1 && matches!(scale, 1 | 2 | 4 | 8) && b.ty(index).scalar.bits() <= inst.ty.scalar.bits();
+                match (mask.first(), is_constant(b.func, index)) {
+                    (None, true) => access.gather(b, target),
+                    _ if by_hardware => return None,
+                    (None, false) => access.gather(b, target),
+                    (Some(&mask), false) => access.avoiding(b, mask).gather(b, target),
+                    (Some(&mask), true) => if_all(
+                        b,
+                        mask,
+                        |b| access.gather(b, target),
+                        |b| access.avoiding(b, mask).gather(b, target),
+                    ),
+                }
+            }
+            (Op::Scatter(scale, mem), &[base, index, data, ref mask @ ..]) => {
+                let access = Access { base, index, scale, mem, ty: b.ty(data) };
+                match mask.first() {
+                    None => access.scatter(b, data, target),
+                    Some(&mask) if access.rows(b) == 1 => access.scatter_some(b, data, mask),
+                    Some(&mask) => if_all(
+                        b,
+                        mask,
+                        |b| access.scatter(b, data, target),
+                        |b| access.scatter_some(b, data, mask),
+                    ),
+                }
+            }
+            _ => return None,
+        })
+    });
+}
+
+fn is_constant(func: &Function, vector: Value) -> bool {
+    let inst = &func[vector];
+    func.is_floating(vector) || (inst.op == Op::Build && inst.args.iter().all(|&x| func.is_floating(x)))
+}
+
+/// Emits `full` for when the mask has every lane, and `partial`, expected to be rare, for when not.
+fn if_all(
+    b: &mut Builder<'_>,
+    mask: Value,
+    full: impl FnOnce(&mut Builder<'_>) -> Value,
+    partial: impl FnOnce(&mut Builder<'_>) -> Value,
+) -> Value {
+    let [all, some, after] = [(); 3].map(|()| b.func.add_block());
+    let cold = b.func[b.block].cold;
+    (b.func[all].cold, b.func[some].cold, b.func[after].cold) = (cold, true, cold);
+    let is_full = b.emit(Op::All, Type::BOOL, &[mask]);
+    b.branch(is_full, all, some);
+    b.block = all;
+    let first = full(b);
+    let (ty, count) = (b.ty(first), usize::from(b.ty(first) != Type::VOID));
+    b.jump(after, &[first][..count]);
+    b.block = some;
+    let second = partial(b);
+    b.jump(after, &[second][..count]);
+    b.block = after;
+    if count == 0 { first } else { b.func.add_param(after, ty) }
+}
+
+impl Access {
+    fn width(self, b: &Builder<'_>) -> u16 {
+        b.ty(self.index).lanes
+    }
+
+    /// How many consecutive elements each lane moves.
+    fn rows(self, b: &Builder<'_>) -> u16 {
+        self.ty.lanes / self.width(b)
+    }
+
+    /// Makes the lanes that a mask leaves out repeat the first one that it has.
+    fn avoiding(self, b: &mut Builder<'_>, mask: Value) -> Access {
+        let bits = b.emit(Op::MaskBits, Type::I32, &[mask]);
+        let first = b.unary(Unary::Ctz, bits);
+        let first = b.resize(first, Scalar::I64, false);
+        let safe = LaneBuffer::holding(b, self.index).get(b, first);
+        let safe = b.splat(safe, self.width(b));
+        Access { index: b.select(mask, self.index, safe), ..self }
+    }
+
+    fn address(self, b: &mut Builder<'_>, index: Value) -> Value {
+        let index = b.resize(index, Scalar::I64, true);
+        b.index(self.base, index, self.scale)
+    }
+
+    /// A source of each lane's address. Going through memory is quicker than extracting lanes.
+    fn addresses(self, b: &mut Builder<'_>) -> impl Fn(&mut Builder<'_>, u16) -> Value + use<> {
+        let buffer = (!is_constant(b.func, self.index)).then(|| LaneBuffer::holding(b, self.index));
+        move |b, lane| {
+            let number = b.int(Type::I64, lane.into());
+            let index = match buffer {
+                Some(buffer) => buffer.get(b, number),
+                None => b.extract(self.index, lane),
+            };
+            self.address(b, index)
+        }
+    }
+
+    fn gather(self, b: &mut Builder<'_>, target: Target) -> Value {
+        let (width, rows, address) = (self.width(b), self.rows(b), self.addresses(b));
+        let load = |b: &mut Builder<'_>, lane| {
+            let at = address(b, lane);
+            b.emit(Op::Load(self.mem), self.ty.times(rows), &[at])
+        };
+        if rows == 1 {
+            let lanes: Args = (0..width).map(|lane| load(b, lane)).collect();
+            return b.build(&lanes);
+        }
+        let blocks = target.register_bytes / 16;
+        let register = self.ty.times(rows * blocks);
+        let mut columns = vec![Args::new(); rows.into()];
+        for first in (0..width).step_by(register.lanes.into()) {
+            let loaded = (0..rows).map(|row| {
+                let halves: Args = (0..blocks).map(|block| load(b, first + block * rows + row)).collect();
+                if blocks == 1 { halves[0] } else { b.emit(Op::Concat, register, &halves) }
+            });
+            let loaded: Args = loaded.collect();
+            for (column, value) in columns.iter_mut().zip(transpose(b, &loaded)) {
+                column.push(value);
+            }
+        }
+        b.emit(Op::Concat, self.ty, &columns.into_iter().flatten().collect::<Args>())
+    }
+
+    fn scatter(self, b: &mut Builder<'_>, data: Value, target: Target) -> Value {
+        let (width, rows, address) = (self.width(b), self.rows(b), self.addresses(b));
+        let mut each_lane = Vec::new();
+        if rows == 1 {
+            each_lane.extend((0..width).map(|lane| (data, lane)));
+        } else {
+            let register = self.ty.times(rows * target.register_bytes / 16);
+            for first in (0..width).step_by(register.lanes.into()) {
+                let columns: Args =
+                    (0..rows).map(|row| b.emit(Op::Slice(row * width + first), register, &[data])).collect();
+                let turned = transpose(b, &columns);
+                each_lane.extend((0..register.lanes).map(|at| (turned[usize::from(at % rows)], at / rows * rows)));
+            }
+        }
+        let mut last = data;
+        for (lane, (source, start)) in each_lane.into_iter().enumerate() {
+            let part = match rows {
+                1 => b.extract(source, start),
+                _ => b.emit(Op::Slice(start), self.ty.times(rows), &[source]),
+            };
+            let at = address(b, lane as u16);
+            last = b.emit(Op::Store(self.mem), Type::VOID, &[at, part]);
+        }
+        last
+    }
+
+    fn scatter_some(self, b: &mut Builder<'_>, data: Value, mask: Value) -> Value {
+        let (width, rows) = (self.width(b), self.rows(b));
+        let (indices, values) = (LaneBuffer::holding(b, self.index), LaneBuffer::holding(b, data));
+        let bits = b.emit(Op::MaskBits, Type::I32, &[mask]);
+        for_each_set_bit(b, bits, |b, lane| {
+            let index = indices.get(b, lane);
+            let at = self.address(b, index);
+            for row in 0..rows {
+                let number = b.binary_imm(Binary::Add, lane, (row * width).into());
+                let value = values.get(b, number);
+                let at = b.offset(at, i64::from(row) * self.ty.scalar.bytes() as i64);
+                b.emit(Op::Store(self.mem), Type::VOID, &[at, value]);
+            }
+        });
+        b.func.undef(Type::VOID)
+    }
+}
+
+/// Transposes the square that two or four registers make in each of their 128-bit blocks.
+fn transpose(b: &mut Builder<'_>, registers: &[Value]) -> Args {
+    let mut current = Args::from_slice(registers);
+    let half = current.len() / 2;
+    for _ in 0..current.len().ilog2() {
+        let pairs = (0..half).flat_map(|at| [Shuffle::ZipLow, Shuffle::ZipHigh].map(|zip| (at, zip)));
+        current = pairs
+            .map(|(at, zip)| b.emit(Op::Shuffle(zip), b.ty(current[0]), &[current[at], current[at + half]]))
+            .collect();
+    }
+    current
+}
