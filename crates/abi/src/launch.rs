@@ -11,8 +11,12 @@ use crate::kernel::{ArgKind, Signature};
 pub type Entry = unsafe extern "C" fn(context: *const Context, scratch: *mut u8);
 
 /// Prints for a kernel; see [`crate::printf`].
-pub type Printf =
-    unsafe extern "C" fn(context: *const Context, format: *const u8, args: *const u8, size: u64) -> i32;
+pub type Printf = unsafe extern "C" fn(
+    context: *const Context,
+    format: *const u8,
+    args: *const u8,
+    size: u64,
+) -> i32;
 
 /// What all threads share while they run work-groups of one size.
 #[derive(Clone, Copy, Debug)]

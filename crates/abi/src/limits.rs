@@ -11,3 +11,6 @@ pub const PRIVATE_MEMORY: u64 = 16 << 20;
 
 /// The alignment of the largest type (`long16`), of buffers and of a worker's scratch memory.
 pub const ALIGNMENT: u64 = 128;
+
+/// Bytes that one launch can print. A `printf` whose text does not fit fails.
+pub const PRINTF_BUFFER: u64 = 256 << 20;

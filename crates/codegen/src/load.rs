@@ -30,7 +30,8 @@ impl Code {
         let signature = module.make_signature();
         let id = module.declare_function(name, Linkage::Local, &signature).map_err(failed)?;
 
-        let call = if cfg!(target_arch = "aarch64") { Reloc::Arm64Call } else { Reloc::X86CallPCRel4 };
+        let call =
+            if cfg!(target_arch = "aarch64") { Reloc::Arm64Call } else { Reloc::X86CallPCRel4 };
         let relocs = object.fixups.iter().map(|fixup| {
             let (kind, name) = match &fixup.symbol {
                 Symbol::Own(offset) => (call, ModuleRelocTarget::FunctionOffset(id, *offset)),
@@ -42,10 +43,13 @@ impl Code {
             Ok(ModuleReloc { offset: fixup.at, kind, name, addend: fixup.addend })
         });
         let relocs = relocs.collect::<Result<Vec<_>, Error>>()?;
-        module.define_function_bytes(id, Object::ALIGNMENT as u64, &object.bytes, &relocs).map_err(failed)?;
+        module
+            .define_function_bytes(id, Object::ALIGNMENT as u64, &object.bytes, &relocs)
+            .map_err(failed)?;
         module.finalize_definitions().map_err(failed)?;
         // SAFETY: back ends start an object with a function of this type.
-        code.entry = Some(unsafe { mem::transmute::<*const u8, Entry>(module.get_finalized_function(id)) });
+        code.entry =
+            Some(unsafe { mem::transmute::<*const u8, Entry>(module.get_finalized_function(id)) });
         Ok(code)
     }
 

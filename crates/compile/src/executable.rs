@@ -2,9 +2,15 @@
 
 use std::sync::Arc;
 
-use ferrocl_abi::kernel::Signature;
-use ferrocl_ir::Module;
+use ferrocl_abi::kernel::{ArgKind, Signature};
+use ferrocl_abi::launch::arg_offsets;
+use ferrocl_abi::limits::{PRIVATE_MEMORY, WORK_GROUP_SIZE};
+use ferrocl_ir::{FuncId, Function, Module};
 
+use crate::constants::Constants;
+use crate::grid::{Grid, dividing_size, free_size};
+use crate::summary::{Summaries, Summary};
+use crate::variant::Variants;
 use crate::{Arg, Launch, LaunchError, NdRange, Settings};
 
 /// A fully linked program.
@@ -12,18 +18,50 @@ pub struct Executable {
     kernels: Vec<Arc<Kernel>>,
 }
 
+/// What the kernels of an executable share.
+pub(crate) struct Program {
+    pub(crate) module: Arc<Module>,
+    pub(crate) constants: Constants,
+    pub(crate) settings: Settings,
+}
+
 /// Why the device cannot run a program.
 #[derive(Debug, thiserror::Error)]
 pub enum LimitError {
     /// A kernel needs more private memory than the device has.
-    #[error("kernel `{0}` needs {1} bytes of private memory for each work-item")]
+    #[error(
+        "kernel `{0}` needs {1} bytes of private memory for each work-item; the limit is {PRIVATE_MEMORY}"
+    )]
     PrivateMemory(String, u64),
+    /// There is no room for the program's constant data.
+    #[error("there is no room for {0} bytes of constant data")]
+    ConstantMemory(u64),
 }
 
 impl Executable {
     /// Takes a verified module that has no imports left and no recursion.
-    pub fn new(_module: Arc<Module>, _settings: Settings) -> Result<Executable, LimitError> {
-        todo!()
+    pub fn new(module: Arc<Module>, settings: Settings) -> Result<Executable, LimitError> {
+        let constants = Constants::new(&module).map_err(LimitError::ConstantMemory)?;
+        let program = Arc::new(Program { module, constants, settings });
+        let mut summaries = Summaries::default();
+        let mut kernels = Vec::new();
+        for (id, func) in program.module.functions.iter() {
+            let Some(signature) = &func.kernel else { continue };
+            let mut summary = summaries.of(&program.module, id);
+            if summary.private_memory > PRIVATE_MEMORY {
+                return Err(LimitError::PrivateMemory(func.name.clone(), summary.private_memory));
+            }
+            summary.sees_groups |= signature.args.iter().any(|arg| arg.kind == ArgKind::Local);
+            let (program, arg_layout) = (program.clone(), arg_offsets(signature));
+            kernels.push(Arc::new(Kernel {
+                program,
+                id,
+                summary,
+                arg_layout,
+                variants: Variants::default(),
+            }));
+        }
+        Ok(Executable { kernels })
     }
 
     /// The kernels, in the order of the source.
@@ -33,52 +71,76 @@ impl Executable {
 }
 
 /// A kernel and the machine code made for it so far. It keeps alive all that it needs.
-pub struct Kernel {}
+pub struct Kernel {
+    pub(crate) program: Arc<Program>,
+    pub(crate) id: FuncId,
+    pub(crate) summary: Summary,
+    /// The offset of each argument in their block, and its size.
+    pub(crate) arg_layout: (Vec<u64>, u64),
+    pub(crate) variants: Variants,
+}
 
 impl Kernel {
+    pub(crate) fn function(&self) -> &Function {
+        &self.program.module.functions[self.id]
+    }
+
     /// The name in the source.
     pub fn name(&self) -> &str {
-        todo!()
+        &self.function().name
     }
 
     /// Its arguments and attributes.
     pub fn signature(&self) -> &Signature {
-        todo!()
+        self.function().kernel.as_ref().expect("only kernels are made into a `Kernel`")
     }
 
     /// Bytes of local memory that it declares, apart from its arguments.
     pub fn local_memory(&self) -> u64 {
-        todo!()
+        let sizes =
+            self.summary.local_variables.iter().map(|&id| self.program.module.globals[id].size);
+        sizes.fold(0, u64::saturating_add)
     }
 
     /// Bytes of private memory for each work-item, at most.
     pub fn private_memory(&self) -> u64 {
-        todo!()
+        self.summary.private_memory
     }
 
     /// The largest work-group that it can run in.
     pub fn max_group_size(&self) -> u64 {
-        todo!()
+        /// At a barrier, the private memory of the whole group is alive at once.
+        const GROUP_MEMORY: u64 = 256 << 20;
+        let each = if self.summary.has_barrier { self.private_memory() } else { 0 };
+        1 << (GROUP_MEMORY / each.max(1)).min(WORK_GROUP_SIZE).ilog2()
     }
 
     /// Work-groups run best if their first dimension is a multiple of this.
     pub fn preferred_multiple(&self) -> u64 {
-        todo!()
+        16
     }
 
     /// The local size that a launch gets if it names none, on `threads` threads.
-    pub fn suggested_local_size(&self, _global: [u64; 3], _threads: usize) -> [u64; 3] {
-        todo!()
+    pub fn suggested_local_size(&self, global: [u64; 3], threads: usize) -> [u64; 3] {
+        let required = self.signature().required_size;
+        required.unwrap_or_else(|| dividing_size(global, self.max_group_size(), threads))
     }
 
     /// Readies a launch for `threads` threads, compiling a variant if none suits it. The range and
     /// the arguments must have been checked against the signature and the limits.
     pub fn prepare(
         self: &Arc<Self>,
-        _range: &NdRange,
-        _args: &[Arg],
-        _threads: usize,
+        range: &NdRange,
+        args: &[Arg],
+        threads: usize,
     ) -> Result<Launch, LaunchError> {
-        todo!()
+        let local = match self.summary.sees_groups {
+            true => range.local.unwrap_or_else(|| self.suggested_local_size(range.global, threads)),
+            false => free_size(range.global, self.summary.has_loops, threads),
+        };
+        let grid = Grid::new(range, local);
+        let failed = |reason| LaunchError { kernel: self.name().to_owned(), reason };
+        let choice = self.variants.choose(self, &grid, args).map_err(failed)?;
+        Ok(Launch::new(self, choice, grid, args))
     }
 }

@@ -1,10 +1,22 @@
 //! One run of a kernel over a range of work-items.
 
+#![expect(unsafe_code)]
+
+use std::ffi::CStr;
 use std::ops::Range;
-use std::time::Duration;
+use std::slice;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use ferrocl_abi::image::Image;
-use smallvec::SmallVec;
+use ferrocl_abi::launch::{Context, Cursor, SCRATCH_MARGIN};
+use ferrocl_abi::limits::{ALIGNMENT, PRINTF_BUFFER};
+use smallvec::{SmallVec, smallvec};
+
+use crate::Kernel;
+use crate::float_env::DefaultFloatEnv;
+use crate::grid::Grid;
+use crate::variant::{Choice, Variant};
 
 /// The work-items of a launch. Unused dimensions have offset 0 and size 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,33 +55,86 @@ pub enum Arg {
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("no code could be generated for kernel `{kernel}`: {reason}")]
 pub struct LaunchError {
-    kernel: String,
-    reason: String,
+    pub(crate) kernel: String,
+    pub(crate) reason: String,
 }
 
 /// Machine code with its arguments, cut into units that can run on any threads in any order.
-pub struct Launch {}
+pub struct Launch {
+    kernel: Arc<Kernel>,
+    choice: Choice,
+    grid: Grid,
+    /// The block of arguments. Local memory comes last in the scratch memory, where it does not
+    /// move if the code is replaced in mid-launch.
+    args: SmallVec<[u64; 16]>,
+    /// The scratch memory that is the code's own.
+    code_scratch: u64,
+    scratch_size: u64,
+    output: Mutex<Vec<u8>>,
+}
 
 impl Launch {
+    pub(crate) fn new(kernel: &Arc<Kernel>, choice: Choice, grid: Grid, args: &[Arg]) -> Launch {
+        /// Room for a better variant to need more than the first. Untouched pages cost nothing.
+        const SPARE: u64 = 64 << 10;
+
+        let needed = choice.variant.scratch_size(grid.local);
+        let code_scratch = if choice.is_provisional() { 2 * needed + SPARE } else { needed };
+        let mut end = code_scratch;
+        let (offsets, size) = &kernel.arg_layout;
+        let mut block: SmallVec<[u64; 16]> = smallvec![0; size.div_ceil(8) as usize];
+        for (arg, &offset) in args.iter().zip(offsets) {
+            let words = &mut block[offset as usize / 8..];
+            match arg {
+                Arg::Bytes(bytes) => {
+                    for (word, chunk) in words.iter_mut().zip(bytes.chunks(8)) {
+                        *word =
+                            chunk.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+                    }
+                }
+                Arg::Memory { address, .. } => words[0] = *address,
+                Arg::Local(size) => {
+                    words[0] = end;
+                    end += size.next_multiple_of(ALIGNMENT);
+                }
+                Arg::Image(image) => {
+                    assert!(
+                        size_of_val(words) >= size_of::<Image>(),
+                        "the argument is not an image"
+                    );
+                    // SAFETY: the words are aligned for an image, and enough.
+                    unsafe { words.as_mut_ptr().cast::<Image>().write(*image) };
+                }
+                Arg::Sampler(bits) => words[0] = (*bits).into(),
+            }
+        }
+        let (kernel, scratch_size, output) =
+            (kernel.clone(), end + SCRATCH_MARGIN, Mutex::default());
+        Launch { kernel, choice, grid, args: block, code_scratch, scratch_size, output }
+    }
+
     /// The number of units. Each is one or more work-groups.
     pub fn units(&self) -> u64 {
-        todo!()
+        self.grid.count()
     }
 
     /// Bytes of scratch memory that each running thread needs.
     pub fn scratch_size(&self) -> usize {
-        todo!()
+        self.scratch_size as usize
     }
 
     /// Bytes of stack that the code needs, at most.
     pub fn stack_size(&self) -> usize {
-        todo!()
+        /// Enough for `printf`, and for the spills of nearly any variant that may take over.
+        const LEAST: usize = 16 << 10;
+        self.choice.variant.stack_size + LEAST
     }
 
     /// A rough upper bound on the time for one thread to run all units. There is none if the kernel
     /// has a loop of unknown length, or prints.
     pub fn time_bound(&self) -> Option<Duration> {
-        todo!()
+        let steps = self.choice.variant.steps?;
+        Some(Duration::from_nanos(self.grid.work_items().saturating_mul(steps) / 2))
     }
 
     /// Runs some of the units. The thread's floating-point environment does not matter, and is kept.
@@ -78,13 +143,96 @@ impl Launch {
     /// `scratch` is [`Launch::scratch_size`] writable bytes, aligned to
     /// [`ferrocl_abi::limits::ALIGNMENT`], that no other thread uses. The memory that the arguments
     /// name is alive, and the kernel stays within it.
-    #[expect(unsafe_code)]
-    pub unsafe fn run(&self, _units: Range<u64>, _scratch: *mut u8) {
-        todo!()
+    pub unsafe fn run(&self, mut units: Range<u64>, scratch: *mut u8) {
+        /// How long a provisional variant runs before it looks for its successor again.
+        const STINT: Duration = Duration::from_micros(100);
+
+        let _float_env = DefaultFloatEnv::enter();
+        let (mut variant, mut batch) = (&*self.choice.variant, 1);
+        while self.choice.is_provisional() && !units.is_empty() {
+            if let Some(better) = self.choice.successor().filter(|better| self.has_room_for(better))
+            {
+                variant = better;
+                break;
+            }
+            let (start, end) = (Instant::now(), units.end.min(units.start.saturating_add(batch)));
+            // SAFETY: the caller's promises.
+            unsafe { self.run_on(variant, units.start..end, scratch) };
+            let spent = start.elapsed();
+            self.choice.charge(&self.kernel, spent);
+            (units.start, batch) = (end, if spent < STINT { batch * 4 } else { batch });
+        }
+        // SAFETY: the caller's promises, and the variant fits in the scratch memory.
+        unsafe { self.run_on(variant, units, scratch) };
+    }
+
+    fn has_room_for(&self, variant: &Variant) -> bool {
+        variant.scratch_size(self.grid.local) <= self.code_scratch
+            && variant.stack_size <= self.stack_size()
+    }
+
+    /// # Safety
+    /// As for [`Launch::run`]; and the variant suits this launch.
+    unsafe fn run_on(&self, variant: &Variant, units: Range<u64>, scratch: *mut u8) {
+        let grid = &self.grid;
+        let mut context = Context {
+            global_size: grid.range.global,
+            global_offset: grid.range.offset,
+            local_size: grid.local,
+            enqueued_local_size: grid.local,
+            num_groups: grid.groups,
+            work_dim: grid.range.dims.into(),
+            args: self.args.as_ptr() as u64,
+            constants: self.kernel.program.constants.address(),
+            frames: variant.fixed_scratch,
+            printf,
+            output: &raw const self.output as u64,
+        };
+        grid.for_each_row(units, |group, end, local_size| {
+            context.local_size = local_size;
+            // SAFETY: the scratch memory starts with room for a cursor, and the rest is the caller's promise.
+            unsafe {
+                scratch.cast::<Cursor>().write(Cursor { group, end, local_id: [0; 3] });
+                variant.code.entry()(&context, scratch);
+            }
+        });
     }
 
     /// Ends the launch, after all its units have run, and gives what it printed.
     pub fn finish(&self) -> Vec<u8> {
-        todo!()
+        std::mem::take(&mut self.output.lock().unwrap_or_else(PoisonError::into_inner))
     }
+}
+
+/// # Safety
+/// The context is one that [`Launch::run_on`] made, and the rest is as [`ferrocl_abi::printf`] says.
+unsafe extern "C" fn printf(
+    context: *const Context,
+    format: *const u8,
+    args: *const u8,
+    size: u64,
+) -> i32 {
+    let string_at = |address: u64| match address {
+        0 => b"(null)".to_vec(),
+        // SAFETY: the kernel passes only strings for the format and for `%s`.
+        _ => unsafe { CStr::from_ptr(address as *const _) }.to_bytes().to_vec(),
+    };
+    // SAFETY: the caller's promises.
+    let (output, args) = unsafe {
+        let args = if size == 0 { &[] } else { slice::from_raw_parts(args, size as usize) };
+        (&*((*context).output as *const Mutex<Vec<u8>>), args)
+    };
+    let print = || {
+        let mut text = Vec::new();
+        let well_formed =
+            ferrocl_abi::printf::format(&string_at(format as u64), args, &string_at, &mut text);
+        let mut output = output.lock().unwrap_or_else(PoisonError::into_inner);
+        let fits = (output.len() + text.len()) as u64 <= PRINTF_BUFFER
+            && output.try_reserve(text.len()).is_ok();
+        if fits {
+            output.extend(text);
+        }
+        well_formed && fits
+    };
+    if std::panic::catch_unwind(print).unwrap_or(false) { 0 } else { -1 }
 }

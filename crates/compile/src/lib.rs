@@ -6,16 +6,20 @@
 
 mod binary;
 mod build;
+mod constants;
 mod container;
 mod executable;
 mod float_env;
+mod grid;
 mod launch;
 mod link_log;
 mod settings;
+mod summary;
 mod thread;
+mod variant;
 
 pub use binary::{Binary, BinaryError, BinaryKind};
 pub use build::{BuildError, Built, Header, build, build_binary, build_named, compile, link};
 pub use executable::{Executable, Kernel, LimitError};
 pub use launch::{Arg, Launch, LaunchError, NdRange};
-pub use settings::Settings;
+pub use settings::{Backend, Settings};

@@ -5,6 +5,17 @@
 pub struct Settings {
     /// Work-items that run in step: 1, 4, 8, 16 or 32. Without it, each kernel gets what suits it.
     pub width: Option<u16>,
+    /// The one back end to use, if the CPU has it. Without it, kernels move up as they get hot.
+    pub backend: Option<Backend>,
     /// Whether to verify the IR after every pass.
     pub verify: bool,
+}
+
+/// A maker of machine code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Backend {
+    /// Cranelift, on 128-bit vectors. It serves every CPU.
+    Cranelift,
+    /// Our own emitter, on 256-bit vectors. It needs AVX2, FMA and BMI2.
+    Wide,
 }

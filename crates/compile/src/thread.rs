@@ -27,6 +27,11 @@ pub(crate) fn on_compile_thread<T: Send>(job: impl FnOnce() -> T + Send) -> Resu
     })
 }
 
+/// Starts `job` on such a thread, and leaves it. If it cannot start or panics, nothing is done.
+pub(crate) fn in_background(job: impl FnOnce() + Send + 'static) {
+    drop(builder().spawn(|| drop(fenced(job))));
+}
+
 fn builder() -> thread::Builder {
     thread::Builder::new().name("ferrocl-compile".to_owned()).stack_size(STACK_SIZE)
 }

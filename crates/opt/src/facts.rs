@@ -21,7 +21,7 @@ pub struct Facts<'a> {
     pub distinct_params: bool,
     /// The function has been legalised: rules must not bring in other operations or types.
     pub legal: bool,
-    /// The actual local size, where it is known.
+    /// The local size, where it is known and divides the global size.
     pub local_size: [Option<u64>; 3],
 }
 
@@ -36,8 +36,9 @@ impl Facts<'_> {
         let local = self.local_size[usize::from(dim)];
         match query {
             Query::LocalId => Some((0, local.unwrap_or(WORK_GROUP_SIZE) - 1)),
-            Query::LocalSize => Some(local.map_or((1, WORK_GROUP_SIZE), |size| (size, size))),
-            Query::EnqueuedLocalSize => Some((1, WORK_GROUP_SIZE)),
+            Query::LocalSize | Query::EnqueuedLocalSize => {
+                Some(local.map_or((1, WORK_GROUP_SIZE), |size| (size, size)))
+            }
             Query::WorkDim => Some((1, 3)),
             Query::GlobalSize | Query::NumGroups => self.small.then_some((1, SMALL_ID)),
             Query::GlobalId | Query::GroupId | Query::GlobalOffset => {

@@ -38,13 +38,17 @@ pub fn forward_memory(func: &mut Function, facts: &Facts<'_>) {
                         replaced[inst] = Some(earlier.value);
                         continue;
                     }
-                    for entry in known.iter_mut().filter(|k| k.place.may_overlap(place, func, facts)) {
+                    for entry in
+                        known.iter_mut().filter(|k| k.place.may_overlap(place, func, facts))
+                    {
                         entry.unread_store = None;
                     }
                     known.push(Known { place, value: inst, unread_store: None });
                 }
                 Effect::Writes(place) => {
-                    for store in known.iter().filter(|k| k.place == place).filter_map(|k| k.unread_store) {
+                    for store in
+                        known.iter().filter(|k| k.place == place).filter_map(|k| k.unread_store)
+                    {
                         overwritten[store] = true;
                     }
                     known.retain(|k| !k.place.may_overlap(place, func, facts));

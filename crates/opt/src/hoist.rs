@@ -31,7 +31,8 @@ pub fn hoist(func: &mut Function, facts: &Facts<'_>) {
             }
             let certain = cfg.dominates(block, always);
             for inst in mem::take(&mut func[block].insts) {
-                let outside = |&arg: &Value| homes[arg].is_none_or(|home| !loops.contains(index, home));
+                let outside =
+                    |&arg: &Value| homes[arg].is_none_or(|home| !loops.contains(index, home));
                 let moves = func[inst].args.iter().all(outside)
                     && match effect(func, inst) {
                         Effect::None => certain || !is_slow(func[inst].op),
@@ -39,7 +40,9 @@ pub fn hoist(func: &mut Function, facts: &Facts<'_>) {
                             let untouched = |stores: &Vec<Place>| {
                                 !stores.iter().any(|store| store.may_overlap(place, func, facts))
                             };
-                            certain && (place.is_constant(func) || stores.as_ref().is_some_and(untouched))
+                            certain
+                                && (place.is_constant(func)
+                                    || stores.as_ref().is_some_and(untouched))
                         }
                         Effect::Writes(_) | Effect::Unknown => false,
                     };

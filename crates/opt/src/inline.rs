@@ -124,7 +124,8 @@ fn inline_calls(func: &mut Function, callees: &FxHashMap<FuncId, Callee>) -> Res
             Op::Map(id) => {
                 let lanes: Args = (0..inst.ty.lanes)
                     .map(|lane| {
-                        let args: Args = inst.args.iter().map(|&arg| b.extract(arg, lane)).collect();
+                        let args: Args =
+                            inst.args.iter().map(|&arg| b.extract(arg, lane)).collect();
                         call(b, id, &args)
                     })
                     .collect();

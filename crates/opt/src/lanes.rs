@@ -45,7 +45,11 @@ impl LaneBuffer {
 
 /// Emits a loop that runs `body` with the number, as an `i64`, of each set bit of an `i32` that is not
 /// zero, from the lowest up.
-pub fn for_each_set_bit(b: &mut Builder<'_>, bits: Value, body: impl FnOnce(&mut Builder<'_>, Value)) {
+pub fn for_each_set_bit(
+    b: &mut Builder<'_>,
+    bits: Value,
+    body: impl FnOnce(&mut Builder<'_>, Value),
+) {
     let (head, after) = (b.func.add_block(), b.func.add_block());
     b.func[head].cold = b.func[b.block].cold;
     b.func[after].cold = b.func[b.block].cold;

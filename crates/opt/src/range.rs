@@ -98,7 +98,9 @@ impl Ranges {
                 natural @ (0.., _) => natural,
                 _ => (0, func.ty(inst.args[0]).scalar.ones().into()),
             },
-            Op::Build => (0..inst.args.len()).map(arg).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?,
+            Op::Build => {
+                (0..inst.args.len()).map(arg).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?
+            }
             _ => return None,
         })
     }

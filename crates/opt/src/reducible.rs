@@ -15,7 +15,8 @@ pub fn make_reducible(func: &mut Function) {
         // The first such block is in an outermost tangle, and is the first of it.
         let Some(&first) = cfg.order.iter().find(|&&block| enters_sideways(block)) else { return };
         let inside = cycle_through(func, &cfg, first);
-        let is_entry = |&block: &Block| inside[block] && cfg.preds(block).iter().any(|&p| !inside[p]);
+        let is_entry =
+            |&block: &Block| inside[block] && cfg.preds(block).iter().any(|&p| !inside[p]);
         let entries: Vec<Block> = cfg.order.iter().copied().filter(is_entry).collect();
         add_dispatch(func, &cfg, &entries);
     }
@@ -26,7 +27,9 @@ fn cycle_through(func: &Function, cfg: &Cfg, first: Block) -> Table<Block, bool>
     let mut reached = func.blocks.side(false);
     let mut work = vec![first];
     while let Some(block) = work.pop() {
-        if cfg.position(block) >= cfg.position(first) && !std::mem::replace(&mut reached[block], true) {
+        if cfg.position(block) >= cfg.position(first)
+            && !std::mem::replace(&mut reached[block], true)
+        {
             work.extend(func[block].term.edges().iter().map(|edge| edge.to));
         }
     }
@@ -50,9 +53,13 @@ fn add_dispatch(func: &mut Function, cfg: &Cfg, entries: &[Block]) {
         starts.push(blank.len());
         let types: Vec<Type> = func[to].params.iter().map(|&param| func.ty(param)).collect();
         blank.extend(types.iter().map(|&ty| func.undef(ty)));
-        edges.push(Edge { to, args: types.iter().map(|&ty| func.add_param(dispatch, ty)).collect() });
+        edges.push(Edge {
+            to,
+            args: types.iter().map(|&ty| func.add_param(dispatch, ty)).collect(),
+        });
     }
-    func[dispatch].term = Terminator::Switch(selector, (0..entries.len() as u64 - 1).collect(), edges);
+    func[dispatch].term =
+        Terminator::Switch(selector, (0..entries.len() as u64 - 1).collect(), edges);
 
     for (index, &entry) in entries.iter().enumerate() {
         blank[0] = func.constant(Type::I32, index as u64);

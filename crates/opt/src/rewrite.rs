@@ -8,7 +8,10 @@ use ferrocl_ir::{Builder, Function, Table, Value};
 /// Offers each instruction, definitions before uses and with its operands already replaced, to
 /// `rule`. The rule gives `None` to keep it, or emits other code and gives the value that stands
 /// for it (any value, if it has no result). It may add blocks, and leaves the builder in the last.
-pub fn rewrite(func: &mut Function, mut rule: impl FnMut(&mut Builder<'_>, Value) -> Option<Value>) {
+pub fn rewrite(
+    func: &mut Function,
+    mut rule: impl FnMut(&mut Builder<'_>, Value) -> Option<Value>,
+) {
     let cfg = Cfg::new(func);
     cfg.clear_unreachable(func);
     let mut replaced: Table<Value, Option<Value>> = func.values.side(None);

@@ -35,7 +35,8 @@ pub fn scalarise(func: &mut Function, keep: impl Fn(Type) -> bool) {
             op if op.is_lanewise() => {
                 let lanes: Args = (0..inst.ty.lanes)
                     .map(|lane| {
-                        let args: Args = inst.args.iter().map(|&arg| b.extract(arg, lane)).collect();
+                        let args: Args =
+                            inst.args.iter().map(|&arg| b.extract(arg, lane)).collect();
                         let result = b.emit(op, inst.ty.lane(), &args);
                         b.func[result].no_wrap = inst.no_wrap;
                         result
@@ -100,7 +101,8 @@ fn split_params(func: &mut Function, splits: &impl Fn(Type) -> bool) {
         for param in mem::take(&mut func[block].params) {
             let ty = func.ty(param);
             if splits(ty) {
-                func[param].args = (0..ty.lanes).map(|_| func.add_param(block, ty.lane())).collect();
+                func[param].args =
+                    (0..ty.lanes).map(|_| func.add_param(block, ty.lane())).collect();
                 func[param].op = Op::Build;
                 func[block].insts.insert(0, param);
             } else {

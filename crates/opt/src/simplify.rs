@@ -67,7 +67,10 @@ impl Arrivals {
     fn add(&mut self, edge: &Edge, condition: Option<(Value, bool)>) {
         match self {
             Arrivals::None => {
-                *self = Arrivals::Some { args: edge.args.iter().map(|&a| Some(a)).collect(), condition };
+                *self = Arrivals::Some {
+                    args: edge.args.iter().map(|&a| Some(a)).collect(),
+                    condition,
+                };
             }
             Arrivals::Some { args, condition: shared } => {
                 for (known, &arg) in args.iter_mut().zip(&edge.args) {
@@ -192,7 +195,9 @@ impl Simplifier<'_> {
         let Some(operand) = term.operand() else { return term };
         match (term, self.func[operand].op) {
             (Terminator::Branch(_, [taken, _]), Op::Const(1))
-            | (Terminator::Branch(_, [_, taken]), Op::Const(0) | Op::Undef) => Terminator::Jump(taken),
+            | (Terminator::Branch(_, [_, taken]), Op::Const(0) | Op::Undef) => {
+                Terminator::Jump(taken)
+            }
             (Terminator::Branch(_, [first, second]), Op::Unary(Unary::Not)) => {
                 Terminator::Branch(self.func[operand].args[0], [second, first])
             }

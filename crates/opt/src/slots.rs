@@ -38,7 +38,8 @@ impl SlotUses {
                     match (op, operand) {
                         (Op::Index(scale), 0) => {
                             let step = func.as_signed(args[1]).and_then(|n| n.checked_mul(scale));
-                            let moved = offset.zip(step).and_then(|(at, step)| at.checked_add(step));
+                            let moved =
+                                offset.zip(step).and_then(|(at, step)| at.checked_add(step));
                             pointers[inst] = Some((slot, moved));
                         }
                         (Op::Load(_) | Op::Store(_) | Op::Zero(..), 0) | (Op::Copy(..), _) => {

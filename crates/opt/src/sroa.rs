@@ -36,8 +36,11 @@ pub fn promote_slots(func: &mut Function) -> bool {
     if read_constants_in_place(func, &uses) {
         uses = SlotUses::new(func);
     }
-    let mut cuts: Table<Slot, Option<Cuts>> =
-        func.slots.ids().map(|slot| own_cuts(func, slot, uses.accesses[slot].as_deref()?)).collect();
+    let mut cuts: Table<Slot, Option<Cuts>> = func
+        .slots
+        .ids()
+        .map(|slot| own_cuts(func, slot, uses.accesses[slot].as_deref()?))
+        .collect();
     if cuts.values().all(Option::is_none) {
         return false;
     }
@@ -175,7 +178,12 @@ struct Promoter<'a> {
 type Spot = (Slot, u64);
 
 impl Promoter<'_> {
-    fn promote(&mut self, b: &mut Builder<'_>, value: Value, operands: [Option<Value>; 2]) -> Option<Value> {
+    fn promote(
+        &mut self,
+        b: &mut Builder<'_>,
+        value: Value,
+        operands: [Option<Value>; 2],
+    ) -> Option<Value> {
         let [first, second] = operands.map(|pointer| {
             let (slot, offset) = self.uses.pointers[pointer?]?;
             self.pieces[slot].as_ref().and(Some((slot, offset? as u64)))

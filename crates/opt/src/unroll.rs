@@ -29,7 +29,8 @@ pub fn unroll(func: &mut Function, budget: usize) -> bool {
             continue;
         }
         let body = insts().count() + found.blocks.len();
-        let room = if eager { EAGER_BUDGET } else { budget }.min(FUNCTION_BUDGET.saturating_sub(size));
+        let room =
+            if eager { EAGER_BUDGET } else { budget }.min(FUNCTION_BUDGET.saturating_sub(size));
         let counter = Counter { func, cfg: &cfg, loops: &loops, homes: &homes, index };
         if let Some(passes) = counter.count(room / body + 1) {
             size += passes * body;
@@ -110,18 +111,24 @@ impl Counter<'_> {
     fn count(&self, limit: usize) -> Option<usize> {
         let header = self.loops.list[self.index].header;
         let latch = self.loops.latches(self.cfg, self.index).next()?;
-        let args = |from: Block| Some(&self.func[from].term.edges().iter().find(|e| e.to == header)?.args);
+        let args =
+            |from: Block| Some(&self.func[from].term.edges().iter().find(|e| e.to == header)?.args);
         let (first, next) = (args(self.loops.preheader(self.cfg, self.index))?, args(latch)?);
-        let exits: Vec<(Value, u64)> = std::iter::successors(Some(latch), |&block| self.cfg.idom(block))
-            .take_while(|&block| self.loops.contains(self.index, block))
-            .filter_map(|block| {
-                let Terminator::Branch(condition, edges) = &self.func[block].term else { return None };
-                let out = edges.iter().position(|edge| !self.loops.contains(self.index, edge.to))?;
-                Some((*condition, u64::from(out == 0)))
-            })
-            .collect();
+        let exits: Vec<(Value, u64)> =
+            std::iter::successors(Some(latch), |&block| self.cfg.idom(block))
+                .take_while(|&block| self.loops.contains(self.index, block))
+                .filter_map(|block| {
+                    let Terminator::Branch(condition, edges) = &self.func[block].term else {
+                        return None;
+                    };
+                    let out =
+                        edges.iter().position(|edge| !self.loops.contains(self.index, edge.to))?;
+                    Some((*condition, u64::from(out == 0)))
+                })
+                .collect();
 
-        let mut state: Vec<Option<u64>> = first.iter().map(|&arg| self.func.as_const(arg)).collect();
+        let mut state: Vec<Option<u64>> =
+            first.iter().map(|&arg| self.func.as_const(arg)).collect();
         let mut known = FxHashMap::default();
         for pass in 1..=limit {
             known.clear();
@@ -141,7 +148,12 @@ impl Counter<'_> {
         None
     }
 
-    fn evaluate(&self, value: Value, known: &mut FxHashMap<Value, Option<u64>>, depth: u32) -> Option<u64> {
+    fn evaluate(
+        &self,
+        value: Value,
+        known: &mut FxHashMap<Value, Option<u64>>,
+        depth: u32,
+    ) -> Option<u64> {
         const MAX_DEPTH: u32 = 6;
         let inst = &self.func[value];
         if let Some(&bits) = known.get(&value) {

@@ -14,7 +14,11 @@ use crate::Plan;
 use crate::scratch::{Scratch, get};
 
 /// Local variables get their place in the scratch memory here.
-pub(crate) fn bind(functions: &mut Table<FuncId, Function>, plan: &Plan<'_>, scratch: &mut Scratch) {
+pub(crate) fn bind(
+    functions: &mut Table<FuncId, Function>,
+    plan: &Plan<'_>,
+    scratch: &mut Scratch,
+) {
     let mut locals: FxHashMap<GlobalId, u64> = FxHashMap::default();
     for func in functions.values_mut() {
         rewrite(func, |b, value| {
@@ -31,7 +35,9 @@ pub(crate) fn bind(functions: &mut Table<FuncId, Function>, plan: &Plan<'_>, scr
                 }
                 Op::Global(id) if plan.globals[id].space == Space::Local => {
                     let global = &plan.globals[id];
-                    let offset = *locals.entry(id).or_insert_with(|| scratch.take(global.size, global.align));
+                    let offset = *locals
+                        .entry(id)
+                        .or_insert_with(|| scratch.take(global.size, global.align));
                     let start = b.bits(memory, ty);
                     b.offset(start, offset as i64)
                 }
@@ -59,7 +65,9 @@ pub(crate) fn answer(
 ) -> Value {
     let known = plan.facts.local_size[usize::from(dim)];
     let field = match (query, known) {
-        (Query::LocalSize, Some(size)) => return b.int(Type::I64, size as i64),
+        (Query::LocalSize | Query::EnqueuedLocalSize, Some(size)) => {
+            return b.int(Type::I64, size as i64);
+        }
         (Query::LocalId | Query::GroupId, _) => return id(b, query),
         (Query::GlobalId, _) => {
             let [offset, group, size, local] =

@@ -51,7 +51,8 @@ impl Flow {
         let mut children = func.blocks.side(Vec::new());
         for &block in cfg.order[1..].iter().filter(|&&block| block != exit) {
             let above = cfg.idom(block).unwrap_or(Block::ENTRY);
-            let left = loops.around(above).take_while(|&index| !loops.contains(index, block)).last();
+            let left =
+                loops.around(above).take_while(|&index| !loops.contains(index, block)).last();
             parent[block] = left.map_or(above, |index| loops.preheader(&cfg, index));
             children[parent[block]].push(block);
         }

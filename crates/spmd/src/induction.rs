@@ -27,7 +27,8 @@ pub(crate) fn split_inductions(func: &mut Function) {
             let progress = func.add_value(Op::Param, Type::I64, &[], func[next].loc);
             func[found.header].params[position] = progress;
             func[found.header].insts.insert(0, param);
-            let whole = if func.ty(param) == Type::I64 { Op::Binary(Binary::Add) } else { Op::Index(1) };
+            let whole =
+                if func.ty(param) == Type::I64 { Op::Binary(Binary::Add) } else { Op::Index(1) };
             (func[param].op, func[param].args) = (whole, [start, progress].into_iter().collect());
 
             let mut b = Builder::new(func, latch);
@@ -46,7 +47,9 @@ pub(crate) fn split_inductions(func: &mut Function) {
 fn step_of(func: &Function, param: Value, next: Value) -> Option<(Value, i64)> {
     match (func[next].op, &func[next].args[..]) {
         (Op::Index(scale), &[base, step]) if base == param => Some((step, scale)),
-        (Op::Binary(Binary::Add), &[a, b]) if func.ty(param) == Type::I64 && (a == param) != (b == param) => {
+        (Op::Binary(Binary::Add), &[a, b])
+            if func.ty(param) == Type::I64 && (a == param) != (b == param) =>
+        {
             Some((if a == param { b } else { a }, 1))
         }
         _ => None,

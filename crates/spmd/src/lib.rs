@@ -16,9 +16,15 @@ mod induction;
 mod private;
 mod scratch;
 mod shape;
+mod spin;
 mod widen;
 
-use ferrocl_ir::{Block, Builder, Cond, FuncId, Function, Global, GlobalId, Id, Op, Query, Table, Terminator, Type};
+pub use spin::may_spin;
+
+use ferrocl_ir::{
+    Block, Builder, Cond, FuncId, Function, Global, GlobalId, Id, Op, Query, Table, Terminator,
+    Type,
+};
 use ferrocl_opt::{self as opt, Facts};
 
 use crate::scratch::Scratch;
@@ -95,7 +101,12 @@ pub fn vectorise(
     let frame_per_vector = cut::cut(&mut functions[kernel], plan, &mut frame);
     bind::bind(&mut functions, plan, &mut scratch);
     observe("cut", &functions);
-    Vectorised { functions, fixed_scratch: scratch.size(), frame_size: frame.size(), frame_per_vector }
+    Vectorised {
+        functions,
+        fixed_scratch: scratch.size(),
+        frame_size: frame.size(),
+        frame_per_vector,
+    }
 }
 
 /// Makes lanes past the end of the work-group return at once.

@@ -16,7 +16,8 @@ pub(crate) fn lay_out_slots(func: &mut Function, width: u16) -> Table<Slot, u64>
     let uses = SlotUses::new(func);
     let mut elements: Table<Slot, Option<u64>> = (uses.accesses.values())
         .map(|accesses| {
-            let mut sizes = accesses.as_ref()?.iter().map(|access| Some(access.ty(func)?.scalar.bytes()));
+            let mut sizes =
+                accesses.as_ref()?.iter().map(|access| Some(access.ty(func)?.scalar.bytes()));
             let first = sizes.next()??;
             sizes.all(|size| size == Some(first)).then_some(first)
         })

@@ -104,7 +104,9 @@ impl Shapes {
     /// The shape of a value as `user` sees it. After a loop that lanes leave at different times,
     /// each has the value of its own last pass.
     pub(crate) fn at(&self, flow: &Flow, value: Value, user: Block) -> Shape {
-        let Some(home) = self.homes[value].filter(|&home| home != user) else { return self.of(value) };
+        let Some(home) = self.homes[value].filter(|&home| home != user) else {
+            return self.of(value);
+        };
         flow.left_loops(home, user).fold(self.of(value), |shape, index| {
             if self.schedule.uneven[index] { Shape::Varying } else { shape.passed() }
         })
@@ -133,7 +135,14 @@ impl Shapes {
         again
     }
 
-    fn transfer(&self, func: &Function, flow: &Flow, among: Among<'_>, block: Block, value: Value) -> Shape {
+    fn transfer(
+        &self,
+        func: &Function,
+        flow: &Flow,
+        among: Among<'_>,
+        block: Block,
+        value: Value,
+    ) -> Shape {
         let inst = &func[value];
         let arg = |index: usize| self.at(flow, inst.args[index], block);
         let all_uniform = (0..inst.args.len()).all(|index| arg(index) == Shape::Uniform);
@@ -156,7 +165,9 @@ impl Shapes {
         match inst.op {
             _ if lanes.width == 1 => Shape::Uniform,
             _ if has_own_result => Shape::Varying,
-            Op::WorkItem(Query::LocalId | Query::GlobalId, dim) if dim == lanes.dim => Shape::Affine(1),
+            Op::WorkItem(Query::LocalId | Query::GlobalId, dim) if dim == lanes.dim => {
+                Shape::Affine(1)
+            }
             Op::Slot(slot) => Shape::Affine(slot_strides[slot] as i64),
             Op::All => Shape::Uniform,
             _ if all_uniform || inst.ty.is_vector() => plain,
@@ -169,7 +180,8 @@ impl Shapes {
             }
             Op::Cast(Cast::Trunc) => Shape::Uniform.plus(arg(0).passed(), 1, ty),
             Op::Cast(Cast::Bits) if ty.space().is_some() || ty == Scalar::I64 => times(1),
-            Op::Cast(Cast::SExt | Cast::ZExt) if func.ty(inst.args[0]) == Type::I32 => match arg(0) {
+            Op::Cast(Cast::SExt | Cast::ZExt) if func.ty(inst.args[0]) == Type::I32 => match arg(0)
+            {
                 Shape::Affine(stride) if stride.unsigned_abs() <= Shape::MAX_STRIDE => {
                     Shape::Extended(stride, 0)
                 }

@@ -50,10 +50,13 @@ pub(super) fn lower(
         let own = lowerer.b.create_block();
         lowerer.blocks[block] = Some(own);
         for &param in &source[block].params {
-            lowerer.values[param] = Some(lowerer.b.append_block_param(own, type_of(source.ty(param))));
+            lowerer.values[param] =
+                Some(lowerer.b.append_block_param(own, type_of(source.ty(param))));
         }
     }
-    for (block, own) in order.iter().filter_map(|&block| Some((block, lowerer.blocks[block]?))).collect::<Vec<_>>() {
+    for (block, own) in
+        order.iter().filter_map(|&block| Some((block, lowerer.blocks[block]?))).collect::<Vec<_>>()
+    {
         lowerer.b.switch_to_block(own);
         if source[block].cold && block != Block::ENTRY {
             lowerer.b.set_cold_block(own);
@@ -118,7 +121,8 @@ impl Lowerer<'_> {
                 self.b.ins().jump(to, &args);
             }
             Terminator::Branch(condition, [first, second]) => {
-                let (condition, first, second) = (self.get(*condition), self.edge(first), self.edge(second));
+                let (condition, first, second) =
+                    (self.get(*condition), self.edge(first), self.edge(second));
                 self.b.ins().brif(condition, first.0, &first.1, second.0, &second.1);
             }
             _ => {
@@ -146,24 +150,31 @@ impl Lowerer<'_> {
             (Op::Fma, &[a, b, c]) => self.b.ins().fma(a, b, c),
             (Op::Cmp(cond), &[a, b]) => self.compare(cond, a, b),
             (Op::Select, &[condition, a, b]) => self.b.ins().select(condition, a, b),
-            (Op::Cast(Cast::SExt), &[a]) if self.source.ty(inst.args[0]) == Type::BOOL => self.b.ins().bmask(ty, a),
+            (Op::Cast(Cast::SExt), &[a]) if self.source.ty(inst.args[0]) == Type::BOOL => {
+                self.b.ins().bmask(ty, a)
+            }
             (Op::Cast(cast), &[a]) => self.cast(cast, ty, a),
             (Op::Slot(slot), _) => {
                 let size = self.source.slots[slot].size as u32;
                 let data = StackSlotData::new(StackSlotKind::ExplicitSlot, size, 4);
-                let slot = *self.slots[slot].get_or_insert_with(|| self.b.create_sized_stack_slot(data));
+                let slot =
+                    *self.slots[slot].get_or_insert_with(|| self.b.create_sized_stack_slot(data));
                 self.b.ins().stack_addr(ty, slot, 0)
             }
             (Op::Index(scale), &[base, index]) => {
                 let bytes = match scale {
                     1 => index,
-                    2.. if scale.count_ones() == 1 => self.b.ins().ishl_imm_u(index, i64::from(scale.ilog2())),
+                    2.. if scale.count_ones() == 1 => {
+                        self.b.ins().ishl_imm_u(index, i64::from(scale.ilog2()))
+                    }
                     _ => self.b.ins().imul_imm_s(index, scale),
                 };
                 self.b.ins().iadd(base, bytes)
             }
             (Op::Load(_), &[at]) => self.b.ins().load(ty, MEMORY, at, 0),
-            (Op::Store(_), &[at, data]) => return self.b.ins().store(MEMORY, data, at, 0).nothing(),
+            (Op::Store(_), &[at, data]) => {
+                return self.b.ins().store(MEMORY, data, at, 0).nothing();
+            }
             (Op::Atomic(op, ..), _) => return self.atomic(op, ty, &args),
             (Op::Fence(..), _) => return self.b.ins().fence().nothing(),
             (Op::Call(callee), _) => return self.call(callee, &args).nothing(),
@@ -262,12 +273,19 @@ impl Lowerer<'_> {
     }
 
     /// Cranelift's atomics are all sequentially consistent.
-    fn atomic(&mut self, op: AtomicOp, ty: clif::Type, args: &[clif::Value]) -> Option<clif::Value> {
+    fn atomic(
+        &mut self,
+        op: AtomicOp,
+        ty: clif::Type,
+        args: &[clif::Value],
+    ) -> Option<clif::Value> {
         let ins = self.b.ins();
         let op = match op {
             AtomicOp::Load => return Some(ins.atomic_load(ty, MEMORY, args[0])),
             AtomicOp::Store => return ins.atomic_store(MEMORY, args[1], args[0]).nothing(),
-            AtomicOp::CompareExchange => return Some(ins.atomic_cas(MEMORY, args[0], args[1], args[2])),
+            AtomicOp::CompareExchange => {
+                return Some(ins.atomic_cas(MEMORY, args[0], args[1], args[2]));
+            }
             AtomicOp::Exchange => AtomicRmwOp::Xchg,
             AtomicOp::Add => AtomicRmwOp::Add,
             AtomicOp::Sub => AtomicRmwOp::Sub,
@@ -283,16 +301,25 @@ impl Lowerer<'_> {
     }
 
     fn call(&mut self, callee: FuncId, args: &[clif::Value]) -> clif::Inst {
-        let name = self.b.func.declare_imported_user_function(UserExternalName::new(0, callee.index() as u32));
+        let name = self
+            .b
+            .func
+            .declare_imported_user_function(UserExternalName::new(0, callee.index() as u32));
         let signature = self.b.import_signature(signature(OWN_CALLS, 2));
-        let callee = ExtFuncData { name: ExternalName::user(name), signature, colocated: true, patchable: false };
+        let callee = ExtFuncData {
+            name: ExternalName::user(name),
+            signature,
+            colocated: true,
+            patchable: false,
+        };
         let callee = self.b.import_function(callee);
         self.b.ins().call(callee, args)
     }
 
     fn printf(&mut self, args: &[clif::Value]) -> clif::Value {
         let context = self.get(self.source.params()[0]);
-        let callee = self.b.ins().load(types::I64, MEMORY, context, offset_of!(Context, printf) as i32);
+        let callee =
+            self.b.ins().load(types::I64, MEMORY, context, offset_of!(Context, printf) as i32);
         let mut signature = signature(self.isa.default_call_conv(), 4);
         signature.returns.push(AbiParam::new(types::I32));
         let signature = self.b.import_signature(signature);

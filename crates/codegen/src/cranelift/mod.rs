@@ -46,11 +46,15 @@ pub fn compile(
         context.clear();
         lower::lower(func, starts.is_empty(), isa.as_ref(), &mut context.func, &mut builder);
         match &mut listing {
-            Some((Listing::Clif, text)) => **text += &format!("; {}\n{}\n", func.name, context.func),
+            Some((Listing::Clif, text)) => {
+                **text += &format!("; {}\n{}\n", func.name, context.func)
+            }
             Some((Listing::Assembly, _)) => context.set_disasm(true),
             None => {}
         }
-        let failed = |error: cranelift_codegen::CompileError<'_>| Error::Backend(format!("{:?}", error.inner));
+        let failed = |error: cranelift_codegen::CompileError<'_>| {
+            Error::Backend(format!("{:?}", error.inner))
+        };
         context.compile(isa.as_ref(), &mut ControlPlane::default()).map_err(failed)?;
         let code = context.compiled_code().expect("compiling succeeded");
         if let (Some((_, text)), Some(assembly)) = (&mut listing, &code.vcode) {
@@ -73,7 +77,11 @@ pub fn compile(
                 }
                 other => return Err(Error::Backend(format!("unexpected reference to {other:?}"))),
             };
-            object.fixups.push(Fixup { at: start as u32 + reloc.offset, symbol, addend: reloc.addend });
+            object.fixups.push(Fixup {
+                at: start as u32 + reloc.offset,
+                symbol,
+                addend: reloc.addend,
+            });
         }
     }
     for fixup in &mut object.fixups {
@@ -103,7 +111,9 @@ pub(crate) fn isa() -> Result<&'static OwnedTargetIsa, Error> {
         ] {
             flags.set(name, value).map_err(|error| error.to_string())?;
         }
-        cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())
+        cranelift_native::builder()?
+            .finish(settings::Flags::new(flags))
+            .map_err(|error| error.to_string())
     };
     ISA.get_or_init(build).as_ref().map_err(|reason| Error::Cpu(reason.clone()))
 }

@@ -17,7 +17,9 @@ impl Lowerer<'_> {
             (Op::Binary(op @ (Binary::Shl | Binary::ShrS | Binary::ShrU)), &[a, count]) => {
                 let count = match source[count].op {
                     Op::Splat => self.get(source[count].args[0]),
-                    _ => self.b.ins().iconst(types::I32, source.as_const(count).unwrap_or(0) as i64),
+                    _ => {
+                        self.b.ins().iconst(types::I32, source.as_const(count).unwrap_or(0) as i64)
+                    }
                 };
                 let a = self.get(a);
                 self.binary(op, a, count)
@@ -25,7 +27,11 @@ impl Lowerer<'_> {
             (Op::Select, &[mask, a, b]) => {
                 let blends = self.isa.has_blendv_lowering(ty.as_int());
                 let [mask, a, b] = [mask, a, b].map(|operand| self.get_as(operand, ty.as_int()));
-                let chosen = if blends { self.b.ins().blendv(mask, a, b) } else { self.b.ins().bitselect(mask, a, b) };
+                let chosen = if blends {
+                    self.b.ins().blendv(mask, a, b)
+                } else {
+                    self.b.ins().bitselect(mask, a, b)
+                };
                 self.bitcast(chosen, ty)
             }
             (Op::Cast(Cast::ZExt | Cast::SExt), &[a]) => {
@@ -104,7 +110,14 @@ impl Lowerer<'_> {
     }
 
     /// Lane `n` of the result, of `size` bytes, is lane `pick(n)` of `a` followed by `b`.
-    fn shuffle(&mut self, ty: clif::Type, a: clif::Value, b: clif::Value, size: u8, pick: impl Fn(u8) -> u8) -> clif::Value {
+    fn shuffle(
+        &mut self,
+        ty: clif::Type,
+        a: clif::Value,
+        b: clif::Value,
+        size: u8,
+        pick: impl Fn(u8) -> u8,
+    ) -> clif::Value {
         let bytes: Vec<u8> = (0..16).map(|at| (pick(at / size) * size + at % size) % 32).collect();
         let pattern = self.b.func.dfg.immediates.push(bytes.into());
         let [a, b] = [a, b].map(|operand| self.bitcast(operand, types::I8X16));
@@ -136,7 +149,13 @@ impl Lowerer<'_> {
         self.b.ins().fcvt_from_sint(types::F64X2, wide)
     }
 
-    fn narrow(&mut self, cast: Cast, ty: clif::Type, a: clif::Value, b: clif::Value) -> clif::Value {
+    fn narrow(
+        &mut self,
+        cast: Cast,
+        ty: clif::Type,
+        a: clif::Value,
+        b: clif::Value,
+    ) -> clif::Value {
         if cast == Cast::Trunc {
             return self.shuffle(ty, a, b, 4, |lane| 2 * lane);
         }

@@ -43,7 +43,10 @@ pub(super) fn expand_accesses(func: &mut Function, target: Target) {
             ),
             (Op::Gather(scale, mem), &[base, index, ref mask @ ..]) => {
                 let access = Access { base, index, scale, mem, ty: inst.ty };
-                let by_hardware = is_native(inst.ty) && access.rows(b) == 1 && matches!(scale, 1 | 2 | 4 | 8) && b.ty(index).scalar.bits() <= inst.ty.scalar.bits();
+                let by_hardware = is_native(inst.ty)
+                    && access.rows(b) == 1
+                    && matches!(scale, 1 | 2 | 4 | 8)
+                    && b.ty(index).scalar.bits() <= inst.ty.scalar.bits();
                 match (mask.first(), is_constant(b.func, index)) {
                     (None, true) => access.gather(b, target),
                     _ if by_hardware => return None,
@@ -77,7 +80,8 @@ pub(super) fn expand_accesses(func: &mut Function, target: Target) {
 
 fn is_constant(func: &Function, vector: Value) -> bool {
     let inst = &func[vector];
-    func.is_floating(vector) || (inst.op == Op::Build && inst.args.iter().all(|&x| func.is_floating(x)))
+    func.is_floating(vector)
+        || (inst.op == Op::Build && inst.args.iter().all(|&x| func.is_floating(x)))
 }
 
 /// Emits `full` for when the mask has every lane, and `partial`, expected to be rare, for when not.
@@ -156,7 +160,8 @@ impl Access {
         let mut columns = vec![Args::new(); rows.into()];
         for first in (0..width).step_by(register.lanes.into()) {
             let loaded = (0..rows).map(|row| {
-                let halves: Args = (0..blocks).map(|block| load(b, first + block * rows + row)).collect();
+                let halves: Args =
+                    (0..blocks).map(|block| load(b, first + block * rows + row)).collect();
                 if blocks == 1 { halves[0] } else { b.emit(Op::Concat, register, &halves) }
             });
             let loaded: Args = loaded.collect();
@@ -175,10 +180,14 @@ impl Access {
         } else {
             let register = self.ty.times(rows * target.register_bytes / 16);
             for first in (0..width).step_by(register.lanes.into()) {
-                let columns: Args =
-                    (0..rows).map(|row| b.emit(Op::Slice(row * width + first), register, &[data])).collect();
+                let columns: Args = (0..rows)
+                    .map(|row| b.emit(Op::Slice(row * width + first), register, &[data]))
+                    .collect();
                 let turned = transpose(b, &columns);
-                each_lane.extend((0..register.lanes).map(|at| (turned[usize::from(at % rows)], at / rows * rows)));
+                each_lane.extend(
+                    (0..register.lanes)
+                        .map(|at| (turned[usize::from(at % rows)], at / rows * rows)),
+                );
             }
         }
         let mut last = data;
@@ -216,9 +225,12 @@ fn transpose(b: &mut Builder<'_>, registers: &[Value]) -> Args {
     let mut current = Args::from_slice(registers);
     let half = current.len() / 2;
     for _ in 0..current.len().ilog2() {
-        let pairs = (0..half).flat_map(|at| [Shuffle::ZipLow, Shuffle::ZipHigh].map(|zip| (at, zip)));
+        let pairs =
+            (0..half).flat_map(|at| [Shuffle::ZipLow, Shuffle::ZipHigh].map(|zip| (at, zip)));
         current = pairs
-            .map(|(at, zip)| b.emit(Op::Shuffle(zip), b.ty(current[0]), &[current[at], current[at + half]]))
+            .map(|(at, zip)| {
+                b.emit(Op::Shuffle(zip), b.ty(current[0]), &[current[at], current[at + half]])
+            })
             .collect();
     }
     current

@@ -37,16 +37,23 @@ impl Expander<'_, '_> {
             }
             (Op::Select, &[condition, a, b]) if ty.scalar == Scalar::Bool => {
                 let otherwise = self.b.unary(Unary::Not, condition);
-                let (a, b) = (self.b.binary(Binary::And, condition, a), self.b.binary(Binary::And, otherwise, b));
+                let (a, b) = (
+                    self.b.binary(Binary::And, condition, a),
+                    self.b.binary(Binary::And, otherwise, b),
+                );
                 Some(self.b.binary(Binary::Or, a, b))
             }
             (Op::Index(scale), &[base, index]) if ty.is_vector() => {
-                let (base, bytes) = (self.b.bits(base, ty.as_int()), self.imm(Binary::Mul, index, scale));
+                let (base, bytes) =
+                    (self.b.bits(base, ty.as_int()), self.imm(Binary::Mul, index, scale));
                 let sum = self.b.binary(Binary::Add, base, bytes);
                 Some(self.b.bits(sum, ty))
             }
-            (Op::Splat | Op::Build | Op::Extract(_) | Op::Insert(_), _) if ty.scalar == Scalar::Bool => {
-                let args: Args = args.iter().map(|&arg| self.b.cast(Cast::SExt, arg, Scalar::I32)).collect();
+            (Op::Splat | Op::Build | Op::Extract(_) | Op::Insert(_), _)
+                if ty.scalar == Scalar::Bool =>
+            {
+                let args: Args =
+                    args.iter().map(|&arg| self.b.cast(Cast::SExt, arg, Scalar::I32)).collect();
                 let numbers = self.b.emit(op, ty.of(Scalar::I32), &args);
                 Some(self.b.cmp_imm(Cond::LtS, numbers, 0))
             }
@@ -77,7 +84,11 @@ impl Expander<'_, '_> {
     }
 
     pub(super) fn cast(&mut self, cast: Cast, a: Value, to: Scalar) -> Value {
-        if self.b.ty(a).scalar == to { a } else { self.emit(Op::Cast(cast), self.b.ty(a).of(to), &[a]) }
+        if self.b.ty(a).scalar == to {
+            a
+        } else {
+            self.emit(Op::Cast(cast), self.b.ty(a).of(to), &[a])
+        }
     }
 
     fn extend(&mut self, a: Value, to: Scalar, signed: bool) -> Value {
@@ -145,9 +156,16 @@ impl Expander<'_, '_> {
         let ty = self.b.ty(a);
         let bits = i64::from(ty.scalar.bits());
         let signed = match op {
-            Binary::Add | Binary::Sub | Binary::Mul | Binary::And | Binary::Or | Binary::Xor => return None,
+            Binary::Add | Binary::Sub | Binary::Mul | Binary::And | Binary::Or | Binary::Xor => {
+                return None;
+            }
             Binary::Rotl => return Some(self.rotate(a, b)),
-            Binary::MulHiS | Binary::DivS | Binary::RemS | Binary::ShrS | Binary::MinS | Binary::MaxS => true,
+            Binary::MulHiS
+            | Binary::DivS
+            | Binary::RemS
+            | Binary::ShrS
+            | Binary::MinS
+            | Binary::MaxS => true,
             _ => false,
         };
         let wide = |this: &mut Self, value| match this.b.func.as_const(value) {
@@ -180,7 +198,9 @@ impl Expander<'_, '_> {
             }
             _ if !ty.is_vector() => return None,
             Binary::Rotl => self.rotate(a, b),
-            Binary::MulHiS | Binary::MulHiU if bits == 64 => self.per_lane(Op::Binary(op), ty, &[a, b]),
+            Binary::MulHiS | Binary::MulHiU if bits == 64 => {
+                self.per_lane(Op::Binary(op), ty, &[a, b])
+            }
             Binary::MulHiS | Binary::MulHiU => {
                 let [a, b] = [a, b].map(|x| self.extend(x, Scalar::I64, op == Binary::MulHiS));
                 let product = self.binary(Binary::Mul, a, b);
@@ -204,7 +224,8 @@ impl Expander<'_, '_> {
             Binary::MinS | Binary::MinU | Binary::MaxS | Binary::MaxU if bits == 64 => {
                 let signed = matches!(op, Binary::MinS | Binary::MaxS);
                 let less = self.cmp(if signed { Cond::LtS } else { Cond::LtU }, a, b);
-                let (first, second) = if matches!(op, Binary::MinS | Binary::MinU) { (a, b) } else { (b, a) };
+                let (first, second) =
+                    if matches!(op, Binary::MinS | Binary::MinU) { (a, b) } else { (b, a) };
                 self.select(less, first, second)
             }
             _ => return None,
@@ -240,10 +261,15 @@ impl Expander<'_, '_> {
             _ if ty.scalar.is_float() => return None,
             _ if ty.scalar == Scalar::Bool => {
                 let differ = self.binary(Binary::Xor, a, b);
-                return Some(if cond == Cond::Ne { differ } else { self.b.unary(Unary::Not, differ) });
+                return Some(if cond == Cond::Ne {
+                    differ
+                } else {
+                    self.b.unary(Unary::Not, differ)
+                });
             }
             _ if is_narrow(ty) => {
-                let [a, b] = [a, b].map(|x| self.extend(x, Scalar::I32, matches!(cond, Cond::LtS | Cond::LeS)));
+                let [a, b] = [a, b]
+                    .map(|x| self.extend(x, Scalar::I32, matches!(cond, Cond::LtS | Cond::LeS)));
                 return Some(self.cmp(cond, a, b));
             }
             _ if !ty.is_vector() => return None,
@@ -282,7 +308,10 @@ impl Expander<'_, '_> {
                 let wide = self.imm(Binary::MaxS, wide, if signed { -max - 1 } else { 0 });
                 self.cast(Cast::Trunc, wide, to)
             }
-            Cast::SignedToFloat | Cast::UnsignedToFloat | Cast::FloatToSigned | Cast::FloatToUnsigned
+            Cast::SignedToFloat
+            | Cast::UnsignedToFloat
+            | Cast::FloatToSigned
+            | Cast::FloatToUnsigned
                 if ty.is_vector() && [from.scalar, to].contains(&Scalar::I64) =>
             {
                 self.per_lane(Op::Cast(cast), ty, &[a])
@@ -291,7 +320,8 @@ impl Expander<'_, '_> {
             Cast::FloatToUnsigned => {
                 let top = 1u64 << (to.bits() - 1);
                 let limit = self.b.float(from, top as f64);
-                let (is_high, excess) = (self.cmp(Cond::FLe, limit, a), self.binary(Binary::FSub, a, limit));
+                let (is_high, excess) =
+                    (self.cmp(Cond::FLe, limit, a), self.binary(Binary::FSub, a, limit));
                 let reduced = self.select(is_high, excess, a);
                 let low = self.cast(Cast::FloatToSigned, reduced, to);
                 let low = self.imm(Binary::MaxS, low, 0);
@@ -316,7 +346,8 @@ impl Expander<'_, '_> {
         }
         // Halving a large number keeps its rounding if the lost bit is folded into the last one.
         let (half, odd) = (self.imm(Binary::ShrU, a, 1), self.imm(Binary::And, a, 1));
-        let (half, is_large) = (self.binary(Binary::Or, half, odd), self.b.cmp_imm(Cond::LtS, a, 0));
+        let (half, is_large) =
+            (self.binary(Binary::Or, half, odd), self.b.cmp_imm(Cond::LtS, a, 0));
         let fitting = self.select(is_large, half, a);
         let float = self.cast(Cast::SignedToFloat, fitting, ty.scalar);
         let doubled = self.binary(Binary::FAdd, float, float);

@@ -5,7 +5,8 @@
 
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{
-    Args, Binary, Block, Builder, Cast, Function, Half, Inst, Mem, Op, Scalar, Table, Type, Value, eval,
+    Args, Binary, Block, Builder, Cast, Function, Half, Inst, Mem, Op, Scalar, Table, Type, Value,
+    eval,
 };
 use smallvec::smallvec;
 
@@ -29,7 +30,8 @@ pub(super) fn split_into_registers(source: &Function, target: Target) -> Functio
         splitter.b.func[blocks[block]].cold = source[block].cold;
         for &param in &source[block].params {
             let (piece, count) = splitter.layout(source.ty(param), 32);
-            splitter.pieces[param] = (0..count).map(|_| splitter.b.func.add_param(blocks[block], piece)).collect();
+            splitter.pieces[param] =
+                (0..count).map(|_| splitter.b.func.add_param(blocks[block], piece)).collect();
         }
     }
     for &block in &order {
@@ -129,7 +131,9 @@ impl Splitter<'_> {
                 self.store(mem, at, data, mask.first());
                 Args::new()
             }
-            (Op::Gather(..), &[base, index, ref mask @ ..]) => self.gather(inst, base, index, mask.first()),
+            (Op::Gather(..), &[base, index, ref mask @ ..]) => {
+                self.gather(inst, base, index, mask.first())
+            }
             (Op::Splat, &[a]) => {
                 let scalar = self.lane(a);
                 smallvec![self.b.emit(Op::Splat, piece, &[scalar]); (ty.lanes / piece.lanes).into()]
@@ -144,7 +148,8 @@ impl Splitter<'_> {
                 smallvec![self.b.bits(scalar, piece)]
             }
             (Op::Insert(lane), &[a, b]) => {
-                let (mut pieces, scalar, at) = (self.get(a, 32), self.lane(b), usize::from(lane / piece.lanes));
+                let (mut pieces, scalar, at) =
+                    (self.get(a, 32), self.lane(b), usize::from(lane / piece.lanes));
                 pieces[at] = self.b.insert(pieces[at], lane % piece.lanes, scalar);
                 pieces
             }
@@ -180,13 +185,19 @@ impl Splitter<'_> {
                 smallvec![all]
             }
             (op, args) => {
-                let numbers = args.iter().map(|&arg| self.source.ty(arg)).find(|ty| ty.scalar != Scalar::Bool);
-                let masks = args.iter().filter(|_| ty.is_vector()).filter_map(|&arg| self.mask_bits(arg));
+                let numbers = args
+                    .iter()
+                    .map(|&arg| self.source.ty(arg))
+                    .find(|ty| ty.scalar != Scalar::Bool);
+                let masks =
+                    args.iter().filter(|_| ty.is_vector()).filter_map(|&arg| self.mask_bits(arg));
                 let mask_bits = numbers.map(held_bits).or_else(|| masks.min()).unwrap_or(32);
                 let (piece, count) = self.layout(ty, mask_bits);
                 let args: Vec<Args> = args.iter().map(|&arg| self.get(arg, mask_bits)).collect();
                 (0..usize::from(count))
-                    .map(|at| self.b.emit(op, piece, &args.iter().map(|arg| arg[at]).collect::<Args>()))
+                    .map(|at| {
+                        self.b.emit(op, piece, &args.iter().map(|arg| arg[at]).collect::<Args>())
+                    })
                     .collect()
             }
         }
@@ -195,19 +206,27 @@ impl Splitter<'_> {
     /// A scalar as a vector's lane.
     fn lane(&mut self, value: Value) -> Value {
         let scalar = self.get(value, 32)[0];
-        if self.b.ty(scalar).scalar.space().is_some() { self.b.bits(scalar, Type::I64) } else { scalar }
+        if self.b.ty(scalar).scalar.space().is_some() {
+            self.b.bits(scalar, Type::I64)
+        } else {
+            scalar
+        }
     }
 
     fn cast(&mut self, cast: Cast, a: Value, ty: Type) -> Args {
         let (from, to) = (self.source.ty(a), self.layout(ty, 32).0);
         let mut pieces = self.get(a, held_bits(ty));
-        if matches!(cast, Cast::ZExt | Cast::SExt) && matches!(from.scalar, Scalar::I8 | Scalar::I16) {
+        if matches!(cast, Cast::ZExt | Cast::SExt)
+            && matches!(from.scalar, Scalar::I8 | Scalar::I16)
+        {
             for piece in &mut pieces {
                 *piece = self.extend_in_place(cast, from.scalar, *piece);
             }
         }
         match self.b.ty(pieces[0]).lanes.cmp(&to.lanes) {
-            std::cmp::Ordering::Equal => pieces.iter().map(|&piece| self.b.cast(cast, piece, to.scalar)).collect(),
+            std::cmp::Ordering::Equal => {
+                pieces.iter().map(|&piece| self.b.cast(cast, piece, to.scalar)).collect()
+            }
             std::cmp::Ordering::Greater => self.widen(cast, to, &pieces),
             std::cmp::Ordering::Less => self.narrow(cast, to, &pieces),
         }
@@ -216,7 +235,8 @@ impl Splitter<'_> {
     /// Gives a narrow integer its proper upper bits.
     fn extend_in_place(&mut self, cast: Cast, from: Scalar, piece: Value) -> Value {
         if let Some(bits) = self.b.func.as_const(piece) {
-            let value = if cast == Cast::SExt { from.signed(bits) as u64 } else { bits & from.ones() };
+            let value =
+                if cast == Cast::SExt { from.signed(bits) as u64 } else { bits & from.ones() };
             return self.b.func.constant(self.b.ty(piece), value);
         }
         let inst = &self.b.func[piece];
@@ -232,12 +252,20 @@ impl Splitter<'_> {
     }
 
     /// Each piece's address and mask, and the type that it has in memory.
-    fn places(&mut self, ty: Type, at: Value, mask: Option<&Value>) -> (Type, Vec<(Value, Option<Value>)>) {
+    fn places(
+        &mut self,
+        ty: Type,
+        at: Value,
+        mask: Option<&Value>,
+    ) -> (Type, Vec<(Value, Option<Value>)>) {
         let (piece, count) = self.layout(ty, 32);
         let stored = if ty.scalar.bits() < 32 { ty.as_int().times(piece.lanes) } else { piece };
         let (at, masks) = (self.get(at, 32)[0], mask.map(|&mask| self.get(mask, held_bits(ty))));
         let place = |index: usize| {
-            (self.b.offset(at, index as i64 * stored.bytes() as i64), masks.as_ref().map(|masks| masks[index]))
+            (
+                self.b.offset(at, index as i64 * stored.bytes() as i64),
+                masks.as_ref().map(|masks| masks[index]),
+            )
         };
         (stored, (0..count.into()).map(place).collect())
     }
@@ -270,7 +298,8 @@ impl Splitter<'_> {
         }
         let masks = mask.map(|&mask| self.get(mask, held_bits(inst.ty)));
         let gather = |(at, index): (usize, Value)| {
-            let args: Args = [base, index].into_iter().chain(masks.as_ref().map(|masks| masks[at])).collect();
+            let args: Args =
+                [base, index].into_iter().chain(masks.as_ref().map(|masks| masks[at])).collect();
             self.b.emit(inst.op, piece, &args)
         };
         indices.into_iter().enumerate().map(gather).collect()

@@ -86,7 +86,9 @@ fn arithmetic(op: Op, args: &[Type], ty: Type) -> bool {
         }
         (Op::Narrow(op), &[a, b]) => {
             let shaped = a.scalar.bits() == 64 && ty.scalar.bits() == 32 && ty.lanes == 2 * a.lanes;
-            a == b && ((shaped && cast(op, a.scalar, ty.scalar)) || (is_mask(a) && ty == a.times(2 * a.lanes)))
+            a == b
+                && ((shaped && cast(op, a.scalar, ty.scalar))
+                    || (is_mask(a) && ty == a.times(2 * a.lanes)))
         }
         (Op::WorkItem(query, dim), []) => {
             ty == Type::I64 && dim < if query == Query::WorkDim { 1 } else { 3 }

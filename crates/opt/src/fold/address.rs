@@ -42,7 +42,8 @@ impl Simplifier<'_> {
             _ => None,
         };
         let narrow = narrow.filter(|&narrow| {
-            self.func.ty(narrow) == Type::I32 && self.facts.is_small(ty.scalar.space().unwrap_or(Space::Generic))
+            self.func.ty(narrow) == Type::I32
+                && self.facts.is_small(ty.scalar.space().unwrap_or(Space::Generic))
         });
         let (x, term) = self.with_constant(Binary::Add, narrow.unwrap_or(index))?;
         let bytes = term.checked_mul(scale).filter(|&bytes| is_small(bytes))?;

@@ -59,7 +59,9 @@ impl Simplifier<'_> {
         Some(match (op, c) {
             (Binary::Add | Binary::Or | Binary::Xor, 0) | (Binary::And, -1) => a,
             (Binary::Mul | Binary::DivS | Binary::DivU, 1) | (Binary::DivS | Binary::DivU, 0) => a,
-            (Binary::Mul | Binary::And, 0) | (Binary::RemS | Binary::RemU, 0 | 1) => self.int(ty, 0),
+            (Binary::Mul | Binary::And, 0) | (Binary::RemS | Binary::RemU, 0 | 1) => {
+                self.int(ty, 0)
+            }
             (Binary::Or, -1) => self.int(ty, -1),
             (Binary::Xor, -1) => self.unary(Unary::Not, a),
             (Binary::Shl | Binary::ShrS | Binary::ShrU | Binary::Rotl, _) if count == 0 => a,
@@ -69,7 +71,9 @@ impl Simplifier<'_> {
             (Binary::Sub, _) => self.binary_imm(Binary::Add, a, c.wrapping_neg()),
             (Binary::Mul, _) if log.is_some() => self.binary_imm(Binary::Shl, a, log?),
             (Binary::DivU, _) if log.is_some() => self.binary_imm(Binary::ShrU, a, log?),
-            (Binary::RemU, _) if log.is_some() => self.binary_imm(Binary::And, a, c.wrapping_sub(1)),
+            (Binary::RemU, _) if log.is_some() => {
+                self.binary_imm(Binary::And, a, c.wrapping_sub(1))
+            }
             (Binary::And, _) if low_bits && range.is_natural() && range.max <= c => a,
             (Binary::Add | Binary::And | Binary::Or | Binary::Xor, _) => {
                 let (x, inner) = self.with_constant(op, a)?;
@@ -137,7 +141,8 @@ impl Simplifier<'_> {
     }
 
     pub(super) fn fold_fma(&mut self, a: Value, b: Value, c: Value) -> Option<Value> {
-        let other = [(a, b), (b, a)].into_iter().find(|&(one, _)| self.as_float(one) == Some(1.0))?.1;
+        let other =
+            [(a, b), (b, a)].into_iter().find(|&(one, _)| self.as_float(one) == Some(1.0))?.1;
         Some(self.binary(Binary::FAdd, other, c))
     }
 

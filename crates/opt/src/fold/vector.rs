@@ -49,7 +49,8 @@ impl Simplifier<'_> {
     /// Works on one lane when all are alike, and on each when all are constants.
     pub(super) fn fold_splats(&mut self, inst: &Inst) -> Option<Value> {
         let ty = inst.ty;
-        let reshapes = inst.op == Op::Cast(Cast::Bits) && self.func.ty(inst.args[0]).lanes != ty.lanes;
+        let reshapes =
+            inst.op == Op::Cast(Cast::Bits) && self.func.ty(inst.args[0]).lanes != ty.lanes;
         if !ty.is_vector() || reshapes || self.facts.legal {
             return None;
         }
@@ -60,12 +61,15 @@ impl Simplifier<'_> {
         };
         let (op, lanes) = match () {
             () if inst.args.iter().all(alike) => (Op::Splat, 1),
-            () if inst.args.iter().all(constant) && ty.scalar != Scalar::Bool => (Op::Build, ty.lanes),
+            () if inst.args.iter().all(constant) && ty.scalar != Scalar::Bool => {
+                (Op::Build, ty.lanes)
+            }
             () => return None,
         };
         let results: Args = (0..lanes)
             .map(|lane| {
-                let pick = |&arg: &Value| self.emit(Op::Extract(lane), self.func.ty(arg).lane(), &[arg]);
+                let pick =
+                    |&arg: &Value| self.emit(Op::Extract(lane), self.func.ty(arg).lane(), &[arg]);
                 let args: Args = inst.args.iter().map(pick).collect();
                 self.emit(inst.op, ty.lane(), &args)
             })

@@ -39,9 +39,11 @@ impl Carried {
         let mut is_shared = func.values.side(true);
         for stop in stops.iter() {
             // Vectors that wait anywhere but at the end might come by later, with other values.
-            let together = shapes.schedule.pending[stop.block].iter().all(|&at| flow.at(at) == flow.exit);
+            let together =
+                shapes.schedule.pending[stop.block].iter().all(|&at| flow.at(at) == flow.exit);
             for &value in &stop.live {
-                is_shared[value] &= together && shapes.at(flow, value, stop.block) == Shape::Uniform;
+                is_shared[value] &=
+                    together && shapes.at(flow, value, stop.block) == Shape::Uniform;
             }
         }
         let mut ways = func.values.side(None);
@@ -65,7 +67,12 @@ impl Carried {
 }
 
 /// Walks back from each use of a value to its definition, noting the stops on the way.
-fn find_live(func: &Function, flow: &Flow, homes: &Table<Value, Option<Block>>, stops: &mut [Stop]) {
+fn find_live(
+    func: &Function,
+    flow: &Flow,
+    homes: &Table<Value, Option<Block>>,
+    stops: &mut [Stop],
+) {
     let mut users: Table<Value, Vec<Block>> = func.values.side(Vec::new());
     for &block in &flow.order {
         let operands = func[block].insts.iter().flat_map(|&inst| func[inst].args.iter().copied());

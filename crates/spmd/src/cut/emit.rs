@@ -36,7 +36,8 @@ struct Emitter<'a> {
 
 /// The vectors' frames are `frame_step` bytes apart.
 pub(super) fn emit(pieces: &Pieces, plan: &Plan<'_>, frame_step: u64) -> Function {
-    let types: Vec<Type> = pieces.body.params().iter().map(|&param| pieces.body.ty(param)).collect();
+    let types: Vec<Type> =
+        pieces.body.params().iter().map(|&param| pieces.body.ty(param)).collect();
     let mut func = Function::new(&pieces.body.name, &types[..2], Type::VOID);
     func.slots = pieces.body.slots.clone();
     let mut variables = Variables::default();
@@ -91,7 +92,8 @@ impl Emitter<'_> {
     fn groups(&mut self, frame_step: u64) {
         let (context, scratch) = (self.b.func.params()[0], self.b.func.params()[1]);
         for dim in 0..3 {
-            let id = get(&mut self.b, scratch, (offset_of!(Cursor, group) + 8 * dim) as u64, Type::I64);
+            let id =
+                get(&mut self.b, scratch, (offset_of!(Cursor, group) + 8 * dim) as u64, Type::I64);
             self.write(self.group[dim], id);
         }
         let end = get(&mut self.b, scratch, offset_of!(Cursor, end) as u64, Type::I64);
@@ -178,7 +180,8 @@ impl Emitter<'_> {
         if let Some(state) = pieces.state.filter(|_| region.stops != [0]) {
             // At the kernel's entry the frame still holds the last group's state.
             let own = get(&mut self.b, frame, state, Type::I32);
-            let (matches, fresh) = (self.b.cmp(Cond::Eq, own, stop), self.b.cmp_imm(Cond::Eq, stop, 0));
+            let (matches, fresh) =
+                (self.b.cmp(Cond::Eq, own, stop), self.b.cmp_imm(Cond::Eq, stop, 0));
             let (runs, next) = (self.b.binary(Binary::Or, matches, fresh), self.b.func.add_block());
             self.b.branch(runs, next, done);
             self.b.block = next;
@@ -241,7 +244,9 @@ impl Emitter<'_> {
         for &value in &self.pieces.stops[stop].live {
             self.b.loc = body[value].loc;
             let current = match self.pieces.carried.way(value) {
-                Some(Way::Saved(offset)) => get(&mut self.b, environment[2], offset, body.ty(value)),
+                Some(Way::Saved(offset)) => {
+                    get(&mut self.b, environment[2], offset, body.ty(value))
+                }
                 Some(Way::Shared) => shared[&value],
                 _ => self.recompute(value, &mut recomputed),
             };

@@ -48,7 +48,8 @@ struct Pieces {
 pub(crate) fn cut(func: &mut Function, plan: &Plan<'_>, frame: &mut Scratch) -> bool {
     let mut body = mem::replace(func, Function::new("", &[], func.result));
     let starts = split_at_barriers(&mut body);
-    let mut stops: Vec<Stop> = starts.into_iter().map(|block| Stop { block, live: Vec::new() }).collect();
+    let mut stops: Vec<Stop> =
+        starts.into_iter().map(|block| Stop { block, live: Vec::new() }).collect();
     let has_barriers = stops.len() > 1;
 
     let mut in_step = true;
@@ -92,7 +93,11 @@ fn split_at_barriers(func: &mut Function) -> Vec<Block> {
     starts
 }
 
-fn find_regions(func: &Function, stops: &[Stop], stop_at: &Table<Block, Option<usize>>) -> Vec<Region> {
+fn find_regions(
+    func: &Function,
+    stops: &[Stop],
+    stop_at: &Table<Block, Option<usize>>,
+) -> Vec<Region> {
     let mut seen_by = func.blocks.side(usize::MAX);
     let mut region = |number: usize, members: Vec<usize>| {
         let mut blocks: Vec<Block> = members.iter().map(|&stop| stops[stop].block).collect();
@@ -110,7 +115,8 @@ fn find_regions(func: &Function, stops: &[Stop], stop_at: &Table<Block, Option<u
     let mut room = 3 * func.size() + 1000;
     let separate = (0..stops.len()).map(|stop| {
         let own = region(stop, vec![stop]);
-        room = room.checked_sub(own.blocks.iter().map(|&block| func[block].insts.len() + 1).sum())?;
+        room =
+            room.checked_sub(own.blocks.iter().map(|&block| func[block].insts.len() + 1).sum())?;
         Some(own)
     });
     let separate: Option<Vec<Region>> = separate.collect();

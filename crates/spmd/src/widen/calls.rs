@@ -38,7 +38,8 @@ impl Instances {
 
     pub(super) fn new(kernel: FuncId, params: usize) -> Instances {
         let params = vec![Shape::Uniform; params];
-        let kernel = Instance { source: kernel, params, inputs: vec![], mask: None, outputs: vec![] };
+        let kernel =
+            Instance { source: kernel, params, inputs: vec![], mask: None, outputs: vec![] };
         Instances { list: [kernel].into_iter().collect(), of_source: Table::default() }
     }
 
@@ -47,7 +48,8 @@ impl Instances {
     }
 
     fn find(&mut self, source: FuncId, params: &[Shape], masked: bool) -> Option<FuncId> {
-        let fits = |&id: &FuncId| self.list[id].params == params && self.list[id].mask.is_some() == masked;
+        let fits =
+            |&id: &FuncId| self.list[id].params == params && self.list[id].mask.is_some() == masked;
         self.of_source.entry(source).iter().copied().find(fits)
     }
 }
@@ -138,7 +140,9 @@ impl Widener<'_> {
 
     pub(super) fn send_result(&mut self, result: Option<Value>) {
         let Some(result) = result else { return };
-        for (&(offset, _), part) in self.instance.outputs.iter().zip(self.parts_as(result, self.result_shape())) {
+        for (&(offset, _), part) in
+            self.instance.outputs.iter().zip(self.parts_as(result, self.result_shape()))
+        {
             self.post(offset, part);
         }
     }

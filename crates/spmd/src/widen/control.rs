@@ -31,12 +31,15 @@ impl Widener<'_> {
         // What must be forgotten when a block runs, so that no earlier pass of a loop shows through.
         let mut resets: Table<Block, Vec<(Var, Option<Type>)>> = source.blocks.side(Vec::new());
         self.find_escapes(&mut resets);
-        for (block, door) in doors.iter().filter_map(|(block, door)| Some((block, door.as_ref()?))) {
+        for (block, door) in doors.iter().filter_map(|(block, door)| Some((block, door.as_ref()?)))
+        {
             let list = &mut resets[flow.parent[block]];
             list.extend(door.mask.map(|var| (var, None)));
             for (&param, vars) in source[block].params.iter().zip(&door.params) {
                 let ty = self.part_type(source.ty(param), self.shapes.of(param));
-                list.extend(vars.iter().filter(|_| schedule.merges[block]).map(|&var| (var, Some(ty))));
+                list.extend(
+                    vars.iter().filter(|_| schedule.merges[block]).map(|&var| (var, Some(ty))),
+                );
             }
         }
 
@@ -98,7 +101,8 @@ impl Widener<'_> {
         let (source, flow, shapes) = (self.source, self.flow, self.shapes);
         let mut found: Table<Value, Option<(usize, Shape)>> = source.values.side(None);
         for &block in &flow.order {
-            let operands = source[block].insts.iter().flat_map(|&inst| source[inst].args.iter().copied());
+            let operands =
+                source[block].insts.iter().flat_map(|&inst| source[inst].args.iter().copied());
             for value in operands.chain(source[block].term.uses()) {
                 let left = shapes.homes[value].and_then(|home| flow.left_loops(home, block).last());
                 // Outer loops have the higher numbers, and the farthest use has the widest shape.
@@ -110,7 +114,8 @@ impl Widener<'_> {
         for (value, (outermost, shape)) in found.iter().filter_map(|(v, f)| Some((v, (*f)?))) {
             let mut vars = self.declare(source.ty(value), shape);
             let ty = self.part_type(source.ty(value), shape);
-            resets[flow.loops.preheader(&flow.cfg, outermost)].extend(vars.iter().map(|&v| (v, Some(ty))));
+            resets[flow.loops.preheader(&flow.cfg, outermost)]
+                .extend(vars.iter().map(|&v| (v, Some(ty))));
             // A use after an inner loop only may still see the value's own shape.
             if shape != shapes.of(value).passed() {
                 vars.extend(self.declare(source.ty(value), shapes.of(value)));
@@ -220,7 +225,9 @@ impl Widener<'_> {
     fn pass(&mut self, doors: &Doors, edge: &Edge, lanes: Option<Value>, follows_twin: bool) {
         let door = doors[edge.to].as_ref().expect("no edge leads to the entry");
         let joins = follows_twin || self.shapes.schedule.waits_at(self.flow, self.block, edge.to);
-        for ((&param, vars), &arg) in self.source[edge.to].params.iter().zip(&door.params).zip(&edge.args) {
+        for ((&param, vars), &arg) in
+            self.source[edge.to].params.iter().zip(&door.params).zip(&edge.args)
+        {
             let parts = self.parts_as(arg, self.shapes.of(param));
             self.assign(vars, &parts, lanes.filter(|_| joins));
         }

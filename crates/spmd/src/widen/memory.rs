@@ -30,7 +30,9 @@ impl Runs {
     fn of(ty: Type) -> Runs {
         let bytes = ty.bytes() as u16;
         match bytes {
-            _ if ty.lanes == 1 || ty.lanes == 3 => Runs { unit: ty.scalar, run: 1, count: ty.lanes },
+            _ if ty.lanes == 1 || ty.lanes == 3 => {
+                Runs { unit: ty.scalar, run: 1, count: ty.lanes }
+            }
             ..=8 => Runs { unit: Scalar::int(u32::from(bytes) * 8), run: 1, count: 1 },
             _ => {
                 let unit = if ty.scalar.bits() < 32 { Scalar::I32 } else { ty.scalar };

@@ -69,9 +69,11 @@ pub(crate) fn widen(
     let mut widened = Table::default();
     while let Some(instance) = instances.get(FuncId::new(widened.len())) {
         let Source { func, flow, slot_strides } = &sources[instance.source];
-        let shapes = Shapes::new(func, flow, Among::Lanes(plan.lanes, slot_strides), &instance.params);
+        let shapes =
+            Shapes::new(func, flow, Among::Lanes(plan.lanes, slot_strides), &instance.params);
         let is_kernel = widened.is_empty();
-        let mut out = Function::new(&func.name, &PARAMS[..if is_kernel { 3 } else { 2 }], Type::VOID);
+        let mut out =
+            Function::new(&func.name, &PARAMS[..if is_kernel { 3 } else { 2 }], Type::VOID);
         let mut widener = Widener {
             plan,
             width: plan.lanes.width,

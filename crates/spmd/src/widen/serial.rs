@@ -1,8 +1,6 @@
 //! Widens what the lanes must do one after another: atomics and calls to the driver.
 
-use ferrocl_ir::{
-    Args, AtomicOp, Binary, Builder, Cond, Op, Scalar, Space, Type, Unary, Value,
-};
+use ferrocl_ir::{Args, AtomicOp, Binary, Builder, Cond, Op, Scalar, Space, Type, Unary, Value};
 use ferrocl_opt::{LaneBuffer, for_each_set_bit};
 use smallvec::smallvec;
 
@@ -23,7 +21,8 @@ impl Widener<'_> {
         let same_operands = operands.iter().all(|&operand| self.shape(operand) == Shape::Uniform);
         let is_used = self.use_counts[value] > 0;
         if let (Address::Uniform(at), true) = (address, same_operands) {
-            let args: Args = [at].into_iter().chain(operands.iter().map(|&x| self.scalar(x))).collect();
+            let args: Args =
+                [at].into_iter().chain(operands.iter().map(|&x| self.scalar(x))).collect();
             match op {
                 _ if self.width == 1 => return smallvec![perform(&mut self.b, &args)],
                 AtomicOp::Add | AtomicOp::Sub => {
@@ -78,8 +77,10 @@ impl Widener<'_> {
         mut body: impl FnMut(&mut Builder<'_>, &[Value]) -> Value,
     ) -> Args {
         let b = &mut self.b;
-        let buffers: Vec<Option<LaneBuffer>> =
-            inputs.iter().map(|&input| b.ty(input).is_vector().then(|| LaneBuffer::holding(b, input))).collect();
+        let buffers: Vec<Option<LaneBuffer>> = inputs
+            .iter()
+            .map(|&input| b.ty(input).is_vector().then(|| LaneBuffer::holding(b, input)))
+            .collect();
         let results = (result != Type::VOID).then(|| LaneBuffer::new(b, result.times(self.width)));
         let bits = match self.mask {
             Some(mask) => b.emit(Op::MaskBits, Type::I32, &[mask]),
@@ -104,7 +105,8 @@ impl Widener<'_> {
             return (self.b.int(ty.into(), self.width.into()), self.steps(ty, 1));
         };
         let bits = self.b.emit(Op::MaskBits, Type::I32, &[mask]);
-        let lower: Args = (0..self.width).map(|lane| self.b.int(Type::I32, (1 << lane) - 1)).collect();
+        let lower: Args =
+            (0..self.width).map(|lane| self.b.int(Type::I32, (1 << lane) - 1)).collect();
         let (lower, everywhere) = (self.b.build(&lower), self.b.splat(bits, self.width));
         let before = self.b.binary(Binary::And, everywhere, lower);
         let [count, before] = [bits, before].map(|set| {

@@ -30,8 +30,12 @@ impl Widener<'_> {
             Op::Extract(lane) if is_split(self.source.ty(inst.args[0])) => {
                 smallvec![self.parts_as(inst.args[0], shape)[usize::from(lane)]]
             }
-            Op::Any if !self.source.ty(inst.args[0]).is_vector() => self.parts_as(inst.args[0], shape),
-            Op::All if !self.source.ty(inst.args[0]).is_vector() => smallvec![self.all(inst.args[0])],
+            Op::Any if !self.source.ty(inst.args[0]).is_vector() => {
+                self.parts_as(inst.args[0], shape)
+            }
+            Op::All if !self.source.ty(inst.args[0]).is_vector() => {
+                smallvec![self.all(inst.args[0])]
+            }
             op if matches!(shape, Shape::Uniform | Shape::Affine(_)) => {
                 let args: Args = inst.args.iter().map(|&arg| self.scalar(arg)).collect();
                 smallvec![self.b.emit(op, inst.ty, &args)]
@@ -116,7 +120,9 @@ impl Widener<'_> {
 
     pub(super) fn convert(&mut self, parts: &[Value], from: Shape, to: Shape) -> Args {
         let spread = |&part: &Value| match (from, to) {
-            (_, Shape::Uniform | Shape::Affine(_)) | (Shape::Extended(..) | Shape::Varying, _) => part,
+            (_, Shape::Uniform | Shape::Affine(_)) | (Shape::Extended(..) | Shape::Varying, _) => {
+                part
+            }
             (Shape::Uniform, _) => self.b.splat(part, self.width),
             (Shape::Affine(stride), _) => {
                 let (first, scalar) = (self.b.splat(part, self.width), self.b.ty(part).scalar);
@@ -133,7 +139,8 @@ impl Widener<'_> {
     /// The constant vector `0, stride, 2 * stride, ...`.
     pub(super) fn steps(&mut self, ty: Scalar, stride: i64) -> Value {
         let lanes = 0..i64::from(self.width);
-        let lanes: Args = lanes.map(|lane| self.b.int(ty.into(), lane.wrapping_mul(stride))).collect();
+        let lanes: Args =
+            lanes.map(|lane| self.b.int(ty.into(), lane.wrapping_mul(stride))).collect();
         self.b.build(&lanes)
     }
 
@@ -149,7 +156,8 @@ impl Widener<'_> {
 
     /// The first lane of an affine or extended value, as it follows from the first live lane.
     pub(super) fn first_lane(&mut self, value: Value) -> Value {
-        let (inst, Shape::Extended(stride, steps)) = (&self.source[value], self.shape(value)) else {
+        let (inst, Shape::Extended(stride, steps)) = (&self.source[value], self.shape(value))
+        else {
             return self.scalar(value);
         };
         let args: Args = inst.args.iter().map(|&arg| self.first_lane(arg)).collect();

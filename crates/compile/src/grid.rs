@@ -1,0 +1,104 @@
+//! Cuts a launch into work-groups.
+
+use std::array;
+use std::ops::Range;
+
+use ferrocl_abi::limits::WORK_GROUP_SIZE;
+
+use crate::NdRange;
+
+/// The work-groups of a launch. The last in each dimension may be smaller.
+#[derive(Clone, Copy)]
+pub(crate) struct Grid {
+    pub(crate) range: NdRange,
+    pub(crate) local: [u64; 3],
+    pub(crate) groups: [u64; 3],
+}
+
+impl Grid {
+    pub(crate) fn new(range: &NdRange, local: [u64; 3]) -> Grid {
+        Grid {
+            range: *range,
+            local,
+            groups: array::from_fn(|dim| range.global[dim].div_ceil(local[dim])),
+        }
+    }
+
+    pub(crate) fn count(&self) -> u64 {
+        product(self.groups)
+    }
+
+    pub(crate) fn work_items(&self) -> u64 {
+        product(self.range.global)
+    }
+
+    /// The size of the last work-group in a dimension.
+    pub(crate) fn last_size(&self, dim: usize) -> u64 {
+        self.range.global[dim] - (self.groups[dim] - 1) * self.local[dim]
+    }
+
+    /// Splits a range of work-groups, numbered with dimension 0 fastest, into runs of one size along
+    /// that dimension. `run` gets the first one's id, the id that the run ends before, and the size.
+    pub(crate) fn for_each_row(
+        &self,
+        units: Range<u64>,
+        mut run: impl FnMut([u64; 3], u64, [u64; 3]),
+    ) {
+        let [columns, rows, _] = self.groups;
+        let full_columns = columns - u64::from(self.last_size(0) != self.local[0]);
+        let mut next = units.start;
+        while next < units.end {
+            let id = match next < columns {
+                true => [next, 0, 0],
+                false => [next % columns, next / columns % rows, next / columns / rows],
+            };
+            let limit = if id[0] < full_columns { full_columns } else { columns };
+            let length = (limit - id[0]).min(units.end - next);
+            let size = |dim| {
+                if id[dim] + 1 == self.groups[dim] { self.last_size(dim) } else { self.local[dim] }
+            };
+            run(id, id[0] + length, array::from_fn(size));
+            next += length;
+        }
+    }
+}
+
+fn product(sizes: [u64; 3]) -> u64 {
+    sizes.into_iter().fold(1, u64::saturating_mul)
+}
+
+/// The most work-items that a group should have, for each thread to get several groups.
+fn fair_share(global: [u64; 3], threads: usize) -> u64 {
+    const GROUPS_PER_THREAD: u64 = 16;
+    const FULL_VECTORS: u64 = 32;
+    let each = product(global).div_ceil(threads as u64);
+    (each / GROUPS_PER_THREAD).max(each.min(FULL_VECTORS)).next_power_of_two()
+}
+
+/// A local size that divides `global` and has at most `limit` work-items.
+pub(crate) fn dividing_size(global: [u64; 3], limit: u64, threads: usize) -> [u64; 3] {
+    const PLENTY: u64 = 256;
+    let mut room = fair_share(global, threads).min(PLENTY).min(limit);
+    global.map(|size| {
+        let divisors = (1..=room.min(size)).filter(|&divisor| size.is_multiple_of(divisor));
+        // Whole vectors are worth more than a larger group.
+        let best = divisors
+            .max_by_key(|&divisor| (divisor.trailing_zeros().clamp(2, 4), divisor))
+            .unwrap_or(1);
+        room /= best;
+        best
+    })
+}
+
+/// The local size for a kernel that cannot tell which group it is in. Long rows suit streaming; a
+/// kernel with loops is likely to share data with its neighbours in all dimensions, and gets tiles.
+pub(crate) fn free_size(global: [u64; 3], has_loops: bool, threads: usize) -> [u64; 3] {
+    const TILE_WIDTH: u64 = 64;
+    let mut room = fair_share(global, threads).min(WORK_GROUP_SIZE);
+    let widest = if has_loops && global[1] >= TILE_WIDTH / 8 { TILE_WIDTH } else { room };
+    array::from_fn(|dim| {
+        let size = global[dim].min(if dim == 0 { widest.min(room) } else { room });
+        room = 1 << (room / size).ilog2();
+        size
+    })
+}

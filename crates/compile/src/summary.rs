@@ -1,0 +1,80 @@
+//! What a kernel needs and does, as far as that can be told before it is compiled.
+
+use std::collections::BTreeSet;
+
+use ferrocl_ir::cfg::Cfg;
+use ferrocl_ir::{FuncId, Function, GlobalId, Module, Op, Query, Space, Table};
+use ferrocl_opt::{Loops, callees_first};
+
+/// A function, together with all that it calls.
+#[derive(Clone, Default)]
+pub(crate) struct Summary {
+    /// Bytes of private memory.
+    pub(crate) private_memory: u64,
+    pub(crate) local_variables: BTreeSet<GlobalId>,
+    pub(crate) has_barrier: bool,
+    /// Whether it can tell which work-group it is in, other than by local memory in its arguments.
+    pub(crate) sees_groups: bool,
+    pub(crate) has_loops: bool,
+    /// A guess at the instructions that one work-item runs.
+    pub(crate) steps: u64,
+}
+
+/// The summaries made so far.
+#[derive(Default)]
+pub(crate) struct Summaries(Table<FuncId, Option<Summary>>);
+
+impl Summaries {
+    pub(crate) fn of(&mut self, module: &Module, root: FuncId) -> Summary {
+        for id in callees_first(root, |id| &module.functions[id]) {
+            if self.0.entry(id).is_none() {
+                self.0[id] = Some(self.summarise(module, &module.functions[id]));
+            }
+        }
+        self.0[root].clone().unwrap_or_default()
+    }
+
+    fn summarise(&self, module: &Module, func: &Function) -> Summary {
+        /// How many passes a loop is taken to make.
+        const PASSES: u64 = 16;
+
+        let cfg = Cfg::new(func);
+        let loops = Loops::new(func, &cfg);
+        let mut summary = Summary { has_loops: !loops.list.is_empty(), ..Summary::default() };
+        for &block in &cfg.order {
+            let passes = PASSES.pow(loops.around(block).take(3).count() as u32);
+            for inst in func[block].insts.iter().map(|&inst| &func[inst]) {
+                let mut steps = u64::from(inst.ty.lanes);
+                match inst.op {
+                    Op::Barrier => summary.has_barrier = true,
+                    Op::Global(id) if module.globals[id].space == Space::Local => {
+                        summary.local_variables.insert(id);
+                    }
+                    Op::WorkItem(query, _) => {
+                        summary.sees_groups |= !matches!(
+                            query,
+                            Query::GlobalId
+                                | Query::GlobalSize
+                                | Query::GlobalOffset
+                                | Query::WorkDim
+                        );
+                    }
+                    _ => {}
+                }
+                if let Some(callee) = inst.op.callee().and_then(|id| self.0[id].as_ref()) {
+                    summary.private_memory = summary.private_memory.max(callee.private_memory);
+                    summary.local_variables.extend(&callee.local_variables);
+                    summary.has_barrier |= callee.has_barrier;
+                    summary.sees_groups |= callee.sees_groups;
+                    summary.has_loops |= callee.has_loops;
+                    steps = steps.saturating_mul(callee.steps);
+                }
+                summary.steps = summary.steps.saturating_add(steps.saturating_mul(passes));
+            }
+        }
+        let own = func.slots.values().map(|slot| slot.size);
+        summary.private_memory = own.fold(summary.private_memory, u64::saturating_add);
+        summary.sees_groups |= summary.has_barrier || !summary.local_variables.is_empty();
+        summary
+    }
+}

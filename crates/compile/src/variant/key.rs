@@ -1,0 +1,134 @@
+//! What a variant is made for.
+
+use std::array;
+
+use ferrocl_ir::Function;
+use ferrocl_opt::{SMALL_ID, SMALL_OBJECT};
+use smallvec::SmallVec;
+
+use crate::grid::Grid;
+use crate::{Arg, Backend};
+
+/// Everything that decides a variant's code, beside the kernel itself and the settings.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Key {
+    pub(crate) class: Class,
+    pub(crate) assumed: Assumptions,
+    pub(crate) backend: Backend,
+    /// Whether to spend time and code size on speed.
+    pub(crate) hot: bool,
+}
+
+/// The traits of a launch that all code is specialised on. Few launches of a kernel differ in them.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Class {
+    /// The dimension that lanes run along.
+    pub(crate) dim: u8,
+    /// The widest vector that the local size can fill more than half of.
+    pub(crate) widest: u16,
+    /// The widest vector that every work-group is a multiple of.
+    pub(crate) multiple: u16,
+    /// The dimensions in which the local size is 1.
+    pub(crate) flat: [bool; 3],
+    /// See [`ferrocl_opt::Facts::small`].
+    pub(crate) small: bool,
+    /// Each image's channel order and type, and each sampler, in the order of the arguments.
+    pub(crate) formats: SmallVec<[u32; 4]>,
+}
+
+impl Class {
+    const MAX_WIDTH: u64 = 32;
+
+    pub(crate) fn of(grid: &Grid, args: &[Arg]) -> Class {
+        const WORTH_A_VECTOR: u64 = 4;
+        let (local, range) = (grid.local, &grid.range);
+        let dim = (0..3).find(|&dim| local[dim] >= WORTH_A_VECTOR).unwrap_or(0);
+        let common = local[dim] | grid.last_size(dim) | Self::MAX_WIDTH;
+        let mut class = Class {
+            dim: dim as u8,
+            widest: local[dim].next_power_of_two().min(Self::MAX_WIDTH) as u16,
+            multiple: 1 << common.trailing_zeros(),
+            flat: local.map(|size| size == 1),
+            small: (0..3)
+                .all(|dim| range.offset[dim].saturating_add(range.global[dim]) <= SMALL_ID),
+            formats: SmallVec::new(),
+        };
+        for arg in args {
+            match arg {
+                Arg::Memory { size, .. } => class.small &= *size <= SMALL_OBJECT,
+                Arg::Image(image) => {
+                    let slice = image.slice_pitch.max(image.row_pitch * u64::from(image.height));
+                    class.small &= slice * u64::from(image.depth) <= SMALL_OBJECT;
+                    class.formats.extend([image.channel_order, image.channel_type]);
+                }
+                Arg::Sampler(bits) => class.formats.push(*bits),
+                Arg::Bytes(_) | Arg::Local(_) => {}
+            }
+        }
+        class
+    }
+}
+
+/// The traits of a launch that hot code is specialised on, for as long as they do not change.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Assumptions {
+    pub(crate) local_size: [Option<u16>; 3],
+    /// The position and value of integer arguments, in order.
+    pub(crate) integers: SmallVec<[(u32, u64); 6]>,
+    /// Whether no two buffers overlap.
+    pub(crate) distinct: bool,
+}
+
+impl Assumptions {
+    /// All that is true of this launch.
+    pub(crate) fn of(kernel: &Function, grid: &Grid, args: &[Arg]) -> Assumptions {
+        let is_even = |dim: usize| grid.last_size(dim) == grid.local[dim];
+        let mut assumptions = Assumptions {
+            local_size: array::from_fn(|dim| is_even(dim).then_some(grid.local[dim] as u16)),
+            integers: SmallVec::new(),
+            distinct: true,
+        };
+        for (position, (arg, &param)) in args.iter().zip(kernel.params()).enumerate() {
+            match *arg {
+                Arg::Bytes(ref bytes)
+                    if kernel.ty(param).scalar.is_int() && !kernel.ty(param).is_vector() =>
+                {
+                    let value =
+                        bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
+                    assumptions.integers.push((position as u32, value));
+                }
+                Arg::Memory { address, size } => {
+                    assumptions.distinct &= args[..position].iter().all(|earlier| match *earlier {
+                        Arg::Memory { address: other, size: length } => {
+                            other >= address + size || address >= other + length
+                        }
+                        _ => true,
+                    });
+                }
+                _ => {}
+            }
+        }
+        assumptions
+    }
+
+    /// Whether these are all among the other's.
+    pub(crate) fn follow_from(&self, other: &Assumptions) -> bool {
+        let mut known = other.integers.iter();
+        (other.distinct || !self.distinct)
+            && self
+                .local_size
+                .iter()
+                .zip(other.local_size)
+                .all(|(own, other)| own.is_none() || *own == other)
+            && self.integers.iter().all(|own| known.any(|other| other == own))
+    }
+
+    /// Drops those that are not among the other's.
+    pub(crate) fn narrow_to(&mut self, other: &Assumptions) {
+        self.distinct &= other.distinct;
+        self.integers.retain(|own| other.integers.contains(own));
+        for (own, other) in self.local_size.iter_mut().zip(other.local_size) {
+            *own = own.filter(|&own| other == Some(own));
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Replaces what a variant may assume of its arguments and its CPU with constants.
+
+use ferrocl_abi::kernel::ArgKind;
+use ferrocl_ir::{Binary, Function, ImageField, Op, Table, Type, Value};
+use ferrocl_opt::{rewrite, tidy};
+
+use super::key::Key;
+
+/// Specialises a kernel into which all that takes an image has been inlined.
+pub(super) fn specialise_arguments(kernel: &mut Function, key: &Key) {
+    let (params, signature) = (kernel.params().to_vec(), kernel.kernel.clone().unwrap_or_default());
+    let mut constants: Table<Value, Option<Value>> = kernel.values.side(None);
+    let mut images = Vec::new();
+    let mut formats = key.class.formats.iter().map(|&bits| u64::from(bits));
+    for (&param, arg) in params.iter().zip(&signature.args) {
+        match arg.kind {
+            ArgKind::Sampler => {
+                constants[param] = formats.next().map(|bits| kernel.constant(Type::I32, bits))
+            }
+            ArgKind::Image(..) => images.push((param, [formats.next(), formats.next()])),
+            _ => {}
+        }
+    }
+    for &(position, bits) in &key.assumed.integers {
+        let param = params[position as usize];
+        constants[param] = Some(kernel.constant(kernel.ty(param), bits));
+    }
+    kernel.map_uses(|value| constants[value].unwrap_or(value));
+
+    if !images.is_empty() {
+        // Inlined code sees the images through block parameters until now.
+        tidy(kernel);
+        rewrite(kernel, |b, value| {
+            let which = match b.func[value].op {
+                Op::ImageField(ImageField::ChannelOrder) => 0,
+                Op::ImageField(ImageField::ChannelType) => 1,
+                _ => return None,
+            };
+            let (_, format) = images.iter().find(|(image, _)| *image == b.func[value].args[0])?;
+            Some(b.func.constant(Type::I32, format[which]?))
+        });
+    }
+}
+
+/// Decides what `MulAdd` means on this CPU.
+pub(super) fn resolve_mul_add(func: &mut Function, has_fma: bool) {
+    if has_fma {
+        for inst in func.values.values_mut().filter(|inst| inst.op == Op::MulAdd) {
+            inst.op = Op::Fma;
+        }
+        return;
+    }
+    rewrite(func, |b, value| {
+        let (Op::MulAdd, &[x, y, z]) = (b.func[value].op, &b.func[value].args[..]) else {
+            return None;
+        };
+        let product = b.binary(Binary::FMul, x, y);
+        Some(b.binary(Binary::FAdd, product, z))
+    });
+}
