@@ -93,7 +93,11 @@ fn translate(
     let preprocessor =
         Preprocessor::new(arena, options, includes, sources, &mut symbols, diagnostics);
     let mut tokens = preprocessor.run(source, name).ok()?;
-    let preprocessed = preprocess::print(&tokens, sources, &symbols);
+    let preprocessed = preprocess::print(&tokens, sources, &symbols).map_err(|pos| {
+        let limit = limits::SOURCE_BYTES >> 20;
+        diagnostics.error(pos, format!("the expanded source is over the limit of {limit} MiB"));
+    });
+    let preprocessed = preprocessed.ok()?;
     let pragmas = Pragmas::extract(&mut tokens, &symbols);
     let unit = syntax::parse(arena, &tokens, &symbols, options.standard, diagnostics)?;
     let input =

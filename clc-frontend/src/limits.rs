@@ -4,7 +4,7 @@
 pub const SOURCE_BYTES: usize = 64 << 20;
 
 /// Tokens in one file, in one macro's expansion, and in the preprocessed program.
-pub const TOKENS: usize = 6_000_000;
+pub const TOKENS: usize = 4_000_000;
 
 /// Tokens that the preprocessor may read, copy or make, in all.
 pub const PREPROCESSOR_STEPS: usize = 24_000_000;

@@ -240,3 +240,27 @@ fn name_length(text: &[u8], mut length: usize) -> usize {
 fn first_char(text: &[u8]) -> Option<char> {
     text[..text.len().min(4)].utf8_chunks().next()?.valid().chars().next()
 }
+
+/// The message for a token that is no part of the language.
+pub fn describe_invalid(spelling: &[u8]) -> String {
+    let Ok(text) = std::str::from_utf8(spelling) else {
+        return match spelling {
+            [0x91..=0x94] => "typographic quotation mark (Windows-1252); use \" or '".to_owned(),
+            _ => format!("stray byte {:#04x}; outside comments, source must be UTF-8", spelling[0]),
+        };
+    };
+    let code = text.chars().next().map_or(0, u32::from);
+    match text {
+        "\"" | "'" => format!("this {text} is not closed on its line"),
+        "“" | "”" | "„" | "«" | "»" => {
+            format!("typographic quotation mark `{text}`; use \"")
+        }
+        "‘" | "’" | "‚" | "´" => format!("typographic quotation mark `{text}`; use '"),
+        "‐" | "‑" | "–" | "—" | "−" => {
+            format!("typographic dash `{text}` (U+{code:04X}); use `-`")
+        }
+        "__asm" | "__asm__" => "inline assembly is not supported".to_owned(),
+        _ if text.bytes().all(|byte| byte.is_ascii_graphic()) => format!("stray `{text}`"),
+        _ => format!("stray character U+{code:04X}"),
+    }
+}

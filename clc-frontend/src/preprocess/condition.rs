@@ -3,7 +3,7 @@
 use super::{Outcome, Preprocessor};
 use crate::source::Pos;
 use crate::symbol::Symbols;
-use crate::token::{Kind, Operator, Token};
+use crate::token::{self, Kind, Operator, Token};
 use crate::{limits, literal};
 
 impl Preprocessor<'_, '_> {
@@ -12,6 +12,11 @@ impl Preprocessor<'_, '_> {
         self.in_condition = true;
         self.expand_alone(tokens, &mut expanded)?;
         self.in_condition = false;
+        if let Some(stray) = expanded.iter().find(|token| token.kind == Kind::Stray) {
+            self.diagnostics
+                .error(stray.pos, token::describe_invalid(self.symbols.bytes(stray.symbol)));
+            return Ok(false);
+        }
         let end = tokens.last().map_or(directive, |last| last.pos);
         let mut reader = Reader { rest: &expanded, end, symbols: self.symbols, depth: 0 };
         let value = reader.list(true).and_then(|value| match reader.rest {

@@ -38,6 +38,8 @@ impl<'a> Preprocessor<'a, '_> {
                 }
                 _ => {}
             }
+            // A very long token costs every later stage more.
+            self.spend(self.symbols.bytes(token.symbol).len() / 8, token.pos)?;
             output.push(token);
             self.check_length(output)?;
         }

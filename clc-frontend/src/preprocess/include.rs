@@ -3,7 +3,7 @@
 use super::{Outcome, Preprocessor};
 use crate::limits;
 use crate::source::Pos;
-use crate::token::{Kind, Operator, Token};
+use crate::token::{self, Kind, Operator, Token};
 
 /// Where a file comes from, and its name there.
 pub enum Origin {
@@ -57,6 +57,10 @@ impl Preprocessor<'_, '_> {
         let name = match (expanded.first().map(|first| first.kind), close) {
             (Some(Kind::String), _) => self.spell(&expanded[..1]),
             (Some(Kind::Operator(Operator::Lt)), Some(close)) => self.spell(&expanded[..=close]),
+            (Some(Kind::Stray), _) => {
+                return self
+                    .stop(pos, token::describe_invalid(self.symbols.bytes(expanded[0].symbol)));
+            }
             _ => return self.stop(pos, "expected \"file\" or <file>"),
         };
         Ok(String::from_utf8_lossy(&name[1..name.len() - 1]).into_owned())

@@ -3,15 +3,16 @@
 //! Program binaries store this text, so every later release must still read it. Tokens keep their
 //! file and line, and their column unless a macro's expansion is in the way.
 
-use crate::literal;
-use crate::source::{Line, Sources};
+use crate::source::{Line, Pos, Sources};
 use crate::symbol::Symbols;
 use crate::token::{Kind, Token};
+use crate::{limits, literal};
 
 /// The words of the pragma that turns macro expansion off.
 pub const VERBATIM: [&str; 2] = ["ferrocl", "preprocessed"];
 
-pub fn print(tokens: &[Token], sources: &Sources, symbols: &Symbols<'_>) -> Vec<u8> {
+/// Fails at the token where the text has become too long to be compiled again.
+pub fn print(tokens: &[Token], sources: &Sources, symbols: &Symbols<'_>) -> Result<Vec<u8>, Pos> {
     let mut text = format!("#pragma {}", VERBATIM.join(" ")).into_bytes();
     text.reserve(tokens.len() * 4);
     // The line being written, and where it starts in the text; none after a directive.
@@ -20,6 +21,9 @@ pub fn print(tokens: &[Token], sources: &Sources, symbols: &Symbols<'_>) -> Vec<
     let mut previous_end = None;
     for token in tokens.iter().filter(|token| token.kind != Kind::End) {
         let (spelling, offset) = (symbols.bytes(token.symbol), token.pos.offset());
+        if text.len() + spelling.len() > limits::SOURCE_BYTES {
+            return Err(token.pos);
+        }
         if token.kind == Kind::Pragma {
             text.extend_from_slice(b"\n#pragma ");
             text.extend_from_slice(spelling);
@@ -53,5 +57,5 @@ pub fn print(tokens: &[Token], sources: &Sources, symbols: &Symbols<'_>) -> Vec<
         previous_end = (!token.pos.is_expanded()).then_some(offset + spelling.len());
     }
     text.push(b'\n');
-    text
+    Ok(text)
 }

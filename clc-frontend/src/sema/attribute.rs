@@ -4,7 +4,7 @@ use ferrocl_abi::limits::ALIGNMENT;
 use ferrocl_ir::Inline;
 
 use super::{Checked, Sema};
-use crate::syntax::ast::{Attribute, ExprKind, Specifier, SpecifierKind};
+use crate::syntax::ast::{Attribute, Expr, ExprKind, Specifier, SpecifierKind};
 use crate::token::Kind;
 
 /// What the attributes of one declaration say.
@@ -16,11 +16,17 @@ pub struct Attributes<'a> {
     pub weak: bool,
     pub unroll: bool,
     pub inline: Inline,
-    pub vector_lanes: Option<u16>,
+    pub vector: Option<VectorSize>,
     pub required_size: Option<[u64; 3]>,
     pub size_hint: Option<[u64; 3]>,
     /// The argument of `vec_type_hint`.
     pub type_hint: Option<&'a str>,
+}
+
+#[derive(Clone, Copy)]
+pub enum VectorSize {
+    Lanes(u64),
+    Bytes(u64),
 }
 
 #[derive(Clone, Copy)]
@@ -31,7 +37,7 @@ enum Known {
     Weak,
     Unroll,
     Inline(Inline),
-    VectorLanes,
+    Vector(fn(u64) -> VectorSize),
     RequiredSize,
     SizeHint,
     TypeHint,
@@ -51,7 +57,8 @@ fn known(name: &str) -> Option<Known> {
         "opencl_unroll_hint" => Known::Unroll,
         "always_inline" => Known::Inline(Inline::Always),
         "noinline" => Known::Inline(Inline::Never),
-        "ext_vector_type" => Known::VectorLanes,
+        "ext_vector_type" => Known::Vector(VectorSize::Lanes),
+        "vector_size" => Known::Vector(VectorSize::Bytes),
         "reqd_work_group_size" => Known::RequiredSize,
         "work_group_size_hint" => Known::SizeHint,
         "vec_type_hint" => Known::TypeHint,
@@ -89,10 +96,7 @@ impl<'a> Sema<'a, '_> {
                 }
                 _ => return self.error(at, "an alignment must be a power of two, up to 65536"),
             },
-            (Known::VectorLanes, [lanes]) => match self.positive(lanes)? {
-                lanes @ (1..=4 | 8 | 16) => all.vector_lanes = Some(lanes as u16),
-                _ => return self.error(at, "a vector has 2, 3, 4, 8 or 16 components"),
-            },
+            (Known::Vector(unit), [size]) => all.vector = Some(unit(self.positive(size)?)),
             (Known::RequiredSize | Known::SizeHint, [x, y, z]) => {
                 let size = Some([self.positive(x)?, self.positive(y)?, self.positive(z)?]);
                 match known {
@@ -111,7 +115,7 @@ impl<'a> Sema<'a, '_> {
         Ok(())
     }
 
-    fn positive(&mut self, expr: &crate::syntax::ast::Expr<'a>) -> Checked<u64> {
+    fn positive(&mut self, expr: &Expr<'a>) -> Checked<u64> {
         match self.integer_constant(expr)? {
             value @ 1.. => Ok(value as u64),
             _ => self.error(expr.at, "this must be greater than zero"),

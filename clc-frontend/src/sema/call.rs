@@ -53,13 +53,13 @@ impl<'a> Sema<'a, '_> {
             _ => None,
         };
         // Overloads join the built-in ones, and a mere prototype of a built-in stands for it.
-        let may_be_builtin = match only {
-            Some(_) => !self.defined.contains(&name.symbol),
-            None => !matches!(ranked[..], [(0, _), ..]),
-        };
-        if may_be_builtin
+        let is_defined = self.defined.contains(&name.symbol);
+        let is_exact = matches!(ranked[..], [(0, _), ..]);
+        if !(is_defined && (is_exact || only.is_some()))
             && builtins::is_builtin(text, self.dialect())
             && let Ok(overload) = self.resolve(text, args)
+            && (!is_exact
+                || args.iter().zip(&overload.params).all(|(arg, ty)| is_passed_as_is(arg, *ty)))
         {
             return self.apply_builtin(overload, args, at);
         }
@@ -97,7 +97,7 @@ impl<'a> Sema<'a, '_> {
     }
 
     #[inline(never)]
-    pub(super) fn call_builtin(&mut self, name: Name, args: &[Node<'a>]) -> Checked<Node<'a>> {
+    fn call_builtin(&mut self, name: Name, args: &[Node<'a>]) -> Checked<Node<'a>> {
         let text = self.text(name.symbol);
         match self.resolve(text, args) {
             Ok(overload) => {
@@ -125,11 +125,7 @@ impl<'a> Sema<'a, '_> {
         }
     }
 
-    pub(super) fn resolve(
-        &self,
-        name: &str,
-        args: &[Node<'a>],
-    ) -> Result<Overload, builtins::Mismatch> {
+    fn resolve(&self, name: &str, args: &[Node<'a>]) -> Result<Overload, builtins::Mismatch> {
         let types: SmallVec<[_; 4]> = args.iter().map(|arg| arg.ty.for_builtin()).collect();
         builtins::resolve(name, &types, self.dialect())
     }
@@ -178,6 +174,10 @@ impl<'a> Sema<'a, '_> {
         };
         self.alloc(Type::new(kind))
     }
+}
+
+fn is_passed_as_is(arg: Node<'_>, param: builtins::Ty) -> bool {
+    arg.ty.pointee().is_some() || arg.ty.for_builtin() == param
 }
 
 /// Ranks a conversion as Clang does: exact, more qualified, promoted, converted, widened, unrelated.

@@ -7,6 +7,7 @@ use super::types::{Kind, Ty, Type};
 use super::{Checked, Sema};
 use crate::builtins::Number;
 use crate::syntax::ast::At;
+use crate::token;
 
 /// The integer promotions.
 pub fn promoted(number: Number) -> Number {
@@ -129,12 +130,15 @@ impl<'a> Sema<'a, '_> {
         let changes = match value.integer() {
             Some(integer) => !fits.contains(&integer),
             None => {
-                let is_literal = self.spelling(value.at).contains(|c: char| c.is_ascii_digit());
+                let is_literal = self.input.tokens[value.at as usize].kind == token::Kind::Number;
                 is_literal && eval::float(from.scalar(), bits).fract() != 0.0
             }
         };
         if changes {
-            self.warn(value.at, format!("converting this constant to `{}` changes it", to.name()));
+            self.warn_of_value(
+                value.at,
+                format!("converting this constant to `{}` changes it", to.name()),
+            );
         }
     }
 

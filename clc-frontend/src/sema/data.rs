@@ -132,6 +132,11 @@ impl<'a> Sema<'a, '_> {
     }
 }
 
+/// Whether this is a constant number or address.
+pub fn is_static(value: Node<'_>) -> bool {
+    value.is_constant() || static_address(value).is_some()
+}
+
 /// The global that a pointer points into, and how far, if that is constant.
 fn static_address(mut pointer: Node<'_>) -> Option<(usize, i64)> {
     let mut offset = 0i64;

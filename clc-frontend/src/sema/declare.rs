@@ -143,7 +143,12 @@ impl<'a> Sema<'a, '_> {
         let local = self.declare_local(name, ty)?;
         let mut init = None;
         if let Some(value) = value {
-            let (ty, checked) = self.initialiser(ty, value)?;
+            let (ty, checked) = match self.initialiser(ty, value) {
+                Ok(checked) => checked,
+                // Its uses can still be checked.
+                Err(_) if ty.size().is_some() && !ty.qualifiers.is_const => return Ok(()),
+                Err(error) => return Err(error),
+            };
             self.frame.locals[local].ty = ty;
             if let Init::Value(value) = checked
                 && value.is_constant()

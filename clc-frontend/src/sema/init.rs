@@ -3,6 +3,7 @@
 //! A list is read with a stack of cursors: one for the object in braces, and one for each member
 //! that a designator or left-out braces have led into.
 
+use super::data::is_static;
 use super::tree::{Content, Init, Node, Part};
 use super::types::{Kind, Ty, Type};
 use super::{Checked, Sema};
@@ -304,9 +305,20 @@ impl<'a> Sema<'a, '_> {
             let limit = limits::REPEATED_INITIALISERS;
             return self.error(at, format!("ranges initialise over {limit} elements"));
         }
+        let mut later = Vec::new();
+        for part in &mut parts.list[originals] {
+            let mut content = part.content;
+            // The value is evaluated only once.
+            if let Content::Value(value) = content
+                && self.frame.is_in_function()
+                && !is_static(value)
+            {
+                [part.content, content] = self.saved(value).map(Content::Value);
+            }
+            later.push(Part { content, ..*part });
+        }
         for step in 1..=extra {
-            for index in originals.clone() {
-                let Part { offset, content } = parts.list[index];
+            for &Part { offset, content } in &later {
                 parts.push(offset + step * stride(cursor.ty), content);
             }
         }

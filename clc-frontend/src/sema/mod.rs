@@ -91,6 +91,8 @@ struct Sema<'a, 'd> {
     /// The function being defined.
     frame: stmt::Frame<'a>,
 
+    /// Whether a constant condition rules out the code being checked.
+    is_dead: bool,
     depth: usize,
     constant_bytes: u64,
     repeated_parts: usize,
@@ -115,6 +117,7 @@ pub fn check<'a>(input: Input<'a>, unit: Unit<'a>, diagnostics: &mut Diagnostics
         strings: FxHashMap::default(),
         lost: unit.lost,
         frame: stmt::Frame::default(),
+        is_dead: false,
         depth: 0,
         constant_bytes: 0,
         repeated_parts: 0,
@@ -141,6 +144,22 @@ impl<'a> Sema<'a, '_> {
     #[cold]
     fn warn(&mut self, at: At, text: impl Into<String>) {
         self.diagnostics.warning(self.input.tokens[at as usize].pos, text);
+    }
+
+    /// A warning that means nothing in code that never runs.
+    fn warn_of_value(&mut self, at: At, text: impl Into<String>) {
+        if !self.is_dead {
+            self.warn(at, text);
+        }
+    }
+
+    #[inline]
+    fn dead_if<T>(&mut self, is_dead: bool, check: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.is_dead;
+        self.is_dead |= is_dead;
+        let result = check(self);
+        self.is_dead = outer;
+        result
     }
 
     /// An error that says of `name` that it `clashes` with the declaration at `before`.

@@ -4,7 +4,7 @@ use ferrocl_ir::{self as ir, Binary, Cast, Cond, Op};
 use smallvec::SmallVec;
 
 use super::convert::{common, is_null};
-use super::tree::{Init, Kind, Node};
+use super::tree::{Kind, Node};
 use super::types::{Ty, Type};
 use super::{Checked, Sema};
 use crate::builtins::Number;
@@ -48,7 +48,10 @@ impl<'a> Sema<'a, '_> {
         }
         let mut result = self.value(expr);
         for &(op, right, at) in steps.iter().rev() {
-            result = match (result, self.value(right)) {
+            let known = result.ok().and_then(|left| left.integer());
+            let is_dead = known
+                .is_some_and(|left| op == if left == 0 { Operator::And } else { Operator::Or });
+            result = match (result, self.dead_if(is_dead, |sema| sema.value(right))) {
                 (Ok(left), Ok(right)) => self.binary(op, left, right, at),
                 (Err(error), _) | (_, Err(error)) => Err(error),
             };
@@ -96,7 +99,7 @@ impl<'a> Sema<'a, '_> {
             && matches!(op, Operator::Div | Operator::Rem)
             && b.integer() == Some(0)
         {
-            self.warn(at, "division by zero");
+            self.warn_of_value(at, "division by zero");
         }
         // A compound assignment reads its place after it has evaluated the right side.
         let right_first = matches!(a.kind, Kind::Old);
@@ -288,17 +291,17 @@ impl<'a> Sema<'a, '_> {
         at: At,
     ) -> Checked<Node<'a>> {
         let mut test = self.value(test)?;
+        let known = test.integer().map(|value| value != 0);
         let yes = match yes {
-            Some(yes) => self.value(yes)?,
+            Some(yes) => self.dead_if(known == Some(false), |sema| sema.value(yes))?,
             None if test.is_constant() => test,
             None => {
-                let local = self.add_local(test.ty);
-                let saved = self.node(at, test.ty, Kind::Temporary(local, Init::Value(test)));
-                test = self.node(at, test.ty, Kind::Load(saved));
-                self.node(at, test.ty, Kind::Load(self.node(at, test.ty, Kind::Local(local))))
+                let again;
+                [test, again] = self.saved(test);
+                again
             }
         };
-        let no = self.value(no)?;
+        let no = self.dead_if(known == Some(true), |sema| sema.value(no))?;
         match test.ty.shape() {
             Some((mask, lanes @ 2..)) => self.select(test, mask, lanes, [yes, no], at),
             _ => self.choose(test, yes, no, at),

@@ -88,6 +88,14 @@ impl<'a> Sema<'a, '_> {
         self.node(at, ty, Kind::Temporary(local, init))
     }
 
+    /// An expression that evaluates `value` and keeps it, and one that gives it again.
+    pub(super) fn saved(&mut self, value: Node<'a>) -> [Node<'a>; 2] {
+        let local = self.add_local(value.ty);
+        let node = |kind| self.node(value.at, value.ty, kind);
+        [Kind::Temporary(local, Init::Value(value)), Kind::Local(local)]
+            .map(|place| node(Kind::Load(node(place))))
+    }
+
     /// The address of a place, or of a read-only copy of a value.
     pub(super) fn address_of_any(&mut self, expr: Node<'a>) -> Checked<Node<'a>> {
         if expr.is_place() && !matches!(expr.kind, Kind::Swizzle(..)) {
@@ -157,7 +165,10 @@ impl<'a> Sema<'a, '_> {
             && !(0..=count.into()).contains(&index)
             && !self.is_from_macro(at)
         {
-            self.warn(at, format!("index {index} is outside this array of {count} elements"));
+            self.warn_of_value(
+                at,
+                format!("index {index} is outside this array of {count} elements"),
+            );
         }
         let base = self.load(base)?;
         let (pointer, index) = if base.ty.is_integer() { (index, base) } else { (base, index) };

@@ -5,7 +5,7 @@ use ferrocl_abi::kernel::Access;
 use ferrocl_ir::Space;
 use smallvec::SmallVec;
 
-use super::attribute::Attributes;
+use super::attribute::{Attributes, VectorSize};
 use super::types::{Kind, Prototype, Qualifiers, Ty, Type};
 use super::{Checked, Entity, Reported, Sema};
 use crate::builtins::Number;
@@ -106,7 +106,7 @@ impl<'a> Sema<'a, '_> {
     pub(super) fn type_of(&mut self, operand: &ast::Expr<'a>) -> Checked<Ty<'a>> {
         match operand.kind {
             ExprKind::Type(name) => self.type_name(name),
-            _ => Ok(self.expr(operand)?.ty),
+            _ => Ok(self.dead_if(true, |sema| sema.expr(operand))?.ty),
         }
     }
 
@@ -150,11 +150,8 @@ impl<'a> Sema<'a, '_> {
         attributes: &[Specifier<'a>],
     ) -> Checked<Specified<'a>> {
         self.attributes(attributes, &mut result.attributes);
-        if let (Some(lanes), Kind::Number(number, 1)) =
-            (result.attributes.vector_lanes, result.ty.kind)
-            && number != Number::Bool
-        {
-            result.ty = self.qualified(Type::number(number, lanes), result.ty.qualifiers);
+        if let (Some(size), Some(name)) = (result.attributes.vector, declarator.name) {
+            result.ty = self.vector_type(result.ty, size, name.at)?;
         }
         for layer in declarator.layers() {
             let (inner, at) = (result.ty, layer.at);
@@ -173,7 +170,7 @@ impl<'a> Sema<'a, '_> {
                 }
                 LayerKind::Array(_, count) => self.array_type(inner, count, at)?,
                 LayerKind::Function(params, variadic) => {
-                    self.function_type(inner, params, variadic, at)?
+                    self.nested(at, |sema| sema.function_type(inner, params, variadic, at))?
                 }
             };
             if result.ty.depth() > limits::TYPE_DEPTH {
@@ -181,6 +178,19 @@ impl<'a> Sema<'a, '_> {
             }
         }
         Ok(result)
+    }
+
+    fn vector_type(&mut self, element: Ty<'a>, size: VectorSize, at: At) -> Checked<Ty<'a>> {
+        let lanes = match size {
+            VectorSize::Lanes(lanes) => lanes,
+            VectorSize::Bytes(bytes) => bytes / self.size_of(element, at)?.max(1),
+        };
+        match (element.shape(), lanes) {
+            (Some((number, 1)), 1..=4 | 8 | 16) if number != Number::Bool => {
+                Ok(self.qualified(Type::number(number, lanes as u16), element.qualifiers))
+            }
+            _ => self.error(at, format!("no vector has {lanes} components of `{element}`")),
+        }
     }
 
     fn array_type(

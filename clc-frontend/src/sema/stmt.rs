@@ -91,7 +91,7 @@ impl<'a> Sema<'a, '_> {
             StmtKind::Block(items) => {
                 self.scoped(|sema| items.iter().for_each(|item| sema.statement(item)));
             }
-            StmtKind::If(..) => self.ladder(statement),
+            StmtKind::If(..) => self.dead_if(false, |sema| sema.ladder(statement)),
             StmtKind::Switch(value, body) => self.switch(value, body),
             StmtKind::Loop(head, body) => self.scoped(|sema| sema.repeat(head, body, at)),
             StmtKind::Labelled(..) => {
@@ -142,13 +142,14 @@ impl<'a> Sema<'a, '_> {
         Ok(())
     }
 
-    fn branch(&mut self, test: &ast::Expr<'a>, yes: Label, no: Label) {
+    /// Returns the outcome of the test, if that is constant.
+    fn branch(&mut self, test: &ast::Expr<'a>, yes: Label, no: Label) -> Option<bool> {
         if matches!(test.kind, ExprKind::Assign(None, ..)) {
             self.warn(test.at, "an assignment is used as a condition; did you mean `==`?");
         }
-        if let Ok(test) = self.value(test).and_then(|value| self.condition(value)) {
-            self.emit(Stmt::Branch(test, yes, no));
-        }
+        let test = self.value(test).and_then(|value| self.condition(value)).ok()?;
+        self.emit(Stmt::Branch(test, yes, no));
+        test.lane(0).map(|truth| truth != 0)
     }
 
     /// An `if`, and the `else if`s after it.
@@ -158,9 +159,10 @@ impl<'a> Sema<'a, '_> {
         while let Some(&ast::Stmt { kind: StmtKind::If(test, then, otherwise), .. }) = rest {
             let yes = self.frame.label();
             let no = if otherwise.is_some() { self.frame.label() } else { end };
-            self.branch(test, yes, no);
+            let known = self.branch(test, yes, no);
             self.emit(Stmt::Label(yes));
-            self.statement(then);
+            self.dead_if(known == Some(false), |sema| sema.statement(then));
+            self.is_dead |= known == Some(true);
             if otherwise.is_some() {
                 self.emit(Stmt::Goto(end));
                 self.emit(Stmt::Label(no));
@@ -195,7 +197,7 @@ impl<'a> Sema<'a, '_> {
         self.emit(Stmt::Label(next));
         self.frame.statements.extend(step.map(Stmt::Expr));
         match head.test {
-            Some(test) if head.body_first => self.branch(test, top, end),
+            Some(test) if head.body_first => _ = self.branch(test, top, end),
             _ => self.emit(Stmt::Goto(top)),
         }
         self.emit(Stmt::Label(end));

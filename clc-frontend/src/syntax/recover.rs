@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::ast::At;
 use super::feed::{Feed, Terminal};
 use crate::diagnostic::Diagnostics;
-use crate::token::Kind;
+use crate::token::{self, Kind};
 
 /// Runs of tokens, perhaps empty, that each stand for one semicolon.
 #[derive(Default)]
@@ -50,6 +50,7 @@ impl Feed<'_, '_> {
             let run = self.statement(start, error.at, true);
             self.repairs.0.insert(run.start, run.end);
         } else if error.expects(";")
+            && !error.expects("BASIC")
             && error.found != Some(Terminal::Invalid)
             && (token.first || token.kind == Kind::CloseBrace)
         {
@@ -59,11 +60,13 @@ impl Feed<'_, '_> {
         } else {
             let mut pos = token.pos;
             let text = match error.found {
-                Some(Terminal::Invalid) => invalid(self.symbols.bytes(token.symbol)),
-                _ => match self.undeclared_type(error) {
-                    Some(at) => {
+                Some(Terminal::Invalid) => {
+                    token::describe_invalid(self.symbols.bytes(token.symbol))
+                }
+                _ => match self.misused_word(error) {
+                    Some((at, text)) => {
                         pos = self.tokens[at].pos;
-                        format!("unknown type `{}`", self.symbols.text(self.tokens[at].symbol))
+                        format!("{text} `{}`", self.symbols.text(self.tokens[at].symbol))
                     }
                     None => self.describe(error),
                 },
@@ -71,6 +74,17 @@ impl Feed<'_, '_> {
             diagnostics.error(pos, text);
             let run = self.statement(start, error.at, error.found.is_none());
             self.repairs.0.insert(run.start, run.end);
+        }
+    }
+
+    /// The word that is the true cause, if there is one, and what to say before it.
+    fn misused_word(&mut self, error: &Unexpected) -> Option<(usize, &'static str)> {
+        let before = (error.at as usize).checked_sub(1)?;
+        match (self.terminal(self.tokens[before]), error.found?) {
+            (Terminal::Modifier(_), Terminal::Assign | Terminal::Comma) => {
+                Some((before, "a name cannot be the keyword"))
+            }
+            _ => Some((self.undeclared_type(error)?, "unknown type")),
         }
     }
 
@@ -173,29 +187,5 @@ impl Feed<'_, '_> {
             previous = terminal;
         }
         from..self.tokens.len() as At - 1
-    }
-}
-
-/// The message for a token that is no part of the language.
-fn invalid(spelling: &[u8]) -> String {
-    let Ok(text) = std::str::from_utf8(spelling) else {
-        return match spelling {
-            [0x91..=0x94] => "typographic quotation mark (Windows-1252); use \" or '".to_owned(),
-            _ => format!("stray byte {:#04x}; outside comments, source must be UTF-8", spelling[0]),
-        };
-    };
-    let code = text.chars().next().map_or(0, u32::from);
-    match text {
-        "\"" | "'" => format!("this {text} is not closed on its line"),
-        "“" | "”" | "„" | "«" | "»" => {
-            format!("typographic quotation mark `{text}`; use \"")
-        }
-        "‘" | "’" | "‚" | "´" => format!("typographic quotation mark `{text}`; use '"),
-        "‐" | "‑" | "–" | "—" | "−" => {
-            format!("typographic dash `{text}` (U+{code:04X}); use `-`")
-        }
-        "__asm" | "__asm__" => "inline assembly is not supported".to_owned(),
-        _ if text.bytes().all(|byte| byte.is_ascii_graphic()) => format!("stray `{text}`"),
-        _ => format!("stray character U+{code:04X}"),
     }
 }

@@ -1,0 +1,2 @@
+#include "absent.h"
+Absent nothing_more_is_reported;

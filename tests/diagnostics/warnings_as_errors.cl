@@ -1,0 +1,2 @@
+//! options -Werror
+int ends(void) {}

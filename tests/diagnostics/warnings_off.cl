@@ -1,0 +1,2 @@
+//! options -w
+int ends(void) {}
