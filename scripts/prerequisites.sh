@@ -32,6 +32,12 @@ need_headers() {
         install_package ocl-icd-opencl-dev ocl-icd-devel ocl-icd
 }
 
+# Another vendor's platform, for the tests of living beside one.
+need_pocl() {
+    [ -e "${POCL_ICD_FILE:-/etc/OpenCL/vendors/pocl.icd}" ] ||
+        install_package pocl-opencl-icd pocl pocl
+}
+
 # A program whose package has its name.
 need_program() {
     command -v "$1" >/dev/null || install_package "$1" "$1" "$1"

@@ -55,6 +55,8 @@ struct Frame<'a> {
     block: Block,
     /// How many of the block's instructions have begun.
     begun: usize,
+    /// How many calls of the current [`Op::Map`] have returned.
+    mapped: usize,
 }
 
 pub(super) struct WorkItem<'a> {
@@ -105,6 +107,11 @@ impl<'a> WorkItem<'a> {
                     frame.gather(&func[value].args, &mut result);
                     self.frames.push(Frame::new(machine, callee, &result)?);
                 }
+                Op::Map(callee) => {
+                    result
+                        .extend(func[value].args.iter().map(|&arg| frame.lane(arg, frame.mapped)));
+                    self.frames.push(Frame::new(machine, callee, &result)?);
+                }
                 _ => {
                     frame.execute(machine, &self.ids, &func[value], &mut result)?;
                     frame.set(value, &result);
@@ -132,7 +139,7 @@ impl<'a> WorkItem<'a> {
                 if let Some(caller) = self.frames.last_mut()
                     && let Some(call) = caller.current()
                 {
-                    caller.set(call, passed);
+                    caller.receive(call, passed);
                 }
                 return Ok(());
             }
@@ -159,6 +166,7 @@ impl<'a> Frame<'a> {
             slots: slots.collect::<Result<_, _>>()?,
             block: Block::ENTRY,
             begun: 0,
+            mapped: 0,
         };
         frame.enter(Block::ENTRY, args);
         Ok(frame)
@@ -171,6 +179,24 @@ impl<'a> Frame<'a> {
 
     fn get(&self, value: Value) -> &[u64] {
         &self.lanes[self.starts[value]..][..usize::from(self.func.ty(value).lanes)]
+    }
+
+    /// One lane of a vector, or a scalar, which serves all lanes.
+    fn lane(&self, value: Value, lane: usize) -> u64 {
+        let lanes = self.get(value);
+        lanes[lane.min(lanes.len() - 1)]
+    }
+
+    /// Takes the result of a call. A map with lanes to go is made to begin again.
+    fn receive(&mut self, call: Value, result: &[u64]) {
+        let inst = &self.func[call];
+        self.lanes[self.starts[call] + self.mapped..][..result.len()].copy_from_slice(result);
+        if let Op::Map(_) = inst.op {
+            let lanes =
+                inst.args.iter().map(|&arg| self.func.ty(arg).lanes).fold(inst.ty.lanes, u16::max);
+            self.mapped = (self.mapped + 1) % usize::from(lanes);
+            self.begun -= usize::from(self.mapped != 0);
+        }
     }
 
     fn set(&mut self, value: Value, lanes: &[u64]) {
@@ -213,9 +239,7 @@ impl<'a> Frame<'a> {
                 for lane in 0..usize::from(ty.lanes) {
                     let mut args = [0; 3];
                     for (arg, &value) in args.iter_mut().zip(&inst.args) {
-                        // A select's one condition serves all lanes.
-                        let lanes = self.get(value);
-                        *arg = lanes[lane.min(lanes.len() - 1)];
+                        *arg = self.lane(value, lane);
                     }
                     let args = &args[..inst.args.len()];
                     let bits = lanewise(op, ty_of(0).scalar, ty.scalar, args, machine.fuses);
