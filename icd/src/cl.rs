@@ -179,6 +179,8 @@ pub const DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: u32 = 0x1072;
 pub const FP_DENORM: u64 = 1 << 0;
 pub const FP_INF_NAN: u64 = 1 << 1;
 pub const FP_ROUND_TO_NEAREST: u64 = 1 << 2;
+pub const FP_ROUND_TO_ZERO: u64 = 1 << 3;
+pub const FP_ROUND_TO_INF: u64 = 1 << 4;
 pub const FP_FMA: u64 = 1 << 5;
 pub const FP_CORRECTLY_ROUNDED_DIVIDE_SQRT: u64 = 1 << 7;
 

@@ -15,7 +15,7 @@ use crate::status::{Result, require, status};
 pub const QUEUE_PROPERTIES: u64 =
     cl::QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | cl::QUEUE_PROFILING_ENABLE;
 
-const DOUBLE_CONFIG: u64 = cl::FP_DENORM | cl::FP_INF_NAN | cl::FP_ROUND_TO_NEAREST | cl::FP_FMA;
+const FP_CONFIG: u64 = cl::FP_DENORM | cl::FP_INF_NAN | cl::FP_ROUND_TO_NEAREST | cl::FP_FMA;
 
 const ATOMIC_CAPABILITIES: u64 = cl::DEVICE_ATOMIC_ORDER_RELAXED
     | cl::DEVICE_ATOMIC_ORDER_ACQ_REL
@@ -85,10 +85,11 @@ impl Query for Device {
                 info(LANGUAGE_VERSIONS.map(|version| Feature { name: "OpenCL C", version }))
             }
             cl::DEVICE_OPENCL_C_FEATURES => info(LANGUAGE_FEATURES),
-            cl::DEVICE_SINGLE_FP_CONFIG => {
-                info(DOUBLE_CONFIG | cl::FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
+            cl::DEVICE_SINGLE_FP_CONFIG => info(FP_CONFIG | cl::FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
+            // `cl_khr_fp64` demands the directed roundings, which only conversions can select.
+            cl::DEVICE_DOUBLE_FP_CONFIG => {
+                info(FP_CONFIG | cl::FP_ROUND_TO_ZERO | cl::FP_ROUND_TO_INF)
             }
-            cl::DEVICE_DOUBLE_FP_CONFIG => info(DOUBLE_CONFIG),
             cl::DEVICE_ATOMIC_MEMORY_CAPABILITIES => info(ATOMIC_CAPABILITIES),
             cl::DEVICE_ATOMIC_FENCE_CAPABILITIES => {
                 info(ATOMIC_CAPABILITIES | cl::DEVICE_ATOMIC_SCOPE_WORK_ITEM)
