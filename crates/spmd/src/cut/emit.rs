@@ -25,6 +25,8 @@ struct Emitter<'a> {
     homes: Table<Value, Option<Block>>,
     b: Builder<'a>,
     variables: Variables,
+    /// The ids are variables apart, since they are read only once the others are resolved.
+    ids: Variables,
     group: [Var; 3],
     local_id: [Var; 3],
     frame: Var,
@@ -40,7 +42,7 @@ pub(super) fn emit(pieces: &Pieces, plan: &Plan<'_>, frame_step: u64) -> Functio
         pieces.body.params().iter().map(|&param| pieces.body.ty(param)).collect();
     let mut func = Function::new(&pieces.body.name, &types[..2], Type::VOID);
     func.slots = pieces.body.slots.clone();
-    let mut variables = Variables::default();
+    let (mut variables, mut ids) = (Variables::default(), Variables::default());
     let carried = pieces.carried.iter().map(|(value, way)| {
         let mut declare = || variables.declare(pieces.body.ty(value));
         (value, (declare(), (way == Way::Shared).then(declare)))
@@ -51,21 +53,23 @@ pub(super) fn emit(pieces: &Pieces, plan: &Plan<'_>, frame_step: u64) -> Functio
         homes: pieces.body.homes(),
         b: Builder::new(&mut func, Block::ENTRY),
         carried: carried.collect(),
-        group: [(); 3].map(|()| variables.declare(Type::I64)),
-        local_id: [(); 3].map(|()| variables.declare(Type::I64)),
+        group: [(); 3].map(|()| ids.declare(Type::I64)),
+        local_id: [(); 3].map(|()| ids.declare(Type::I64)),
         frame: variables.declare(types[2]),
         next_stop: variables.declare(Type::I32),
         variables,
+        ids,
     };
     emitter.groups(frame_step);
 
-    let Emitter { mut variables, group, local_id, .. } = emitter;
+    let Emitter { variables, mut ids, group, local_id, .. } = emitter;
+    variables.finish(&mut func);
     // The ids are read at each block's end, which is right because only blocks that hold none of
     // the kernel's code change them.
     rewrite(&mut func, |b, value| {
         let mut id = |b: &mut Builder<'_>, query, dim: usize| {
             let var = if query == Query::GroupId { group[dim] } else { local_id[dim] };
-            variables.read(b.func, var, b.block)
+            ids.read(b.func, var, b.block)
         };
         match b.func[value].op {
             Op::WorkItem(query, dim) => {
@@ -83,7 +87,7 @@ pub(super) fn emit(pieces: &Pieces, plan: &Plan<'_>, frame_step: u64) -> Functio
         }
         None
     });
-    variables.finish(&mut func);
+    ids.finish(&mut func);
     expand_switches(&mut func);
     func
 }
@@ -94,7 +98,7 @@ impl Emitter<'_> {
         for dim in 0..3 {
             let id =
                 get(&mut self.b, scratch, (offset_of!(Cursor, group) + 8 * dim) as u64, Type::I64);
-            self.write(self.group[dim], id);
+            self.ids.write(self.group[dim], self.b.block, id);
         }
         let end = get(&mut self.b, scratch, offset_of!(Cursor, end) as u64, Type::I64);
         let frames = get(&mut self.b, context, offset_of!(Context, frames) as u64, Type::I64);
@@ -146,7 +150,7 @@ impl Emitter<'_> {
         for dim in (0..3).rev().filter(|&dim| dim != lanes.dim).chain([lanes.dim]) {
             let step = if dim == lanes.dim { lanes.width } else { 1 };
             let zero = self.b.int(Type::I64, 0);
-            self.write(self.local_id[usize::from(dim)], zero);
+            self.ids.write(self.local_id[usize::from(dim)], self.b.block, zero);
             if self.plan.facts.local_size[usize::from(dim)].is_none_or(|size| size > step.into()) {
                 let size = self.b.emit(Op::WorkItem(Query::LocalSize, dim), Type::I64, &[]);
                 loops.push((self.begin_loop(), self.local_id[usize::from(dim)], step, size));
@@ -309,9 +313,9 @@ impl Emitter<'_> {
     }
 
     fn end_loop(&mut self, head: Block, counter: Var, step: i64, end: Value) {
-        let current = self.read(counter);
+        let current = self.ids.read(self.b.func, counter, self.b.block);
         let next = self.b.binary_imm(Binary::Add, current, step);
-        self.write(counter, next);
+        self.ids.write(counter, self.b.block, next);
         let (more, after) = (self.b.cmp(Cond::LtU, next, end), self.b.func.add_block());
         self.b.branch(more, head, after);
         self.b.block = after;
