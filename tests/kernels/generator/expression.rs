@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Generator, INPUTS, SHARE};
+use super::{Generator, INPUTS, PLANES, SHARE};
 use crate::harness::random::Random;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -119,8 +119,7 @@ impl Generator {
     /// An unsigned value that is the same for the whole group, where the whole group is.
     pub(super) fn uniform(&mut self) -> String {
         let counters = self.counters.iter().filter(|counter| counter.1).map(|c| c.0.clone());
-        let fixed =
-            ["n", "common", "group", "in[n]", "(uint)get_group_id(0)", "(uint)get_num_groups(1)"];
+        let fixed = ["n", "common", "group", "in[n]", "(uint)GROUP(0)", "(uint)get_global_size(1)"];
         let choices: Vec<String> = fixed.map(String::from).into_iter().chain(counters).collect();
         self.random.pick(&choices)
     }
@@ -129,7 +128,7 @@ impl Generator {
         let dim = self.random.pick(&[0, 0, 1, 2]);
         match self.random.below(6) {
             0 => format!("get_global_id({dim})"),
-            1 => format!("get_local_id({dim})"),
+            1 => format!("LOCAL({dim})"),
             2 => "lid".to_owned(),
             3 => "gid".to_owned(),
             _ => self.counter(),
@@ -155,7 +154,7 @@ impl Generator {
             3 => format!("(uchar)(gid + {})", 200 + self.random.below(56)),
             4 => format!("(uint)(gid + 0xfffffff9u) + 9u + {counter}"),
             5 => format!("(uint)get_global_id(0) + {counter} & {mask}"),
-            6 => format!("get_local_id(0) * {stride} + get_local_id(1) * 32"),
+            6 => format!("LOCAL(0) * {stride} + LOCAL(1) * 32"),
             7 => format!("gid / {stride}"),
             _ => "gid".to_owned(),
         }
@@ -180,13 +179,21 @@ impl Generator {
     /// An integer in the memory of this work-item.
     pub(super) fn place(&mut self, index: &str) -> String {
         let record = self.random.pick(&["left", "right"]);
-        match self.random.below(8) {
+        match self.random.below(13) {
             0 | 1 => format!("array[{index} & 7]"),
             2 => format!("array[{}]", self.counter()),
             3 => format!("{record}.{}", self.random.pick(&["tag", "word", "wide"])),
             4 => format!("{record}.pair[{index} & 1]"),
             5 => format!("out[gid * {SHARE} + {}]", self.counter()),
             6 => format!("out[gid * {SHARE} + {index} % {SHARE}]"),
+            7..=10 => {
+                let (ty, count, start) = self.random.pick(&PLANES);
+                let plane = self.counter();
+                format!("((global {ty} *)(out + {start} * items))[{plane} % {count} * items + gid]")
+            }
+            11 => {
+                format!("(({} *)array)[{index} % 32]", self.random.pick(&["uchar", "char"]))
+            }
             _ => format!("({index} & 1 ? &left.word : array + 2)[0]"),
         }
     }
@@ -194,7 +201,8 @@ impl Generator {
     pub(super) fn condition(&mut self, depth: u64) -> String {
         let relation = self.random.pick(&["<", "<=", ">", ">=", "==", "!="]);
         let ty = self.random.pick(&self.types);
-        match self.random.below(10) {
+        match self.random.below(11) {
+            10 => self.random.pick(&["flag", "odd", "(flag == odd)"]).to_owned(),
             0 if depth > 0 => {
                 let (a, b) = (self.condition(depth - 1), self.condition(depth - 1));
                 format!("({a} {} {b})", self.random.pick(&["&&", "||", "^", "&& !"]))
@@ -204,7 +212,7 @@ impl Generator {
                 self.random.pick(&["lid", "gid"]),
                 self.uniform()
             ),
-            2 => format!("(get_local_id(0) {relation} {})", self.random.below(20)),
+            2 => format!("(LOCAL(0) {relation} {})", self.random.below(20)),
             3 => format!("({} % 3 {relation} 1)", self.uniform()),
             4..=6 => format!(
                 "({} % {} == 1)",
@@ -262,6 +270,12 @@ impl Generator {
             ),
             1 => format!("fma({a}, {b}, {})", self.leaf(ty)),
             2 => format!("(-{a})"),
+            3 if self.random.one_in(2) => {
+                format!(
+                    "INEXACT({}, {a})",
+                    self.random.pick(&["sin", "exp", "log", "atan", "cbrt"])
+                )
+            }
             _ => format!("({a} {} {b})", self.random.pick(&["+", "-", "*", "+", "-", "*", "/"])),
         }
     }

@@ -6,7 +6,7 @@
 //! - a work-item has its own elements of the output, and each counter gets one kind of atomic;
 //! - barriers stand only where the whole group arrives;
 //! - every loop has a counter or burns fuel;
-//! - floats are never contracted, and no NaN's bits can be seen.
+//! - no NaN's bits can be seen, and a peer gets neither contraction nor inexact functions.
 //!
 //! Each statement has a line of its own, which the reducer relies on.
 
@@ -24,8 +24,14 @@ const KEEP: &str = "// keep";
 /// The elements of the input buffers; a power of two, above four times the most work-items.
 const INPUTS: u64 = 2048;
 
-/// The elements of `out` that each work-item has.
+/// The elements at the start of `out` that each work-item has side by side.
 const SHARE: u64 = 8;
+
+/// The arrays after those, of which each work-item has one element: their types and numbers, and
+/// where they start in multiples of the number of work-items.
+const PLANES: [(&str, u64, u64); 4] =
+    [("uint", 8, 8), ("ulong", 1, 16), ("ushort", 2, 18), ("uchar", 4, 19)];
+const OUTPUTS: u64 = 20;
 
 const MAX_GROUP_SIZE: u64 = 80;
 
@@ -34,15 +40,29 @@ const SHARED_PARAMS: &str = "global const uint *in, global const float *real, gl
                              global uint *counters, local uint *tile, uint n";
 const SHARED_ARGS: &str = "in, real, out, counters, tile, n";
 
-const PRELUDE: &str = "#pragma OPENCL FP_CONTRACT OFF
+const PRELUDE: &str = "#ifdef PEER
+#pragma OPENCL FP_CONTRACT OFF
+#define INEXACT(f, x) (x)
+#else
+#define INEXACT(f, x) f(x)
+#endif
 #define AXIS(d) (get_global_id(d) - get_global_offset(d))
-#define gid ((int)(AXIS(0) + get_global_size(0) * (AXIS(1) + get_global_size(1) * AXIS(2))))
 #define items ((int)(get_global_size(0) * get_global_size(1) * get_global_size(2)))
-#define lid ((uint)(get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2))))
-#define group ((uint)(get_local_size(0) * get_local_size(1) * get_local_size(2)))
+#define lid ((uint)(LOCAL(0) + SIZE(0) * (LOCAL(1) + SIZE(1) * LOCAL(2))))
+#define group ((uint)(SIZE(0) * SIZE(1) * SIZE(2)))
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
 typedef struct { uchar tag; uint word; short pair[2]; ulong wide; } record;
 constant uint table[8] = { 3, 0x80000000, 0, 77, 0xffffffff, 12345, 1, 0x7fffffff };
+";
+
+/// The work-group functions, and stand-ins for a kernel whose groups are the driver's to choose.
+const GROUPED: &str = "#define LOCAL get_local_id
+#define SIZE get_local_size
+#define GROUP get_group_id
+";
+const UNGROUPED: &str = "#define LOCAL(d) (AXIS(d) & 3)
+#define SIZE(d) 4
+#define GROUP(d) get_global_offset(d)
 ";
 
 /// A function that later ones can call. It takes a value and a pointer to a private `uint`.
@@ -86,9 +106,11 @@ pub fn generate(seed: u64) -> String {
         budget: 0,
         names: 0,
     };
-    generator.script();
-    generator.text += PRELUDE;
     let has_barriers = generator.random.one_in(2);
+    let grouped = has_barriers || generator.random.one_in(2);
+    generator.script(grouped);
+    generator.text += if grouped { GROUPED } else { UNGROUPED };
+    generator.text += PRELUDE;
     for _ in 0..generator.random.below(4) {
         generator.helper(has_barriers);
     }
@@ -109,7 +131,7 @@ impl Generator {
         format!("{prefix}{}", self.names)
     }
 
-    fn script(&mut self) {
+    fn script(&mut self, grouped: bool) {
         let random = &mut self.random;
         let dims = random.pick(&[1, 1, 1, 2, 2, 3]);
         let uneven = random.one_in(4);
@@ -126,22 +148,30 @@ impl Generator {
         }
         let items: u64 = global.iter().product();
         let n = random.below(items + 2);
+        let gid = match (dims, offset[0], random.one_in(2)) {
+            (1, 0, _) => "get_global_id(0)",
+            (2, _, true) => "AXIS(1) + get_global_size(1) * AXIS(0)",
+            _ => "AXIS(0) + get_global_size(0) * (AXIS(1) + get_global_size(1) * AXIS(2))",
+        };
+        let chosen = grouped || random.one_in(2);
         let bound = random.pick(&[4, 100, 1 << 32, 1_u64 << 32]);
         let [global, local, offset] = [global, local, offset]
             .map(|sizes| sizes.iter().map(u64::to_string).collect::<Vec<_>>().join(","));
+        let local = if chosen { format!(" local {local}") } else { String::new() };
         if uneven {
             self.line("//! options -cl-std=CL3.0");
         }
         self.line(format!("//! buffer in uint[{INPUTS}] = random({bound})"));
         self.line(format!("//! buffer real float[{INPUTS}] = random(10)"));
-        self.line(format!("//! buffer out uint[{}]", items * SHARE));
+        self.line(format!("//! buffer out uint[{}]", items * OUTPUTS));
         self.line("//! buffer counters uint[16]");
         self.line(format!("//! buffer hashes ulong[{items}]"));
         self.line(format!(
             "//! run test(in, real, out, counters, local {}, uint {n}, hashes) \
-             global {global} local {local} offset {offset}",
+             global {global}{local} offset {offset}",
             4 * MAX_GROUP_SIZE
         ));
+        self.line(format!("#define gid ((int)({gid}))"));
     }
 
     fn helper(&mut self, barriers_allowed: bool) {
@@ -168,7 +198,7 @@ impl Generator {
         self.declarations(&[]);
         self.budget = 3 + self.random.below(30);
         self.body(has_barriers, None);
-        self.line("ulong hash = 0;");
+        self.line("ulong hash = flag + 2 * odd;");
         for (name, ty) in self.variables.clone() {
             for lane in 0..ty.lanes {
                 let value = if ty.lanes == 1 { name.clone() } else { format!("{name}.s{lane:x}") };
@@ -189,6 +219,7 @@ impl Generator {
     fn declarations(&mut self, params: &[(&str, Ty)]) {
         self.variables = params.iter().map(|&(name, ty)| (name.to_owned(), ty)).collect();
         self.line("uint fuel = 12, common = n, array[8] = { 1, lid, 3, n };");
+        self.line("bool flag = lid & 2, odd = n & 1;");
         self.line("record left = { 1, gid, { -2, 3 }, n }, right = { lid };");
         let extra = (0..self.random.below(3)).map(|_| self.random.pick(&self.types));
         for ty in self.types.clone().into_iter().chain(extra.collect::<Vec<_>>()) {

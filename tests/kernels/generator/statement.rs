@@ -58,7 +58,7 @@ impl Generator {
         let nests = self.budget > 0 && self.indent < MAX_NESTING;
         let together = scope.together && !self.random.one_in(3);
         let inner = if together { scope.clone() } else { scope.apart() };
-        match self.random.below(24) {
+        match self.random.below(27) {
             0..=3 if nests => self.branch(&inner),
             4..=6 if nests && self.counters.len() < MAX_LOOPS => self.repeat(&inner),
             7 if nests => self.switch(&inner),
@@ -72,6 +72,11 @@ impl Generator {
             16 | 17 if self.counters.len() < 2 => self.call(scope),
             18 => self.atomic(),
             19..=21 => self.store(),
+            22 => {
+                let (name, test) = (self.random.pick(&["flag", "odd"]), self.condition(2));
+                self.line(format!("{name} = {test};"));
+            }
+            23 if self.counters.len() < 2 => self.sweep(),
             _ => self.assign(),
         }
     }
@@ -168,6 +173,26 @@ impl Generator {
         let rarely =
             if exit.starts_with("return") { self.test(scope.together) } else { "1".into() };
         self.line(format!("if ({test} && {rarely}) {exit}"));
+    }
+
+    /// A longer loop over an input, whose addresses step evenly.
+    fn sweep(&mut self) {
+        let (name, ty) = self.random.pick(&self.variables);
+        let counter = self.random.pick(&["int", "uint", "size_t", "uchar"]);
+        let first = self.random.pick(&["0", "1", "lid % 4", "n % 3"]);
+        let end = self.random.pick(&["16", "n % 20", "gid % 20", "(in[gid] & 15)"]);
+        let step = self.random.pick(&["k++", "k += 3"]);
+        let element = self.random.pick(&[
+            "in[gid + k * 40]",
+            "in[gid * 3 + k]",
+            "in[k] * in[1000 - gid - k]",
+            "in[(uchar)(k * 30 + gid)]",
+            "(in + gid)[k + 2] - (in + gid)[k + 1]",
+            "(array[k & 7] += in[k])",
+        ]);
+        let update = if ty.kind == Kind::Signed { "^=" } else { "+=" };
+        let head = format!("for ({counter} k = {first}; k < {end}; {step})");
+        self.line(format!("{head} {name} {update} ({ty})({element});"));
     }
 
     /// Passes values around the group. The tile is free again afterwards.

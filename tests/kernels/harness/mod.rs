@@ -46,14 +46,18 @@ fn run(path: &str, source: &[u8], announce: &dyn Fn(&str)) -> Result<(), Failure
     let oracle = interpreter.and_then(|mut backend| test.play(&mut backend, None));
     let oracle = oracle.map_err(|report| invalid(format!("[interpreter] {report}")))?;
 
-    let mut report = String::new();
+    let mut problems: Vec<(String, String)> = Vec::new();
     for (name, start) in backends::all() {
         announce(&name);
         let played = start(&test).and_then(|mut backend| test.play(&mut *backend, Some(&oracle)));
-        if let Err(problem) = played {
-            report += &format!("[{name}] {problem}\n");
+        let Err(problem) = played else { continue };
+        match problems.iter_mut().find(|(_, known)| *known == problem) {
+            Some((names, _)) => *names += &format!(", {name}"),
+            None => problems.push((name, problem)),
         }
     }
+    let report: String =
+        problems.iter().map(|(names, what)| format!("[{names}] {what}\n")).collect();
     if report.is_empty() { Ok(()) } else { Err(Failure { is_disagreement: true, report }) }
 }
 

@@ -67,7 +67,7 @@ impl Peer {
         let program = call!(cl, clCreateProgramWithSource(context => Handle, 1 => u32,
             &test.source.as_ptr() => *const *const u8, &test.source.len() => *const usize) creates);
         // Peers do not agree on quotes in options, and what they print cannot be read anyway.
-        let options = CString::new(format!("-w -DCHECK(x)= {}", test.script.options));
+        let options = CString::new(format!("-w -DPEER -DCHECK(x)= {}", test.script.options));
         let options = options.map_err(|error| error.to_string())?;
         call!(cl, clBuildProgram(program => Handle, 0 => u32, null() => Nothing,
             options.as_ptr() => *const c_char, null() => Nothing, null() => Nothing));
