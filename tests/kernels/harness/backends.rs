@@ -2,7 +2,7 @@
 
 use std::env;
 
-use ferrocl_compile::Settings;
+use ferrocl_compile::{Backend as Compiler, Settings};
 
 use super::Test;
 use super::native::Native;
@@ -11,16 +11,15 @@ use super::script::Run;
 
 /// Each configuration of the compiler: its name, its settings, and the threads that run a launch.
 fn configurations() -> Vec<(&'static str, Settings, usize)> {
-    let with_width = |width| {
-        let mut settings = Settings::default();
-        (settings.width, settings.verify) = (width, true);
-        settings
-    };
+    let with = |backend, width| Settings { backend, width, verify: true };
+    let (cranelift, wide) = (Some(Compiler::Cranelift), Some(Compiler::Wide));
     vec![
-        ("width 1", with_width(Some(1)), 1),
-        ("width 4", with_width(Some(4)), 1),
-        ("width 16", with_width(Some(16)), 3),
-        ("default", with_width(None), 2),
+        ("cranelift 1", with(cranelift, Some(1)), 1),
+        ("cranelift 4", with(cranelift, Some(4)), 1),
+        ("wide 1", with(wide, Some(1)), 1),
+        ("wide 16", with(wide, Some(16)), 3),
+        ("wide", with(wide, None), 2),
+        ("default", with(None, None), 2),
     ]
 }
 

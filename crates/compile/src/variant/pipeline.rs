@@ -24,7 +24,7 @@ pub(super) struct Made {
 }
 
 pub(super) fn is_available(backend: Backend) -> bool {
-    backend == Backend::Cranelift
+    backend == Backend::Cranelift || ferrocl_wide::is_supported()
 }
 
 pub(super) fn compile(kernel: &Kernel, key: &Key) -> Result<Made, String> {
@@ -77,7 +77,13 @@ pub(super) fn compile(kernel: &Kernel, key: &Key) -> Result<Made, String> {
     let steps = longest_run(&functions[root]);
 
     if !spmd::may_spin(&functions) {
-        let best = if key.class.widest < 4 { 1 } else { 4 };
+        let best = if key.class.widest < 4 {
+            1
+        } else if key.backend == Backend::Wide {
+            std::env::var("W").map_or(8, |w| w.parse().unwrap())
+        } else {
+            4
+        };
         lanes.width = program.settings.width.unwrap_or(best);
     }
     lanes.ragged = key.class.multiple < lanes.width;
@@ -89,7 +95,9 @@ pub(super) fn compile(kernel: &Kernel, key: &Key) -> Result<Made, String> {
     };
     let mut vectorised = spmd::vectorise(functions, &plan, check);
 
-    let target: Target = cranelift::TARGET;
+    // Four lanes fill only half a wide register.
+    let is_wide = key.backend == Backend::Wide && lanes.width != 4;
+    let target: Target = if is_wide { ferrocl_wide::TARGET } else { cranelift::TARGET };
     let functions = &mut vectorised.functions;
     for func in functions.values_mut() {
         opt::clean(func, &facts);
@@ -105,8 +113,18 @@ pub(super) fn compile(kernel: &Kernel, key: &Key) -> Result<Made, String> {
     }
     check("schedule", functions);
 
+    let mut text = String::new();
+    let dump = std::env::var("DUMP").is_ok_and(|d| d == "asm");
+    let object = if is_wide {
+        ferrocl_wide::compile(functions, dump.then_some(&mut text))
+    } else {
+        cranelift::compile(functions, None)
+    };
+    if dump {
+        eprintln!("{key:?} {lanes:?}\n{text}");
+    }
     Ok(Made {
-        object: cranelift::compile(functions, None).map_err(|error| error.to_string())?,
+        object: object.map_err(|error| error.to_string())?,
         fixed_scratch: vectorised.fixed_scratch,
         frame_size: vectorised.frame_size,
         frame_per: vectorised.frame_per_vector.then_some(lanes.width),

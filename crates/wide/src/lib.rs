@@ -1,0 +1,73 @@
+//! The back end for hot kernels: x86-64 with AVX2, FMA and BMI2, on 256-bit registers.
+//!
+//! It takes the same legal IR as the Cranelift back end and must give the same bits. [`select`] turns
+//! it into [`machine`] instructions on virtual registers, regalloc2 assigns real ones, and [`emit`]
+//! encodes the result with iced-x86. It does not optimise, beyond choosing instructions well.
+
+mod emit;
+mod layout;
+mod machine;
+mod select;
+
+use ferrocl_codegen::{Error, Object, Target};
+use ferrocl_ir::{FuncId, Function, Table};
+use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
+use regalloc2::RegallocOptions;
+
+use crate::emit::Assembler;
+use crate::machine::Pool;
+
+/// What functions must be legalised for.
+pub const TARGET: Target = Target { register_bytes: 32, avx2: true };
+
+/// Whether this CPU can run the code, and this system calls functions as the code expects.
+pub fn is_supported() -> bool {
+    #[cfg(all(target_arch = "x86_64", unix))]
+    {
+        use std::arch::is_x86_feature_detected as has;
+        has!("avx2")
+            && has!("fma")
+            && has!("bmi1")
+            && has!("bmi2")
+            && has!("lzcnt")
+            && has!("popcnt")
+    }
+    #[cfg(not(all(target_arch = "x86_64", unix)))]
+    false
+}
+
+/// Compiles legal functions, of which the first is the kernel. Their assembly is appended to
+/// `listing`, if it is given.
+pub fn compile(
+    functions: &Table<FuncId, Function>,
+    listing: Option<&mut String>,
+) -> Result<Object, Error> {
+    let mut pool = Pool::default();
+    let selected: Vec<_> = functions.values().map(|func| select::select(func, &mut pool)).collect();
+    let mut assembler = Assembler::new(&pool);
+    let registers = machine::registers();
+    for code in &selected {
+        let allocation = regalloc2::run(code, &registers, &RegallocOptions::default());
+        assembler
+            .function(code, &allocation.map_err(|error| Error::Backend(error.to_string()))?)?;
+    }
+    let (object, starts) = assembler.finish();
+    if let Some(text) = listing {
+        let ends = starts.iter().skip(1).copied().chain([object.bytes.len()]);
+        for ((func, &start), end) in functions.values().zip(&starts).zip(ends) {
+            *text += &format!("{}:\n", func.name);
+            disassemble(&object.bytes[start..end], start, text);
+        }
+    }
+    Ok(object)
+}
+
+fn disassemble(bytes: &[u8], start: usize, text: &mut String) {
+    let mut formatter = IntelFormatter::new();
+    formatter.options_mut().set_branch_leading_zeros(false);
+    for instruction in Decoder::with_ip(64, bytes, start as u64, DecoderOptions::NONE) {
+        *text += &format!("{:6X}  ", instruction.ip());
+        formatter.format(&instruction, text);
+        text.push('\n');
+    }
+}

@@ -1,0 +1,247 @@
+//! Machine instructions on virtual registers, in the form that the register allocator reads.
+
+use std::ops::Range;
+
+use ferrocl_ir::FuncId;
+use iced_x86::Code;
+use regalloc2::{Block, Inst, InstRange, MachineEnv, Operand, PReg, PRegSet, RegClass, VReg};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// How much of a register an instruction uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Size {
+    Byte,
+    Word,
+    Dword,
+    Qword,
+    Xmm,
+    Ymm,
+}
+
+pub(crate) const RAX: PReg = general(0);
+pub(crate) const RCX: PReg = general(1);
+pub(crate) const RDX: PReg = general(2);
+pub(crate) const RSI: PReg = general(6);
+pub(crate) const RDI: PReg = general(7);
+
+pub(crate) const fn general(number: usize) -> PReg {
+    PReg::new(number, RegClass::Int)
+}
+
+fn set(general_numbers: &[usize], vectors: Range<usize>) -> PRegSet {
+    let vectors = vectors.map(|number| PReg::new(number, RegClass::Float));
+    general_numbers
+        .iter()
+        .map(|&number| general(number))
+        .chain(vectors)
+        .fold(PRegSet::empty(), PRegSet::with)
+}
+
+/// What a C function may overwrite.
+pub(crate) fn caller_saved() -> PRegSet {
+    set(&[0, 1, 2, 6, 7, 8, 9, 10, 11], 0..16)
+}
+
+/// All registers but the stack pointer.
+pub(crate) fn registers() -> MachineEnv {
+    let none = PRegSet::empty();
+    MachineEnv {
+        preferred_regs_by_class: [set(&[0, 1, 2, 6, 7, 8, 9, 10, 11], 0..0), set(&[], 0..16), none],
+        non_preferred_regs_by_class: [set(&[3, 5, 12, 13, 14, 15], 0..0), none, none],
+        scratch_by_class: [None; 3],
+        fixed_stack_slots: Vec::new(),
+    }
+}
+
+/// What an address starts from.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Base {
+    Register(VReg),
+    /// The function's slots on the stack.
+    Slots,
+    /// The constant pool.
+    Pool,
+}
+
+/// A memory operand.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Address {
+    pub(crate) base: Base,
+    /// A general register, or a vector register in a gather, and its scale.
+    pub(crate) index: Option<(VReg, u8)>,
+    pub(crate) displacement: i32,
+}
+
+/// An operand of an x86 instruction.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Arg {
+    /// A register that is written.
+    Def(VReg, Size),
+    /// A register that is read.
+    Use(VReg, Size),
+    /// A register that is read, or its place on the stack if it is spilled.
+    Any(VReg, Size),
+    /// A register that holds the second value before, and the first after.
+    Update(VReg, VReg, Size),
+    Memory(Address),
+    Immediate(i64),
+}
+
+/// The condition of a jump, a move or a `set`, by its number in the encoding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Condition(pub(crate) u8);
+
+impl Condition {
+    pub(crate) const BELOW: Condition = Condition(2);
+    pub(crate) const EQUAL: Condition = Condition(4);
+    pub(crate) const BELOW_OR_EQUAL: Condition = Condition(6);
+    pub(crate) const LESS: Condition = Condition(12);
+    pub(crate) const LESS_OR_EQUAL: Condition = Condition(14);
+
+    pub(crate) fn not(self) -> Condition {
+        Condition(self.0 ^ 1)
+    }
+
+    /// The same test after the operands of the comparison have changed places.
+    pub(crate) fn mirrored(self) -> Condition {
+        match self.0 {
+            2 | 3 | 6 | 7 => Condition(self.0 ^ 5),
+            12.. => Condition(self.0 ^ 3),
+            _ => self,
+        }
+    }
+}
+
+/// One x86 instruction, or a stand-in for one whose bytes depend on the layout.
+#[derive(Clone, Debug)]
+pub(crate) enum Step {
+    Plain(Code, SmallVec<[Arg; 4]>),
+    Locked(Code, SmallVec<[Arg; 4]>),
+    /// Goes back to this step of the same group unless the flags say "equal".
+    Retry(usize),
+    Call(FuncId),
+    Jump,
+    /// Goes to the block's first successor if the condition holds, else to the second.
+    Branch(Condition),
+    Return,
+}
+
+/// Steps that the register allocator sees as one instruction, and puts no move between.
+#[derive(Clone, Debug)]
+pub(crate) struct Group {
+    pub(crate) operands: SmallVec<[Operand; 4]>,
+    pub(crate) steps: SmallVec<[Step; 1]>,
+    /// Whether it calls a C function.
+    pub(crate) clobbers: bool,
+}
+
+/// A block. No edge leads from a block with several successors to one with several predecessors.
+#[derive(Default)]
+pub(crate) struct MachineBlock {
+    pub(crate) groups: Range<usize>,
+    pub(crate) params: Vec<VReg>,
+    /// The arguments of its jump.
+    pub(crate) args: Vec<VReg>,
+    pub(crate) successors: SmallVec<[Block; 2]>,
+    pub(crate) predecessors: SmallVec<[Block; 2]>,
+    pub(crate) cold: bool,
+    /// Whether it starts an innermost loop.
+    pub(crate) aligned: bool,
+}
+
+/// A function.
+pub(crate) struct MachineCode {
+    pub(crate) blocks: Vec<MachineBlock>,
+    pub(crate) groups: Vec<Group>,
+    pub(crate) registers: usize,
+    /// Bytes of the function's slots.
+    pub(crate) slots_size: usize,
+}
+
+impl regalloc2::Function for MachineCode {
+    fn num_insts(&self) -> usize {
+        self.groups.len()
+    }
+
+    fn num_blocks(&self) -> usize {
+        self.blocks.len()
+    }
+
+    fn entry_block(&self) -> Block {
+        Block::new(0)
+    }
+
+    fn block_insns(&self, block: Block) -> InstRange {
+        let groups = &self.blocks[block.index()].groups;
+        InstRange::new(Inst::new(groups.start), Inst::new(groups.end))
+    }
+
+    fn block_succs(&self, block: Block) -> &[Block] {
+        &self.blocks[block.index()].successors
+    }
+
+    fn block_preds(&self, block: Block) -> &[Block] {
+        &self.blocks[block.index()].predecessors
+    }
+
+    fn block_params(&self, block: Block) -> &[VReg] {
+        &self.blocks[block.index()].params
+    }
+
+    fn is_ret(&self, inst: Inst) -> bool {
+        matches!(self.groups[inst.index()].steps[..], [Step::Return])
+    }
+
+    fn is_branch(&self, inst: Inst) -> bool {
+        matches!(self.groups[inst.index()].steps[..], [Step::Jump | Step::Branch(_)])
+    }
+
+    fn branch_blockparams(&self, block: Block, _: Inst, _: usize) -> &[VReg] {
+        &self.blocks[block.index()].args
+    }
+
+    fn inst_operands(&self, inst: Inst) -> &[Operand] {
+        &self.groups[inst.index()].operands
+    }
+
+    fn inst_clobbers(&self, inst: Inst) -> PRegSet {
+        let mut clobbers =
+            if self.groups[inst.index()].clobbers { caller_saved() } else { PRegSet::empty() };
+        // The result is defined there instead.
+        clobbers.remove(RAX);
+        clobbers
+    }
+
+    fn num_vregs(&self) -> usize {
+        self.registers
+    }
+
+    /// In words of 8 bytes.
+    fn spillslot_size(&self, class: RegClass) -> usize {
+        if class == RegClass::Int { 1 } else { 4 }
+    }
+
+    fn is_block_cold(&self, block: Block) -> bool {
+        self.blocks[block.index()].cold
+    }
+}
+
+/// The constants that an object's code reads, each a whole register.
+#[derive(Default)]
+pub(crate) struct Pool {
+    pub(crate) bytes: Vec<u8>,
+    offsets: FxHashMap<[u8; 32], i32>,
+}
+
+impl Pool {
+    /// The address of the constant whose lanes, of `size` bytes, are `lane(0)`, `lane(1)`, ...
+    pub(crate) fn constant(&mut self, size: usize, lane: impl Fn(usize) -> u64) -> Address {
+        let bytes = std::array::from_fn(|at| lane(at / size).to_le_bytes()[at % size]);
+        let displacement = *self.offsets.entry(bytes).or_insert_with(|| {
+            self.bytes.extend(bytes);
+            (self.bytes.len() - bytes.len()) as i32
+        });
+        Address { base: Base::Pool, index: None, displacement }
+    }
+}

@@ -1,0 +1,278 @@
+//! Turns values into operands: registers, constants in the pool, and folded loads and addresses.
+
+use ferrocl_ir::{Cast, Op, Scalar, Type, Value};
+use iced_x86::Code;
+use regalloc2::{Operand, RegClass, VReg};
+
+use super::{Selector, plain};
+use crate::machine::Arg::{Any, Def, Immediate, Memory, Use};
+use crate::machine::{Address, Arg, Base, Size};
+
+pub(super) fn class_of(ty: Type) -> RegClass {
+    if ty.is_vector() || ty.scalar.is_float() { RegClass::Float } else { RegClass::Int }
+}
+
+/// The part of a register that holds a value. Narrow integers and `bool`s count as 32 bits.
+pub(super) fn size_of(ty: Type) -> Size {
+    match ty.scalar {
+        _ if ty.is_vector() && (ty.scalar == Scalar::Bool || ty.bytes() == 32) => Size::Ymm,
+        _ if class_of(ty) == RegClass::Float => Size::Xmm,
+        Scalar::I64 | Scalar::Ptr(_) => Size::Qword,
+        _ => Size::Dword,
+    }
+}
+
+/// Whether a value, or each of its lanes, has 64 bits.
+pub(super) fn is_wide(ty: Type) -> bool {
+    ty.scalar.bits() == 64 || (ty.scalar == Scalar::Bool && ty.lanes == 4)
+}
+
+/// The first for 32 bits, the second for 64.
+pub(super) fn by_width<T>(ty: Type, narrow: T, wide: T) -> T {
+    if is_wide(ty) { wide } else { narrow }
+}
+
+impl Selector<'_> {
+    /// The register that a value's own definition writes.
+    pub(super) fn result(&mut self, value: Value) -> VReg {
+        let register =
+            self.registers[value].unwrap_or_else(|| self.fresh(class_of(self.func.ty(value))));
+        *self.registers[value].insert(register)
+    }
+
+    pub(super) fn def(&mut self, value: Value) -> Arg {
+        Def(self.result(value), size_of(self.func.ty(value)))
+    }
+
+    /// Looks through instructions that leave a register as it is.
+    pub(super) fn underlying(&self, mut value: Value) -> Value {
+        loop {
+            let inst = &self.func[value];
+            let Some(&source) = inst.args.first() else { return value };
+            let from = self.func.ty(source);
+            let is_free = match inst.op {
+                Op::Cast(Cast::Bits) | Op::Extract(0) => class_of(from) == class_of(inst.ty),
+                Op::Cast(Cast::Trunc) => !from.is_vector(),
+                Op::Cast(Cast::SExt) => from.is_vector() && from.scalar == Scalar::Bool,
+                Op::Cast(Cast::ZExt) => from == Type::BOOL,
+                Op::Slice(0) => true,
+                _ => false,
+            };
+            if !is_free {
+                return value;
+            }
+            value = source;
+        }
+    }
+
+    /// A register that holds the value.
+    pub(super) fn register(&mut self, value: Value) -> VReg {
+        let value = self.underlying(value);
+        let ty = self.func.ty(value);
+        if !self.is_constant(value) {
+            return self.result(value);
+        }
+        let register = self.fresh(class_of(ty));
+        let bits =
+            if self.func.is_floating(value) { self.func.as_const(value).or(Some(0)) } else { None };
+        match (class_of(ty), bits) {
+            (RegClass::Int, _) => self.load_immediate(register, bits.unwrap_or(0)),
+            (_, Some(0)) => return self.zero(),
+            _ => {
+                let constant = self.pooled(value);
+                self.emit(Code::VEX_Vmovups_ymm_ymmm256, &[Def(register, Size::Ymm), constant]);
+            }
+        }
+        register
+    }
+
+    /// A vector register of zeros.
+    pub(super) fn zero(&mut self) -> VReg {
+        let register = self.fresh(RegClass::Float);
+        let clear = plain(Code::VEX_Vxorps_xmm_xmm_xmmm128, &[Def(register, Size::Xmm); 3]);
+        self.group(&[Operand::reg_def(register)], [clear]);
+        register
+    }
+
+    /// Unlike `xor`, this leaves the flags alone.
+    pub(super) fn load_immediate(&mut self, register: VReg, bits: u64) {
+        let (code, size) = match bits {
+            0..=0xffff_ffff => (Code::Mov_r32_imm32, Size::Dword),
+            0xffff_ffff_8000_0000.. => (Code::Mov_rm64_imm32, Size::Qword),
+            _ => (Code::Mov_r64_imm64, Size::Qword),
+        };
+        self.emit(code, &[Def(register, size), Immediate(bits as i64)]);
+    }
+
+    /// The value in a register of its own size.
+    pub(super) fn used(&mut self, value: Value) -> Arg {
+        Use(self.register(value), size_of(self.func.ty(value)))
+    }
+
+    /// The value as an operand that may be in memory.
+    pub(super) fn any(&mut self, value: Value) -> Arg {
+        self.any_as(value, size_of(self.func.ty(value)))
+    }
+
+    pub(super) fn any_as(&mut self, value: Value, size: Size) -> Arg {
+        self.in_memory(value).unwrap_or_else(|| Any(self.register(value), size))
+    }
+
+    /// The value's place in memory, if [`Selector::is_in_memory`].
+    pub(super) fn in_memory(&mut self, value: Value) -> Option<Arg> {
+        let load = self.foldable_load(value);
+        let value = self.underlying(value);
+        match load {
+            Some(load) => Some(Memory(self.address(self.func[load].args[0]))),
+            None => self.is_pooled(value).then(|| self.pooled(value)),
+        }
+    }
+
+    /// Whether the value is a constant in the pool, or a load that only the current instruction needs.
+    pub(super) fn is_in_memory(&self, value: Value) -> bool {
+        self.foldable_load(value).is_some() || self.is_pooled(self.underlying(value))
+    }
+
+    fn foldable_load(&self, mut value: Value) -> Option<Value> {
+        while self.func[value].op == Op::Cast(Cast::Bits) && self.use_counts[value] == 1 {
+            value = self.func[value].args[0];
+        }
+        let inst = &self.func[value];
+        let is_plain = matches!(inst.op, Op::Load(mem) if !mem.volatile) && inst.args.len() == 1;
+        let is_near = self.homes[value] == Some(self.block) && self.epochs[value] == self.epoch;
+        (is_plain && is_near && self.use_counts[value] == 1).then_some(value)
+    }
+
+    fn is_constant(&self, value: Value) -> bool {
+        let inst = &self.func[value];
+        self.func.is_floating(value)
+            || (inst.op == Op::Build && inst.args.iter().all(|&lane| self.func.is_floating(lane)))
+    }
+
+    fn is_pooled(&self, value: Value) -> bool {
+        self.is_constant(value) && class_of(self.func.ty(value)) == RegClass::Float
+    }
+
+    fn pooled(&mut self, value: Value) -> Arg {
+        let (func, inst) = (self.func, &self.func[value]);
+        let lane = |lane: usize| {
+            let bits = func.as_const(inst.args.get(lane).copied().unwrap_or(value)).unwrap_or(0);
+            if inst.ty.scalar == Scalar::Bool { bits.wrapping_neg() } else { bits }
+        };
+        let size = if inst.ty.scalar == Scalar::Bool {
+            32 / inst.ty.lanes
+        } else {
+            inst.ty.scalar.bytes() as u16
+        };
+        Memory(self.pool.constant(size.into(), lane))
+    }
+
+    /// A constant with these bits in every lane of a type's width.
+    pub(super) fn splat_constant(&mut self, ty: Type, bits: u64) -> Arg {
+        Memory(self.pool.constant(by_width(ty, 4, 8), |_| bits))
+    }
+
+    /// The value, if it is an integer constant that an instruction can hold.
+    pub(super) fn immediate(&self, value: Value) -> Option<i32> {
+        match self.func.ty(value) {
+            Type::BOOL => self.func.as_const(value)?.try_into().ok(),
+            _ => self.func.as_signed(value)?.try_into().ok(),
+        }
+    }
+
+    /// Whether folding the value's definition into the current instruction would do its work no more
+    /// often than it is done now.
+    pub(super) fn is_local(&self, value: Value) -> bool {
+        self.homes[value].is_some_and(|home| self.loops.of(home) == self.loops.of(self.block))
+    }
+
+    /// Whether the current instruction seems to be the last to need the value's register.
+    pub(super) fn dies_here(&self, value: Value) -> bool {
+        let value = self.underlying(value);
+        self.is_constant(value) || (self.registers[value].is_none() && self.is_local(value))
+    }
+
+    /// The operand of the value, if it is this operation on one.
+    pub(super) fn operand_of(&self, op: Op, value: Value) -> Option<Value> {
+        (self.func[value].op == op && self.is_local(value)).then(|| self.func[value].args[0])
+    }
+
+    /// A pointer as a memory operand.
+    pub(super) fn address(&mut self, pointer: Value) -> Address {
+        self.address_from(pointer, false)
+    }
+
+    /// `own` says that the pointer's own definition is being selected, so it must be folded.
+    pub(super) fn address_from(&mut self, mut pointer: Value, mut own: bool) -> Address {
+        let (mut index, mut displacement) = (None, 0i32);
+        loop {
+            pointer = self.underlying(pointer);
+            let inst = &self.func[pointer];
+            match inst.op {
+                Op::Slot(slot)
+                    if let Some(sum) = displacement.checked_add(self.slot_offsets[slot]) =>
+                {
+                    return Address { base: Base::Slots, index, displacement: sum };
+                }
+                Op::Index(scale) => {
+                    let bytes = self
+                        .func
+                        .as_signed(inst.args[1])
+                        .and_then(|count| count.checked_mul(scale));
+                    // Half the range is left for the frame's own offsets.
+                    let sum = bytes.and_then(|bytes| bytes.checked_add(displacement.into()));
+                    let is_cheap = matches!(scale, 1 | 2 | 4 | 8) && self.is_local(pointer);
+                    match sum.filter(|sum| sum.unsigned_abs() < 1 << 30) {
+                        Some(sum) => displacement = sum as i32,
+                        None if index.is_none() && (own || is_cheap) => {
+                            index = Some(self.scaled(inst.args[1], scale))
+                        }
+                        None => break,
+                    }
+                }
+                _ => break,
+            }
+            (pointer, own) = (inst.args[0], false);
+        }
+        Address { base: Base::Register(self.register(pointer)), index, displacement }
+    }
+
+    fn scaled(&mut self, index: Value, scale: i64) -> (VReg, u8) {
+        if matches!(scale, 1 | 2 | 4 | 8) {
+            return (self.register(index), scale as u8);
+        }
+        let (index, product) = (self.register(index), self.fresh(RegClass::Int));
+        let update = Arg::Update(product, index, Size::Qword);
+        if scale > 0 && scale.count_ones() == 1 {
+            self.emit(Code::Shl_rm64_imm8, &[update, Immediate(scale.ilog2().into())]);
+        } else if i32::try_from(scale).is_ok() {
+            self.emit(
+                Code::Imul_r64_rm64_imm32,
+                &[Def(product, Size::Qword), Any(index, Size::Qword), Immediate(scale)],
+            );
+        } else {
+            let factor = self.fresh(RegClass::Int);
+            self.load_immediate(factor, scale as u64);
+            self.emit(Code::Imul_r64_rm64, &[update, Use(factor, Size::Qword)]);
+        }
+        (product, 1)
+    }
+
+    /// Emits an instruction whose first operand is a new register, and gives that.
+    pub(super) fn compute(&mut self, code: Code, size: Size, args: &[Arg]) -> VReg {
+        let register = self.fresh(if matches!(size, Size::Xmm | Size::Ymm) {
+            RegClass::Float
+        } else {
+            RegClass::Int
+        });
+        self.define(code, Def(register, size), args);
+        register
+    }
+
+    /// Emits an instruction whose first operand is `result`.
+    pub(super) fn define(&mut self, code: Code, result: Arg, args: &[Arg]) {
+        let all: smallvec::SmallVec<[Arg; 4]> =
+            [result].into_iter().chain(args.iter().copied()).collect();
+        self.emit(code, &all);
+    }
+}
