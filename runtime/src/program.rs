@@ -184,8 +184,7 @@ impl Program {
         options: &str,
         step: impl Fn(usize) -> Option<Outcome>,
     ) -> Result<()> {
-        let chosen =
-            positions(if devices.is_empty() { &self.devices } else { devices }, &self.devices)?;
+        let chosen = self.choose(devices)?;
         let mut state = self.state.lock();
         let is_busy =
             chosen.iter().any(|&index| state.builds[index].status == BuildStatus::InProgress);
@@ -211,6 +210,16 @@ impl Program {
             self.state.lock().builds[index] = build;
         }
         result
+    }
+
+    /// The indices of the devices that a step for `named` covers: those, and their sub-devices.
+    fn choose(&self, named: &[Arc<Device>]) -> Result<Vec<usize>> {
+        let own =
+            |device: &Arc<Device>| Ok(self.devices[device.position_in(&self.devices)?].clone());
+        let named = named.iter().map(own).collect::<Result<Vec<_>>>()?;
+        let is_covered =
+            |&index: &usize| named.is_empty() || self.devices[index].position_in(&named).is_ok();
+        Ok((0..self.devices.len()).filter(is_covered).collect())
     }
 
     /// The names of its kernels.
@@ -277,13 +286,4 @@ impl Build {
             BuildError::Failed(_) => Error::BuildFailed,
         })
     }
-}
-
-/// Where `among` has each of `devices`, with no index twice.
-fn positions(devices: &[Arc<Device>], among: &[Arc<Device>]) -> Result<Vec<usize>> {
-    let mut indices: Vec<_> =
-        devices.iter().map(|d| d.position_in(among)).collect::<Result<_>>()?;
-    indices.sort_unstable();
-    indices.dedup();
-    Ok(indices)
 }

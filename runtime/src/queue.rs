@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use crate::event::{Task, settle};
 use crate::scheduler::{self, Interest};
 use crate::sync::{Lock, Signal};
-use crate::{Command, Context, Device, Event, Identity, Result, callbacks};
+use crate::{Command, Context, Device, Error, Event, Identity, Result, callbacks};
 
 /// How a queue treats its commands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,6 +55,8 @@ pub struct Queue {
     properties: Vec<u64>,
     /// Whether [`Queue::finish`] should linger for the callback thread.
     has_called_back: AtomicBool,
+    /// Whether a command has failed for lack of resources, and the application has not been told.
+    has_unseen_failure: AtomicBool,
     state: Lock<State>,
 }
 
@@ -90,8 +92,16 @@ impl Queue {
     ) -> Result<Arc<Queue>> {
         device.position_in(context.devices())?;
         let state = Lock::new(State { mode, ..State::default() });
-        let (identity, has_called_back) = Default::default();
-        Ok(Arc::new(Queue { identity, context, device, properties, has_called_back, state }))
+        let (identity, has_called_back, has_unseen_failure) = Default::default();
+        Ok(Arc::new(Queue {
+            identity,
+            context,
+            device,
+            properties,
+            has_called_back,
+            has_unseen_failure,
+            state,
+        }))
     }
 
     /// The context that it belongs to.
@@ -171,6 +181,18 @@ impl Queue {
             self.has_called_back.store(false, Ordering::Relaxed);
             callbacks::linger();
         }
+    }
+
+    /// Reports, once, a command that failed for lack of resources if no event has shown a failure
+    /// since. Otherwise an application that ignores events would read results that were never made.
+    pub fn check_unseen_failure(&self) -> Result<()> {
+        let flag = &self.has_unseen_failure;
+        let has_failed = flag.load(Ordering::Relaxed) && flag.swap(false, Ordering::Relaxed);
+        if has_failed { Err(Error::OutOfResources) } else { Ok(()) }
+    }
+
+    pub(crate) fn set_unseen_failure(&self, is_unseen: bool) {
+        self.has_unseen_failure.store(is_unseen, Ordering::Relaxed);
     }
 
     pub(crate) fn note_callback(&self) {

@@ -107,5 +107,12 @@ fn sub_devices_share_out_the_compute_units() {
         let f = Fixture::of_device(parts[0]);
         f.check_steps(f.program(STEP, ""));
         assert_eq!(make!(clCreateCommandQueue(f.context, parts[1], 0)), Err(cl::INVALID_DEVICE));
+
+        // What is built for a device serves its sub-devices too.
+        let context = make!(clCreateContext(NULL, 2, &[parts[1], root], NULL, NULL)).unwrap();
+        let f = Fixture { device: parts[1], context, queue: 0 }.with_queue(0);
+        let program = f.source(STEP);
+        ok!(clBuildProgram(program, 1, &root, NULL, NULL, NULL));
+        f.check_steps(program);
     });
 }

@@ -2,8 +2,8 @@
 
 use std::{fs, mem, ptr};
 
-use crate::cl::{self, NULL, make, ok, query};
-use crate::fixture::{Child, Fixture, STEP, in_own_process, on_status};
+use crate::cl::{self, NULL, make, ok, query, refused};
+use crate::fixture::{Child, Fixture, STEP, in_own_process, on_status, status};
 
 const ITEMS: usize = 1 << 20;
 
@@ -123,8 +123,8 @@ fn a_failed_allocation_is_an_error_code() {
         let (buffer, mut event) =
             (make!(clCreateBuffer(f.context, 0, 4 << 20, NULL)).unwrap(), 0usize);
         ok!(clEnqueueFillBuffer(f.queue, buffer, &1u8, 1, 0, 4 << 20, 0, NULL, &mut event));
-        ok!(clFinish(f.queue));
-        assert_eq!(crate::fixture::status(event), cl::OUT_OF_RESOURCES);
+        refused!(OUT_OF_RESOURCES, clFinish(f.queue));
+        assert_eq!(status(event), cl::OUT_OF_RESOURCES);
 
         assert_eq!(set_limit(libc::RLIM_INFINITY), 0);
         assert!(f.read::<i32>(keep_busy(f, 1)).iter().all(|&count| count == 1));

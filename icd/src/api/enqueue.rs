@@ -67,6 +67,7 @@ impl Enqueue {
                 Failure::Resources => cl::OUT_OF_RESOURCES,
                 _ => cl::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
             })?;
+            queue.check_unseen_failure()?;
         }
         if let Some(out) = out.filter(Out::is_wanted) {
             out.put(Handle::new(event));

@@ -101,7 +101,11 @@ pub extern "system" fn flush(queue: Handle<Queue>) -> i32 {
 }
 
 pub extern "system" fn finish(queue: Handle<Queue>) -> i32 {
-    status(|| queue.get().map(|queue| queue.finish()))
+    status(|| {
+        let queue = queue.get()?;
+        queue.finish();
+        Ok(queue.check_unseen_failure()?)
+    })
 }
 
 pub unsafe extern "system" fn enqueue_marker_with_wait_list(

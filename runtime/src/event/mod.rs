@@ -152,7 +152,16 @@ impl Event {
     /// How far it has got.
     pub fn status(&self) -> Status {
         scheduler::resume_after_fork();
-        self.state.lock().status
+        let status = self.state.lock().status;
+        self.show(status)
+    }
+
+    /// Notes that the application learns of this status.
+    fn show(&self, status: Status) -> Status {
+        if let (Status::Failed(_), Some(queue)) = (status, self.queue()) {
+            queue.set_unseen_failure(false);
+        }
+        status
     }
 
     /// Its times, if it is complete and its queue was profiling.
@@ -202,7 +211,7 @@ impl Event {
         if has_called_back {
             callbacks::linger();
         }
-        match status {
+        match self.show(status) {
             Status::Failed(failure) => Err(failure),
             _ => Ok(()),
         }
@@ -249,7 +258,7 @@ impl Event {
         for Watcher { status, callback } in due {
             let status = if matches!(now, Status::Failed(_)) { now } else { status };
             let event = self.clone();
-            callbacks::post(Box::new(move || callback(&event, status)));
+            callbacks::post(Box::new(move || callback(&event, event.show(status))));
             if let Some(queue) = self.queue() {
                 queue.note_callback();
             }

@@ -38,7 +38,10 @@ impl Walk {
     fn visit(&mut self, event: &Arc<Event>, outcome: Outcome) {
         // The queue learns of a failure before anyone else can, so that a command that is enqueued
         // in answer to it is spared.
-        if let (Err(_), Some((queue, place))) = (outcome, event.place()) {
+        if let (Err(failure), Some((queue, place))) = (outcome, event.place()) {
+            if failure == Failure::Resources {
+                queue.set_unseen_failure(true);
+            }
             queue.doom_after(place).into_iter().for_each(|follower| self.fail(follower));
         }
         let Some(successors) = publish(event, outcome) else { return };

@@ -8,6 +8,7 @@ use rayon::ThreadPool;
 use super::Role;
 use super::job::Job;
 use crate::settings::SETTINGS;
+use crate::sync::Signal;
 
 /// How many jobs a thread looks at before it gives up, so that a long list costs it no more.
 const SEARCH_DEPTH: usize = 64;
@@ -20,8 +21,8 @@ pub(super) struct Board {
     pub workers: usize,
     /// The application's threads that are awake in a wait.
     pub helpers: usize,
-    /// The application's threads that are asleep in a wait.
-    pub sleepers: usize,
+    /// What each of the application's threads that is asleep in a wait is waiting for.
+    pub sleepers: Vec<Arc<Signal>>,
     /// The workers and helpers that have a job.
     pub running: usize,
 }
@@ -40,7 +41,14 @@ impl Entry {
 
 impl Board {
     pub const fn new() -> Board {
-        Board { jobs: VecDeque::new(), pool: None, workers: 0, helpers: 0, sleepers: 0, running: 0 }
+        Board {
+            jobs: VecDeque::new(),
+            pool: None,
+            workers: 0,
+            helpers: 0,
+            sleepers: Vec::new(),
+            running: 0,
+        }
     }
 
     pub fn add(&mut self, jobs: impl IntoIterator<Item = Job>) {
@@ -97,9 +105,10 @@ impl Board {
         unserved.min(SETTINGS.threads.saturating_sub(self.awake()))
     }
 
-    /// Whether the application is at work outside the driver, and so may be about to wait.
+    /// Whether the application is at work outside the driver, or is just waking to be so.
     pub fn host_is_away(&self) -> bool {
-        self.helpers + self.sleepers == 0
+        let is_waking = || self.sleepers.iter().any(|signal| signal.is_raised());
+        self.helpers == 0 && (self.sleepers.is_empty() || is_waking())
     }
 
     /// Whether an idle thread can spin without taking a core from one that has work.

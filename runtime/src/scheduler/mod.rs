@@ -121,7 +121,7 @@ fn post(jobs: impl IntoIterator<Item = Job>) {
 }
 
 /// Works on the commands of `interest` until `signal` is raised.
-pub(crate) fn help(signal: &Signal, interest: Interest<'_>) {
+pub(crate) fn help(signal: &Arc<Signal>, interest: Interest<'_>) {
     resume_after_fork();
     watch_for_forks();
     let mut board = BOARD.lock();
@@ -132,10 +132,10 @@ pub(crate) fn help(signal: &Signal, interest: Interest<'_>) {
     if signal.is_raised() {
         return staff(board);
     }
-    board.sleepers += 1;
+    board.sleepers.push(signal.clone());
     staff(board);
     signal.sleep();
-    BOARD.lock().sleepers -= 1;
+    BOARD.lock().sleepers.retain(|other| !Arc::ptr_eq(other, signal));
 }
 
 /// What a worker does from waking to sleeping.
