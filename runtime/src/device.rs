@@ -2,8 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use crate::settings::SETTINGS;
-use crate::{Error, Identity, Result, os};
+use crate::{Error, Identity, Result, os, threads};
 
 /// The platform. Making it asks nothing of the system, since every OpenCL program does so.
 #[derive(Default)]
@@ -53,7 +52,7 @@ pub enum Partition {
 impl Device {
     /// How many threads may work on one command.
     pub fn compute_units(&self) -> usize {
-        self.share.as_ref().map_or_else(|| SETTINGS.threads, |share| share.compute_units)
+        self.share.as_ref().map_or_else(threads::cores, |share| share.compute_units)
     }
 
     /// The device that a sub-device was made from.

@@ -19,6 +19,8 @@ mod event;
 mod identity;
 mod kernel;
 mod memory;
+#[cfg(all(test, feature = "model"))]
+mod model;
 mod os;
 mod program;
 mod queue;
@@ -26,6 +28,8 @@ mod sampler;
 mod scheduler;
 mod settings;
 mod sync;
+#[cfg_attr(all(test, feature = "model"), path = "model/threads.rs")]
+mod threads;
 
 pub use command::Command;
 pub use context::{Context, Notify};

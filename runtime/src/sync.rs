@@ -1,8 +1,10 @@
 //! The few synchronisation tools that the runtime is built from.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::PoisonError;
+use std::time::Duration;
+
+use crate::threads::atomic::{AtomicBool, Ordering};
+use crate::threads::{Condvar, Mutex, MutexGuard};
 
 pub(crate) type Guard<'a, T> = MutexGuard<'a, T>;
 
@@ -58,17 +60,4 @@ impl Signal {
         *has_sleeper = true;
         has_sleeper
     }
-}
-
-/// Polls `done` until the deadline, and says whether it came true.
-pub(crate) fn spin_until(deadline: Instant, done: impl Fn() -> bool) -> bool {
-    while Instant::now() < deadline {
-        for _ in 0..16 {
-            if done() {
-                return true;
-            }
-            std::hint::spin_loop();
-        }
-    }
-    false
 }

@@ -7,7 +7,6 @@
 mod settle;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use smallvec::SmallVec;
 
@@ -15,6 +14,7 @@ pub(crate) use settle::{Ready, Task, settle};
 
 use crate::scheduler::{self, Interest};
 use crate::sync::{Lock, Signal};
+use crate::threads::atomic::{AtomicUsize, Ordering};
 use crate::{Command, Context, Error, Identity, Queue, Result, callbacks, os};
 
 /// How far a command has got. Commands are submitted as soon as they are enqueued.

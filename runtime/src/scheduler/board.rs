@@ -3,12 +3,10 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use rayon::ThreadPool;
-
 use super::Role;
 use super::job::Job;
-use crate::settings::SETTINGS;
 use crate::sync::Signal;
+use crate::threads::{Pool, cores};
 
 /// How many jobs a thread looks at before it gives up, so that a long list costs it no more.
 const SEARCH_DEPTH: usize = 64;
@@ -16,7 +14,7 @@ const SEARCH_DEPTH: usize = 64;
 pub(super) struct Board {
     /// Jobs stay here, oldest first, until their last thread leaves.
     pub jobs: VecDeque<Entry>,
-    pub pool: Option<&'static ThreadPool>,
+    pub pool: Option<Pool>,
     /// Threads of the pool that are awake, or have been told to wake.
     pub workers: usize,
     /// The application's threads that are awake in a wait.
@@ -57,7 +55,7 @@ impl Board {
 
     /// Gives the calling thread a job, if there is one for it and a core to run it on.
     pub fn join(&mut self, role: Role<'_>) -> Option<Arc<Job>> {
-        let has_core = self.running < SETTINGS.threads;
+        let has_core = self.running < cores();
         let mut open =
             self.jobs.iter_mut().filter(|entry| entry.vacancies() > 0).take(SEARCH_DEPTH);
         let entry = match role {
@@ -92,7 +90,7 @@ impl Board {
         let mut demand = 0;
         for entry in &self.jobs {
             demand += entry.vacancies();
-            if demand >= SETTINGS.threads {
+            if demand >= cores() {
                 break;
             }
         }
@@ -102,7 +100,7 @@ impl Board {
     /// How many sleeping workers would find both work and a core.
     pub fn shortage(&self) -> usize {
         let unserved = self.demand().saturating_sub(self.awake() - self.running);
-        unserved.min(SETTINGS.threads.saturating_sub(self.awake()))
+        unserved.min(cores().saturating_sub(self.awake()))
     }
 
     /// Whether the application is at work outside the driver, or is just waking to be so.
@@ -113,7 +111,7 @@ impl Board {
 
     /// Whether an idle thread can spin without taking a core from one that has work.
     pub fn has_core_to_spare(&self) -> bool {
-        self.awake() + usize::from(self.host_is_away()) <= SETTINGS.threads
+        self.awake() + usize::from(self.host_is_away()) <= cores()
     }
 
     /// Removes the jobs that `is_lost` picks.

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use crate::event::{Ready, Task, settle};
+use crate::threads::atomic::{AtomicBool, AtomicU64, Ordering};
 use crate::{Event, Failure};
 
 pub(super) struct Job {

@@ -14,11 +14,9 @@ mod job;
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crossbeam::utils::CachePadded;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 use smallvec::SmallVec;
 
 pub(crate) use fork::{resume_after_fork, watch_for_forks};
@@ -26,9 +24,10 @@ pub(crate) use fork::{resume_after_fork, watch_for_forks};
 use self::board::Board;
 use self::job::Job;
 use crate::event::{Ready, Task, settle};
-use crate::settings::SETTINGS;
-use crate::sync::{Guard, Lock, Signal, spin_until};
-use crate::{Event, Queue, os};
+use crate::sync::{Guard, Lock, Signal};
+use crate::threads::atomic::{AtomicU64, Ordering};
+use crate::threads::{Pool, Spin, cores, global};
+use crate::{Event, Queue};
 
 /// The stack that generated code may use on a worker. Only the pages in use cost memory.
 pub(crate) const KERNEL_STACK: usize = 63 << 20;
@@ -42,13 +41,15 @@ const GRACE: Duration = Duration::from_micros(10);
 /// How many small commands a thread runs in a row before other jobs get their turn.
 const CHAIN_LIMIT: usize = 256;
 
-static BOARD: Lock<Board> = Lock::new(Board::new());
+global! {
+    static BOARD: Lock<Board> = Lock::new(Board::new());
 
-/// Changes when a spinning thread should look at the board again.
-static NEWS: CachePadded<AtomicU64> = CachePadded::new(AtomicU64::new(0));
+    /// Changes when a spinning thread should look at the board again.
+    static NEWS: CachePadded<AtomicU64> = CachePadded::new(AtomicU64::new(0));
 
-/// Changes when a helper arrives.
-static ARRIVALS: CachePadded<AtomicU64> = CachePadded::new(AtomicU64::new(0));
+    /// Changes when a helper arrives.
+    static ARRIVALS: CachePadded<AtomicU64> = CachePadded::new(AtomicU64::new(0));
+}
 
 #[derive(Clone, Copy)]
 enum Role<'a> {
@@ -113,8 +114,8 @@ fn post(jobs: impl IntoIterator<Item = Job>) {
     let mut board = BOARD.lock();
     board.add(jobs);
     // The workers that wake fill the last core, unless the application has taken it by then.
-    let reserved = usize::from(board.host_is_away() && SETTINGS.threads > 1);
-    let limit = SETTINGS.threads.saturating_sub(board.awake() + reserved);
+    let reserved = usize::from(board.host_is_away() && cores() > 1);
+    let limit = cores().saturating_sub(board.awake() + reserved);
     let limit = limit.max(usize::from(board.awake() == board.running));
     wake(board, limit);
     NEWS.fetch_add(1, Ordering::Relaxed);
@@ -150,22 +151,21 @@ fn serve(
     role: Role<'_>,
     is_done: impl Fn() -> bool,
 ) -> Guard<'static, Board> {
-    let mut deadline = None;
+    let mut spin = None;
     while !is_done() && !fork::is_pausing() {
         if let Some(job) = board.join(role) {
             recruit(board);
             board = take_part(job, role);
-            deadline = None;
+            spin = None;
             continue;
         }
-        let now = Instant::now();
-        let deadline = *deadline.get_or_insert(now + SPIN);
-        if now >= deadline || !board.has_core_to_spare() {
+        let spin = spin.get_or_insert_with(|| Spin::new(SPIN));
+        if spin.is_over() || !board.has_core_to_spare() {
             break;
         }
         let seen = NEWS.load(Ordering::Relaxed);
         drop(board);
-        spin_until(deadline, || is_done() || NEWS.load(Ordering::Relaxed) != seen);
+        spin.until(|| is_done() || NEWS.load(Ordering::Relaxed) != seen);
         board = BOARD.lock();
     }
     board
@@ -173,10 +173,10 @@ fn serve(
 
 /// Finds company for a thread that has just taken a job.
 fn recruit(mut board: Guard<'static, Board>) {
-    if board.host_is_away() && board.awake() + 1 == SETTINGS.threads && board.shortage() > 0 {
+    if board.host_is_away() && board.awake() + 1 == cores() && board.shortage() > 0 {
         let seen = ARRIVALS.load(Ordering::Relaxed);
         drop(board);
-        spin_until(Instant::now() + GRACE, || ARRIVALS.load(Ordering::Relaxed) != seen);
+        Spin::new(GRACE).until(|| ARRIVALS.load(Ordering::Relaxed) != seen);
         board = BOARD.lock();
     }
     staff(board);
@@ -229,7 +229,7 @@ fn wake(mut board: Guard<'static, Board>, limit: usize) {
     if count == 0 || fork::is_pausing() {
         return;
     }
-    board.pool = board.pool.or_else(start_pool);
+    board.pool = board.pool.or_else(Pool::start);
     let Some(pool) = board.pool else {
         let lost = board.remove_jobs(|entry| entry.threads == 0);
         drop(board);
@@ -238,14 +238,4 @@ fn wake(mut board: Guard<'static, Board>, limit: usize) {
     board.workers += count;
     drop(board);
     (0..count).for_each(|_| pool.spawn(work));
-}
-
-fn start_pool() -> Option<&'static ThreadPool> {
-    let builder = ThreadPoolBuilder::new()
-        .num_threads(SETTINGS.threads)
-        .thread_name(|index| format!("ferrocl-{index}"))
-        .stack_size(KERNEL_STACK + (1 << 20))
-        // Without a handler, rayon aborts the process.
-        .panic_handler(drop);
-    Some(Box::leak(Box::new(os::with_signals_blocked(|| builder.build()).ok()?)))
 }

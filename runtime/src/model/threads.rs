@@ -1,0 +1,59 @@
+//! Threads that the model checker schedules.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+pub(crate) use shuttle::sync::{Condvar, Mutex, MutexGuard, atomic};
+
+use crate::settings::SETTINGS;
+
+/// Declares state that starts afresh with each schedule.
+macro_rules! global {
+    ($($(#[$doc:meta])* static $name:ident: $type:ty = $value:expr;)*) => {
+        shuttle::lazy_static! { $($(#[$doc])* static ref $name: $type = $value;)* }
+    };
+}
+
+pub(crate) use global;
+
+// All the threads of a schedule take turns on one real thread, and so share this.
+thread_local!(pub(crate) static CORES: Cell<usize> = Cell::new(SETTINGS.threads));
+
+pub(crate) fn cores() -> usize {
+    CORES.get()
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Pool;
+
+impl Pool {
+    pub fn start() -> Option<Pool> {
+        Some(Pool)
+    }
+
+    pub fn spawn(self, work: fn()) {
+        shuttle::thread::spawn(work);
+    }
+}
+
+/// Counts polls instead of time, so that a schedule can be replayed.
+pub(crate) struct Spin(u32);
+
+impl Spin {
+    pub fn new(_: Duration) -> Spin {
+        Spin(2)
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn until(&mut self, done: impl Fn() -> bool) {
+        while !self.is_over() {
+            self.0 -= 1;
+            if done() {
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Threads, and what they synchronise with. The model checker puts `model/threads.rs` in this
+//! module's place.
+
+pub(crate) use std::sync::{Condvar, Mutex, MutexGuard, atomic};
+use std::time::{Duration, Instant};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::os;
+use crate::scheduler::KERNEL_STACK;
+use crate::settings::SETTINGS;
+
+/// Declares state that all threads share.
+macro_rules! global {
+    ($($(#[$doc:meta])* static $name:ident: $type:ty = $value:expr;)*) => {
+        $($(#[$doc])* static $name: $type = $value;)*
+    };
+}
+
+pub(crate) use global;
+
+/// How many threads may run commands at once.
+pub(crate) fn cores() -> usize {
+    SETTINGS.threads
+}
+
+/// The workers. They live as long as the process.
+#[derive(Clone, Copy)]
+pub(crate) struct Pool(&'static ThreadPool);
+
+impl Pool {
+    pub fn start() -> Option<Pool> {
+        let builder = ThreadPoolBuilder::new()
+            .num_threads(cores())
+            .thread_name(|index| format!("ferrocl-{index}"))
+            .stack_size(KERNEL_STACK + (1 << 20))
+            // Without a handler, rayon aborts the process.
+            .panic_handler(drop);
+        let pool = os::with_signals_blocked(|| builder.build()).ok()?;
+        Some(Pool(Box::leak(Box::new(pool))))
+    }
+
+    pub fn spawn(self, work: fn()) {
+        self.0.spawn(work);
+    }
+}
+
+/// An allowance of time for busy waiting.
+pub(crate) struct Spin(Instant);
+
+impl Spin {
+    pub fn new(allowance: Duration) -> Spin {
+        Spin(Instant::now() + allowance)
+    }
+
+    pub fn is_over(&self) -> bool {
+        Instant::now() >= self.0
+    }
+
+    /// Polls `done` until it is true or the time is up.
+    pub fn until(&mut self, done: impl Fn() -> bool) {
+        while !self.is_over() {
+            for _ in 0..16 {
+                if done() {
+                    return;
+                }
+                std::hint::spin_loop();
+            }
+        }
+    }
+}
