@@ -19,7 +19,7 @@ pub const INCLUDES: usize = 20_000;
 pub const MACRO_DEPTH: usize = 1024;
 
 /// Expressions, statements, declarators and initialisers within one another. Chains of binary
-/// operators, of `else if` and of labels are flat, and do not count.
+/// operators, of `?:`, of `else if` and of labels are flat, and do not count.
 pub const NESTING: usize = 20_000;
 
 /// Pointers, arrays and structs within one type.

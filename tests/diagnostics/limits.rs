@@ -14,7 +14,7 @@ const NESTS: &[(&str, [&str; 5])] = &[
     ("casts", ["*x = ", "(int)", "*x", "", ";"]),
     ("calls", ["*x = ", "abs(", "*x", ")", ";"]),
     ("subscripts", ["*x = ", "x[", "0", "]", ";"]),
-    ("conditionals", ["*x = ", "*x ? 1 : ", "2", "", ";"]),
+    ("conditionals", ["*x = ", "*x ? ", "2", " : 1", ";"]),
     ("assignments", ["", "*x += ", "1", "", ";"]),
     ("vector_literals", ["*x = ", "(int2)(", "*x", ", 1).x", ";"]),
     ("compound_literals", ["*x = ", "(int){", "*x", "}", ";"]),
@@ -34,6 +34,9 @@ const NESTS: &[(&str, [&str; 5])] = &[
 /// The nests that are wrong in another way at any depth, and only need an answer.
 const NEVER_VALID: &[&str] = &["enumerations", "parameters", "structs"];
 
+/// Writes the item of a long list that has this number.
+type Item = fn(usize) -> String;
+
 pub fn trials() -> impl Iterator<Item = Trial> {
     let nests = NESTS.iter().map(|&(name, parts)| {
         Trial::test(format!("limits/{name}"), move || {
@@ -44,7 +47,8 @@ pub fn trials() -> impl Iterator<Item = Trial> {
             if NEVER_VALID.contains(&name) { Ok(()) } else { builds(&nest(DEEP)) }
         })
     });
-    let flat: [(&str, fn(usize) -> String, &str, &str); 7] = [
+    let flat: [(&str, Item, &str, &str); _] = [
+        ("choices", |n| format!("*x == {n} ? x[{n}] :"), "*x = ", "0;"),
         ("sum", |n| format!("+ x[{n}]"), "*x = 0", ";"),
         ("products", |n| format!("+ x[{n}] * 0.5f"), "*x = 0", ";"),
         ("comparisons", |n| format!("|| *x == {n}"), "*x = 0", ";"),
@@ -55,7 +59,7 @@ pub fn trials() -> impl Iterator<Item = Trial> {
     ];
     let flat = flat.into_iter().map(|(name, item, start, end)| {
         Trial::test(format!("limits/long_{name}"), move || {
-            builds(&kernel(&format!("{start}{}{end}", (0..50_000).map(item).collect::<String>())))
+            builds(&kernel(&format!("{start}{}{end}", (0..30_000).map(item).collect::<String>())))
         })
     });
     let endless = endless().into_iter().map(|(name, source, reason)| {

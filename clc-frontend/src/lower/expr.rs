@@ -20,7 +20,7 @@ impl<'a> Body<'_, 'a> {
             Kind::Const(bits) => self.builder.func.constant(expr.ty.ir(), bits),
             Kind::Op { .. } => self.operations(expr),
             Kind::Logical(..) => self.logical(expr),
-            Kind::Conditional(test, yes, no) => return self.conditional(expr, test, [yes, no]),
+            Kind::Conditional(..) => return self.conditional(expr),
             Kind::Comma(..) => return self.sequence(expr),
             Kind::Discard(operand) => return self.evaluate(operand).and(None),
             Kind::Call(function, args) => return self.call(expr, function, args),
@@ -118,26 +118,30 @@ impl<'a> Body<'_, 'a> {
         self.builder.func.add_param(end, Type::BOOL)
     }
 
-    fn conditional(
-        &mut self,
-        expr: Node<'a>,
-        test: Node<'a>,
-        arms: [Node<'a>; 2],
-    ) -> Option<Value> {
-        // The two structs may be in different spaces.
+    /// Evaluates `a ? b : c ? d : ...` in a loop.
+    fn conditional(&mut self, expr: Node<'a>) -> Option<Value> {
+        // Structs may come from different spaces.
         let copy = expr.ty.is_aggregate().then(|| self.scratch(expr.ty));
-        let [yes, no, end] = [(); 3].map(|()| self.block());
-        self.branch(test, yes, no);
-        for (block, arm) in [yes, no].into_iter().zip(arms) {
-            self.builder.block = block;
-            let mut value = self.evaluate(arm);
+        let end = self.block();
+        let finish = |body: &mut Self, arm| {
+            let mut value = body.evaluate(arm);
             if let Some(copy) = &copy
                 && let Some(value) = value.take()
             {
-                self.store(copy, value);
+                body.store(copy, value);
             }
-            self.builder.jump(end, value.as_slice());
+            body.builder.jump(end, value.as_slice());
+        };
+        let mut rest = expr;
+        while let Kind::Conditional(test, arm, otherwise) = rest.kind {
+            let [yes, no] = [(); 2].map(|()| self.block());
+            self.branch(test, yes, no);
+            self.builder.block = yes;
+            finish(self, arm);
+            self.builder.block = no;
+            rest = otherwise;
         }
+        finish(self, rest);
         self.builder.block = end;
         match copy {
             Some(copy) => Some(copy.address()),

@@ -28,6 +28,8 @@ pub struct Piece {
     pub stringify: bool,
     /// Whether `##` follows.
     pub paste: bool,
+    /// Whether it is in `__VA_OPT__(...)`.
+    pub optional: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -109,8 +111,17 @@ impl<'a> Preprocessor<'a, '_> {
         }
         let mut pieces: Vec<Piece> = Vec::with_capacity(body.len());
         let mut body = body.iter().copied().peekable();
+        // The open parentheses from that of `__VA_OPT__` on.
+        let mut open = 0;
         while let Some(token) = body.next() {
             let param = |token: Token| names.get(&token.symbol).copied();
+            let piece = Piece {
+                token,
+                param: param(token),
+                stringify: false,
+                paste: false,
+                optional: open > 0,
+            };
             match token.kind {
                 Kind::Paste => match pieces.last_mut() {
                     Some(last) if body.peek().is_some() => last.paste = true,
@@ -118,15 +129,23 @@ impl<'a> Preprocessor<'a, '_> {
                 },
                 Kind::Hash if definition.params.is_some() => match body.next().and_then(param) {
                     None => return Err((token.pos, "`#` must be followed by a parameter")),
-                    param => pieces.push(Piece { token, param, stringify: true, paste: false }),
+                    param => pieces.push(Piece { param, stringify: true, ..piece }),
                 },
-                _ => {
-                    pieces.push(Piece {
-                        token,
-                        param: param(token),
-                        stringify: false,
-                        paste: false,
-                    });
+                Kind::Name
+                    if definition.variadic && self.symbols.bytes(token.symbol) == b"__VA_OPT__" =>
+                {
+                    if open > 0 || body.next_if(|next| next.kind == Kind::OpenParen).is_none() {
+                        return Err((token.pos, "`__VA_OPT__` needs a `(`, and cannot be nested"));
+                    }
+                    open = 1;
+                }
+                Kind::CloseParen if open == 1 => open = 0,
+                kind => {
+                    if open > 0 {
+                        open += i32::from(kind == Kind::OpenParen)
+                            - i32::from(kind == Kind::CloseParen);
+                    }
+                    pieces.push(piece);
                 }
             }
         }
@@ -168,7 +187,8 @@ impl<'a> Preprocessor<'a, '_> {
 
 impl Macro<'_> {
     fn is_same(&self, other: &Macro<'_>) -> bool {
-        let key = |p: &Piece| (p.token.symbol, p.token.spaced, p.param, p.stringify, p.paste);
+        let key =
+            |p: &Piece| (p.token.symbol, p.token.spaced, p.param, p.stringify, p.paste, p.optional);
         (self.params, self.variadic, self.computed)
             == (other.params, other.variadic, other.computed)
             && self.body.iter().map(key).eq(other.body.iter().map(key))

@@ -130,12 +130,21 @@ impl<'a> Preprocessor<'a, '_> {
         let mut expanded = Vec::new();
         let mut expansions: SmallVec<[Option<Range<usize>>; 8]> =
             SmallVec::from_elem(None, arguments.ranges.len());
+        let mut has_rest = false;
+        if definition.variadic && definition.body.iter().any(|piece| piece.optional) {
+            let rest = arguments.ranges.len() - 1;
+            self.expand_alone(&arguments.tokens[arguments.ranges[rest].clone()], &mut expanded)?;
+            expansions[rest] = Some(0..expanded.len());
+            has_rest = !expanded.is_empty();
+        }
         // Whether `##` came before this piece, and whether its left side has any token.
         let (mut pasting, mut has_left) = (false, false);
         for piece in definition.body {
             let mut single = [Token { pos, ..piece.token }];
             let mut tokens = &single[..];
-            if let Some(param) = piece.param {
+            if piece.optional && !has_rest {
+                tokens = &[];
+            } else if let Some(param) = piece.param {
                 let written = &arguments.tokens[arguments.ranges[param].clone()];
                 if piece.stringify {
                     single = [self.stringify(written, pos)?];

@@ -56,6 +56,7 @@ fn number(name: &str, options: &Options) -> Option<u32> {
         "__FERROCL__" | "__ENDIAN_LITTLE__" | "__STDC__" => 1,
         "__IMAGE_SUPPORT__" if features::has("__opencl_c_images") => 1,
         "__FAST_RELAXED_MATH__" if options.fast_relaxed_math => 1,
+        "__STDC_HOSTED__" => 0,
         "__FINITE_MATH_ONLY__" => options.finite_math.into(),
         // Programs are compiled before their CPU is known; nearly every one has the instruction.
         "FP_FAST_FMA" | "FP_FAST_FMAF" => 1,

@@ -50,7 +50,7 @@ pub fn knows_attribute(name: &str) -> bool {
 
 fn known(name: &str) -> Option<Known> {
     Some(match name.strip_prefix("__").and_then(|name| name.strip_suffix("__")).unwrap_or(name) {
-        "aligned" => Known::Aligned,
+        "aligned" | "_Alignas" => Known::Aligned,
         "packed" => Known::Packed,
         "overloadable" => Known::Overloadable,
         "weak" => Known::Weak,
@@ -90,6 +90,9 @@ impl<'a> Sema<'a, '_> {
             (Known::Unroll, []) => all.unroll = true,
             (Known::Unroll, [count]) => all.unroll = self.positive(count)? > 1,
             (Known::Aligned, []) => all.aligned = all.aligned.max(Some(ALIGNMENT as u32)),
+            (Known::Aligned, [like]) if matches!(like.kind, ExprKind::Type(_)) => {
+                all.aligned = all.aligned.max(Some(self.type_of(like)?.alignment() as u32));
+            }
             (Known::Aligned, [bytes]) => match self.positive(bytes)? {
                 bytes if bytes.is_power_of_two() && bytes <= 1 << 16 => {
                     all.aligned = all.aligned.max(Some(bytes as u32));

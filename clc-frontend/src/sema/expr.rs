@@ -8,7 +8,7 @@ use super::{Checked, Entity, Reported, Sema};
 use crate::builtins::{self, Number};
 use crate::literal::{self, LiteralError};
 use crate::symbol::Symbol;
-use crate::syntax::ast::{At, Expr, ExprKind, Measure, Name, TypeName};
+use crate::syntax::ast::{At, Choice, Expr, ExprKind, Measure, Name, TypeName};
 
 impl<'a> Sema<'a, '_> {
     /// Checks an expression whose value is needed.
@@ -44,7 +44,8 @@ impl<'a> Sema<'a, '_> {
             }
             ExprKind::Binary(..) => self.chain(expr),
             ExprKind::Assign(op, place, value) => self.assignment(op, place, value, at),
-            ExprKind::Conditional(test, yes, no) => self.conditional(test, yes, no, at),
+            ExprKind::Conditional(..) => self.dead_if(false, |sema| sema.conditional(expr)),
+            ExprKind::Generic(value, choices) => self.generic(value, choices, at),
             ExprKind::Cast(name, operand) => self.cast_expr(name, operand, at),
             ExprKind::Literal(name, list) => self.compound_literal(name, list, at),
             ExprKind::Index(base, _) | ExprKind::Member(base, _) | ExprKind::Arrow(base, _) => {
@@ -162,6 +163,22 @@ impl<'a> Sema<'a, '_> {
                 Ok(self.global(index, at))
             }
             space => self.error(at, format!("a compound literal cannot be `{}`", space.name())),
+        }
+    }
+
+    fn generic(&mut self, value: &Expr<'a>, choices: &[Choice<'a>], at: At) -> Checked<Node<'a>> {
+        let given = self.dead_if(true, |sema| sema.value(value))?.ty;
+        let mut chosen = None;
+        for &(name, expr) in choices {
+            match name {
+                Some(name) if self.type_name(name)?.matches(given) => return self.expr(expr),
+                Some(_) => {}
+                None => chosen = Some(expr),
+            }
+        }
+        match chosen {
+            Some(default) => self.expr(default),
+            None => self.error(at, format!("`_Generic` has no choice for `{given}`")),
         }
     }
 

@@ -5,6 +5,7 @@
 
 mod attribute;
 mod call;
+mod conditional;
 mod convert;
 mod data;
 mod declare;

@@ -1,4 +1,4 @@
-//! Unary, binary and conditional operators.
+//! Unary and binary operators.
 
 use ferrocl_ir::{self as ir, Binary, Cast, Cond, Op};
 use smallvec::SmallVec;
@@ -108,13 +108,18 @@ impl<'a> Sema<'a, '_> {
         }))
     }
 
-    fn mismatch<T>(&mut self, a: Node<'a>, b: Node<'a>, at: At) -> Checked<T> {
+    pub(super) fn mismatch<T>(&mut self, a: Node<'a>, b: Node<'a>, at: At) -> Checked<T> {
         let op = self.spelling(at);
         self.error(at, format!("cannot apply `{op}` to `{}` and `{}`", a.ty, b.ty))
     }
 
     /// Brings two numbers to one type.
-    fn balance(&mut self, a: Node<'a>, b: Node<'a>, at: At) -> Checked<(Node<'a>, Node<'a>)> {
+    pub(super) fn balance(
+        &mut self,
+        a: Node<'a>,
+        b: Node<'a>,
+        at: At,
+    ) -> Checked<(Node<'a>, Node<'a>)> {
         let (number, lanes) = match (a.ty.shape(), b.ty.shape()) {
             (Some((left, 1)), Some((right, 1))) => (common(left, right), 1),
             (Some(left), Some(right)) if left == right => left,
@@ -258,7 +263,7 @@ impl<'a> Sema<'a, '_> {
     }
 
     /// Brings a pointer and another operand to one type.
-    fn balance_pointers(
+    pub(super) fn balance_pointers(
         &mut self,
         a: Node<'a>,
         b: Node<'a>,
@@ -281,83 +286,6 @@ impl<'a> Sema<'a, '_> {
             _ => return self.mismatch(a, b, at),
         };
         Ok((self.coerce(a, ty, at)?, self.coerce(b, ty, at)?))
-    }
-
-    pub(super) fn conditional(
-        &mut self,
-        test: &Expr<'a>,
-        yes: Option<&Expr<'a>>,
-        no: &Expr<'a>,
-        at: At,
-    ) -> Checked<Node<'a>> {
-        let mut test = self.value(test)?;
-        let known = test.integer().map(|value| value != 0);
-        let yes = match yes {
-            Some(yes) => self.dead_if(known == Some(false), |sema| sema.value(yes))?,
-            None if test.is_constant() => test,
-            None => {
-                let again;
-                [test, again] = self.saved(test);
-                again
-            }
-        };
-        let no = self.dead_if(known == Some(true), |sema| sema.value(no))?;
-        match test.ty.shape() {
-            Some((mask, lanes @ 2..)) => self.select(test, mask, lanes, [yes, no], at),
-            _ => self.choose(test, yes, no, at),
-        }
-    }
-
-    #[inline(never)]
-    fn choose(&mut self, test: Node<'a>, a: Node<'a>, b: Node<'a>, at: At) -> Checked<Node<'a>> {
-        let test = self.condition(test)?;
-        let (a, b) = match (a.ty.shape(), b.ty.shape()) {
-            (Some(_), Some(_)) => self.balance(a, b, at)?,
-            _ if a.ty.is_void() || b.ty.is_void() => {
-                (self.cast(a, Type::VOID, at)?, self.cast(b, Type::VOID, at)?)
-            }
-            _ if a.ty.pointee().or(b.ty.pointee()).is_some() => self.balance_pointers(a, b, at)?,
-            _ if a.ty.matches(b.ty) => (a, b),
-            _ => return self.mismatch(a, b, at),
-        };
-        Ok(match test.lane(0) {
-            Some(truth) => [b, a][truth as usize],
-            None => self.node(at, a.ty, Kind::Conditional(test, a, b)),
-        })
-    }
-
-    /// `?:` on a vector, which takes each lane by the top bit of the condition's.
-    fn select(
-        &mut self,
-        test: Node<'a>,
-        mask: Number,
-        lanes: u16,
-        [a, b]: [Node<'a>; 2],
-        at: At,
-    ) -> Checked<Node<'a>> {
-        let (a, b) = match (a.ty.shape(), b.ty.shape()) {
-            // Two scalars are not promoted.
-            (Some((x, 1)), Some((y, 1))) => {
-                let number = std::cmp::max_by_key(x, y, |&number| number as u8);
-                (self.widen(a, number, lanes), self.widen(b, number, lanes))
-            }
-            _ => self.balance(a, b, at)?,
-        };
-        if mask.is_float() || a.ty.ir().as_int() != test.ty.ir() {
-            return self.error(at, format!("a `{}` cannot choose between two `{}`", test.ty, a.ty));
-        }
-        let truth = match test.kind {
-            Kind::Op { op: Op::Cast(Cast::SExt), args: &[truth], .. }
-                if truth.ty.ir().scalar.bits() == 1 =>
-            {
-                truth
-            }
-            _ => {
-                let ty = Type::number(Number::Bool, lanes);
-                self.op(at, ty, Op::Cmp(Cond::LtS), &[test, self.constant(at, test.ty, 0)])
-            }
-        };
-        Ok(self.op(at, a.ty, Op::Select, &[truth, a, b]))
     }
 }
 

@@ -133,7 +133,8 @@ impl<'a> Sema<'a, '_> {
                     self.report(specifier.at, "this device has no generic address space");
                 }
                 SpecifierKind::Modifier(Modifier::Space(space)) => {
-                    if qualifiers.space.replace(space).is_some_and(|before| before != space) {
+                    let before = qualifiers.space.replace(space);
+                    if before.is_some_and(|before| before != space) {
                         self.report(specifier.at, "a type can have only one address space");
                     }
                 }

@@ -42,6 +42,8 @@ pub enum ExprKind<'a> {
     Member(&'a Expr<'a>, Symbol),
     Arrow(&'a Expr<'a>, Symbol),
     Measure(Measure, &'a Expr<'a>),
+    /// C11's `_Generic`. The default has no type.
+    Generic(&'a Expr<'a>, &'a [Choice<'a>]),
     /// GNU C's `({ ... })`.
     Statements(&'a [&'a Stmt<'a>]),
     /// A type where an expression could be: in `sizeof`, attributes and `__builtin_` calls.
@@ -72,6 +74,8 @@ pub enum Measure {
     Alignment,
     VecStep,
 }
+
+pub type Choice<'a> = (Option<&'a TypeName<'a>>, &'a Expr<'a>);
 
 /// One element of an initialiser list.
 #[derive(Clone, Copy)]

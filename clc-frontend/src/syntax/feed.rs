@@ -44,6 +44,7 @@ pub enum Terminal {
     Arrow,
     Ellipsis,
     Assign,
+    Alignas,
     Attribute,
     Break,
     Case,
@@ -53,6 +54,7 @@ pub enum Terminal {
     Else,
     Enum,
     For,
+    Generic,
     Goto,
     If,
     Return,
@@ -60,7 +62,7 @@ pub enum Terminal {
     Switch,
     Typeof,
     While,
-    /// `__extension__`, which the parser never sees.
+    /// A keyword that changes nothing, which the parser never sees.
     Ignored,
     /// What no rule accepts.
     Invalid,
@@ -219,7 +221,9 @@ fn keyword(word: &str) -> Option<Terminal> {
         "__attribute" | "__attribute__" => Terminal::Attribute,
         "__typeof" | "__typeof__" => Terminal::Typeof,
         "_Static_assert" => Terminal::StaticAssert,
-        "__extension__" => Terminal::Ignored,
+        "_Alignas" => Terminal::Alignas,
+        "_Generic" => Terminal::Generic,
+        "__extension__" | "_Noreturn" => Terminal::Ignored,
         "__asm" | "__asm__" => Terminal::Invalid,
         "break" => Terminal::Break,
         "case" => Terminal::Case,

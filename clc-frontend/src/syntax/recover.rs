@@ -106,7 +106,13 @@ impl Feed<'_, '_> {
     fn describe(&self, error: &Unexpected) -> String {
         let closers = [";", ")", "]", "}", ":"].into_iter().filter(|closer| error.expects(closer));
         let closers: Vec<String> = closers.map(|closer| format!("`{closer}`")).collect();
-        let expected = if error.found.is_none() && error.expects("}") {
+        let expected = if error.expects("BASIC")
+            && error.expects(";")
+            && !error.expects("if")
+            && !error.expects("(")
+        {
+            "a declaration".to_owned()
+        } else if error.found.is_none() && error.expects("}") {
             "`}`".to_owned()
         } else if error.expects("if") {
             "a statement".to_owned()
@@ -159,7 +165,7 @@ impl Feed<'_, '_> {
                 Terminal::OpenParen => level.parens += 1,
                 Terminal::CloseParen => level.parens = level.parens.saturating_sub(1),
                 Terminal::Semicolon => {
-                    ends = !level.is_initialiser && !(level.in_for && level.parens > 0)
+                    ends = !(level.is_initialiser || (level.in_for && level.parens > 0));
                 }
                 Terminal::OpenBrace => {
                     let is_initialiser = level.is_initialiser || previous == Terminal::Assign;

@@ -17,6 +17,7 @@ bool same(constant char *a, constant char *b) {
 #define GLUE3(a, b, c) a ## b ## c
 #define TWO 2
 #define CALL(f, args...) f(0, ##args)
+#define MAYBE(a, ...) a __VA_OPT__(, (__VA_ARGS__))
 #define NONE() none
 #define OPEN SAME(
 #define HASHES # ## #
@@ -30,6 +31,7 @@ kernel void expansion(void) {
     EXPANDS_TO("TWOx 2 a b", GLUE(TWO, x) GLUE(T, WO) GLUE(a,) GLUE(, b));
     EXPANDS_TO("ac [] a bc d <<=", GLUE3(a,,c) [GLUE3(,,)] GLUE(a b, c d) GLUE(<<, =));
     EXPANDS_TO("f(0) f(0, 2, b)", CALL(f) CALL(f, TWO, b));
+    EXPANDS_TO("a b, (2) c", MAYBE(a) MAYBE(b, TWO) MAYBE(c, NOTHING));
     EXPANDS_TO("a b ##", a NOTHING b HASHES);
     CHECK(same(TEXT(  "q\n"   '\'' /* gap */ TWO ), "\"q\\n\" '\\'' TWO"));
     int opened = OPEN 3);
