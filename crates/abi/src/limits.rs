@@ -4,7 +4,7 @@
 pub const WORK_GROUP_SIZE: u64 = 4096;
 
 /// Bytes of local memory for one work-group.
-pub const LOCAL_MEMORY: u64 = 1 << 20;
+pub const LOCAL_MEMORY: u64 = 256 << 10;
 
 /// Bytes of private memory for one work-item.
 pub const PRIVATE_MEMORY: u64 = 16 << 20;

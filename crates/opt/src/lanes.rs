@@ -1,4 +1,5 @@
-//! Emits code that goes through the lanes of a vector one at a time.
+//! Emits the control flow that vector code falls back on: a choice between two ways of computing a
+//! value, and going through the lanes one at a time.
 
 use ferrocl_ir::{
     Binary, Builder, Cond, Edge, Op, Scalar, SlotData, Space, Terminator, Type, Unary, Value,
@@ -65,4 +66,28 @@ pub fn for_each_set_bit(
     let again = Edge { to: head, args: [rest].into_iter().collect() };
     b.terminate(Terminator::Branch(more, [again, after.into()]));
     b.block = after;
+}
+
+/// Emits a branch whose sides give one value, or nothing; the second side may be marked as cold.
+pub fn if_else(
+    b: &mut Builder<'_>,
+    condition: Value,
+    is_nearly_certain: bool,
+    if_true: impl FnOnce(&mut Builder<'_>) -> Value,
+    if_false: impl FnOnce(&mut Builder<'_>) -> Value,
+) -> Value {
+    let [first, second, after] = [(); 3].map(|()| b.func.add_block());
+    let cold = b.func[b.block].cold;
+    (b.func[first].cold, b.func[second].cold, b.func[after].cold) =
+        (cold, cold || is_nearly_certain, cold);
+    b.branch(condition, first, second);
+    b.block = first;
+    let first = if_true(b);
+    let (ty, count) = (b.ty(first), usize::from(b.ty(first) != Type::VOID));
+    b.jump(after, &[first][..count]);
+    b.block = second;
+    let second = if_false(b);
+    b.jump(after, &[second][..count]);
+    b.block = after;
+    if count == 0 { first } else { b.func.add_param(after, ty) }
 }

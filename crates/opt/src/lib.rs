@@ -36,7 +36,7 @@ pub use flatten::flatten;
 pub use forward::forward_memory;
 pub use hoist::hoist;
 pub use inline::{TooLarge, callees_first, inline};
-pub use lanes::{LaneBuffer, for_each_set_bit};
+pub use lanes::{LaneBuffer, for_each_set_bit, if_else};
 pub use loops::{Loop, Loops, add_preheaders, split_edge};
 pub use lower::{expand_copies, expand_switches};
 pub use reducible::make_reducible;

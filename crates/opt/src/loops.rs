@@ -3,7 +3,7 @@
 use std::mem;
 
 use ferrocl_ir::cfg::Cfg;
-use ferrocl_ir::{Args, Block, Edge, Function, Table, Terminator};
+use ferrocl_ir::{Args, Block, Edge, Function, Table, Terminator, Value};
 
 /// A header and the blocks that lead back to it.
 pub struct Loop {
@@ -120,11 +120,21 @@ pub fn add_preheaders(func: &mut Function) -> (Cfg, Loops) {
 /// Sends the edges from `sources` to `target` through one new block.
 fn funnel(func: &mut Function, sources: &[Block], target: Block) {
     let block = func.add_block();
-    let params = func[target].params.clone();
-    let args: Args = params.iter().map(|&param| func.add_param(block, func.ty(param))).collect();
+    let edges = sources.iter().flat_map(|&source| func[source].term.edges());
+    let given: Vec<Args> =
+        edges.filter(|edge| edge.to == target).map(|edge| edge.args.clone()).collect();
+    // A parameter where all edges agree would look like a difference between the paths.
+    let differs = |at: usize| given.iter().any(|args| args[at] != given[0][at]);
+    let differing: Vec<bool> = (0..given[0].len()).map(differs).collect();
+    let onward = |(&arg, &differs): (&Value, &bool)| {
+        if differs { func.add_param(block, func.ty(arg)) } else { arg }
+    };
+    let args = given[0].iter().zip(&differing).map(onward).collect();
     func[block].term = Terminator::Jump(Edge { to: target, args });
     for &source in sources {
         for edge in func[source].term.edges_mut().iter_mut().filter(|edge| edge.to == target) {
+            let mut differing = differing.iter();
+            edge.args.retain(|_| differing.next() == Some(&true));
             edge.to = block;
         }
     }

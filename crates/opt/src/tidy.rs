@@ -86,7 +86,13 @@ fn skip_empty_blocks(func: &mut Function) {
     for &block in &cfg.order {
         let data = &func[block];
         let is_header = cfg.preds(block).iter().any(|&p| cfg.position(p) >= cfg.position(block));
+        // Skipping a join would mix the paths that it joins with others, and if those were chosen by
+        // different branches, make a value seem to depend on both.
+        let is_plain_join = cfg.preds(block).len() > 1
+            && data.params.is_empty()
+            && data.term.uses().next().is_some();
         skippable[block] = data.insts.is_empty()
+            && !is_plain_join
             && !is_header
             && data.params.iter().all(|&param| outside_uses[param] == 0);
     }

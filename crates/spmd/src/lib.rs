@@ -16,10 +16,14 @@ mod induction;
 mod private;
 mod scratch;
 mod shape;
+mod speculate;
 mod spin;
+mod survey;
 mod widen;
 
+pub use speculate::{speculate_on_addresses, speculate_on_masks};
 pub use spin::may_spin;
+pub use survey::{best_width, prefers_own_vectors};
 
 use ferrocl_ir::{
     Block, Builder, Cond, FuncId, Function, Global, GlobalId, Id, Op, Query, Table, Terminator,

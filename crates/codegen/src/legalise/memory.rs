@@ -1,7 +1,7 @@
 //! Expands the masked and indexed accesses that the target has no instruction for.
 
 use ferrocl_ir::{Args, Binary, Builder, Function, Mem, Op, Scalar, Shuffle, Type, Unary, Value};
-use ferrocl_opt::{LaneBuffer, for_each_set_bit, rewrite};
+use ferrocl_opt::{LaneBuffer, for_each_set_bit, if_else, rewrite};
 
 use super::Target;
 
@@ -91,20 +91,8 @@ fn if_all(
     full: impl FnOnce(&mut Builder<'_>) -> Value,
     partial: impl FnOnce(&mut Builder<'_>) -> Value,
 ) -> Value {
-    let [all, some, after] = [(); 3].map(|()| b.func.add_block());
-    let cold = b.func[b.block].cold;
-    (b.func[all].cold, b.func[some].cold, b.func[after].cold) = (cold, true, cold);
     let is_full = b.emit(Op::All, Type::BOOL, &[mask]);
-    b.branch(is_full, all, some);
-    b.block = all;
-    let first = full(b);
-    let (ty, count) = (b.ty(first), usize::from(b.ty(first) != Type::VOID));
-    b.jump(after, &[first][..count]);
-    b.block = some;
-    let second = partial(b);
-    b.jump(after, &[second][..count]);
-    b.block = after;
-    if count == 0 { first } else { b.func.add_param(after, ty) }
+    if_else(b, is_full, true, full, partial)
 }
 
 impl Access {
@@ -174,32 +162,28 @@ impl Access {
 
     fn scatter(self, b: &mut Builder<'_>, data: Value, target: Target) -> Value {
         let (width, rows, address) = (self.width(b), self.rows(b), self.addresses(b));
-        let mut each_lane = Vec::new();
         if rows == 1 {
-            each_lane.extend((0..width).map(|lane| (data, lane)));
-        } else {
-            let register = self.ty.times(rows * target.register_bytes / 16);
-            for first in (0..width).step_by(register.lanes.into()) {
-                let columns: Args = (0..rows)
-                    .map(|row| b.emit(Op::Slice(row * width + first), register, &[data]))
-                    .collect();
-                let turned = transpose(b, &columns);
-                each_lane.extend(
-                    (0..register.lanes)
-                        .map(|at| (turned[usize::from(at % rows)], at / rows * rows)),
-                );
+            let values = LaneBuffer::holding(b, data);
+            for lane in 0..width {
+                let number = b.int(Type::I64, lane.into());
+                let (value, at) = (values.get(b, number), address(b, lane));
+                b.emit(Op::Store(self.mem), Type::VOID, &[at, value]);
+            }
+            return b.func.undef(Type::VOID);
+        }
+        let register = self.ty.times(rows * target.register_bytes / 16);
+        for first in (0..width).step_by(register.lanes.into()) {
+            let column = |row| b.emit(Op::Slice(row * width + first), register, &[data]);
+            let columns: Args = (0..rows).map(column).collect();
+            let turned = transpose(b, &columns);
+            for lane in 0..register.lanes {
+                let source = [turned[usize::from(lane % rows)]];
+                let part = b.emit(Op::Slice(lane / rows * rows), self.ty.times(rows), &source);
+                let at = address(b, first + lane);
+                b.emit(Op::Store(self.mem), Type::VOID, &[at, part]);
             }
         }
-        let mut last = data;
-        for (lane, (source, start)) in each_lane.into_iter().enumerate() {
-            let part = match rows {
-                1 => b.extract(source, start),
-                _ => b.emit(Op::Slice(start), self.ty.times(rows), &[source]),
-            };
-            let at = address(b, lane as u16);
-            last = b.emit(Op::Store(self.mem), Type::VOID, &[at, part]);
-        }
-        last
+        b.func.undef(Type::VOID)
     }
 
     fn scatter_some(self, b: &mut Builder<'_>, data: Value, mask: Value) -> Value {

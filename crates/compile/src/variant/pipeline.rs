@@ -2,7 +2,7 @@
 
 use std::array;
 
-use ferrocl_codegen::{Object, Target, cranelift, legalise};
+use ferrocl_codegen::{Object, cranelift, legalise};
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{FuncId, Function, Id, Module, Op, Table};
 use ferrocl_opt::{self as opt, Facts};
@@ -68,7 +68,18 @@ pub(super) fn compile(kernel: &Kernel, key: &Key) -> Result<Made, String> {
     check("inline", &functions);
 
     let root = FuncId::new(functions.len() - 1);
+    // Work-groups of four fill only half a wide register.
+    let is_wide =
+        key.backend == Backend::Wide && program.settings.width.unwrap_or(key.class.widest) != 4;
+    let target = if is_wide { ferrocl_wide::TARGET } else { cranelift::TARGET };
+    let register_lanes = target.register_bytes / 4;
     let mut lanes = Lanes { width: 1, dim: key.class.dim, ragged: false, native: None };
+    let forced = program.settings.width;
+    if forced == Some(1)
+        || (forced.is_none() && spmd::prefers_own_vectors(&functions[root], register_lanes))
+    {
+        lanes.native = Some(register_lanes);
+    }
     for id in functions.ids() {
         let facts = Facts { distinct_params: id == root && key.assumed.distinct, ..facts };
         optimise(&mut functions[id], &facts, lanes);
@@ -76,15 +87,17 @@ pub(super) fn compile(kernel: &Kernel, key: &Key) -> Result<Made, String> {
     check("optimise", &functions);
     let steps = longest_run(&functions[root]);
 
-    if !spmd::may_spin(&functions) {
-        let best = if key.class.widest < 4 {
-            1
-        } else if key.backend == Backend::Wide {
-            std::env::var("W").map_or(8, |w| w.parse().unwrap())
-        } else {
-            4
-        };
-        lanes.width = program.settings.width.unwrap_or(best);
+    if lanes.native.is_none() && !spmd::may_spin(&functions) {
+        lanes.width = forced.unwrap_or_else(|| match key.hot {
+            _ if key.class.widest < 4 => 1,
+            false => register_lanes,
+            // Narrower vectors that are all full beat wider ones with a ragged end.
+            true => spmd::best_width(&functions[root], lanes.dim, register_lanes)
+                .min(key.class.multiple.max(register_lanes)),
+        });
+        if let Ok(w) = std::env::var("W") {
+            lanes.width = w.parse().unwrap();
+        }
     }
     lanes.ragged = key.class.multiple < lanes.width;
     let plan = Plan {
@@ -95,12 +108,15 @@ pub(super) fn compile(kernel: &Kernel, key: &Key) -> Result<Made, String> {
     };
     let mut vectorised = spmd::vectorise(functions, &plan, check);
 
-    // Four lanes fill only half a wide register.
-    let is_wide = key.backend == Backend::Wide && lanes.width != 4;
-    let target: Target = if is_wide { ferrocl_wide::TARGET } else { cranelift::TARGET };
     let functions = &mut vectorised.functions;
     for func in functions.values_mut() {
         opt::clean(func, &facts);
+        if key.hot {
+            speculate(func, &facts);
+        }
+    }
+    check("speculate", functions);
+    for func in functions.values_mut() {
         legalise(func, target);
     }
     check("legalise", functions);
@@ -121,7 +137,7 @@ pub(super) fn compile(kernel: &Kernel, key: &Key) -> Result<Made, String> {
         cranelift::compile(functions, None)
     };
     if dump {
-        eprintln!("{key:?} {lanes:?}\n{text}");
+        eprintln!("{lanes:?} {key:?}\n{text}");
     }
     Ok(Made {
         object: object.map_err(|error| error.to_string())?,
@@ -146,13 +162,33 @@ fn simplify_structure(func: &mut Function, facts: &Facts<'_>, hot: bool) {
 }
 
 fn optimise(func: &mut Function, facts: &Facts<'_>, lanes: Lanes) {
+    const ROUNDS: usize = 3;
     opt::scalarise(func, |ty| lanes.keeps(ty));
     opt::expand_switches(func);
     opt::clean(func, facts);
     opt::forward_memory(func, facts);
-    opt::flatten(func);
-    opt::clean(func, facts);
+    for _ in 0..ROUNDS {
+        let changed = opt::flatten(func);
+        opt::clean(func, facts);
+        if !changed {
+            break;
+        }
+    }
     opt::hoist(func, facts);
+}
+
+/// Trades code size for speed in a vectorised function.
+fn speculate(func: &mut Function, facts: &Facts<'_>) {
+    /// Enough for the loop over the lanes of an atomic operation.
+    const UNROLL_BUDGET: usize = 300;
+    spmd::speculate_on_masks(func);
+    opt::clean(func, facts);
+    if facts.small {
+        spmd::speculate_on_addresses(func);
+    }
+    opt::unroll(func, UNROLL_BUDGET);
+    opt::rotate(func);
+    opt::clean(func, facts);
 }
 
 /// The size of a function that has no loop and calls nothing.

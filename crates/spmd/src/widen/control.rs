@@ -5,7 +5,7 @@
 
 use ferrocl_ir::{Args, Binary, Block, Edge, Op, Table, Terminator, Type, Unary, Value, Var};
 
-use super::{Vars, Widener};
+use super::{Escaped, Vars, Widener};
 use crate::shape::Shape;
 
 /// How a block of the source is entered.
@@ -120,23 +120,27 @@ impl Widener<'_> {
             if shape != shapes.of(value).passed() {
                 vars.extend(self.declare(source.ty(value), shapes.of(value)));
             }
-            self.escaped.insert(value, (vars, shape));
+            let around = shapes.homes[value].into_iter().flat_map(|home| flow.loops.around(home));
+            let blends = around
+                .take_while(|&index| index <= outermost)
+                .any(|index| shapes.schedule.uneven[index]);
+            self.escaped.insert(value, Escaped { vars, shape, blends });
         }
     }
 
     fn define(&mut self, value: Value, parts: Args) {
-        if let Some((vars, kept)) = self.escaped.get(&value).cloned() {
+        if let Some(Escaped { vars, shape: kept, blends }) = self.escaped.get(&value).cloned() {
             let (widest, own) = vars.split_at(parts.len());
             self.assign(own, &parts, None);
             let converted = self.convert(&parts, self.shapes.of(value), kept);
-            self.assign(widest, &converted, self.mask.filter(|_| kept == Shape::Varying));
+            self.assign(widest, &converted, self.mask.filter(|_| blends));
         }
         self.parts[value] = parts;
     }
 
     /// The parts of a value that is used after its loop, as they are seen with `shape`.
     pub(super) fn read_escaped(&mut self, value: Value, shape: Shape) -> Args {
-        let (vars, kept) = self.escaped[&value].clone();
+        let Escaped { vars, shape: kept, .. } = self.escaped[&value].clone();
         let (widest, own) = vars.split_at(self.parts[value].len());
         self.read(if shape == kept { widest } else { own })
     }

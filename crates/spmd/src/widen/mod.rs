@@ -104,6 +104,15 @@ pub(crate) fn widen(
 /// One variable for each part of a value.
 type Vars = SmallVec<[Var; 2]>;
 
+/// Where a value that is used after its loop is kept.
+#[derive(Clone)]
+struct Escaped {
+    vars: Vars,
+    shape: Shape,
+    /// Whether lanes that have left the loop must keep their last value.
+    blends: bool,
+}
+
 struct Widener<'a> {
     plan: &'a Plan<'a>,
     width: u16,
@@ -125,8 +134,7 @@ struct Widener<'a> {
     mask: Option<Value>,
     /// What each of the source's values has become.
     parts: Table<Value, Args>,
-    /// Where values that are used after their loop are kept, and with what shape.
-    escaped: FxHashMap<Value, (Vars, Shape)>,
+    escaped: FxHashMap<Value, Escaped>,
     slots: FxHashMap<Slot, u64>,
     use_counts: Table<Value, u32>,
 }

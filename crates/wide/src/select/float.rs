@@ -50,12 +50,14 @@ mod forms {
     ]]];
 }
 
-/// The immediate of `vcmp`.
-fn predicate(cond: Cond) -> Arg {
-    Immediate(match cond {
-        Cond::FEq => 0,
-        Cond::FLt => 1,
-        Cond::FLe => 2,
+/// The immediate of `vcmp`, for operands in the IR's order or the other.
+fn predicate(cond: Cond, swapped: bool) -> Arg {
+    Immediate(match (cond, swapped) {
+        (Cond::FEq, _) => 0,
+        (Cond::FLt, false) => 1,
+        (Cond::FLe, false) => 2,
+        (Cond::FLt, true) => 14,
+        (Cond::FLe, true) => 13,
         _ => 4,
     })
 }
@@ -124,7 +126,9 @@ impl Selector<'_> {
     }
 
     fn compare_floats(&mut self, cond: Cond, result: Arg, a: Value, b: Value) {
-        let args = [result, self.used(a), self.any(b), predicate(cond)];
+        let swapped = self.prefers_memory(a) > self.prefers_memory(b);
+        let (a, b) = if swapped { (b, a) } else { (a, b) };
+        let args = [result, self.used(a), self.any(b), predicate(cond, swapped)];
         self.emit(form(forms::CMP, self.func.ty(a)), &args);
     }
 
@@ -184,11 +188,21 @@ impl Selector<'_> {
             let args = [result, self.used(b), self.used(a), Use(mask, Xmm)];
             return self.emit(form(forms::BLEND, ty), &args);
         }
-        let mask = self.used(condition);
         let (code, args) = match (self.func.as_const(a), self.func.as_const(b)) {
-            (_, Some(0)) => (C::VEX_Vandps_ymm_ymm_ymmm256, vec![mask, self.any(a)]),
-            (Some(0), _) => (C::VEX_Vandnps_ymm_ymm_ymmm256, vec![mask, self.any(b)]),
-            _ => (form(forms::BLEND, ty), vec![self.used(b), self.any(a), mask]),
+            (_, Some(0)) => {
+                (C::VEX_Vandps_ymm_ymm_ymmm256, vec![self.used(condition), self.any(a)])
+            }
+            (Some(0), _) => {
+                (C::VEX_Vandnps_ymm_ymm_ymmm256, vec![self.used(condition), self.any(b)])
+            }
+            _ => {
+                // The instruction looks only at each lane's sign.
+                let signs = self.sign_test(condition).filter(|_| self.is_local(condition));
+                (
+                    form(forms::BLEND, ty),
+                    vec![self.used(b), self.any(a), self.used(signs.unwrap_or(condition))],
+                )
+            }
         };
         self.define(code, result, &args);
     }
@@ -236,9 +250,13 @@ impl Selector<'_> {
         } else {
             limit.to_bits()
         };
-        const AT_LEAST: Arg = Immediate(13);
+
         let limit = self.splat_constant(from, limit);
-        let over = self.compute(form(forms::CMP, from), size, &[number, limit, AT_LEAST]);
+        let over = self.compute(
+            form(forms::CMP, from),
+            size,
+            &[number, limit, predicate(Cond::FLe, true)],
+        );
         if ty.is_vector() {
             let raw = self.compute(C::VEX_Vcvttps2dq_ymm_ymmm256, Ymm, &[number]);
             return self.emit(
@@ -261,7 +279,7 @@ impl Selector<'_> {
         let ordered = self.compute(
             form(forms::CMP, ty),
             size_of(ty),
-            &[number, number, predicate(Cond::FEq)],
+            &[number, number, predicate(Cond::FEq, false)],
         );
         self.compute(form(forms::AND, ty), size_of(ty), &[number, Use(ordered, size_of(ty))])
     }

@@ -1,6 +1,6 @@
 //! Turns values into operands: registers, constants in the pool, and folded loads and addresses.
 
-use ferrocl_ir::{Cast, Op, Scalar, Type, Value};
+use ferrocl_ir::{Cast, Cond, Op, Scalar, Type, Value};
 use iced_x86::Code;
 use regalloc2::{Operand, RegClass, VReg};
 
@@ -56,6 +56,13 @@ impl Selector<'_> {
                 Op::Cast(Cast::SExt) => from.is_vector() && from.scalar == Scalar::Bool,
                 Op::Cast(Cast::ZExt) => from == Type::BOOL,
                 Op::Slice(0) => true,
+                // How the legaliser spreads a `bool` into a mask.
+                Op::Cmp(_)
+                    if self.sign_test(value).is_some() && self.func[source].op == Op::Splat =>
+                {
+                    let spread = &self.func[self.func[source].args[0]];
+                    spread.op == Op::Cast(Cast::SExt) && self.func.ty(spread.args[0]) == Type::BOOL
+                }
                 _ => false,
             };
             if !is_free {
@@ -63,6 +70,13 @@ impl Selector<'_> {
             }
             value = source;
         }
+    }
+
+    /// The integers whose signs a mask is.
+    pub(super) fn sign_test(&self, mask: Value) -> Option<Value> {
+        let inst = &self.func[mask];
+        (inst.op == Op::Cmp(Cond::LtS) && self.func.as_const(inst.args[1]) == Some(0))
+            .then(|| inst.args[0])
     }
 
     /// A register that holds the value.

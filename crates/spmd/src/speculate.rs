@@ -1,0 +1,263 @@
+//! Adds quick paths to vectorised code for what is usually true but could not be proved: that a mask
+//! has every lane, or that a gather's lanes are neighbours.
+
+use ferrocl_ir::cfg::Cfg;
+use ferrocl_ir::{
+    Args, Binary, Block, Builder, Cond, Function, Mem, Op, Scalar, Table, Terminator, Type, Unary,
+    Value,
+};
+use ferrocl_opt::{Copier, if_else, rewrite, seal};
+
+/// Copies the code behind each test for any lane, for when all lanes are there. The copy needs no
+/// masks, and a comparison of ids with a bound is then made once, on scalars. Only copies are
+/// searched for inner tests, so the code grows with the depth of nesting and not exponentially.
+pub fn speculate_on_masks(func: &mut Function) {
+    const ROUNDS: usize = 3;
+    let mut room = 2 * func.size().min(2000) + 500;
+    let mut searched = func.blocks.side(true);
+    for _ in 0..ROUNDS {
+        let cfg = Cfg::new(func);
+        let guards = find_guards(func, &cfg, &searched, &mut room);
+        if guards.is_empty() {
+            return;
+        }
+        seal(func, &cfg, &guards.iter().map(|guard| &guard.region[..]).collect::<Vec<_>>());
+        searched = Table::default();
+        for guard in guards {
+            for copy in add_full_path(func, &guard) {
+                *searched.entry(copy) = true;
+            }
+        }
+    }
+}
+
+/// A branch into code that runs if any lane of a mask has the wanted value.
+struct Guard {
+    block: Block,
+    wanted: bool,
+    /// All that the branch's target dominates, starting with it.
+    region: Vec<Block>,
+}
+
+fn find_guards(
+    func: &Function,
+    cfg: &Cfg,
+    searched: &Table<Block, bool>,
+    room: &mut usize,
+) -> Vec<Guard> {
+    let order = cfg.dominator_order();
+    let mut guards = Vec::new();
+    let mut position = 1;
+    while let Some(&body) = order.get(position) {
+        position += 1;
+        let [block] = *cfg.preds(body) else { continue };
+        let Terminator::Branch(test, edges) = &func[block].term else { continue };
+        let wanted = edges[0].to == body;
+        let is_guard = func[*test].op == if wanted { Op::Any } else { Op::All };
+        if !is_guard || searched.get(body) != Some(&true) || func[body].cold {
+            continue;
+        }
+        let dominated =
+            order[position - 1..].iter().copied().take_while(|&at| cfg.dominates(body, at));
+        let region: Vec<Block> = dominated.take(*room).collect();
+        let insts = || region.iter().flat_map(|&block| &func[block].insts);
+        let size = insts().count() + region.len();
+        if size < *room && insts().any(|&inst| pays_for_mask(func, inst)) {
+            *room -= size;
+            position += region.len() - 1;
+            guards.push(Guard { block, wanted, region });
+        }
+    }
+    guards
+}
+
+fn pays_for_mask(func: &Function, inst: Value) -> bool {
+    match func[inst].op {
+        Op::Load(_) | Op::Store(_) | Op::Gather(..) | Op::Scatter(..) => {
+            func[inst].args.last().is_some_and(|&last| func.ty(last).scalar == Scalar::Bool)
+        }
+        op => op == Op::MaskBits,
+    }
+}
+
+/// Gives the blocks of the copy.
+fn add_full_path(func: &mut Function, guard: &Guard) -> Vec<Block> {
+    let partial = func.add_block();
+    let term = std::mem::take(&mut func[guard.block].term);
+    let (test, mut into) =
+        (term.operand().expect("a branch"), term.edges()[usize::from(!guard.wanted)].clone());
+    func[partial].term = term;
+
+    let mut copier = Copier::default();
+    let mut b = Builder::new(func, guard.block);
+    b.loc = b.func[test].loc;
+    let mut work = vec![(b.func[test].args[0], guard.wanted)];
+    while let Some((mask, wanted)) = work.pop() {
+        let inst = b.func[mask].clone();
+        if copier.values.insert(mask, b.int(inst.ty, wanted.into())).is_some() {
+            continue;
+        }
+        let conditions: Args = match (inst.op, wanted) {
+            (Op::Unary(Unary::Not), _) => {
+                work.push((inst.args[0], !wanted));
+                continue;
+            }
+            (Op::Binary(Binary::And), true) | (Op::Binary(Binary::Or), false) => {
+                work.extend(inst.args.iter().map(|&part| (part, wanted)));
+                continue;
+            }
+            _ => compare_ends(&mut b, mask, wanted).unwrap_or_else(|| {
+                let mask = if wanted { mask } else { b.unary(Unary::Not, mask) };
+                [b.emit(Op::All, Type::BOOL, &[mask])].into_iter().collect()
+            }),
+        };
+        for condition in conditions {
+            let next = b.func.add_block();
+            b.branch(condition, next, partial);
+            b.block = next;
+        }
+    }
+    copier.copy(b.func, None, &guard.region);
+    into.to = copier.blocks[&into.to];
+    b.terminate(Terminator::Jump(into));
+    guard.region.iter().map(|block| copier.blocks[block]).collect()
+}
+
+/// Scalar conditions that together prove a comparison of evenly rising 32-bit lanes for all of them.
+fn compare_ends(b: &mut Builder<'_>, mask: Value, wanted: bool) -> Option<Args> {
+    let inst = b.func[mask].clone();
+    let (signed, strict) = match inst.op {
+        Op::Cmp(cond @ (Cond::LtS | Cond::LeS | Cond::LtU | Cond::LeU)) => {
+            (matches!(cond, Cond::LtS | Cond::LeS), matches!(cond, Cond::LtS | Cond::LtU) == wanted)
+        }
+        _ => return None,
+    };
+    let (low, high) =
+        if wanted { (inst.args[0], inst.args[1]) } else { (inst.args[1], inst.args[0]) };
+    let ((low, low_rise), (high, high_rise)) = (as_ramp(b, low)?, as_ramp(b, high)?);
+    let [low, wide] = [low, high].map(|first| b.resize(first, Scalar::I64, signed));
+    let greatest = b.binary_imm(Binary::Add, low, low_rise);
+    let mut conditions =
+        Args::from_slice(&[b.cmp(if strict { Cond::LtS } else { Cond::LeS }, greatest, wide)]);
+    if high_rise > 0 {
+        let (cond, max) =
+            if signed { (Cond::LeS, i32::MAX.into()) } else { (Cond::LeU, i64::from(u32::MAX)) };
+        conditions.push(b.cmp_imm(cond, high, max - high_rise));
+    }
+    Some(conditions)
+}
+
+/// An `i32` that no lane is below unless it wraps, and how far above it the greatest is.
+fn as_ramp(b: &mut Builder<'_>, vector: Value) -> Option<(Value, i64)> {
+    let inst = b.func[vector].clone();
+    match (inst.op, &inst.args[..]) {
+        _ if inst.ty.scalar != Scalar::I32 => None,
+        (Op::Splat | Op::Const(_), _) => Some((b.extract(vector, 0), 0)),
+        (Op::Binary(Binary::Add), &[x, y]) => {
+            let (first, steps) = if b.func[x].op == Op::Splat { (x, y) } else { (y, x) };
+            let is_ramp = b.func[first].op == Op::Splat && b.func[steps].op == Op::Build;
+            let mut rises =
+                b.func[steps].args.iter().map(|&lane| b.func.as_signed(lane).filter(|&n| n >= 0));
+            let rise = rises.try_fold(0, |most, rise| Some(rise?.max(most))).filter(|_| is_ramp)?;
+            Some((b.extract(first, 0), rise))
+        }
+        _ => None,
+    }
+}
+
+/// Tests at run time whether the lanes of a gather or scatter are consecutive, or for a quotient all
+/// the same, if its indices are computed from ids in a way that often makes them so. Objects must be
+/// small, so that indices do not wrap.
+pub fn speculate_on_addresses(func: &mut Function) {
+    rewrite(func, |b, value| {
+        let inst = b.func[value].clone();
+        let (Op::Gather(scale, mem) | Op::Scatter(scale, mem)) = inst.op else { return None };
+        let is_gather = matches!(inst.op, Op::Gather(..));
+        let (base, index) = (inst.args[0], inst.args[1]);
+        let data = if is_gather { inst.ty } else { b.ty(inst.args[2]) };
+        if b.ty(index) != data.of(Scalar::I32)
+            || scale != data.scalar.bytes() as i64
+            || mem.volatile
+        {
+            return None;
+        }
+        let varying = without_uniform_terms(b.func, index);
+        let is_guess = b.func[varying].op != Op::Build;
+        let step = likely_step(b.func, varying, 6)
+            .filter(|&step| is_guess && (step == 1 || (step == 0 && is_gather)))?;
+
+        let steps: Args =
+            (0..data.lanes).map(|lane| b.int(Type::I32, i64::from(lane) * step)).collect();
+        let (steps, first) = (b.build(&steps), b.extract(varying, 0));
+        let first = b.splat(first, data.lanes);
+        let expected = b.binary(Binary::Add, first, steps);
+        let as_expected = b.cmp(Cond::Eq, varying, expected);
+        let holds = b.emit(Op::All, Type::BOOL, &[as_expected]);
+        let quick = |b: &mut Builder<'_>| {
+            let first = b.extract(index, 0);
+            let first = b.resize(first, Scalar::I64, true);
+            let mut args = Args::from_slice(&inst.args[1..]);
+            args[0] = b.index(base, first, scale);
+            access(b, is_gather, step, mem, inst.ty, &args)
+        };
+        Some(if_else(b, holds, false, quick, |b| b.emit(inst.op, inst.ty, &inst.args)))
+    });
+}
+
+fn access(
+    b: &mut Builder<'_>,
+    is_load: bool,
+    step: i64,
+    mem: Mem,
+    ty: Type,
+    args: &[Value],
+) -> Value {
+    if step == 0 {
+        let one = b.emit(Op::Load(mem), ty.lane(), &args[..1]);
+        return b.splat(one, ty.lanes);
+    }
+    b.emit(if is_load { Op::Load(mem) } else { Op::Store(mem) }, ty, args)
+}
+
+fn is_uniform(func: &Function, value: Value) -> bool {
+    matches!(func[value].op, Op::Splat | Op::Const(_))
+}
+
+fn without_uniform_terms(func: &Function, mut value: Value) -> Value {
+    while let (Op::Binary(Binary::Add), &[a, b]) = (func[value].op, &func[value].args[..])
+        && is_uniform(func, a) != is_uniform(func, b)
+    {
+        value = if is_uniform(func, a) { b } else { a };
+    }
+    value
+}
+
+/// By how much a vector is likely to rise from lane to lane.
+fn likely_step(func: &Function, value: Value, depth: u32) -> Option<i64> {
+    let inst = &func[value];
+    let of = |index: usize| likely_step(func, inst.args[index], depth.checked_sub(1)?);
+    let is_fixed = |index: usize| is_uniform(func, inst.args[index]);
+    match inst.op {
+        Op::Splat | Op::Const(_) => Some(0),
+        Op::Build => func.as_signed(inst.args[1])?.checked_sub(func.as_signed(inst.args[0])?),
+        Op::Binary(Binary::Add | Binary::Or | Binary::Xor) => of(0)?.checked_add(of(1)?),
+        Op::Binary(Binary::Sub) => of(0)?.checked_sub(of(1)?),
+        Op::Binary(Binary::Mul | Binary::Shl) => (of(0)? == 0 && of(1)? == 0).then_some(0),
+        Op::Binary(Binary::ShrS | Binary::ShrU)
+            if func.as_const(inst.args[1]).is_some_and(|n| n < 4) =>
+        {
+            None
+        }
+        Op::Binary(Binary::ShrS | Binary::ShrU | Binary::DivS | Binary::DivU) if is_fixed(1) => {
+            of(0).map(|_| 0)
+        }
+        // Clamping and wrapping leave most lanes as they were.
+        Op::Binary(Binary::RemS | Binary::RemU) if is_fixed(1) => of(0),
+        Op::Binary(Binary::And | Binary::MinS | Binary::MinU | Binary::MaxS | Binary::MaxU) => {
+            Some(of(0)?.max(of(1)?))
+        }
+        Op::Select => Some(of(1)?.max(of(2)?)),
+        Op::Cast(_) if func.ty(inst.args[0]).scalar.is_int() => of(0),
+        _ => None,
+    }
+}
