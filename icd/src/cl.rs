@@ -16,6 +16,7 @@ pub const EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST: Code = Code(-14);
 pub const COMPILE_PROGRAM_FAILURE: Code = Code(-15);
 pub const LINK_PROGRAM_FAILURE: Code = Code(-17);
 pub const DEVICE_PARTITION_FAILED: Code = Code(-18);
+pub const KERNEL_ARG_INFO_NOT_AVAILABLE: Code = Code(-19);
 pub const INVALID_VALUE: Code = Code(-30);
 pub const INVALID_DEVICE_TYPE: Code = Code(-31);
 pub const INVALID_PLATFORM: Code = Code(-32);

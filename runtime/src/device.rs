@@ -71,9 +71,10 @@ impl Device {
         *SIZE * 3
     }
 
-    /// Bytes in the largest buffer or image.
+    /// Bytes in the largest buffer or image: between a quarter and half of global memory. It is a
+    /// power of two, so that machines of about the same size agree on it.
     pub fn allocation_limit() -> u64 {
-        (Device::memory_size() / 2).max(Device::LEAST_ALLOCATION_LIMIT)
+        1 << (Device::memory_size() / 2).max(Device::LEAST_ALLOCATION_LIMIT).ilog2()
     }
 
     /// The specification's floor for [`Device::allocation_limit`].

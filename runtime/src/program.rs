@@ -222,6 +222,15 @@ impl Program {
         Ok((0..self.devices.len()).filter(is_covered).collect())
     }
 
+    /// Whether the application may ask about its kernels' arguments. Source must be built with the
+    /// option for that; binaries do not say how they were built, and always have the answers.
+    pub fn has_arg_info(&self) -> bool {
+        let has_option = |build: &Build| {
+            build.options.split_whitespace().any(|option| option == "-cl-kernel-arg-info")
+        };
+        self.source().is_none() || self.state.lock().builds.iter().any(has_option)
+    }
+
     /// The names of its kernels.
     pub fn kernel_names(&self) -> Result<Vec<String>> {
         let state = self.state.lock();

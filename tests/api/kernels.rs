@@ -59,10 +59,21 @@ fn arguments_are_captured_by_a_launch_and_by_a_clone() {
     ok!(clSetUserEventStatus(gate, cl::COMPLETE));
     assert_eq!(f.read::<i32>(buffer), [121]);
 
-    assert_eq!(text(query!(u8, clGetKernelArgInfo(kernel, 1, cl::KERNEL_ARG_NAME))), "digit");
     refused!(INVALID_ARG_INDEX, clSetKernelArg(kernel, 2, 4, &0));
     refused!(INVALID_ARG_SIZE, clSetKernelArg(kernel, 1, 8, &0u64));
     refused!(INVALID_ARG_VALUE, clSetKernelArg(kernel, 1, 4, NULL));
+}
+
+#[test]
+fn argument_information_is_there_if_it_was_asked_for() {
+    let f = Fixture::new();
+    let [with, without] =
+        ["-cl-kernel-arg-info", ""].map(|options| kernel_of(f.program(STEP, options), &[]));
+    assert_eq!(text(query!(u8, clGetKernelArgInfo(with, 0, cl::KERNEL_ARG_TYPE_NAME))), "int*");
+    refused!(
+        KERNEL_ARG_INFO_NOT_AVAILABLE,
+        clGetKernelArgInfo(without, 0, cl::KERNEL_ARG_NAME, 0, NULL, NULL)
+    );
 }
 
 #[test]

@@ -108,7 +108,6 @@ impl Query for Kernel {
     }
 }
 
-/// The information is always kept, with or without `-cl-kernel-arg-info`.
 pub unsafe extern "system" fn get_arg_info(
     kernel: Handle<Kernel>,
     index: u32,
@@ -117,10 +116,14 @@ pub unsafe extern "system" fn get_arg_info(
     value: *mut u8,
     size: Out<usize>,
 ) -> i32 {
+    let query = || {
+        let kernel = kernel.get()?;
+        let arg = argument(&kernel, index)?;
+        require(kernel.program().has_arg_info(), cl::KERNEL_ARG_INFO_NOT_AVAILABLE)?;
+        query_argument(arg, name)
+    };
     // SAFETY: the answer's room is as specified.
-    unsafe {
-        answer(capacity, value, size, &|| query_argument(argument(&*kernel.get()?, index)?, name))
-    }
+    unsafe { answer(capacity, value, size, &query) }
 }
 
 fn query_argument(arg: &ArgInfo, name: u32) -> Result<Info> {

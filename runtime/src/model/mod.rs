@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use shuttle::scheduler::{PctScheduler, RandomScheduler};
 use shuttle::{Config, Runner, thread};
 
+use crate::sync::Signal;
 use crate::threads::CORES;
 use crate::{
     Attributes, Command, Contents, Context, Device, Event, Failure, Memory, Mode, Order, Queue,
@@ -109,14 +110,14 @@ fn a_barrier_divides_an_out_of_order_queue() {
 fn work_that_nobody_helps_with_is_not_stranded() {
     check(|context| {
         let (ours, theirs, done) =
-            (queue(&context, false), queue(&context, false), Event::user(context.clone()));
+            (queue(&context, false), queue(&context, false), Arc::new(Signal::default()));
         let first = enqueue(&ours, wide(&context), Order::Free, &[]);
         // The helper may be the one to make this ready, and has no interest in it.
         enqueue(&theirs, wide(&context), Order::Free, &[&first]);
         let setter = done.clone();
-        enqueue(&theirs, Command::native(move || setter.set(None).unwrap()), Order::Free, &[]);
+        enqueue(&theirs, Command::native(move || setter.raise()), Order::Free, &[]);
         ours.finish();
-        assert_eq!(done.wait(), Ok(()));
+        done.sleep();
     });
 }
 
