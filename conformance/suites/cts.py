@@ -30,7 +30,8 @@ def find(build: Path) -> Iterator[Test]:
             raise SetupError(f"{program} lists no tests: {listing.stderr}")
         environment = {"CL_WIMPY_MODE": "1", "CL_CONFORMANCE_RESULTS_FILENAME": REPORT}
         for name in names:
-            command = [str(program), name]
+            # The conversions program has one test, and reads arguments as names of conversions.
+            command = [str(program), name] if len(names) > 1 else [str(program)]
             yield Test(
                 f"{suite}/{name}", command, partial(judge, name), program.parent, environment
             )
