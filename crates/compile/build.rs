@@ -1,22 +1,30 @@
-//! Computes the fingerprint that tells whether the IR in a stored binary is this driver's IR.
-//!
-//! It covers every file that decides what IR a source compiles to, or what that IR means, so that
-//! nobody has to remember to change it.
+//! Computes two fingerprints, so that nobody has to remember to change a version number. One tells
+//! whether the IR in a stored binary is this driver's IR: it covers every file that decides what IR a
+//! source compiles to, or what that IR means. The other names this build in the disk cache, and covers
+//! the rest of the compiler too.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::{env, fs, io};
 
-const COVERED: &[&str] = &["../abi", "../builtins", "../ir", "../../clc-frontend"];
+const FRONT: &[&str] = &["../abi", "../builtins", "../ir", "../../clc-frontend"];
+const BACK: &[&str] = &["../codegen", "../opt", "../spmd", "../wide", "src"];
+const LOCK_FILE: &str = "../../Cargo.lock";
 
 fn main() -> io::Result<()> {
-    let mut hasher = DefaultHasher::new();
-    for folder in COVERED {
-        println!("cargo::rerun-if-changed={folder}");
-        hash_folder(Path::new(folder), &mut hasher)?;
-    }
     let out = env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?;
-    fs::write(Path::new(&out).join("fingerprint"), hasher.finish().to_le_bytes())
+    let mut hasher = DefaultHasher::new();
+    for (name, folders) in [("fingerprint", FRONT), ("build", BACK)] {
+        for folder in folders {
+            println!("cargo::rerun-if-changed={folder}");
+            hash_folder(Path::new(folder), &mut hasher)?;
+        }
+        fs::write(Path::new(&out).join(name), hasher.finish().to_le_bytes())?;
+        // It fixes the version of Cranelift.
+        fs::read(LOCK_FILE).ok().hash(&mut hasher);
+    }
+    println!("cargo::rerun-if-changed={LOCK_FILE}");
+    Ok(())
 }
 
 fn hash_folder(folder: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {

@@ -1,8 +1,11 @@
 //! The environment's settings, read once. `docs/settings.md` lists them.
 
 use std::num::NonZero;
+use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::LazyLock;
+
+use ferrocl_compile::Backend;
 
 /// More threads than this would only exhaust the system.
 const THREAD_LIMIT: usize = 1024;
@@ -19,7 +22,22 @@ pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
         .or_else(|| std::thread::available_parallelism().ok())
         .map_or(1, NonZero::get)
         .min(THREAD_LIMIT),
-    compiler: ferrocl_compile::Settings::default(),
+    compiler: ferrocl_compile::Settings {
+        backend: variable::<String>("FERROCL_BACKEND").and_then(|name| match name.as_str() {
+            "cranelift" => Some(Backend::Cranelift),
+            "wide" => Some(Backend::Wide),
+            _ => None,
+        }),
+        cache: CACHE.as_deref(),
+        ..ferrocl_compile::Settings::default()
+    },
+});
+
+/// The folder of the kernel cache, by the XDG Base Directory specification.
+static CACHE: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+    let folder = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let caches = folder("XDG_CACHE_HOME").or_else(|| Some(folder("HOME")?.join(".cache")))?;
+    (variable("FERROCL_CACHE") != Some(0)).then(|| caches.join("ferrocl"))
 });
 
 /// A value that cannot be read counts as none: we have nowhere to complain.

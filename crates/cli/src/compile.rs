@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use ferrocl_compile::{Built, Settings};
+use ferrocl_compile::{Backend, Built, Settings, View};
 
 use crate::Error;
 
@@ -18,6 +18,12 @@ pub struct Arguments {
     /// What to write [default: a binary if there is an output file, else nothing]
     #[arg(long, value_enum)]
     emit: Option<Emit>,
+    /// The local size that machine code is made for
+    #[arg(long, value_name = "X,Y,Z", default_value = "64", value_delimiter = ',', value_parser = clap::value_parser!(u64).range(1..=4096))]
+    local_size: Vec<u64>,
+    /// Make Cranelift's machine code even if this CPU has a better back end
+    #[arg(long)]
+    cranelift: bool,
     /// Where to write it [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -29,21 +35,44 @@ enum Emit {
     Binary,
     /// The linked IR, before optimisation; its form may change
     Ir,
+    /// Each kernel's IR after each stage of the compiler; its form may change
+    Stages,
+    /// Each kernel's Cranelift IR
+    Clif,
+    /// Each kernel's assembly
+    Asm,
+    /// The time that each stage takes for each kernel
+    Times,
+    /// Each kernel's width, and its gathers, divergent loops and spills by source line
+    Report,
 }
 
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<(), Error> {
-    let Arguments { file, options, emit, output } = arguments;
+    let Arguments { file, options, emit, local_size, cranelift, output } = arguments;
     let source = fs::read(file).map_err(|error| Error::File(file.clone(), error))?;
     let Built { binary, log } =
         ferrocl_compile::build_named(&file.to_string_lossy(), &source, options)?;
     io::stderr().write_all(log.as_bytes())?;
     // The device's limits are checked here.
-    binary.executable(Settings::default())?;
+    let backend = (*cranelift || matches!(emit, Some(Emit::Clif))).then_some(Backend::Cranelift);
+    let executable = binary.executable(Settings { backend, ..Settings::default() })?;
+    let local = [0, 1, 2].map(|dim| local_size.get(dim).copied().unwrap_or(1));
+    let inspect = |view| {
+        let texts = executable.kernels().iter().map(|kernel| {
+            Ok(format!("kernel {}\n{}", kernel.name(), kernel.inspect(local, view)?))
+        });
+        texts.collect::<Result<String, Error>>().map(String::into_bytes)
+    };
 
     let product = match (emit, output) {
         (None, None) => return Ok(()),
         (None | Some(Emit::Binary), _) => binary.to_bytes().to_vec(),
         (Some(Emit::Ir), _) => binary.module().map(ToString::to_string).unwrap_or_default().into(),
+        (Some(Emit::Stages), _) => inspect(View::Stages)?,
+        (Some(Emit::Clif), _) => inspect(View::Clif)?,
+        (Some(Emit::Asm), _) => inspect(View::Assembly)?,
+        (Some(Emit::Times), _) => inspect(View::Times)?,
+        (Some(Emit::Report), _) => inspect(View::Report)?,
     };
     match output {
         Some(path) => fs::write(path, product).map_err(|error| Error::File(path.clone(), error)),

@@ -26,6 +26,8 @@ enum Command {
 /// Why a command has failed.
 #[derive(Debug, thiserror::Error)]
 enum Error {
+    #[error("error: {0}")]
+    Launch(#[from] ferrocl_compile::LaunchError),
     #[error("error: {0}: {1}")]
     File(PathBuf, io::Error),
     #[error("error: {0}")]

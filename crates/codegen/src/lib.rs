@@ -12,6 +12,17 @@ pub use legalise::{Target, legalise};
 pub use load::Code;
 pub use object::{Fixup, Object, Symbol};
 
+/// What a back end tells of its work.
+#[derive(Debug, Default)]
+pub struct Listing {
+    /// Cranelift IR.
+    pub clif: String,
+    /// Assembly.
+    pub assembly: String,
+    /// The place of each move of a register to the stack, if the back end knows them.
+    pub spills: Vec<ferrocl_ir::Loc>,
+}
+
 /// Why there is no machine code.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -1,8 +1,9 @@
 //! Linked programs and their kernels.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use ferrocl_abi::kernel::{ArgKind, Signature};
+use ferrocl_abi::image::{Image, sampler};
+use ferrocl_abi::kernel::{ArgInfo, ArgKind, Signature};
 use ferrocl_abi::launch::arg_offsets;
 use ferrocl_abi::limits::{PRIVATE_MEMORY, WORK_GROUP_SIZE};
 use ferrocl_ir::{FuncId, Function, Module};
@@ -10,7 +11,7 @@ use ferrocl_ir::{FuncId, Function, Module};
 use crate::constants::Constants;
 use crate::grid::{Grid, dividing_size, free_size};
 use crate::summary::{Summaries, Summary};
-use crate::variant::Variants;
+use crate::variant::{self, Variants, View};
 use crate::{Arg, Launch, LaunchError, NdRange, Settings};
 
 /// A fully linked program.
@@ -23,6 +24,8 @@ pub(crate) struct Program {
     pub(crate) module: Arc<Module>,
     pub(crate) constants: Constants,
     pub(crate) settings: Settings,
+    /// The module's hash, once the disk cache has needed it.
+    pub(crate) hash: OnceLock<Option<u128>>,
 }
 
 /// Why the device cannot run a program.
@@ -42,7 +45,7 @@ impl Executable {
     /// Takes a verified module that has no imports left and no recursion.
     pub fn new(module: Arc<Module>, settings: Settings) -> Result<Executable, LimitError> {
         let constants = Constants::new(&module).map_err(LimitError::ConstantMemory)?;
-        let program = Arc::new(Program { module, constants, settings });
+        let program = Arc::new(Program { module, constants, settings, hash: OnceLock::new() });
         let mut summaries = Summaries::default();
         let mut kernels = Vec::new();
         for (id, func) in program.module.functions.iter() {
@@ -134,13 +137,46 @@ impl Kernel {
         args: &[Arg],
         threads: usize,
     ) -> Result<Launch, LaunchError> {
+        let grid = self.grid(range, threads);
+        let choice =
+            self.variants.choose(self, &grid, args).map_err(|reason| self.failure(reason))?;
+        Ok(Launch::new(self, choice, grid, args))
+    }
+
+    /// Describes the hot code for a large launch in work-groups of this size. Buffers are taken to be
+    /// apart, images to be 8-bit RGBA and samplers to be linear; no other argument is known.
+    pub fn inspect(&self, local: [u64; 3], view: View) -> Result<String, LaunchError> {
+        const GROUPS: u64 = 1024;
+        const RGBA: u32 = 0x10b5;
+        const UNORM_INT8: u32 = 0x10d2;
+        let local = self.signature().required_size.unwrap_or(local);
+        let global = local.map(|size| if size == 1 { 1 } else { size * GROUPS });
+        let range = NdRange { dims: 3, offset: [0; 3], global, local: Some(local) };
+        let stand_in = |arg: &ArgInfo| match arg.kind {
+            ArgKind::Image(..) => Arg::Image(Image {
+                channel_order: RGBA,
+                channel_type: UNORM_INT8,
+                ..Image::default()
+            }),
+            ArgKind::Sampler => {
+                Arg::Sampler(sampler::ADDRESS_CLAMP_TO_EDGE | sampler::FILTER_LINEAR)
+            }
+            _ => Arg::Local(0),
+        };
+        let args: Vec<Arg> = self.signature().args.iter().map(stand_in).collect();
+        variant::inspect(self, &self.grid(&range, 1), &args, view)
+            .map_err(|reason| self.failure(reason))
+    }
+
+    fn grid(&self, range: &NdRange, threads: usize) -> Grid {
         let local = match self.summary.sees_groups {
             true => range.local.unwrap_or_else(|| self.suggested_local_size(range.global, threads)),
             false => free_size(range.global, self.summary.has_loops, threads),
         };
-        let grid = Grid::new(range, local);
-        let failed = |reason| LaunchError { kernel: self.name().to_owned(), reason };
-        let choice = self.variants.choose(self, &grid, args).map_err(failed)?;
-        Ok(Launch::new(self, choice, grid, args))
+        Grid::new(range, local)
+    }
+
+    fn failure(&self, reason: String) -> LaunchError {
+        LaunchError { kernel: self.name().to_owned(), reason }
     }
 }

@@ -94,7 +94,9 @@ pub(crate) fn dividing_size(global: [u64; 3], limit: u64, threads: usize) -> [u6
 /// kernel with loops is likely to share data with its neighbours in all dimensions, and gets tiles.
 pub(crate) fn free_size(global: [u64; 3], has_loops: bool, threads: usize) -> [u64; 3] {
     const TILE_WIDTH: u64 = 64;
-    let mut room = fair_share(global, threads).min(WORK_GROUP_SIZE);
+    /// Work-items that loop may take long, and unequally so.
+    const TILE: u64 = 1024;
+    let mut room = fair_share(global, threads).min(if has_loops { TILE } else { WORK_GROUP_SIZE });
     let widest = if has_loops && global[1] >= TILE_WIDTH / 8 { TILE_WIDTH } else { room };
     array::from_fn(|dim| {
         let size = global[dim].min(if dim == 0 { widest.min(room) } else { room });

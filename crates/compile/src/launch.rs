@@ -127,13 +127,13 @@ impl Launch {
     pub fn stack_size(&self) -> usize {
         /// Enough for `printf`, and for the spills of nearly any variant that may take over.
         const LEAST: usize = 16 << 10;
-        self.choice.variant.stack_size + LEAST
+        self.choice.variant.made.object.stack_size + LEAST
     }
 
     /// A rough upper bound on the time for one thread to run all units. There is none if the kernel
     /// has a loop of unknown length, or prints.
     pub fn time_bound(&self) -> Option<Duration> {
-        let steps = self.choice.variant.steps?;
+        let steps = self.choice.variant.made.steps?;
         Some(Duration::from_nanos(self.grid.work_items().saturating_mul(steps) / 2))
     }
 
@@ -168,7 +168,7 @@ impl Launch {
 
     fn has_room_for(&self, variant: &Variant) -> bool {
         variant.scratch_size(self.grid.local) <= self.code_scratch
-            && variant.stack_size <= self.stack_size()
+            && variant.made.object.stack_size <= self.stack_size()
     }
 
     /// # Safety
@@ -184,7 +184,7 @@ impl Launch {
             work_dim: grid.range.dims.into(),
             args: self.args.as_ptr() as u64,
             constants: self.kernel.program.constants.address(),
-            frames: variant.fixed_scratch,
+            frames: variant.made.fixed_scratch,
             printf,
             output: &raw const self.output as u64,
         };

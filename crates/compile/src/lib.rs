@@ -6,6 +6,7 @@
 
 mod binary;
 mod build;
+mod cache;
 mod constants;
 mod container;
 mod executable;
@@ -23,3 +24,4 @@ pub use build::{BuildError, Built, Header, build, build_binary, build_named, com
 pub use executable::{Executable, Kernel, LimitError};
 pub use launch::{Arg, Launch, LaunchError, NdRange};
 pub use settings::{Backend, Settings};
+pub use variant::View;

@@ -1,5 +1,9 @@
 //! Choices of how code is made. None of them changes a kernel's results.
 
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
 /// How an [`crate::Executable`] makes machine code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Settings {
@@ -7,12 +11,14 @@ pub struct Settings {
     pub width: Option<u16>,
     /// The one back end to use, if the CPU has it. Without it, kernels move up as they get hot.
     pub backend: Option<Backend>,
+    /// The folder of the disk cache, which is made if it is missing. Without it, nothing is cached.
+    pub cache: Option<&'static Path>,
     /// Whether to verify the IR after every pass.
     pub verify: bool,
 }
 
 /// A maker of machine code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Backend {
     /// Cranelift, on 128-bit vectors. It serves every CPU.
     Cranelift,

@@ -37,13 +37,15 @@ pub(crate) struct Place {
 #[derive(Clone, Copy)]
 pub(crate) enum Effect {
     None,
+    /// It is a call that touches nothing of the caller's.
+    Isolated,
     Reads(Place),
     Writes(Place),
     /// It may read or write anything, or orders other accesses.
     Unknown,
 }
 
-pub(crate) fn effect(func: &Function, value: Value) -> Effect {
+pub(crate) fn effect(func: &Function, facts: &Facts<'_>, value: Value) -> Effect {
     let inst = &func[value];
     let place = |data: Value| {
         let (base, offset) = constant_offset(func, inst.args[0]);
@@ -53,6 +55,9 @@ pub(crate) fn effect(func: &Function, value: Value) -> Effect {
         (Op::Load(mem), 1) if !mem.volatile => Effect::Reads(place(value)),
         (Op::Store(mem), 2) if !mem.volatile => Effect::Writes(place(inst.args[1])),
         (op, _) if op.is_pure() => Effect::None,
+        (Op::Call(callee), _) if facts.isolated.is_some_and(|isolated| isolated[callee]) => {
+            Effect::Isolated
+        }
         _ => Effect::Unknown,
     }
 }

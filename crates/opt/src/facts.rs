@@ -1,7 +1,7 @@
 //! What passes may assume.
 
 use ferrocl_abi::limits::WORK_GROUP_SIZE;
-use ferrocl_ir::{Global, GlobalId, Query, Space, Table};
+use ferrocl_ir::{FuncId, Global, GlobalId, Query, Space, Table};
 
 /// The size in bytes up to which an object is small. Offsets within one fit an `i32`, with a margin
 /// for the constants that passes move from one address computation to another.
@@ -15,6 +15,8 @@ pub const SMALL_ID: u64 = 1 << 30;
 pub struct Facts<'a> {
     /// The module's variables, so that loads of constant data fold.
     pub globals: Option<&'a Table<GlobalId, Global>>,
+    /// What [`crate::find_isolated`] says of the module's functions.
+    pub isolated: Option<&'a Table<FuncId, bool>>,
     /// No buffer or image is larger than [`SMALL_OBJECT`], and ids and sizes are below [`SMALL_ID`].
     pub small: bool,
     /// No pointer parameter of this function overlaps another that is written through.

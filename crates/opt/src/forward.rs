@@ -29,8 +29,8 @@ pub fn forward_memory(func: &mut Function, facts: &Facts<'_>) {
             _ => Vec::new(),
         };
         for &inst in &func[block].insts {
-            match effect(func, inst) {
-                Effect::None => continue,
+            match effect(func, facts, inst) {
+                Effect::None | Effect::Isolated => continue,
                 Effect::Unknown => known.clear(),
                 Effect::Reads(place) => {
                     let same = |k: &&Known| k.place == place && func.ty(k.value) == func.ty(inst);

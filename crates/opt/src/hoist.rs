@@ -17,7 +17,7 @@ pub fn hoist(func: &mut Function, facts: &Facts<'_>) {
     let mut homes = func.homes();
     for (index, found) in loops.list.iter().enumerate() {
         let preheader = loops.preheader(&cfg, index);
-        let stores = stores_in(func, &found.blocks);
+        let stores = stores_in(func, facts, &found.blocks);
         let ends_a_pass = |&block: &Block| {
             let mut edges = func[block].term.edges().iter();
             edges.any(|edge| edge.to == found.header || !loops.contains(index, edge.to))
@@ -34,7 +34,7 @@ pub fn hoist(func: &mut Function, facts: &Facts<'_>) {
                 let outside =
                     |&arg: &Value| homes[arg].is_none_or(|home| !loops.contains(index, home));
                 let moves = func[inst].args.iter().all(outside)
-                    && match effect(func, inst) {
+                    && match effect(func, facts, inst) {
                         Effect::None => certain || !is_slow(func[inst].op),
                         Effect::Reads(place) => {
                             let untouched = |stores: &Vec<Place>| {
@@ -44,7 +44,7 @@ pub fn hoist(func: &mut Function, facts: &Facts<'_>) {
                                 && (place.is_constant(func)
                                     || stores.as_ref().is_some_and(untouched))
                         }
-                        Effect::Writes(_) | Effect::Unknown => false,
+                        Effect::Isolated | Effect::Writes(_) | Effect::Unknown => false,
                     };
                 let home = if moves { preheader } else { block };
                 homes[inst] = Some(home);
@@ -55,10 +55,10 @@ pub fn hoist(func: &mut Function, facts: &Facts<'_>) {
 }
 
 /// The places that the blocks write, if they are all known and few.
-fn stores_in(func: &Function, blocks: &[Block]) -> Option<Vec<Place>> {
+fn stores_in(func: &Function, facts: &Facts<'_>, blocks: &[Block]) -> Option<Vec<Place>> {
     let mut stores = Vec::new();
     for &inst in blocks.iter().flat_map(|&block| &func[block].insts) {
-        match effect(func, inst) {
+        match effect(func, facts, inst) {
             Effect::Writes(place) if stores.len() < MAX_STORES => stores.push(place),
             Effect::Writes(_) | Effect::Unknown if func[inst].op.has_effect() => return None,
             _ => {}

@@ -114,7 +114,9 @@ fn inline_calls(func: &mut Function, callees: &FxHashMap<FuncId, Callee>) -> Res
             return splice(b, callee, args, slot);
         }
         // Keeping a function out of line is how the library marks its rare paths.
-        b.func[b.block].cold |= callee.func.inline == Inline::Never && b.block != Block::ENTRY;
+        let is_in_library = b.loc.line == 0;
+        b.func[b.block].cold |=
+            is_in_library && callee.func.inline == Inline::Never && b.block != Block::ENTRY;
         b.emit(Op::Call(id), callee.func.result, args)
     };
     rewrite(func, |b, value| {

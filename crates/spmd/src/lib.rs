@@ -61,6 +61,8 @@ pub struct Plan<'a> {
     pub lanes: Lanes,
     /// What is known of the launches.
     pub facts: Facts<'a>,
+    /// What [`opt::find_isolated`] says of the functions.
+    pub isolated: &'a Table<FuncId, bool>,
     /// The module's variables.
     pub globals: &'a Table<GlobalId, Global>,
     /// Where each constant variable lies in the program's constant data.
@@ -80,31 +82,28 @@ pub struct Vectorised {
 }
 
 /// Vectorises the last of `functions`, a kernel that may call the others. They have been through
-/// [`opt::scalarise`], and only the kernel has barriers. `observe` sees each result of each step.
+/// [`opt::scalarise`], and only the kernel has barriers. `observe` sees them once widened.
 pub fn vectorise(
     mut functions: Table<FuncId, Function>,
     plan: &Plan<'_>,
-    mut observe: impl FnMut(&'static str, &Table<FuncId, Function>),
+    observe: impl FnOnce(&Table<FuncId, Function>),
 ) -> Vectorised {
     let kernel = FuncId::new(functions.len() - 1);
     if plan.lanes.ragged {
         guard_tail(&mut functions[kernel], plan.lanes.dim);
     }
     let mut scratch = Scratch::default();
-    let (mut functions, mut frame) = widen::widen(functions, kernel, plan, &mut scratch);
-    observe("widen", &functions);
+    let (mut functions, mut frame) = widen::widen(&functions, kernel, plan, &mut scratch);
 
-    // The parameters are now the context and the scratch memory, which say nothing of buffers.
-    let facts = Facts { distinct_params: false, ..plan.facts };
     for func in functions.values_mut() {
-        opt::clean(func, &facts);
+        opt::clean(func, &plan.facts);
     }
-    observe("clean", &functions);
+    observe(&functions);
 
     let kernel = FuncId::new(0);
     let frame_per_vector = cut::cut(&mut functions[kernel], plan, &mut frame);
     bind::bind(&mut functions, plan, &mut scratch);
-    observe("cut", &functions);
+
     Vectorised {
         functions,
         fixed_scratch: scratch.size(),

@@ -31,13 +31,13 @@ pub fn prefers_own_vectors(func: &Function, register_lanes: u16) -> bool {
             let work = weight(&loops, block) * f32::from(ty.lanes);
             match inst.op {
                 Op::Load(_) | Op::Store(_) if lanes.keeps(ty) => moved += work,
-                Op::Build | Op::Insert(_) | Op::Splat | Op::Index(_) => {}
+                Op::Build | Op::Insert(_) | Op::Extract(_) | Op::Splat | Op::Index(_) => {}
                 _ if lanes.keeps(ty) => whole += work,
                 _ => other += work,
             }
         }
     }
-    whole + moved > 3.0 * other && 8.0 * moved > whole
+    whole + moved > 2.0 * other && 16.0 * moved > whole
 }
 
 /// The best number of lanes along `dim`: 1, or `register_lanes` times 1, 2 or 4. More registers for

@@ -9,10 +9,10 @@ mod layout;
 mod machine;
 mod select;
 
-use ferrocl_codegen::{Error, Object, Target};
+use ferrocl_codegen::{Error, Listing, Object, Target};
 use ferrocl_ir::{FuncId, Function, Table};
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
-use regalloc2::RegallocOptions;
+use regalloc2::{Edit, RegallocOptions};
 
 use crate::emit::Assembler;
 use crate::machine::Pool;
@@ -36,11 +36,10 @@ pub fn is_supported() -> bool {
     false
 }
 
-/// Compiles legal functions, of which the first is the kernel. Their assembly is appended to
-/// `listing`, if it is given.
+/// Compiles legal functions, of which the first is the kernel.
 pub fn compile(
     functions: &Table<FuncId, Function>,
-    listing: Option<&mut String>,
+    mut listing: Option<&mut Listing>,
 ) -> Result<Object, Error> {
     let mut pool = Pool::default();
     let selected: Vec<_> = functions.values().map(|func| select::select(func, &mut pool)).collect();
@@ -48,11 +47,15 @@ pub fn compile(
     let registers = machine::registers();
     for code in &selected {
         let allocation = regalloc2::run(code, &registers, &RegallocOptions::default());
-        assembler
-            .function(code, &allocation.map_err(|error| Error::Backend(error.to_string()))?)?;
+        let allocation = allocation.map_err(|error| Error::Backend(error.to_string()))?;
+        assembler.function(code, &allocation)?;
+        if let Some(listing) = &mut listing {
+            let spills = allocation.edits.iter().filter(|(_, Edit::Move { to, .. })| to.is_stack());
+            listing.spills.extend(spills.map(|(point, _)| code.groups[point.inst().index()].loc));
+        }
     }
     let (object, starts) = assembler.finish();
-    if let Some(text) = listing {
+    if let Some(Listing { assembly: text, .. }) = listing {
         let ends = starts.iter().skip(1).copied().chain([object.bytes.len()]);
         for ((func, &start), end) in functions.values().zip(&starts).zip(ends) {
             *text += &format!("{}:\n", func.name);

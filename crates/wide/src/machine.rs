@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ferrocl_ir::FuncId;
+use ferrocl_ir::{FuncId, Loc};
 use iced_x86::Code;
 use regalloc2::{Block, Inst, InstRange, MachineEnv, Operand, PReg, PRegSet, RegClass, VReg};
 use rustc_hash::FxHashMap;
@@ -134,6 +134,7 @@ pub(crate) struct Group {
     pub(crate) steps: SmallVec<[Step; 1]>,
     /// Whether it calls a C function.
     pub(crate) clobbers: bool,
+    pub(crate) loc: Loc,
 }
 
 /// A block. No edge leads from a block with several successors to one with several predecessors.

@@ -49,14 +49,16 @@ impl Job {
         }
     }
 
-    /// Takes the next run of neighbouring units. Runs start at an eighth of a thread's share, so
-    /// that uneven work evens out, and shrink towards the end, so that the threads end together.
+    /// Takes the next run of neighbouring units. Runs grow to an eighth of a thread's share, so that
+    /// work that is all at the start is shared too, and shrink again, so that the threads end together.
     fn claim(&self) -> Option<Range<u64>> {
         let width = self.width as u64;
         let share = self.units / width;
         let length = |start: u64| match (self.units - start, width) {
             (left, 1) => left.min((share / 8).max(1 << 10)),
-            (left, _) => (left / (2 * width)).clamp(share / 256, share / 8).clamp(1, left),
+            (left, _) => {
+                (left.min(start) / (2 * width)).clamp(share / 256, share / 8).clamp(1, left)
+            }
         };
         let advance = |start| (start < self.units).then(|| start + length(start));
         let start = self.next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance).ok()?;

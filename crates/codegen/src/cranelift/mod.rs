@@ -15,25 +15,15 @@ use cranelift_codegen::{Context, FinalizedRelocTarget};
 use cranelift_frontend::FunctionBuilderContext;
 use ferrocl_ir::{FuncId, Function, Table};
 
-use crate::{Error, Fixup, Object, Symbol, Target};
+use crate::{Error, Fixup, Listing, Object, Symbol, Target};
 
 /// What functions must be legalised for.
 pub const TARGET: Target = Target { register_bytes: 16, avx2: false };
 
-/// Text to show beside the machine code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Listing {
-    /// Cranelift IR.
-    Clif,
-    /// Assembly.
-    Assembly,
-}
-
-/// Compiles legal functions, of which the first is the kernel. If `listing` is given, that text is
-/// appended to its string.
+/// Compiles legal functions, of which the first is the kernel.
 pub fn compile(
     functions: &Table<FuncId, Function>,
-    mut listing: Option<(Listing, &mut String)>,
+    mut listing: Option<&mut Listing>,
 ) -> Result<Object, Error> {
     /// Room for the return address and the registers that a function saves.
     const FRAME_OVERHEAD: usize = 1024;
@@ -45,20 +35,17 @@ pub fn compile(
     for func in functions.values() {
         context.clear();
         lower::lower(func, starts.is_empty(), isa.as_ref(), &mut context.func, &mut builder);
-        match &mut listing {
-            Some((Listing::Clif, text)) => {
-                **text += &format!("; {}\n{}\n", func.name, context.func)
-            }
-            Some((Listing::Assembly, _)) => context.set_disasm(true),
-            None => {}
+        if let Some(listing) = &mut listing {
+            listing.clif += &format!("; {}\n{}\n", func.name, context.func);
+            context.set_disasm(true);
         }
         let failed = |error: cranelift_codegen::CompileError<'_>| {
             Error::Backend(format!("{:?}", error.inner))
         };
         context.compile(isa.as_ref(), &mut ControlPlane::default()).map_err(failed)?;
         let code = context.compiled_code().expect("compiling succeeded");
-        if let (Some((_, text)), Some(assembly)) = (&mut listing, &code.vcode) {
-            **text += &format!("{}:\n{assembly}\n", func.name);
+        if let (Some(listing), Some(assembly)) = (&mut listing, &code.vcode) {
+            listing.assembly += &format!("{}:\n{assembly}\n", func.name);
         }
 
         let start = object.bytes.len().next_multiple_of(Object::ALIGNMENT);
@@ -95,6 +82,14 @@ pub fn compile(
 /// Whether this CPU has fused multiply-add.
 pub fn has_fma() -> bool {
     isa().is_ok_and(|isa| isa.has_native_fma())
+}
+
+/// The features of this CPU that code may depend on.
+pub fn cpu_features() -> &'static [u8] {
+    static FEATURES: OnceLock<Vec<u8>> = OnceLock::new();
+    let flags = || isa().iter().flat_map(|isa| isa.isa_flags()).collect::<Vec<_>>();
+    FEATURES
+        .get_or_init(|| flags().iter().map(|flag| flag.as_bool().unwrap_or(false).into()).collect())
 }
 
 /// Cranelift, set up for this CPU.

@@ -4,13 +4,14 @@ use std::array;
 
 use ferrocl_ir::Function;
 use ferrocl_opt::{SMALL_ID, SMALL_OBJECT};
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::grid::Grid;
 use crate::{Arg, Backend};
 
 /// Everything that decides a variant's code, beside the kernel itself and the settings.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Key {
     pub(crate) class: Class,
     pub(crate) assumed: Assumptions,
@@ -20,7 +21,7 @@ pub(crate) struct Key {
 }
 
 /// The traits of a launch that all code is specialised on. Few launches of a kernel differ in them.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Class {
     /// The dimension that lanes run along.
     pub(crate) dim: u8,
@@ -70,7 +71,7 @@ impl Class {
 }
 
 /// The traits of a launch that hot code is specialised on, for as long as they do not change.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Assumptions {
     pub(crate) local_size: [Option<u16>; 3],
     /// The position and value of integer arguments, in order.

@@ -9,7 +9,9 @@
 
 mod key;
 mod pipeline;
+mod probe;
 mod specialise;
+mod stored;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -18,6 +20,9 @@ use std::time::{Duration, Instant};
 use ferrocl_codegen::Code;
 
 use self::key::{Assumptions, Class, Key};
+use self::pipeline::Made;
+use self::probe::Probe;
+pub use self::probe::View;
 use crate::grid::Grid;
 use crate::thread::{in_background, on_compile_thread};
 use crate::{Arg, Backend, Kernel};
@@ -28,48 +33,54 @@ const PLAINLY_LONG: u64 = 4_000_000;
 /// Loaded machine code.
 pub(crate) struct Variant {
     key: Key,
+    pub(crate) made: Made,
     pub(crate) code: Code,
-    pub(crate) stack_size: usize,
-    pub(crate) fixed_scratch: u64,
-    frame_size: u64,
-    /// The width, if each vector needs a frame.
-    frame_per: Option<u16>,
-    /// The most instructions that a work-item runs, if the kernel has no loop and calls nothing.
-    pub(crate) steps: Option<u64>,
-    /// Nanoseconds that it may still run for while provisional.
+    /// Nanoseconds that it may run for while provisional, and how many of those are left.
+    allowance: u64,
     credit: AtomicU64,
     is_being_replaced: AtomicBool,
     successor: OnceLock<Arc<Variant>>,
 }
 
 impl Variant {
-    fn new(kernel: &Kernel, key: Key) -> Result<Arc<Variant>, String> {
+    fn compile(kernel: &Kernel, key: Key) -> Result<Arc<Variant>, String> {
         let start = Instant::now();
-        let made = pipeline::compile(kernel, &key)?;
-        let code = Code::load(&made.object, kernel.name()).map_err(|error| error.to_string())?;
+        let made = pipeline::compile(kernel, &key, &mut Probe::new(&kernel.program, None))?;
         // Hot code gains less from being specialised further than plain code does from being hot.
-        let credit = start.elapsed().as_nanos() as u64 / 4 * if key.hot { 16 } else { 1 };
-        Ok(Arc::new(Variant {
-            key,
-            code,
-            stack_size: made.object.stack_size,
-            fixed_scratch: made.fixed_scratch,
-            frame_size: made.frame_size,
-            frame_per: made.frame_per,
-            steps: made.steps,
-            credit: AtomicU64::new(credit),
-            is_being_replaced: AtomicBool::new(false),
-            successor: OnceLock::new(),
-        }))
+        let allowance = start.elapsed().as_nanos() as u64 / 4 * if key.hot { 16 } else { 1 };
+        Variant::load(kernel, key, made, allowance)
+    }
+
+    fn load(kernel: &Kernel, key: Key, made: Made, allowance: u64) -> Result<Arc<Variant>, String> {
+        let code = Code::load(&made.object, kernel.name()).map_err(|error| error.to_string())?;
+        let (credit, is_being_replaced, successor) =
+            (allowance.into(), false.into(), OnceLock::new());
+        Ok(Arc::new(Variant { key, made, code, allowance, credit, is_being_replaced, successor }))
     }
 
     /// Bytes of scratch memory that it needs for work-groups of this size.
     pub(crate) fn scratch_size(&self, mut local: [u64; 3]) -> u64 {
-        let Some(width) = self.frame_per else { return self.fixed_scratch + self.frame_size };
+        let Made { fixed_scratch, frame_size, frame_per, .. } = self.made;
+        let Some(width) = frame_per else { return fixed_scratch + frame_size };
         let dim = usize::from(self.key.class.dim);
         local[dim] = local[dim].div_ceil(width.into());
-        self.fixed_scratch + self.frame_size * local.iter().product::<u64>()
+        fixed_scratch + frame_size * local.iter().product::<u64>()
     }
+}
+
+/// Compiles the code that such a launch would end up on, and describes it.
+pub(crate) fn inspect(
+    kernel: &Kernel,
+    grid: &Grid,
+    args: &[Arg],
+    view: View,
+) -> Result<String, String> {
+    let (class, stable) = (Class::of(grid, args), Assumptions::of(kernel.function(), grid, args));
+    let key = Family { class, stable, variants: Vec::new() }.key(kernel, true);
+    on_compile_thread(|| {
+        let mut probe = Probe::new(&kernel.program, Some(view));
+        pipeline::compile(kernel, &key, &mut probe).map(|_| probe.finish())
+    })?
 }
 
 /// The variants of one kernel.
@@ -102,7 +113,8 @@ impl Variants {
         let mut families = self.lock();
         let position =
             families.iter().position(|family| family.class == class).unwrap_or_else(|| {
-                families.push(Family { class, stable: truths.clone(), variants: Vec::new() });
+                let variants = stored::load(kernel, &class);
+                families.push(Family { class, stable: truths.clone(), variants });
                 families.len() - 1
             });
         let family = &mut families[position];
@@ -123,8 +135,9 @@ impl Variants {
                     if !family.variants.is_empty() {
                         key.assumed.integers.clear();
                     }
-                    let variant = on_compile_thread(|| Variant::new(kernel, key))??;
+                    let variant = on_compile_thread(|| Variant::compile(kernel, key))??;
                     family.variants.push(variant.clone());
+                    stored::save(kernel, &family.class, &family.variants);
                     variant
                 }
             };
@@ -142,11 +155,13 @@ impl Variants {
         if self.lock()[position].variants.iter().any(|variant| variant.key == key) {
             return;
         }
-        let Ok(new) = Variant::new(kernel, key) else { return };
+        let Ok(new) = Variant::compile(kernel, key) else { return };
         self.lock()[position].variants.push(new.clone());
         let _ = old.successor.set(new.clone());
+        let all = self.lock()[position].variants.clone();
+        stored::save(kernel, &new.key.class, &all);
         // Launches that the new variant does not suit come back to the old one, and pay anew.
-        old.credit.store(new.credit.load(Ordering::Relaxed), Ordering::Relaxed);
+        old.credit.store(new.allowance, Ordering::Relaxed);
         old.is_being_replaced.store(false, Ordering::Relaxed);
     }
 
@@ -170,7 +185,7 @@ impl Family {
     fn key(&self, kernel: &Kernel, hot: bool) -> Key {
         let wanted = if hot { Backend::Wide } else { Backend::Cranelift };
         let wanted = kernel.program.settings.backend.unwrap_or(wanted);
-        let backend = if pipeline::is_available(wanted) { wanted } else { Backend::Cranelift };
+        let backend = if ferrocl_wide::is_supported() { wanted } else { Backend::Cranelift };
         let assumed = if hot { self.stable.clone() } else { Assumptions::default() };
         Key { class: self.class.clone(), assumed, backend, hot }
     }

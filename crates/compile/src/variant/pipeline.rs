@@ -2,50 +2,39 @@
 
 use std::array;
 
-use ferrocl_codegen::{Object, cranelift, legalise};
+use ferrocl_codegen::{Object, Target, cranelift, legalise};
 use ferrocl_ir::cfg::Cfg;
-use ferrocl_ir::{FuncId, Function, Id, Module, Op, Table};
+use ferrocl_ir::{FuncId, Function, Id, Op, Table};
 use ferrocl_opt::{self as opt, Facts};
 use ferrocl_spmd::{self as spmd, Lanes, Plan};
+use serde::{Deserialize, Serialize};
 
 use super::key::Key;
+use super::probe::{Probe, Stage};
 use super::specialise::{resolve_mul_add, specialise_arguments};
 use crate::{Backend, Kernel};
 
-type Functions = Table<FuncId, Function>;
+pub(super) type Functions = Table<FuncId, Function>;
 
-/// A variant before it is loaded; see [`super::Variant`] for the fields.
-pub(super) struct Made {
-    pub(super) object: Object,
-    pub(super) fixed_scratch: u64,
+/// Past this many blocks a function is generated code that mostly branches. Masks would multiply its
+/// size for little gain.
+const BRANCHY: usize = 4000;
+
+/// Machine code, and what it needs to run.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Made {
+    pub(crate) object: Object,
+    /// Bytes of scratch memory before the frames.
+    pub(crate) fixed_scratch: u64,
     pub(super) frame_size: u64,
+    /// The width, if each vector needs a frame.
     pub(super) frame_per: Option<u16>,
-    pub(super) steps: Option<u64>,
+    /// The most instructions that a work-item runs, if the kernel has no loop and calls nothing.
+    pub(crate) steps: Option<u64>,
 }
 
-pub(super) fn is_available(backend: Backend) -> bool {
-    backend == Backend::Cranelift || ferrocl_wide::is_supported()
-}
-
-pub(super) fn compile(kernel: &Kernel, key: &Key) -> Result<Made, String> {
+pub(super) fn compile(kernel: &Kernel, key: &Key, probe: &mut Probe<'_>) -> Result<Made, String> {
     let (program, module) = (&kernel.program, &kernel.program.module);
-    let check = |pass: &str, functions: &Functions| {
-        if std::env::var_os("DUMP").is_some_and(|d| d == pass || d == "all") {
-            for f in functions.values() {
-                eprintln!("; after {pass}\n{f}");
-            }
-        } // TEMPORARY
-        if program.settings.verify {
-            let (functions, globals, files) =
-                (functions.clone(), module.globals.clone(), module.files.clone());
-            let module = Module { functions, globals, files };
-            for func in module.functions.values() {
-                if let Err(error) = ferrocl_ir::verify_function(&module, func) {
-                    panic!("after {pass}: {error}");
-                }
-            }
-        }
-    };
     let known = |dim: usize| key.class.flat[dim].then_some(1).or(key.assumed.local_size[dim]);
     let facts = Facts {
         globals: Some(&module.globals),
@@ -65,80 +54,64 @@ pub(super) fn compile(kernel: &Kernel, key: &Key) -> Result<Made, String> {
     let too_large =
         |opt::TooLarge| "inlining the functions that reach a barrier gives too much code";
     let mut functions = opt::inline(&module.functions, kernel.id, improve).map_err(too_large)?;
-    check("inline", &functions);
+    probe.passed(Stage::Inline, &functions);
 
-    let root = FuncId::new(functions.len() - 1);
     // Work-groups of four fill only half a wide register.
-    let is_wide =
-        key.backend == Backend::Wide && program.settings.width.unwrap_or(key.class.widest) != 4;
-    let target = if is_wide { ferrocl_wide::TARGET } else { cranelift::TARGET };
-    let register_lanes = target.register_bytes / 4;
-    let mut lanes = Lanes { width: 1, dim: key.class.dim, ragged: false, native: None };
     let forced = program.settings.width;
-    if forced == Some(1)
-        || (forced.is_none() && spmd::prefers_own_vectors(&functions[root], register_lanes))
-    {
-        lanes.native = Some(register_lanes);
-    }
+    let is_wide = key.backend == Backend::Wide && forced.unwrap_or(key.class.widest) != 4;
+    let target = if is_wide { ferrocl_wide::TARGET } else { cranelift::TARGET };
+    let (root, register_lanes) = (FuncId::new(functions.len() - 1), target.register_bytes / 4);
+    let is_native = forced.map_or_else(
+        || spmd::prefers_own_vectors(&functions[root], register_lanes),
+        |width| width == 1,
+    );
+    let mut lanes = Lanes {
+        width: 1,
+        dim: key.class.dim,
+        ragged: false,
+        native: is_native.then_some(register_lanes),
+    };
+    let isolated = opt::find_isolated(&functions);
+    let scalar_facts = Facts { isolated: Some(&isolated), ..facts };
     for id in functions.ids() {
-        let facts = Facts { distinct_params: id == root && key.assumed.distinct, ..facts };
-        optimise(&mut functions[id], &facts, lanes);
+        let distinct_params = id == root && key.assumed.distinct;
+        optimise(&mut functions[id], &Facts { distinct_params, ..scalar_facts }, lanes);
     }
-    check("optimise", &functions);
-    let steps = longest_run(&functions[root]);
+    probe.passed(Stage::Optimise, &functions);
 
-    if lanes.native.is_none() && !spmd::may_spin(&functions) {
-        lanes.width = forced.unwrap_or_else(|| match key.hot {
-            _ if key.class.widest < 4 => 1,
-            false => register_lanes,
-            // Narrower vectors that are all full beat wider ones with a ragged end.
-            true => spmd::best_width(&functions[root], lanes.dim, register_lanes)
-                .min(key.class.multiple.max(register_lanes)),
-        });
-        if let Ok(w) = std::env::var("W") {
-            lanes.width = w.parse().unwrap();
-        }
+    let steps = longest_run(&functions[root]);
+    if !is_native && !spmd::may_spin(&functions) {
+        lanes.width = forced.unwrap_or_else(|| choose_width(&functions, key, target));
     }
     lanes.ragged = key.class.multiple < lanes.width;
+    probe.chose(lanes, if is_wide { Backend::Wide } else { Backend::Cranelift });
     let plan = Plan {
         lanes,
         facts,
+        isolated: &isolated,
         globals: &module.globals,
         constant_offsets: &program.constants.offsets,
     };
-    let mut vectorised = spmd::vectorise(functions, &plan, check);
-
+    let mut vectorised =
+        spmd::vectorise(functions, &plan, |functions| probe.passed(Stage::Widen, functions));
     let functions = &mut vectorised.functions;
-    for func in functions.values_mut() {
-        opt::clean(func, &facts);
-        if key.hot {
-            speculate(func, &facts);
-        }
-    }
-    check("speculate", functions);
-    for func in functions.values_mut() {
-        legalise(func, target);
-    }
-    check("legalise", functions);
-    let facts = Facts { legal: true, ..Facts::default() };
-    for func in functions.values_mut() {
-        opt::clean(func, &facts);
-        opt::hoist(func, &facts);
-        opt::sink(func);
-        opt::tidy(func);
-    }
-    check("schedule", functions);
+    functions.values_mut().for_each(|func| opt::clean(func, &facts));
+    probe.passed(Stage::Cut, functions);
 
-    let mut text = String::new();
-    let dump = std::env::var("DUMP").is_ok_and(|d| d == "asm");
-    let object = if is_wide {
-        ferrocl_wide::compile(functions, dump.then_some(&mut text))
-    } else {
-        cranelift::compile(functions, None)
-    };
-    if dump {
-        eprintln!("{lanes:?} {key:?}\n{text}");
+    if key.hot {
+        functions.values_mut().for_each(|func| speculate(func, &facts));
+        probe.passed(Stage::Speculate, functions);
     }
+    functions.values_mut().for_each(|func| legalise(func, target));
+    probe.passed(Stage::Legalise, functions);
+    functions.values_mut().for_each(schedule);
+    probe.passed(Stage::Schedule, functions);
+
+    let object = match is_wide {
+        true => ferrocl_wide::compile(functions, probe.listing()),
+        false => cranelift::compile(functions, probe.listing()),
+    };
+    probe.passed(Stage::Emit, &Functions::default());
     Ok(Made {
         object: object.map_err(|error| error.to_string())?,
         fixed_scratch: vectorised.fixed_scratch,
@@ -161,6 +134,7 @@ fn simplify_structure(func: &mut Function, facts: &Facts<'_>, hot: bool) {
     }
 }
 
+/// The last passes on the code of one work-item.
 fn optimise(func: &mut Function, facts: &Facts<'_>, lanes: Lanes) {
     const ROUNDS: usize = 3;
     opt::scalarise(func, |ty| lanes.keeps(ty));
@@ -177,6 +151,18 @@ fn optimise(func: &mut Function, facts: &Facts<'_>, lanes: Lanes) {
     opt::hoist(func, facts);
 }
 
+fn choose_width(functions: &Functions, key: &Key, target: Target) -> u16 {
+    let (class, register_lanes) = (&key.class, target.register_bytes / 4);
+    let is_branchy = |func: &Function| Cfg::new(func).order.len() > BRANCHY;
+    match functions.values().last() {
+        _ if class.widest < 4 || functions.values().any(is_branchy) => 1,
+        // Narrower vectors that are all full beat wider ones with a ragged end.
+        Some(kernel) if key.hot => spmd::best_width(kernel, class.dim, register_lanes)
+            .min(class.multiple.max(register_lanes)),
+        _ => register_lanes,
+    }
+}
+
 /// Trades code size for speed in a vectorised function.
 fn speculate(func: &mut Function, facts: &Facts<'_>) {
     /// Enough for the loop over the lanes of an atomic operation.
@@ -189,6 +175,15 @@ fn speculate(func: &mut Function, facts: &Facts<'_>) {
     opt::unroll(func, UNROLL_BUDGET);
     opt::rotate(func);
     opt::clean(func, facts);
+}
+
+/// Puts each legal instruction where it runs least often.
+fn schedule(func: &mut Function) {
+    let facts = Facts { legal: true, ..Facts::default() };
+    opt::clean(func, &facts);
+    opt::hoist(func, &facts);
+    opt::sink(func);
+    opt::tidy(func);
 }
 
 /// The size of a function that has no loop and calls nothing.

@@ -7,7 +7,7 @@ use std::mem::offset_of;
 
 use ferrocl_abi::kernel::ArgKind;
 use ferrocl_abi::launch::{Context, arg_offsets};
-use ferrocl_ir::{Args, FuncId, Mem, Op, Space, Table, Type, Value};
+use ferrocl_ir::{Args, Builder, FuncId, Mem, Op, Space, Table, Type, Value};
 use smallvec::smallvec;
 
 use super::Widener;
@@ -18,6 +18,7 @@ use crate::shape::Shape;
 #[derive(Clone)]
 pub(super) struct Instance {
     pub(super) source: FuncId,
+    pub(super) width: u16,
     pub(super) params: Vec<Shape>,
     /// The offset and type of each part of each argument.
     inputs: Vec<(u64, Type)>,
@@ -36,10 +37,10 @@ impl Instances {
     /// Past this many instances of a function, further calls share the most general one.
     const MAX_SPECIAL: usize = 2;
 
-    pub(super) fn new(kernel: FuncId, params: usize) -> Instances {
+    pub(super) fn new(kernel: FuncId, params: usize, width: u16) -> Instances {
         let params = vec![Shape::Uniform; params];
         let kernel =
-            Instance { source: kernel, params, inputs: vec![], mask: None, outputs: vec![] };
+            Instance { source: kernel, width, params, inputs: vec![], mask: None, outputs: vec![] };
         Instances { list: [kernel].into_iter().collect(), of_source: Table::default() }
     }
 
@@ -47,56 +48,88 @@ impl Instances {
         self.list.get(id).cloned()
     }
 
-    fn find(&mut self, source: FuncId, params: &[Shape], masked: bool) -> Option<FuncId> {
-        let fits =
-            |&id: &FuncId| self.list[id].params == params && self.list[id].mask.is_some() == masked;
-        self.of_source.entry(source).iter().copied().find(fits)
+    fn find(
+        &mut self,
+        source: FuncId,
+        width: u16,
+        params: &[Shape],
+        masked: bool,
+    ) -> Option<FuncId> {
+        self.of_source.entry(source).iter().copied().find(|&id| {
+            let known = &self.list[id];
+            known.width == width && known.params == params && known.mask.is_some() == masked
+        })
+    }
+}
+
+impl Instance {
+    /// Emits a call, given the parts of its arguments, and gives those of its result.
+    fn call(&self, b: &mut Builder<'_>, id: FuncId, parts: &[Value], mask: Option<Value>) -> Args {
+        let environment = [b.func.params()[0], b.func.params()[1]];
+        for (&(offset, _), &part) in self.inputs.iter().zip(parts) {
+            put(b, environment[1], offset, part);
+        }
+        if let Some(offset) = self.mask {
+            let mask = mask.unwrap_or_else(|| b.int(Type::BOOL.times(self.width), 1));
+            put(b, environment[1], offset, mask);
+        }
+        b.emit(Op::Call(id), Type::VOID, &environment);
+        self.outputs.iter().map(|&(offset, ty)| get(b, environment[1], offset, ty)).collect()
     }
 }
 
 impl Widener<'_> {
     pub(super) fn call(&mut self, callee: FuncId, args: &[Value]) -> Args {
-        let id = self.instance_for(callee, args);
-        let instance = self.instances.list[id].clone();
-        let parts: Args = (args.iter().zip(&instance.params))
-            .flat_map(|(&arg, &shape)| self.parts_as(arg, shape))
-            .collect();
-        for (&(offset, _), part) in instance.inputs.iter().zip(parts) {
-            self.post(offset, part);
+        let result = self.functions[callee].result;
+        let is_number = |ty: Type| ty.bytes() > 0 && !ty.is_vector() && ty.scalar.space().is_none();
+        // A rare path is not worth the time that vectorising it takes.
+        if self.width > 1
+            && self.source[self.block].cold
+            && self.plan.isolated[callee]
+            && is_number(result)
+            && args.iter().all(|&arg| is_number(self.source.ty(arg)))
+        {
+            let (id, instance) =
+                self.instance_for(callee, 1, vec![Shape::Uniform; args.len()], false);
+            let inputs: Args = args.iter().map(|&arg| self.natural(arg)).collect();
+            return self.serialise(&inputs, result, |b, lane| instance.call(b, id, lane, None)[0]);
         }
-        if let Some(offset) = instance.mask {
-            let mask = self.mask.unwrap_or_else(|| self.b.int(self.mask_type(), 1));
-            self.post(offset, mask);
-        }
-        let environment = Args::from_slice(&self.b.func.params()[..2]);
-        self.b.emit(Op::Call(id), Type::VOID, &environment);
-        instance.outputs.iter().map(|&(offset, ty)| self.collect(offset, ty)).collect()
-    }
 
-    fn instance_for(&mut self, source: FuncId, args: &[Value]) -> FuncId {
         let mut params: Vec<Shape> = args.iter().map(|&arg| self.shape(arg).passed()).collect();
         let mut masked = self.mask.is_some();
-        if self.instances.find(source, &params, masked).is_none()
-            && self.instances.of_source[source].len() >= Instances::MAX_SPECIAL
+        if self.instances.find(callee, self.width, &params, masked).is_none()
+            && self.instances.of_source[callee].len() >= Instances::MAX_SPECIAL
+            && self.width > 1
         {
             params.fill(Shape::Varying);
             masked = true;
         }
-        if let Some(id) = self.instances.find(source, &params, masked) {
-            return id;
-        }
-
-        let types = args.iter().map(|&arg| self.source.ty(arg));
-        let inputs = types.zip(&params).flat_map(|(ty, &shape)| self.reserve(ty, shape)).collect();
-        let mask = masked.then(|| self.reserve(Type::BOOL, Shape::Varying)[0].0);
-        let outputs = self.reserve(self.sources[source].func.result, self.result_shape());
-        let id = self.instances.list.push(Instance { source, params, inputs, mask, outputs });
-        self.instances.of_source[source].push(id);
-        id
+        let (id, instance) = self.instance_for(callee, self.width, params, masked);
+        let shaped = args.iter().zip(&instance.params);
+        let parts: Args = shaped.flat_map(|(&arg, &shape)| self.parts_as(arg, shape)).collect();
+        instance.call(&mut self.b, id, &parts, self.mask)
     }
 
-    fn result_shape(&self) -> Shape {
-        if self.width == 1 { Shape::Uniform } else { Shape::Varying }
+    fn instance_for(
+        &mut self,
+        source: FuncId,
+        width: u16,
+        params: Vec<Shape>,
+        masked: bool,
+    ) -> (FuncId, Instance) {
+        let id = self.instances.find(source, width, &params, masked).unwrap_or_else(|| {
+            let callee = &self.functions[source];
+            let types = callee.params().iter().map(|&param| callee.ty(param));
+            let inputs =
+                types.zip(&params).flat_map(|(ty, &shape)| self.reserve(ty, shape)).collect();
+            let mask = masked.then(|| self.reserve(Type::BOOL, Shape::Varying)[0].0);
+            let outputs = self.reserve(callee.result, result_shape(width));
+            let id =
+                self.instances.list.push(Instance { source, width, params, inputs, mask, outputs });
+            self.instances.of_source[source].push(id);
+            id
+        });
+        (id, self.instances.list[id].clone())
     }
 
     fn reserve(&mut self, ty: Type, shape: Shape) -> Vec<(u64, Type)> {
@@ -140,20 +173,19 @@ impl Widener<'_> {
 
     pub(super) fn send_result(&mut self, result: Option<Value>) {
         let Some(result) = result else { return };
-        for (&(offset, _), part) in
-            self.instance.outputs.iter().zip(self.parts_as(result, self.result_shape()))
-        {
-            self.post(offset, part);
+        let (scratch, parts) =
+            (self.b.func.params()[1], self.parts_as(result, result_shape(self.width)));
+        for (&(offset, _), part) in self.instance.outputs.iter().zip(parts) {
+            put(&mut self.b, scratch, offset, part);
         }
-    }
-
-    fn post(&mut self, offset: u64, value: Value) {
-        let scratch = self.b.func.params()[1];
-        put(&mut self.b, scratch, offset, value);
     }
 
     fn collect(&mut self, offset: u64, ty: Type) -> Value {
         let scratch = self.b.func.params()[1];
         get(&mut self.b, scratch, offset, ty)
     }
+}
+
+fn result_shape(width: u16) -> Shape {
+    if width == 1 { Shape::Uniform } else { Shape::Varying }
 }

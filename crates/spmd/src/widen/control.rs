@@ -182,6 +182,7 @@ impl Widener<'_> {
         match &self.source[self.block].term {
             Terminator::Jump(edge) => self.follow(doors, edge),
             Terminator::Branch(condition, edges) if self.shapes.schedule.splits[self.block] => {
+                self.b.loc = self.source[*condition].loc;
                 let taken = self.vector(*condition);
                 let not_taken = self.b.unary(Unary::Not, taken);
                 let lanes = [taken, not_taken].map(|side| match self.mask {

@@ -20,12 +20,12 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::calls::{Instance, Instances};
-use crate::Plan;
 use crate::flow::Flow;
 use crate::induction::split_inductions;
 use crate::private::lay_out_slots;
 use crate::scratch::Scratch;
 use crate::shape::{Among, Shape, Shapes};
+use crate::{Lanes, Plan};
 
 /// The parameters of a widened function: the context, the scratch memory and, only in the kernel,
 /// the frame of the vector.
@@ -56,28 +56,28 @@ impl Source {
 /// Widens the kernel, and each function that it calls once for each way that it is called. Gives
 /// those, the kernel first, and the kernel's frame.
 pub(crate) fn widen(
-    mut functions: Table<FuncId, Function>,
+    functions: &Table<FuncId, Function>,
     kernel: FuncId,
     plan: &Plan<'_>,
     scratch: &mut Scratch,
 ) -> (Table<FuncId, Function>, Scratch) {
-    let take = |func: &mut Function| std::mem::replace(func, Function::new("", &[], Type::VOID));
-    let sources: Table<FuncId, Source> =
-        functions.values_mut().map(|func| Source::new(take(func), plan.lanes.width)).collect();
-    let mut instances = Instances::new(kernel, sources[kernel].func.params().len());
+    let mut sources: FxHashMap<(FuncId, u16), Source> = FxHashMap::default();
+    let mut instances = Instances::new(kernel, functions[kernel].params().len(), plan.lanes.width);
     let mut frame = Scratch::frame();
     let mut widened = Table::default();
     while let Some(instance) = instances.get(FuncId::new(widened.len())) {
-        let Source { func, flow, slot_strides } = &sources[instance.source];
-        let shapes =
-            Shapes::new(func, flow, Among::Lanes(plan.lanes, slot_strides), &instance.params);
+        let lanes = Lanes { width: instance.width, ..plan.lanes };
+        let prepare = || Source::new(functions[instance.source].clone(), lanes.width);
+        let Source { func, flow, slot_strides } =
+            sources.entry((instance.source, lanes.width)).or_insert_with(prepare);
+        let shapes = Shapes::new(func, flow, Among::Lanes(lanes, slot_strides), &instance.params);
         let is_kernel = widened.is_empty();
         let mut out =
             Function::new(&func.name, &PARAMS[..if is_kernel { 3 } else { 2 }], Type::VOID);
         let mut widener = Widener {
             plan,
-            width: plan.lanes.width,
-            sources: &sources,
+            width: lanes.width,
+            functions,
             source: func,
             flow,
             shapes: &shapes,
@@ -116,7 +116,7 @@ struct Escaped {
 struct Widener<'a> {
     plan: &'a Plan<'a>,
     width: u16,
-    sources: &'a Table<FuncId, Source>,
+    functions: &'a Table<FuncId, Function>,
     source: &'a Function,
     flow: &'a Flow,
     shapes: &'a Shapes,

@@ -65,12 +65,12 @@ impl Widener<'_> {
     }
 
     /// A scalar for a uniform value, else a vector.
-    fn natural(&mut self, value: Value) -> Value {
+    pub(super) fn natural(&mut self, value: Value) -> Value {
         if self.shape(value) == Shape::Uniform { self.scalar(value) } else { self.vector(value) }
     }
 
     /// Runs `body` on each live lane of `inputs`, scalars being passed as they are.
-    fn serialise(
+    pub(super) fn serialise(
         &mut self,
         inputs: &[Value],
         result: Type,

@@ -13,7 +13,7 @@ mod operands;
 use std::mem;
 
 use ferrocl_ir::cfg::Cfg;
-use ferrocl_ir::{Block, Edge, Function, Op, Slot, Table, Terminator, Value};
+use ferrocl_ir::{Block, Edge, Function, Loc, Op, Slot, Table, Terminator, Value};
 use ferrocl_opt::Loops;
 use iced_x86::Code;
 use regalloc2::{Operand, RegClass, VReg};
@@ -37,6 +37,7 @@ struct Selector<'a> {
     /// The block and the epoch of the instruction being selected.
     block: Block,
     epoch: u32,
+    loc: Loc,
     /// What has been selected for it, in order.
     selected: Vec<Group>,
 }
@@ -62,6 +63,7 @@ pub(crate) fn select(func: &Function, pool: &mut Pool) -> MachineCode {
         register_count: 0,
         block: Block::ENTRY,
         epoch: 0,
+        loc: Loc::default(),
         selected: Vec::new(),
     };
 
@@ -98,7 +100,12 @@ pub(crate) fn select(func: &Function, pool: &mut Pool) -> MachineCode {
                 params.zip([RDI, RSI]).map(|(param, real)| Operand::reg_fixed_def(param, real));
             contents[0].insert(
                 0,
-                Group { operands: operands.collect(), steps: smallvec![], clobbers: false },
+                Group {
+                    operands: operands.collect(),
+                    steps: smallvec![],
+                    clobbers: false,
+                    loc: Loc::default(),
+                },
             );
         } else {
             blocks[number].params = params.collect();
@@ -156,7 +163,7 @@ impl Selector<'_> {
         let mut reversed: Vec<Group> = self.selected.drain(..).rev().collect();
         for &value in data.insts.iter().rev() {
             if self.registers[value].is_some() || self.func[value].op.has_effect() {
-                self.epoch = self.epochs[value];
+                (self.epoch, self.loc) = (self.epochs[value], self.func[value].loc);
                 self.instruction(value);
                 reversed.extend(self.selected.drain(..).rev());
             }
@@ -223,7 +230,7 @@ impl Selector<'_> {
     /// Appends steps that share their operands.
     fn group(&mut self, operands: &[Operand], steps: impl IntoIterator<Item = Step>) {
         let (operands, steps) = (SmallVec::from_slice(operands), steps.into_iter().collect());
-        self.selected.push(Group { operands, steps, clobbers: false });
+        self.selected.push(Group { operands, steps, clobbers: false, loc: self.loc });
     }
 
     fn fresh(&mut self, class: RegClass) -> VReg {

@@ -1,0 +1,158 @@
+//! Watches the pipeline: verifies each stage's result if asked to, and keeps what a person wants to see.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use ferrocl_codegen::Listing;
+use ferrocl_ir::cfg::Cfg;
+use ferrocl_ir::{Function, Loc, Module, Op, verify_function};
+use ferrocl_opt::Loops;
+use ferrocl_spmd::Lanes;
+
+use super::pipeline::Functions;
+use crate::Backend;
+use crate::executable::Program;
+
+/// What [`crate::Kernel::inspect`] shows. It is for people, and its form may change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum View {
+    /// The IR after each stage.
+    Stages,
+    /// Cranelift IR, if that is the back end.
+    Clif,
+    /// Assembly.
+    Assembly,
+    /// The time that each stage took.
+    Times,
+    /// The width, and by source line what stands in the way of fast vector code.
+    Report,
+}
+
+/// A step of the pipeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Stage {
+    Inline,
+    Optimise,
+    Widen,
+    Cut,
+    Speculate,
+    Legalise,
+    Schedule,
+    Emit,
+}
+
+pub(super) struct Probe<'a> {
+    program: &'a Program,
+    view: Option<View>,
+    text: String,
+    listing: Listing,
+    remarks: BTreeMap<(u16, u32), BTreeMap<&'static str, u32>>,
+    times: Vec<(Stage, Duration)>,
+    since: Instant,
+}
+
+impl<'a> Probe<'a> {
+    pub(super) fn new(program: &'a Program, view: Option<View>) -> Probe<'a> {
+        let (text, listing, remarks, times) = Default::default();
+        Probe { program, view, text, listing, remarks, times, since: Instant::now() }
+    }
+
+    /// # Panics
+    /// If the functions are to be verified, and are not valid.
+    pub(super) fn passed(&mut self, stage: Stage, functions: &Functions) {
+        self.times.push((stage, self.since.elapsed()));
+        if self.program.settings.verify {
+            let Module { globals, files, .. } = &*self.program.module;
+            let module = Module {
+                functions: functions.clone(),
+                globals: globals.clone(),
+                files: files.clone(),
+            };
+            if let Err(error) =
+                functions.values().try_for_each(|func| verify_function(&module, func))
+            {
+                panic!("after {stage:?}: {error}");
+            }
+        }
+        for func in functions.values() {
+            match self.view {
+                Some(View::Stages) => self.text += &format!("; after {stage:?}\n{func}\n"),
+                Some(View::Report) if stage == Stage::Widen => self.remark_on(func),
+                _ => {}
+            }
+        }
+        self.since = Instant::now();
+    }
+
+    pub(super) fn chose(&mut self, lanes: Lanes, backend: Backend) {
+        if self.view == Some(View::Report) {
+            let manner = match lanes {
+                Lanes { native: Some(_), .. } => {
+                    "one work-item at a time, on its own vectors".to_owned()
+                }
+                Lanes { width: 1, .. } => "one work-item at a time".to_owned(),
+                Lanes { width, dim, .. } => {
+                    format!("{width} work-items at a time along dimension {dim}")
+                }
+            };
+            self.text += &format!("{backend:?} back end, {manner}\n");
+        }
+    }
+
+    /// Where a back end is to describe its work, if anybody asks.
+    pub(super) fn listing(&mut self) -> Option<&mut Listing> {
+        matches!(self.view?, View::Clif | View::Assembly | View::Report)
+            .then_some(&mut self.listing)
+    }
+
+    fn remark(&mut self, loc: Loc, remark: &'static str) {
+        if loc.line > 0 {
+            *self.remarks.entry((loc.file, loc.line)).or_default().entry(remark).or_default() += 1;
+        }
+    }
+
+    fn remark_on(&mut self, func: &Function) {
+        let cfg = Cfg::new(func);
+        let loops = Loops::new(func, &cfg);
+        for &block in &cfg.order {
+            for inst in func[block].insts.iter().map(|&inst| &func[inst]) {
+                let leaves = |index| {
+                    func[block].term.edges().iter().any(|edge| !loops.contains(index, edge.to))
+                };
+                match inst.op {
+                    Op::Gather(..) => self.remark(inst.loc, "gather"),
+                    Op::Scatter(..) => self.remark(inst.loc, "scatter"),
+                    Op::Any if loops.of(block).is_some_and(leaves) => {
+                        self.remark(inst.loc, "divergent loop")
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    /// The text of the view.
+    pub(super) fn finish(mut self) -> String {
+        match self.view {
+            Some(View::Clif) => return self.listing.clif,
+            Some(View::Assembly) => return self.listing.assembly,
+            Some(View::Times) => {
+                for (stage, time) in &self.times {
+                    self.text += &format!("{:>9.3} ms  {stage:?}\n", time.as_secs_f64() * 1e3);
+                }
+            }
+            _ => {
+                for loc in std::mem::take(&mut self.listing.spills) {
+                    self.remark(loc, "spill");
+                }
+                for (&(file, line), remarks) in &self.remarks {
+                    let counted: Vec<_> =
+                        remarks.iter().map(|(what, count)| format!("{what} x{count}")).collect();
+                    let file = &self.program.module.files[usize::from(file)];
+                    self.text += &format!("{file}:{line}: {}\n", counted.join(", "));
+                }
+            }
+        }
+        self.text
+    }
+}
