@@ -35,6 +35,7 @@ pub struct Command {
     operands: Operands,
 }
 
+#[allow(clippy::large_enum_variant, reason = "a box would cost every launch an allocation")]
 enum Work {
     Nothing,
     Transfer(Transfer),
