@@ -57,7 +57,8 @@ impl Diagnostics {
         self.errors > limits::MESSAGES
     }
 
-    fn add(&mut self, message: Message) {
+    fn add(&mut self, mut message: Message) {
+        message.text = shorten(&message.text);
         if self.messages.last().is_some_and(|m| m.pos == message.pos && m.text == message.text) {
             return;
         }
@@ -93,8 +94,9 @@ impl Message {
         if self.pos.is_expanded() {
             primary = primary.with_message("in the expansion of this macro");
         }
-        let text = shorten(&self.text);
-        let mut diagnostic = Diagnostic::new(self.severity).with_message(text).with_label(primary);
+
+        let mut diagnostic =
+            Diagnostic::new(self.severity).with_message(&self.text).with_label(primary);
         if let Some((pos, label)) = self.related {
             let excerpt = Excerpt::new(sources, pos);
             let secondary = Label::secondary(1, excerpt.token.clone()).with_message(label);

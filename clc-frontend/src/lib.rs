@@ -35,7 +35,8 @@ use source::Sources;
 use symbol::Symbols;
 use syntax::Pragmas;
 
-pub use options::{Define, OptionError, Options, Standard};
+use options::Standard;
+pub use options::{Define, OptionError, Options};
 
 /// Where `#include` finds its files.
 pub trait Includes {

@@ -39,3 +39,6 @@ pub const REPARSED_TOKENS: usize = 1_000_000;
 
 /// Values that designators such as `[0 ... 99]` repeat, in all.
 pub const REPEATED_INITIALISERS: usize = 1 << 20;
+
+/// Overloads of one name.
+pub const OVERLOADS: usize = 1024;

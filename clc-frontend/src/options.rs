@@ -37,43 +37,24 @@ pub enum Define {
     Unset(String),
 }
 
-/// How to compile. The flags that allow less exact maths are set along with those that imply them.
+/// How to compile. Options that change nothing are accepted, and not kept.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
     /// `-D` and `-U`, in order.
     pub defines: Vec<Define>,
     /// `-I`, in order.
-    pub include_folders: Vec<String>,
-    /// `-cl-std`
-    pub standard: Standard,
-    /// `-w`
-    pub no_warnings: bool,
-    /// `-Werror`
-    pub warnings_are_errors: bool,
-    /// `-cl-single-precision-constant`
-    pub single_precision_constant: bool,
-    /// `-cl-denorms-are-zero`
-    pub denorms_are_zero: bool,
-    /// `-cl-mad-enable`
-    pub mad_enable: bool,
-    /// `-cl-no-signed-zeros`
-    pub no_signed_zeros: bool,
-    /// `-cl-unsafe-math-optimizations`
-    pub unsafe_math: bool,
-    /// `-cl-finite-math-only`
-    pub finite_math: bool,
-    /// `-cl-fast-relaxed-math`
-    pub fast_relaxed_math: bool,
-    /// `-cl-uniform-work-group-size`
-    pub uniform_work_group_size: bool,
-    /// `-cl-kernel-arg-info`. Signatures are complete without it.
-    pub kernel_arg_info: bool,
-    /// `-cl-opt-disable`
-    pub opt_disable: bool,
-    /// `-g`. Instructions have locations without it.
-    pub debug: bool,
-    /// Whether this is the built-in library; see [`Options::library`].
-    pub library: bool,
+    pub(crate) include_folders: Vec<String>,
+    pub(crate) standard: Standard,
+    pub(crate) no_warnings: bool,
+    pub(crate) warnings_are_errors: bool,
+    pub(crate) single_precision_constant: bool,
+    pub(crate) unsafe_math: bool,
+    pub(crate) finite_math: bool,
+    /// Implies the two before it.
+    pub(crate) fast_relaxed_math: bool,
+    pub(crate) uniform_work_group_size: bool,
+    /// See [`Options::library`].
+    pub(crate) library: bool,
 }
 
 /// Why a string of options was refused.
@@ -119,8 +100,6 @@ impl Options {
         }
         options.unsafe_math |= options.fast_relaxed_math;
         options.finite_math |= options.fast_relaxed_math;
-        options.no_signed_zeros |= options.unsafe_math;
-        options.mad_enable |= options.unsafe_math;
         Ok(options)
     }
 
@@ -135,18 +114,18 @@ impl Options {
             "-w" => self.no_warnings = true,
             "-Werror" => self.warnings_are_errors = true,
             "-cl-single-precision-constant" => self.single_precision_constant = true,
-            "-cl-denorms-are-zero" => self.denorms_are_zero = true,
-            "-cl-mad-enable" => self.mad_enable = true,
-            "-cl-no-signed-zeros" => self.no_signed_zeros = true,
             "-cl-unsafe-math-optimizations" => self.unsafe_math = true,
             "-cl-finite-math-only" => self.finite_math = true,
             "-cl-fast-relaxed-math" => self.fast_relaxed_math = true,
             "-cl-uniform-work-group-size" => self.uniform_work_group_size = true,
-            "-cl-kernel-arg-info" => self.kernel_arg_info = true,
-            "-cl-opt-disable" => self.opt_disable = true,
-            "-g" => self.debug = true,
-            // These ask for what is always so, or allow what is never done.
+            // These ask for what is always so, or for what a compiler is free to ignore.
             "-cl-fp32-correctly-rounded-divide-sqrt"
+            | "-cl-kernel-arg-info"
+            | "-g"
+            | "-cl-opt-disable"
+            | "-cl-denorms-are-zero"
+            | "-cl-mad-enable"
+            | "-cl-no-signed-zeros"
             | "-cl-strict-aliasing"
             | "-cl-no-subgroup-ifp" => {}
             _ => match word.strip_prefix("-cl-std=") {

@@ -30,4 +30,5 @@ void helper(int n) {
 kernel void k(void) {
     local int initialised = 1;
     image2d_t image;
+    Missing *pointer = 0;
 }

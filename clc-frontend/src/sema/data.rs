@@ -40,11 +40,14 @@ impl<'a> Sema<'a, '_> {
         let mut data = Data::default();
         if !(is_table || parts.iter().map(count).sum::<u64>() > MANY)
             || self.constant_bytes + size > limits::CONSTANT_BYTES / 2
-            || self.write_init(init, 0, &mut data).is_err()
         {
             return init;
         }
+        // A failed attempt takes time too.
         self.constant_bytes += size;
+        if self.write_init(init, 0, &mut data).is_err() {
+            return init;
+        }
         let table = self.add_global("table", self.in_constant_memory(ty), data);
         Init::Value(self.node(at, ty, Kind::Load(self.global(table, at))))
     }

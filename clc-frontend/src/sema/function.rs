@@ -8,6 +8,7 @@ use super::stmt::Frame;
 use super::tree::{Body, Function, Stmt};
 use super::types::{Kind, Prototype, Ty};
 use super::{Checked, Entity, Sema};
+use crate::limits;
 use crate::syntax::ast::{self, At, Declaration, LayerKind, Modifier, Name, TypeName};
 
 /// What the declarations of one function have said so far.
@@ -33,6 +34,10 @@ impl<'a> Sema<'a, '_> {
         }
         if kernel && storage == Some(Modifier::Static) {
             return self.error(name.at, "a kernel cannot be `static`");
+        }
+        if self.functions.get(&name.symbol).is_some_and(|known| known.len() > limits::OVERLOADS) {
+            return self
+                .error(name.at, format!("`{text}` has over {} overloads", limits::OVERLOADS));
         }
         self.declare(name, Entity::Function)?;
         let functions = &mut self.program.functions;

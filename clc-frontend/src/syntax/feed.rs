@@ -116,14 +116,24 @@ impl<'f, 'a> Feed<'f, 'a> {
         })
     }
 
-    /// An undeclared name before another name is taken for a type, which gives the best message.
     fn classify(&mut self, name: Symbol) -> Terminal {
-        let is_type = self.actions.is_type(name).unwrap_or_else(|| {
-            let after = self.tokens[self.next];
-            self.word(name) == Word::Type
-                || (after.kind == Kind::Name && self.word(after.symbol) == Word::Other)
-        });
+        let is_type = (self.actions.is_type(name))
+            .unwrap_or_else(|| self.word(name) == Word::Type || self.starts_declaration());
         if is_type { Terminal::IsType } else { Terminal::IsVariable }
+    }
+
+    /// Whether the undeclared name just given is `a` in `a b` or in `; a *b`. Taking it for a type
+    /// gives the best message.
+    fn starts_declaration(&mut self) -> bool {
+        let before = self.next.checked_sub(2).map_or(Kind::Semicolon, |at| self.tokens[at].kind);
+        let is_first = matches!(before, Kind::Semicolon | Kind::OpenBrace | Kind::CloseBrace);
+        match self.tokens[self.next..] {
+            [star, after, end, ..] if is_first && star.kind == Kind::Operator(Operator::Mul) => {
+                after.kind == Kind::Name && matches!(end.kind, Kind::Assign | Kind::Semicolon)
+            }
+            [after, ..] => after.kind == Kind::Name && self.word(after.symbol) == Word::Other,
+            [] => false,
+        }
     }
 
     pub fn terminal(&mut self, token: Token) -> Terminal {

@@ -111,7 +111,7 @@ pub(crate) fn compiler_bug(reason: impl std::fmt::Display) -> BuildError {
 /// Compiles a unit again from what a stored binary holds.
 pub(crate) fn recompile_unit(source: &[u8], options: &str) -> Result<Arc<Unit>, BuildError> {
     // A warning that is new since the binary was made must not stop it from opening.
-    let parsed = Options { warnings_are_errors: false, ..parse_options(options)? };
+    let parsed = parse_options(&format!("{options} -w"))?;
     let output = clc_frontend::compile(source, UNNAMED, &parsed, &clc_frontend::NoIncludes);
     let module = output.module.ok_or(BuildError::Failed(output.log))?;
     Ok(Arc::new(Unit { options: options.to_owned(), source: source.to_vec(), module }))
