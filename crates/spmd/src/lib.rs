@@ -13,6 +13,7 @@ mod bind;
 mod cut;
 mod flow;
 mod induction;
+mod interleave;
 mod private;
 mod scratch;
 mod shape;
@@ -21,9 +22,10 @@ mod spin;
 mod survey;
 mod widen;
 
+pub use interleave::Copies;
 pub use speculate::{speculate_on_addresses, speculate_on_masks};
 pub use spin::may_spin;
-pub use survey::{best_width, prefers_own_vectors};
+pub use survey::{best_width, interleave_if_better, prefers_own_vectors};
 
 use ferrocl_ir::{
     Block, Builder, Cond, FuncId, Function, Global, GlobalId, Id, Op, Query, Table, Terminator,
@@ -34,7 +36,7 @@ use ferrocl_opt::{self as opt, Facts};
 use crate::scratch::Scratch;
 
 /// How work-items are put into lanes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Lanes {
     /// How many run in step.
     pub width: u16,
@@ -45,9 +47,21 @@ pub struct Lanes {
     /// At width 1, short vectors of 32- and 64-bit numbers stay whole if their length is a multiple
     /// of this.
     pub native: Option<u16>,
+    /// The vectors that the function already stands for; see [`interleave_if_better`].
+    pub copies: Copies,
 }
 
 impl Lanes {
+    /// One work-item at a time.
+    pub const SCALAR: Lanes =
+        Lanes { width: 1, dim: 0, ragged: false, native: None, copies: Copies::ONE };
+
+    /// How many ids in a dimension one run of the widened function covers.
+    pub(crate) fn step(self, dim: u8) -> u16 {
+        let width = if dim == self.dim { self.width } else { 1 };
+        if dim == self.copies.dim { width * self.copies.count } else { width }
+    }
+
     /// Whether a short vector of this type stays whole.
     pub fn keeps(self, ty: Type) -> bool {
         let fits = |lanes| ty.lanes.is_multiple_of(lanes) && !matches!(ty.scalar.bits(), 8 | 16);

@@ -5,11 +5,12 @@
 
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{Block, Function, Op, Scalar, Table, Value};
-use ferrocl_opt::Loops;
+use ferrocl_opt::{Facts, Loops};
 
-use crate::Lanes;
+use crate::interleave::{differing_values, interleave};
 use crate::shape::{Among, Shape, Shapes};
 use crate::widen::Source;
+use crate::{Copies, Lanes};
 
 /// How many times more often a loop's body runs than what is around it.
 const PASSES: f32 = 8.0;
@@ -18,13 +19,14 @@ fn weight(loops: &Loops, block: Block) -> f32 {
     PASSES.powi(loops.around(block).take(4).count() as i32)
 }
 
-/// Whether a kernel's own vectors of `register_lanes` or more do most of its work and come from
-/// memory. Spreading those across work-items would mean transposing them all.
+/// Whether a kernel's own vectors of `register_lanes` or more do most of its work and either come from
+/// memory or have 16 lanes. Spreading those across work-items would mean transposing them all, or
+/// running out of registers.
 pub fn prefers_own_vectors(func: &Function, register_lanes: u16) -> bool {
-    let lanes = Lanes { width: 1, dim: 0, ragged: false, native: Some(register_lanes) };
+    let lanes = Lanes { native: Some(register_lanes), ..Lanes::SCALAR };
     let cfg = Cfg::new(func);
     let loops = Loops::new(func, &cfg);
-    let (mut whole, mut moved, mut other) = (0.0, 0.0, 0.0);
+    let (mut whole, mut longest, mut moved, mut other) = (0.0, 0.0, 0.0, 0.0);
     for &block in &cfg.order {
         for inst in func[block].insts.iter().map(|&inst| &func[inst]) {
             let ty = if let Op::Store(_) = inst.op { func.ty(inst.args[1]) } else { inst.ty };
@@ -32,18 +34,21 @@ pub fn prefers_own_vectors(func: &Function, register_lanes: u16) -> bool {
             match inst.op {
                 Op::Load(_) | Op::Store(_) if lanes.keeps(ty) => moved += work,
                 Op::Build | Op::Insert(_) | Op::Extract(_) | Op::Splat | Op::Index(_) => {}
-                _ if lanes.keeps(ty) => whole += work,
+                _ if lanes.keeps(ty) => {
+                    whole += work;
+                    longest += if ty.lanes == 16 { work } else { 0.0 };
+                }
                 _ => other += work,
             }
         }
     }
-    whole + moved > 2.0 * other && 16.0 * moved > whole
+    whole + moved > 2.0 * other && (16.0 * moved > whole || 2.0 * longest > whole)
 }
 
 /// The best number of lanes along `dim`: 1, or `register_lanes` times 1, 2 or 4. More registers for
 /// each value hide the latency of dependent operations, until they spill.
 pub fn best_width(func: &Function, dim: u8, register_lanes: u16) -> u16 {
-    let lanes = Lanes { width: register_lanes, dim, ragged: false, native: None };
+    let lanes = Lanes { width: register_lanes, dim, ..Lanes::SCALAR };
     let Source { func, flow, slot_strides } = &Source::new(func.clone(), lanes.width);
     let params = vec![Shape::Uniform; func.params().len()];
     let shapes = Shapes::new(func, flow, Among::Lanes(lanes, slot_strides), &params);
@@ -96,12 +101,97 @@ pub fn best_width(func: &Function, dim: u8, register_lanes: u16) -> u16 {
     let blocks = hottest.1.map_or(&flow.order, |index| &flow.loops.list[index].blocks);
     let is_uneven = hottest.1.is_some_and(|index| shapes.schedule.uneven[index]);
     register_lanes
-        * match pressure(func, &shapes, blocks) {
+        * match pressure(func, &shapes, blocks, None) {
             _ if scattered > 0.5 * vector => 1,
             ..=5.0 if !is_uneven => 4,
             ..=13.0 => 2,
             _ => 1,
         }
+}
+
+/// Interleaves several vectors of work-items if the kernel's largest innermost loop then shares loads
+/// of vectors or, having no loads, hides more latency, and its values still fit in registers. The local
+/// size is a multiple of `multiples`. Gives the lanes to go on with.
+pub fn interleave_if_better(
+    func: &mut Function,
+    facts: &Facts<'_>,
+    lanes: Lanes,
+    multiples: [u16; 3],
+    register_lanes: u16,
+) -> Lanes {
+    /// Larger kernels have enough independent work of their own.
+    const MAX_SIZE: usize = 600;
+    const REGISTERS: f32 = 16.0;
+
+    let is_vectorised = lanes.width > 1 || lanes.native.is_some();
+    let Some(before) =
+        (is_vectorised && func.size() <= MAX_SIZE).then(|| InnerLoop::of(func, lanes)).flatten()
+    else {
+        return lanes;
+    };
+    let cfg = Cfg::new(func);
+    for dim in (0..3).rev().filter(|&dim| multiples[usize::from(dim)] > 1) {
+        let Some(differs) = differing_values(func, &cfg, dim) else { continue };
+        let shares = before.vector_loads.iter().any(|&load| differs.get(load) == Some(&false));
+        if !shares && (before.has_memory || dim != lanes.dim) {
+            continue;
+        }
+        // Loads are shared best in a square of registers.
+        let width = if shares { lanes.width.min(2 * register_lanes) } else { lanes.width };
+        let distance = if dim == lanes.dim { width } else { 1 };
+        for count in
+            [4, 2].into_iter().filter(|&count| count * distance <= multiples[usize::from(dim)])
+        {
+            let tried = Lanes { width, copies: Copies { count, dim }, ..lanes };
+            let mut candidate = interleave(func, &differs, tried.copies, distance);
+            ferrocl_opt::clean(&mut candidate, facts);
+            let each = f32::from((width / register_lanes).max(1));
+            if InnerLoop::of(&candidate, tried)
+                .is_some_and(|after| after.pressure * each <= REGISTERS)
+            {
+                *func = candidate;
+                return tried;
+            }
+        }
+    }
+    lanes
+}
+
+/// The largest innermost loop, if all lanes leave it together.
+struct InnerLoop {
+    vector_loads: Vec<Value>,
+    has_memory: bool,
+    pressure: f32,
+}
+
+impl InnerLoop {
+    fn of(func: &Function, lanes: Lanes) -> Option<InnerLoop> {
+        let Source { func, flow, slot_strides } = &Source::new(func.clone(), lanes.width);
+        let params = vec![Shape::Uniform; func.params().len()];
+        let shapes = Shapes::new(func, flow, Among::Lanes(lanes, slot_strides), &params);
+        let insts = |index: usize| {
+            flow.loops.list[index]
+                .blocks
+                .iter()
+                .flat_map(|&block| func[block].insts.iter().copied())
+        };
+        let is_candidate = |&index: &usize| {
+            let found = &flow.loops.list[index];
+            found.innermost && !func[found.header].cold
+        };
+        let index = (0..flow.loops.list.len())
+            .filter(is_candidate)
+            .max_by_key(|&index| insts(index).count())?;
+        let is_vector =
+            |value: Value| lanes.keeps(func.ty(value)) || shapes.of(value) != Shape::Uniform;
+        (!shapes.schedule.uneven[index]).then(|| InnerLoop {
+            vector_loads: insts(index)
+                .filter(|&inst| matches!(func[inst].op, Op::Load(_)) && is_vector(inst))
+                .collect(),
+            has_memory: insts(index).any(|inst| !func[inst].op.is_pure()),
+            pressure: pressure(func, &shapes, &flow.loops.list[index].blocks, lanes.native),
+        })
+    }
 }
 
 fn registers(scalar: Scalar) -> f32 {
@@ -110,16 +200,19 @@ fn registers(scalar: Scalar) -> f32 {
 
 /// The most registers that varying values need at once in these blocks. Those from outside count
 /// half, since they can be memory operands.
-fn pressure(func: &Function, shapes: &Shapes, blocks: &[Block]) -> f32 {
+fn pressure(func: &Function, shapes: &Shapes, blocks: &[Block], native: Option<u16>) -> f32 {
     let mut is_inside = func.blocks.side(false);
     blocks.iter().for_each(|&block| is_inside[block] = true);
-    let cost = |value: Value| match (shapes.of(value), func[value].op) {
-        (_, Op::Index(_)) | (Shape::Uniform | Shape::Affine(_) | Shape::Extended(..), _) => 0.0,
-        _ => {
-            let share =
-                if shapes.homes[value].is_some_and(|home| is_inside[home]) { 1.0 } else { 0.5 };
-            share * registers(func.ty(value).scalar) * f32::from(func.ty(value).lanes)
-        }
+    let cost = |value: Value| {
+        let ty = func.ty(value);
+        let count = match (native, shapes.of(value), func[value].op) {
+            (_, _, Op::Index(_) | Op::Const(_)) => 0,
+            (Some(register_lanes), ..) => ty.lanes / register_lanes,
+            (None, Shape::Varying, _) => ty.lanes,
+            (None, ..) => 0,
+        };
+        let share = if shapes.homes[value].is_some_and(|home| is_inside[home]) { 1.0 } else { 0.5 };
+        share * registers(ty.scalar) * f32::from(count)
     };
     let mut is_live: Table<Value, bool> = func.values.side(false);
     let (mut now, mut most) = (0.0f32, 0.0f32);

@@ -306,6 +306,8 @@ impl Assembler {
                         &args.iter().map(real).collect::<smallvec::SmallVec<[Real; 4]>>(),
                     )?;
                 }
+                Step::Move if allocations[0] == allocations[1] => {}
+                Step::Move => self.copy(allocations[1], allocations[0])?,
                 Step::Retry(step) => self.short_jump(Some(Condition::EQUAL.not()), starts[*step]),
                 Step::Call(callee) => {
                     const CALL: u8 = 0xe8;

@@ -5,6 +5,7 @@
 //! encodes the result with iced-x86. It does not optimise, beyond choosing instructions well.
 
 mod emit;
+mod fence;
 mod layout;
 mod machine;
 mod select;
@@ -42,7 +43,14 @@ pub fn compile(
     mut listing: Option<&mut Listing>,
 ) -> Result<Object, Error> {
     let mut pool = Pool::default();
-    let selected: Vec<_> = functions.values().map(|func| select::select(func, &mut pool)).collect();
+    let selected: Vec<_> = functions
+        .values()
+        .cloned()
+        .map(|mut func| {
+            fence::fence_loops(&mut func);
+            select::select(&func, &mut pool)
+        })
+        .collect();
     let mut assembler = Assembler::new(&pool);
     let registers = machine::registers();
     for code in &selected {

@@ -120,6 +120,8 @@ pub(crate) enum Step {
     Locked(Code, SmallVec<[Arg; 4]>),
     /// Goes back to this step of the same group unless the flags say "equal".
     Retry(usize),
+    /// Copies the second operand to the first, which may be in the same place.
+    Move,
     Call(FuncId),
     Jump,
     /// Goes to the block's first successor if the condition holds, else to the second.

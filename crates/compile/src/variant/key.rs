@@ -25,10 +25,10 @@ pub(crate) struct Key {
 pub(crate) struct Class {
     /// The dimension that lanes run along.
     pub(crate) dim: u8,
-    /// The widest vector that the local size can fill more than half of.
+    /// The widest vector that the local size can fill more than half of, up to 8.
     pub(crate) widest: u16,
-    /// The widest vector that every work-group is a multiple of.
-    pub(crate) multiple: u16,
+    /// A power of two that every work-group is a multiple of, in each dimension.
+    pub(crate) multiples: [u16; 3],
     /// The dimensions in which the local size is 1.
     pub(crate) flat: [bool; 3],
     /// See [`ferrocl_opt::Facts::small`].
@@ -38,17 +38,22 @@ pub(crate) struct Class {
 }
 
 impl Class {
-    const MAX_WIDTH: u64 = 32;
+    /// The most work-items that run together along the lanes, and across them.
+    const MAX_WIDTH: u64 = 64;
+    const MAX_COPIES: u64 = 4;
 
     pub(crate) fn of(grid: &Grid, args: &[Arg]) -> Class {
         const WORTH_A_VECTOR: u64 = 4;
         let (local, range) = (grid.local, &grid.range);
         let dim = (0..3).find(|&dim| local[dim] >= WORTH_A_VECTOR).unwrap_or(0);
-        let common = local[dim] | grid.last_size(dim) | Self::MAX_WIDTH;
+        let multiple = |at: usize| {
+            let most = if at == dim { Self::MAX_WIDTH } else { Self::MAX_COPIES };
+            1 << (local[at] | grid.last_size(at) | most).trailing_zeros()
+        };
         let mut class = Class {
             dim: dim as u8,
-            widest: local[dim].next_power_of_two().min(Self::MAX_WIDTH) as u16,
-            multiple: 1 << common.trailing_zeros(),
+            widest: local[dim].next_power_of_two().min(8) as u16,
+            multiples: array::from_fn(multiple),
             flat: local.map(|size| size == 1),
             small: (0..3)
                 .all(|dim| range.offset[dim].saturating_add(range.global[dim]) <= SMALL_ID),

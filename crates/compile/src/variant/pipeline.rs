@@ -65,12 +65,8 @@ pub(super) fn compile(kernel: &Kernel, key: &Key, probe: &mut Probe<'_>) -> Resu
         || spmd::prefers_own_vectors(&functions[root], register_lanes),
         |width| width == 1,
     );
-    let mut lanes = Lanes {
-        width: 1,
-        dim: key.class.dim,
-        ragged: false,
-        native: is_native.then_some(register_lanes),
-    };
+    let mut lanes =
+        Lanes { dim: key.class.dim, native: is_native.then_some(register_lanes), ..Lanes::SCALAR };
     let isolated = opt::find_isolated(&functions);
     let scalar_facts = Facts { isolated: Some(&isolated), ..facts };
     for id in functions.ids() {
@@ -80,10 +76,22 @@ pub(super) fn compile(kernel: &Kernel, key: &Key, probe: &mut Probe<'_>) -> Resu
     probe.passed(Stage::Optimise, &functions);
 
     let steps = longest_run(&functions[root]);
-    if !is_native && !spmd::may_spin(&functions) {
-        lanes.width = forced.unwrap_or_else(|| choose_width(&functions, key, target));
+    let multiples = key.class.multiples;
+    if !spmd::may_spin(&functions) {
+        if !is_native {
+            lanes.width = forced.unwrap_or_else(|| choose_width(&functions, key, target));
+        }
+        if key.hot {
+            lanes = spmd::interleave_if_better(
+                &mut functions[root],
+                &facts,
+                lanes,
+                multiples,
+                register_lanes,
+            );
+        }
     }
-    lanes.ragged = key.class.multiple < lanes.width;
+    lanes.ragged = multiples[usize::from(lanes.dim)] < lanes.width;
     probe.chose(lanes, if is_wide { Backend::Wide } else { Backend::Cranelift });
     let plan = Plan {
         lanes,
@@ -158,7 +166,7 @@ fn choose_width(functions: &Functions, key: &Key, target: Target) -> u16 {
         _ if class.widest < 4 || functions.values().any(is_branchy) => 1,
         // Narrower vectors that are all full beat wider ones with a ragged end.
         Some(kernel) if key.hot => spmd::best_width(kernel, class.dim, register_lanes)
-            .min(class.multiple.max(register_lanes)),
+            .min(class.multiples[usize::from(class.dim)].max(register_lanes)),
         _ => register_lanes,
     }
 }

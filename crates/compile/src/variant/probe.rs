@@ -7,7 +7,7 @@ use ferrocl_codegen::Listing;
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{Function, Loc, Module, Op, verify_function};
 use ferrocl_opt::Loops;
-use ferrocl_spmd::Lanes;
+use ferrocl_spmd::{Copies, Lanes};
 
 use super::pipeline::Functions;
 use crate::Backend;
@@ -96,6 +96,9 @@ impl<'a> Probe<'a> {
                 }
             };
             self.text += &format!("{backend:?} back end, {manner}\n");
+            if let Copies { count: count @ 2.., dim } = lanes.copies {
+                self.text += &format!("{count} of those interleaved along dimension {dim}\n");
+            }
         }
     }
 

@@ -148,7 +148,7 @@ impl Emitter<'_> {
 
         let mut loops = Vec::new();
         for dim in (0..3).rev().filter(|&dim| dim != lanes.dim).chain([lanes.dim]) {
-            let step = if dim == lanes.dim { lanes.width } else { 1 };
+            let step = lanes.step(dim);
             let zero = self.b.int(Type::I64, 0);
             self.ids.write(self.local_id[usize::from(dim)], self.b.block, zero);
             if self.plan.facts.local_size[usize::from(dim)].is_none_or(|size| size > step.into()) {

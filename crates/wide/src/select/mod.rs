@@ -19,6 +19,7 @@ use iced_x86::Code;
 use regalloc2::{Operand, RegClass, VReg};
 use smallvec::{SmallVec, smallvec};
 
+use crate::fence::is_copy;
 use crate::layout::block_order;
 use crate::machine::{Arg, Base, Group, MachineBlock, MachineCode, Pool, RDI, RSI, Step};
 
@@ -176,6 +177,10 @@ impl Selector<'_> {
         let inst = &self.func[value];
         let operand = inst.args.last().map_or(inst.ty, |&arg| self.func.ty(arg));
         match inst.op {
+            _ if is_copy(self.func, value) => {
+                let (to, from) = (self.result(value), self.register(inst.args[0]));
+                self.group(&[Operand::any_def(to), Operand::reg_use(from)], [Step::Move]);
+            }
             Op::Load(_) | Op::Store(_) | Op::Gather(..) | Op::Atomic(..) | Op::Fence(..) => {
                 self.access(value)
             }

@@ -5,6 +5,7 @@ use iced_x86::Code;
 use regalloc2::{Operand, RegClass, VReg};
 
 use super::{Selector, plain};
+use crate::fence::is_copy;
 use crate::machine::Arg::{Any, Def, Immediate, Memory, Use};
 use crate::machine::{Address, Arg, Base, Size};
 
@@ -51,6 +52,7 @@ impl Selector<'_> {
             let Some(&source) = inst.args.first() else { return value };
             let from = self.func.ty(source);
             let is_free = match inst.op {
+                _ if is_copy(self.func, value) => false,
                 Op::Cast(Cast::Bits) | Op::Extract(0) => class_of(from) == class_of(inst.ty),
                 Op::Cast(Cast::Trunc) => !from.is_vector(),
                 Op::Cast(Cast::SExt) => from.is_vector() && from.scalar == Scalar::Bool,
@@ -148,7 +150,10 @@ impl Selector<'_> {
     }
 
     fn foldable_load(&self, mut value: Value) -> Option<Value> {
-        while self.func[value].op == Op::Cast(Cast::Bits) && self.use_counts[value] == 1 {
+        while self.func[value].op == Op::Cast(Cast::Bits)
+            && self.use_counts[value] == 1
+            && !is_copy(self.func, value)
+        {
             value = self.func[value].args[0];
         }
         let inst = &self.func[value];
