@@ -2,7 +2,7 @@
 
 use ferrocl_abi::features::{self, EXTENSIONS, Feature, LANGUAGE_FEATURES};
 use ferrocl_abi::kernel::ImageKind;
-use ferrocl_abi::limits::{ALIGNMENT, LOCAL_MEMORY, WORK_GROUP_SIZE};
+use ferrocl_abi::limits::{ALIGNMENT, LOCAL_MEMORY, PRINTF_BUFFER, WORK_GROUP_SIZE};
 use ferrocl_runtime::{Device, Image, Partition, Platform, Processor, now};
 
 use super::{Query, platform};
@@ -102,7 +102,7 @@ impl Query for Device {
             cl::DEVICE_PREFERRED_VECTOR_WIDTH_HALF | cl::DEVICE_NATIVE_VECTOR_WIDTH_HALF => {
                 info(u32::from(features::has("cl_khr_fp16")))
             }
-            cl::DEVICE_PRINTF_BUFFER_SIZE => info(16usize << 20),
+            cl::DEVICE_PRINTF_BUFFER_SIZE => info(PRINTF_BUFFER as usize),
 
             // Execution.
             cl::DEVICE_MAX_COMPUTE_UNITS => info(self.compute_units() as u32),
