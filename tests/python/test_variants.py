@@ -92,3 +92,26 @@ def test_the_cache_can_be_off_or_out_of_reach(run, tmp_path):
 def test_a_forced_back_end_does_not_take_the_default_code(run, backend):
     run(1)
     assert len(run(1, FERROCL_BACKEND=backend)) == 2
+
+
+@pytest.mark.parametrize("index", ["int", "uint", "size_t"])
+def test_indices_in_a_buffer_too_large_to_assume_anything_of(queue, index):
+    size, count = 5 << 30, 1 << 20
+    if queue.device.max_mem_alloc_size < size:
+        pytest.skip("the machine has too little memory")
+    # Only the pages that are touched are ever allocated.
+    buffer = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, size)
+    source = f"""
+        kernel void k(global uchar *bytes, long origin, uint start, int rounds) {{
+            {index} i = start + (uint)get_global_id(0);
+            for (int n = 0; n < rounds; n++) (bytes + origin)[i] += get_global_id(0) % 251;
+        }}"""
+    kernel = cl.Program(queue.context, source).build().k
+    # The index wraps in the middle of a vector.
+    origin, wrap = (1 << 31, 1 << 31) if index == "int" else (0, 1 << 32)
+    before = count // 2 + 3
+    kernel(queue, (count,), None, buffer, np.int64(origin), np.uint32(wrap - before), np.int32(1))
+    result = np.empty(count, np.uint8)
+    cl.enqueue_copy(queue, result[:before], buffer, src_offset=(1 << 32) - before)
+    cl.enqueue_copy(queue, result[before:], buffer)
+    assert_array_equal(result, np.arange(count) % 251)

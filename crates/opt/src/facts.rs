@@ -17,8 +17,10 @@ pub struct Facts<'a> {
     pub globals: Option<&'a Table<GlobalId, Global>>,
     /// What [`crate::find_isolated`] says of the module's functions.
     pub isolated: Option<&'a Table<FuncId, bool>>,
-    /// No buffer or image is larger than [`SMALL_OBJECT`], and ids and sizes are below [`SMALL_ID`].
-    pub small: bool,
+    /// No buffer or image is larger than [`SMALL_OBJECT`].
+    pub small_objects: bool,
+    /// No id or size of the launch is larger than [`SMALL_ID`].
+    pub small_ids: bool,
     /// No pointer parameter of this function overlaps another that is written through.
     pub distinct_params: bool,
     /// The function has been legalised: rules must not bring in other operations or types.
@@ -30,7 +32,7 @@ pub struct Facts<'a> {
 impl Facts<'_> {
     /// Whether every object in this space is small.
     pub fn is_small(&self, space: Space) -> bool {
-        self.small || matches!(space, Space::Private | Space::Local)
+        self.small_objects || matches!(space, Space::Private | Space::Local)
     }
 
     /// The least and greatest answer to a work-item query.
@@ -42,9 +44,9 @@ impl Facts<'_> {
                 Some(local.map_or((1, WORK_GROUP_SIZE), |size| (size, size)))
             }
             Query::WorkDim => Some((1, 3)),
-            Query::GlobalSize | Query::NumGroups => self.small.then_some((1, SMALL_ID)),
+            Query::GlobalSize | Query::NumGroups => self.small_ids.then_some((1, SMALL_ID)),
             Query::GlobalId | Query::GroupId | Query::GlobalOffset => {
-                self.small.then_some((0, SMALL_ID))
+                self.small_ids.then_some((0, SMALL_ID))
             }
         }
     }

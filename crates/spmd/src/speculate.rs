@@ -166,8 +166,7 @@ fn as_ramp(b: &mut Builder<'_>, vector: Value) -> Option<(Value, i64)> {
 }
 
 /// Tests at run time whether the lanes of a gather or scatter are consecutive, or for a quotient all
-/// the same, if its indices are computed from ids in a way that often makes them so. Objects must be
-/// small, so that indices do not wrap.
+/// the same, if its indices are computed from ids in a way that often makes them so.
 pub fn speculate_on_addresses(func: &mut Function) {
     rewrite(func, |b, value| {
         let inst = b.func[value].clone();
@@ -182,7 +181,7 @@ pub fn speculate_on_addresses(func: &mut Function) {
             return None;
         }
         let varying = without_uniform_terms(b.func, index);
-        let is_guess = b.func[varying].op != Op::Build;
+        let is_guess = b.func[index].op != Op::Build;
         let step = likely_step(b.func, varying, 6)
             .filter(|&step| is_guess && (step == 1 || (step == 0 && is_gather)))?;
 
@@ -192,9 +191,12 @@ pub fn speculate_on_addresses(func: &mut Function) {
         let first = b.splat(first, data.lanes);
         let expected = b.binary(Binary::Add, first, steps);
         let as_expected = b.cmp(Cond::Eq, varying, expected);
-        let holds = b.emit(Op::All, Type::BOOL, &[as_expected]);
+        let (rises_evenly, first) =
+            (b.emit(Op::All, Type::BOOL, &[as_expected]), b.extract(index, 0));
+        let stays_in_range =
+            b.cmp_imm(Cond::LeS, first, i64::from(i32::MAX) - i64::from(data.lanes));
+        let holds = b.binary(Binary::And, rises_evenly, stays_in_range);
         let quick = |b: &mut Builder<'_>| {
-            let first = b.extract(index, 0);
             let first = b.resize(first, Scalar::I64, true);
             let mut args = Args::from_slice(&inst.args[1..]);
             args[0] = b.index(base, first, scale);

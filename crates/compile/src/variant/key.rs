@@ -31,8 +31,9 @@ pub(crate) struct Class {
     pub(crate) multiples: [u16; 3],
     /// The dimensions in which the local size is 1.
     pub(crate) flat: [bool; 3],
-    /// See [`ferrocl_opt::Facts::small`].
-    pub(crate) small: bool,
+    /// See [`ferrocl_opt::Facts`] for these two.
+    pub(crate) small_objects: bool,
+    pub(crate) small_ids: bool,
     /// Each image's channel order and type, and each sampler, in the order of the arguments.
     pub(crate) formats: SmallVec<[u32; 4]>,
 }
@@ -55,16 +56,17 @@ impl Class {
             widest: local[dim].next_power_of_two().min(8) as u16,
             multiples: array::from_fn(multiple),
             flat: local.map(|size| size == 1),
-            small: (0..3)
+            small_objects: true,
+            small_ids: (0..3)
                 .all(|dim| range.offset[dim].saturating_add(range.global[dim]) <= SMALL_ID),
             formats: SmallVec::new(),
         };
         for arg in args {
             match arg {
-                Arg::Memory { size, .. } => class.small &= *size <= SMALL_OBJECT,
+                Arg::Memory { size, .. } => class.small_objects &= *size <= SMALL_OBJECT,
                 Arg::Image(image) => {
                     let slice = image.slice_pitch.max(image.row_pitch * u64::from(image.height));
-                    class.small &= slice * u64::from(image.depth) <= SMALL_OBJECT;
+                    class.small_objects &= slice * u64::from(image.depth) <= SMALL_OBJECT;
                     class.formats.extend([image.channel_order, image.channel_type]);
                 }
                 Arg::Sampler(bits) => class.formats.push(*bits),

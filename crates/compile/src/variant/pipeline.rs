@@ -38,7 +38,8 @@ pub(super) fn compile(kernel: &Kernel, key: &Key, probe: &mut Probe<'_>) -> Resu
     let known = |dim: usize| key.class.flat[dim].then_some(1).or(key.assumed.local_size[dim]);
     let facts = Facts {
         globals: Some(&module.globals),
-        small: key.class.small,
+        small_objects: key.class.small_objects,
+        small_ids: key.class.small_ids,
         local_size: array::from_fn(|dim| known(dim).map(u64::from)),
         ..Facts::default()
     };
@@ -177,9 +178,7 @@ fn speculate(func: &mut Function, facts: &Facts<'_>) {
     const UNROLL_BUDGET: usize = 300;
     spmd::speculate_on_masks(func);
     opt::clean(func, facts);
-    if facts.small {
-        spmd::speculate_on_addresses(func);
-    }
+    spmd::speculate_on_addresses(func);
     opt::unroll(func, UNROLL_BUDGET);
     opt::rotate(func);
     opt::clean(func, facts);

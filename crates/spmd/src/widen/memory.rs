@@ -194,10 +194,20 @@ impl Widener<'_> {
         }
         if !small {
             let [(index, scale)] = terms[..] else { return self.absolute(pointer) };
-            let is_narrow = source[index].op == Op::Cast(Cast::SExt)
-                && source.ty(source[index].args[0]) == Type::I32
-                && !self.is_after_loop_of(index);
-            let index = self.vector(if is_narrow { source[index].args[0] } else { index });
+            let narrow =
+                source[index].args.first().copied().filter(|&narrow| {
+                    source.ty(narrow) == Type::I32 && !self.is_after_loop_of(index)
+                });
+            let index = match (source[index].op, narrow) {
+                (Op::Cast(Cast::SExt), Some(narrow)) => self.vector(narrow),
+                // An unsigned index is a signed one, counted from the middle of its range.
+                (Op::Cast(Cast::ZExt), Some(narrow)) => {
+                    base = self.b.offset(base, scale.wrapping_mul(1 << 31));
+                    let unsigned = self.vector(narrow);
+                    self.b.binary_imm(Binary::Add, unsigned, 1 << 31)
+                }
+                _ => self.vector(index),
+            };
             return Address::Indexed { base, index, scale };
         }
 
