@@ -14,7 +14,7 @@ def sample(size, dtype, seed=0):
 
 
 @pytest.mark.parametrize("size", SIZES)
-@pytest.mark.parametrize("dtype", [np.uint8, np.int32, np.int64, np.float32, np.float64])
+@pytest.mark.parametrize("dtype", [np.int8, np.int32, np.int64, np.float32, np.float64])
 def test_arithmetic(queue, size, dtype):
     a, b = sample(size, dtype), sample(size, dtype, seed=1)
     x, y = cla.to_device(queue, a), cla.to_device(queue, b)
