@@ -44,7 +44,7 @@ def test_reductions(queue, size, dtype):
 def test_own_reduction(queue):
     a = sample(5000, np.uint32) * np.arange(5000, dtype=np.uint32)
     kernel = reduction.ReductionKernel(
-        queue.context, np.uint32, "0", "a ^ b", "x[i]", "global const unsigned *x"
+        queue.context, np.uint32, "0", "a ^ b", "x[i]", "const unsigned *x"
     )
     assert kernel(cla.to_device(queue, a)).get() == np.bitwise_xor.reduce(a)
 
