@@ -1,7 +1,7 @@
 //! Families of overloads, and the choice among them.
 //!
 //! The candidate whose conversions cost least in total wins. That is Clang's choice wherever Clang
-//! has one; where it would call a mix of scalars ambiguous, the usual arithmetic conversions decide.
+//! has one; where it finds a mix of scalars ambiguous, the usual arithmetic conversions decide.
 
 use ferrocl_ir::Space;
 use smallvec::SmallVec;

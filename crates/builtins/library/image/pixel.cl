@@ -34,7 +34,8 @@ static uint channel_max(image source)
 static int log2_pixel_size(image source)
 {
     int order = order_of(source);
-    return log2_channel_size(source) + pick(is_among(order, ORDERS_OF_4), 2, (int)(order == CLK_RG));
+    int log2_channels = pick(is_among(order, ORDERS_OF_4), 2, (int)(order == CLK_RG));
+    return log2_channel_size(source) + log2_channels;
 }
 
 // The start of the slice that holds `place`, and the pixel's index there, which fits 31 bits.

@@ -32,7 +32,8 @@ real EXPORT(tanh)(real x)
 // log(1 + usual) for an `a` of ordinary size, and log 2a for a huge one.
 static real area(real a, real usual)
 {
-    return log1p_doubled(pick(a > DWARFS_ONE, a - 1, usual), pick(a > DWARFS_ONE, (real)1, (real)0));
+    bool huge = a > DWARFS_ONE;
+    return log1p_doubled(pick(huge, a - 1, usual), pick(huge, (real)1, (real)0));
 }
 
 real EXPORT(asinh)(real x)

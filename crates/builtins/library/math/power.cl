@@ -1,4 +1,4 @@
-// Powers and roots. Powers are so nearly correctly rounded that exact results come out exact.
+// Powers and roots. Powers are so nearly correctly rounded that those of integers come out exact.
 
 #if REAL_BITS == 32
 // a^(y + y_low) for a >= 0, worked out in double. It is a NaN where y log a is 0 times infinity.
