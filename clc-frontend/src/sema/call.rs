@@ -155,14 +155,13 @@ impl<'a> Sema<'a, '_> {
 
     fn builtin_type(&self, ty: builtins::Ty) -> Ty<'a> {
         let kind = match ty {
-            builtins::Ty::Void | builtins::Ty::Other => return Type::VOID,
             builtins::Ty::Number(number, lanes) => return Type::number(number, lanes),
             builtins::Ty::Pointer(builtins::Pointer { space, pointee, is_const, is_volatile }) => {
                 let target = Type::new(match pointee {
-                    Pointee::Void | Pointee::Other => types::Kind::Void,
                     Pointee::Number(number, lanes) => types::Kind::Number(number, lanes),
                     Pointee::Atomic(number) => types::Kind::Atomic(number),
                     Pointee::Event => types::Kind::Event,
+                    _ => types::Kind::Void,
                 });
                 let space = Some(space);
                 let qualifiers = Qualifiers { is_const, is_volatile, is_restrict: false, space };
@@ -171,6 +170,7 @@ impl<'a> Sema<'a, '_> {
             builtins::Ty::Image(kind, access) => types::Kind::Image(kind, access),
             builtins::Ty::Sampler => types::Kind::Sampler,
             builtins::Ty::Event => types::Kind::Event,
+            _ => return Type::VOID,
         };
         self.alloc(Type::new(kind))
     }

@@ -45,6 +45,7 @@ impl<'a> Sema<'a, '_> {
             required_size: attributes.required_size,
             attributes: spelled.into_iter().flatten().collect::<Vec<_>>().join(" "),
             uniform_groups: options.standard < Standard::Cl30 || options.uniform_work_group_size,
+            ..Signature::default()
         }
     }
 
