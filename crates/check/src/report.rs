@@ -1,0 +1,129 @@
+//! One fault, as text for people and as JSON for programs. `docs/testing.md` gives both forms.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::Kind;
+
+/// A fault of a kernel or of the host program.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Report {
+    /// What it is about.
+    pub kind: Kind,
+    /// What went wrong, in one line that starts in lower case and has no full stop.
+    pub message: String,
+    /// The API function that was called.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
+    /// The kernel that ran, or was to run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kernel: Option<String>,
+    /// The memory concerned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub object: Option<Object>,
+    /// Where in the kernel it happened.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub site: Option<Site>,
+    /// The earlier access of a race, or where other work-items wait.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other: Option<Site>,
+}
+
+/// A kernel's argument or variable.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Object {
+    /// Its name in the source.
+    pub name: String,
+    /// `global`, `constant`, `local`, `private` or `image`.
+    pub space: &'static str,
+    /// Its length in bytes.
+    pub size: u64,
+    /// Bytes from its start to the access.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offset: Option<i64>,
+}
+
+/// What one work-item did at one place in the source.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Site {
+    /// Such as `write` or `barrier`.
+    pub action: &'static str,
+    /// The file's name.
+    pub file: String,
+    /// The line, from 1; or 0 if the program has no locations.
+    pub line: u32,
+    /// The column, from 1.
+    pub column: u32,
+    /// The text of that line, if the program has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// Who did it.
+    pub work_item: WorkItem,
+}
+
+/// The ids of a work-item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct WorkItem {
+    /// `get_global_id`
+    pub global: [u64; 3],
+    /// `get_local_id`
+    pub local: [u64; 3],
+    /// `get_group_id`
+    pub group: [u64; 3],
+}
+
+impl Report {
+    /// A report with nothing but its message. Other fields can be added with `..Report::new(…)`.
+    pub fn new(kind: Kind, message: impl Into<String>) -> Report {
+        let message = message.into();
+        Report {
+            kind,
+            message,
+            function: None,
+            kernel: None,
+            object: None,
+            site: None,
+            other: None,
+        }
+    }
+
+    /// One line of JSON, without its line feed.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("a report has only strings and integers")
+    }
+}
+
+/// Several lines, without the last line feed.
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ferrocl: {}: ", self.kind.name())?;
+        if let Some(function) = &self.function {
+            write!(f, "{function}: ")?;
+        }
+        if let Some(kernel) = &self.kernel {
+            write!(f, "kernel `{kernel}`: ")?;
+        }
+        f.write_str(&self.message)?;
+        self.site.iter().chain(&self.other).try_for_each(|site| write!(f, "\n{site}"))
+    }
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Site { action, file, line, column, source, work_item } = self;
+        write!(f, "  {file}:{line}:{column}: {action} by work-item {work_item}")?;
+        let Some(source) = source else { return Ok(()) };
+        // Tabs are kept, so that the mark lines up however wide they are shown.
+        let before = source.chars().take((*column as usize).saturating_sub(1));
+        let indent: String = before.map(|c| if c == '\t' { c } else { ' ' }).collect();
+        write!(f, "\n  {line:>5} | {source}\n        | {indent}^")
+    }
+}
+
+impl fmt::Display for WorkItem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ids = |[x, y, z]: [u64; 3]| format!("({x},{y},{z})");
+        write!(f, "{}, local {} of group {}", ids(self.global), ids(self.local), ids(self.group))
+    }
+}
