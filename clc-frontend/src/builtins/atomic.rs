@@ -2,14 +2,13 @@
 
 use ferrocl_ir::{AtomicOp, Cond, Op, Order, Scalar, Scope, Space, Type, Value};
 
+use super::Number;
 use super::call::{Call, Emit};
-use super::overload::Slot::{self, Atomic, Fixed, Gen, To};
-use super::overload::{Builtin, Form, INT, INTEGERS, NUMBERS, UINT, VOID, WRITABLE};
-use super::{Number, Ty};
+use super::overload::Slot::{self, Atomic, Gen, To};
+use super::overload::{BOOL, Builtin, Form, INT, INTEGERS, NUMBERS, UINT, VOID, WRITABLE};
 
 const WORDS: &[Number] = INTEGERS.split_at(4).1;
-const WORDS_AND_FLOATS: &[Number] = NUMBERS.split_at(4).1;
-const BOOL: Slot = Fixed(Ty::Number(Number::Bool, 1));
+const WORDS_AND_FLOATS: &[Number] = NUMBERS.split_at(10).0.split_at(4).1;
 const SHARED: Slot = To(&Gen, &[Space::Global, Space::Local, Space::Generic]);
 const EXPECTED: Slot = To(&Gen, WRITABLE);
 

@@ -32,9 +32,9 @@ pub(super) fn find(name: &str) -> Option<Builtin> {
                 (false, false) => (any, &[&[Gen, SIZE, To(&Element, READABLE)]]),
                 (true, false) => (any, &[&[VOID, Gen, SIZE, To(&Element, WRITABLE)]]),
                 (false, true) => {
-                    (&FLOATS[1..], &[&[Each(Number::Float), SIZE, To(&HALF, READABLE)]])
+                    (&FLOATS[1..2], &[&[Each(Number::Float), SIZE, To(&HALF, READABLE)]])
                 }
-                (true, true) => (FLOATS, &[&[VOID, Gen, SIZE, To(&HALF, WRITABLE)]]),
+                (true, true) => (&FLOATS[..2], &[&[VOID, Gen, SIZE, To(&HALF, WRITABLE)]]),
             };
             Builtin::generic(elements, forms, load_or_store).widths(&[access.lanes])
         }

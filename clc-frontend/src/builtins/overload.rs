@@ -3,6 +3,7 @@
 //! The candidate whose conversions cost least in total wins. That is Clang's choice wherever Clang
 //! has one; where it finds a mix of scalars ambiguous, the usual arithmetic conversions decide.
 
+use ferrocl_abi::features::Features;
 use ferrocl_ir::Space;
 use smallvec::SmallVec;
 
@@ -16,7 +17,7 @@ pub(super) type Signature = (Ty, SmallVec<[Ty; 4]>);
 pub(super) type Form = &'static [Slot];
 
 pub(super) const INTEGERS: &[Number] = Number::ELEMENTS.split_at(8).0;
-pub(super) const FLOATS: &[Number] = &[Number::Double, Number::Float];
+pub(super) const FLOATS: &[Number] = &[Number::Double, Number::Float, Number::Half];
 pub(super) const NUMBERS: &[Number] = &[
     Number::Char,
     Number::UChar,
@@ -28,6 +29,7 @@ pub(super) const NUMBERS: &[Number] = &[
     Number::ULong,
     Number::Double,
     Number::Float,
+    Number::Half,
 ];
 
 /// `gentype f(gentype)`
@@ -57,7 +59,8 @@ pub(super) enum Slot {
     Truth,
     /// The element type, in as many lanes as the first argument has.
     LikeFirst,
-    /// A pointer into one of these spaces.
+    /// A pointer into one of these spaces. A pointer to `void` takes any, and a generic one takes
+    /// private, global and local pointers.
     To(&'static Slot, &'static [Space]),
     /// A pointer to the atomic version of the element type.
     Atomic,
@@ -65,6 +68,7 @@ pub(super) enum Slot {
 }
 
 pub(super) const VOID: Slot = Slot::Fixed(Ty::Void);
+pub(super) const BOOL: Slot = Slot::Fixed(Ty::BOOL);
 pub(super) const INT: Slot = Slot::Fixed(Ty::INT);
 pub(super) const UINT: Slot = Slot::Fixed(Ty::UINT);
 pub(super) const SIZE: Slot = Slot::Fixed(Ty::SIZE);
@@ -83,6 +87,11 @@ pub(super) struct Builtin {
     result: Option<Ty>,
     /// The first version of the language that has it.
     pub since: u32,
+    /// The feature that it needs.
+    needs: Option<&'static str>,
+    /// Whether the device has `half` and `double`.
+    has_half: bool,
+    has_double: bool,
     pub emit: Emit,
 }
 
@@ -108,7 +117,18 @@ impl Builtin {
     }
 
     fn new(candidates: Candidates, emit: Emit) -> Builtin {
-        Builtin { candidates, widths: 0, result: None, since: 0, emit }.widths(&[1, 2, 3, 4, 8, 16])
+        let (has_half, has_double) = (true, true);
+        Builtin {
+            candidates,
+            widths: 0,
+            result: None,
+            since: 0,
+            needs: None,
+            has_half,
+            has_double,
+            emit,
+        }
+        .widths(&[1, 2, 3, 4, 8, 16])
     }
 
     pub fn widths(self, widths: &[u16]) -> Builtin {
@@ -123,6 +143,26 @@ impl Builtin {
         Builtin { since, ..self }
     }
 
+    /// Only for devices with this extension or language feature.
+    pub fn needs(self, feature: &'static str) -> Builtin {
+        Builtin { needs: Some(feature), ..self }
+    }
+
+    /// The overloads that this version of the language has on such a device, if it has the name.
+    pub fn seen_in(self, version: u32, features: Features) -> Option<Builtin> {
+        let is_seen = version >= self.since && self.needs.is_none_or(|f| features.has(f));
+        let (has_half, has_double) = (features.has("cl_khr_fp16"), features.has("cl_khr_fp64"));
+        is_seen.then_some(Builtin { has_half, has_double, ..self })
+    }
+
+    fn has(&self, number: Number) -> bool {
+        match number {
+            Number::Half => self.has_half,
+            Number::Double => self.has_double,
+            _ => true,
+        }
+    }
+
     /// The best overload for these arguments.
     pub fn choose(&self, name: &str, args: &[Ty]) -> Option<Signature> {
         let (elements, forms) = match self.candidates {
@@ -135,7 +175,7 @@ impl Builtin {
         let mut tied = false;
         for lanes in self.likely_widths(args) {
             for form in forms.iter().filter(|form| form.len() == args.len() + 1) {
-                for &element in elements {
+                for &element in elements.iter().filter(|&&element| self.has(element)) {
                     let fill = |slot: &Slot, arg| slot.fill(element, lanes, arg, args);
                     let params = form[1..].iter().zip(args).map(|(slot, &arg)| fill(slot, arg));
                     let params: SmallVec<[Ty; 4]> = params.collect();
@@ -181,7 +221,9 @@ impl Slot {
             },
             Slot::To(target, spaces) => match target.fill(element, lanes, arg, args) {
                 Ty::Number(number, lanes) => pointer(arg, Pointee::Number(number, lanes), spaces),
-                _ => pointer(arg, Pointee::Event, spaces),
+                Ty::Event => pointer(arg, Pointee::Event, spaces),
+                Ty::ClkEvent => pointer(arg, Pointee::ClkEvent, spaces),
+                _ => pointer(arg, Pointee::Void, spaces),
             },
             Slot::Atomic => pointer(arg, Pointee::Atomic(element), WRITABLE),
             Slot::Fixed(ty) => ty,
@@ -193,7 +235,8 @@ impl Slot {
 fn pointer(arg: Ty, pointee: Pointee, spaces: &[Space]) -> Ty {
     Ty::Pointer(match arg {
         Ty::Pointer(given) if spaces.contains(&given.space) => Pointer { pointee, ..given },
-        _ => Pointer { space: spaces[0], pointee, is_const: false, is_volatile: false },
+        Ty::Pointer(given) => Pointer { space: spaces[0], pointee, ..given },
+        _ => Pointer::new(spaces[0], pointee),
     })
 }
 
@@ -216,11 +259,29 @@ fn conversion_cost(from: Ty, to: Ty) -> Option<u32> {
         (Ty::Number(from, 1), Ty::Number(to, lanes)) => {
             Some(scalar_cost(from, to) + if lanes > 1 { WIDENING } else { 0 })
         }
-        (Ty::Number(from, 1), Ty::Sampler | Ty::Event) if !from.is_float() => Some(CONVERSION),
-        // C only warns of a pointer to the wrong type.
-        (Ty::Pointer(a), Ty::Pointer(b)) if a.space == b.space => {
-            let related = from.shape().zip(to.shape()).is_some_and(|(a, b)| a.0 == b.0);
-            Some(if related { RELATED } else { UNRELATED })
+        // A null constant stands for any of these, and for an empty list of events.
+        (
+            Ty::Number(from, 1),
+            Ty::Sampler
+            | Ty::Event
+            | Ty::ReserveId
+            | Ty::Queue
+            | Ty::ClkEvent
+            | Ty::Pointer(Pointer { pointee: Pointee::ClkEvent, .. }),
+        ) if !from.is_float() => Some(CONVERSION),
+        (Ty::Pointer(a), Ty::Pointer(b)) => {
+            let space = match (a.space, b.space) {
+                _ if a.space == b.space => 0,
+                (Space::Private | Space::Global | Space::Local, Space::Generic) => CONVERSION,
+                _ => return None,
+            };
+            // C only warns of a pointer to the wrong type.
+            let pointee = match from.shape().zip(to.shape()) {
+                _ if a.pointee == b.pointee || b.pointee == Pointee::Void => 1,
+                Some(((a, _), (b, _))) if a == b => RELATED,
+                _ => UNRELATED,
+            };
+            Some(space + pointee)
         }
         _ => None,
     }
@@ -242,6 +303,7 @@ fn scalar_cost(from: Number, to: Number) -> u32 {
 mod tests {
     use ferrocl_ir::Space;
 
+    use crate::Options;
     use crate::builtins::types::strip_lanes;
     use crate::builtins::{Dialect, Number, Pointee, Pointer, Ty, resolve};
 
@@ -261,7 +323,7 @@ mod tests {
                 (lanes, _) => Ty::Number(number, lanes),
             }
         });
-        let dialect = Dialect { version: 120, library: false, relaxed_math: false };
+        let dialect = Dialect::of(&Options::default());
         let overload = resolve(name, &args.collect::<Vec<_>>(), dialect).ok()?;
         Some(overload.result.to_string())
     }

@@ -3,10 +3,11 @@
 use std::fmt;
 
 use ferrocl_abi::kernel::{Access, ImageKind};
-use ferrocl_ir::{Scalar, Space, Type};
+use ferrocl_ir::{Cast, Scalar, Space, Type};
 
 /// An arithmetic type. `size_t` is `ULong`, and an enumeration is its underlying type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each is OpenCL C's type of the same name")]
 pub enum Number {
     Bool,
     Char,
@@ -24,14 +25,33 @@ pub enum Number {
 
 /// The type of an argument (after array decay), a parameter or a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Ty {
+    /// `void`
     Void,
     /// A scalar (one lane) or a vector.
     Number(Number, u16),
+    /// A pointer.
     Pointer(Pointer),
+    /// An image: in the IR, a pointer into `Space::Image`.
     Image(ImageKind, Access),
+    /// `image2d_depth_t` or `image2d_array_depth_t`, which is the same in the IR.
+    DepthImage(ImageKind, Access),
+    /// `sampler_t`: an `i32`.
     Sampler,
+    /// `event_t`: an `i64`.
     Event,
+    /// A pipe: a global pointer.
+    Pipe(Packet, Access),
+    /// `reserve_id_t`: an `i64`.
+    ReserveId,
+    /// `queue_t`: an `i64`.
+    Queue,
+    /// `clk_event_t`: an `i64`.
+    ClkEvent,
+    /// `ndrange_t`: 16 `i64`s: the number of dimensions, then three each of offset, global size and
+    /// local size.
+    NdRange,
     /// A struct or a union, which no built-in takes.
     Other,
 }
@@ -39,22 +59,50 @@ pub enum Ty {
 /// A pointer type. The qualifiers are those of what it points to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pointer {
+    /// The address space that it points into.
     pub space: Space,
+    /// What it points to.
     pub pointee: Pointee,
+    /// Whether that is `const`.
     pub is_const: bool,
+    /// Whether that is `volatile`.
     pub is_volatile: bool,
+}
+
+/// What a pipe carries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Packet {
+    /// Its type.
+    pub pointee: Pointee,
+    /// Its size in bytes.
+    pub size: u32,
+    /// Its alignment in bytes.
+    pub align: u32,
 }
 
 /// What a pointer points to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Pointee {
+    /// `void`
     Void,
     /// A scalar (one lane) or a vector.
     Number(Number, u16),
     /// `atomic_int` and its like. `atomic_flag` is `atomic_int`.
     Atomic(Number),
+    /// `event_t`
     Event,
+    /// `clk_event_t`
+    ClkEvent,
+    /// Anything else.
     Other,
+}
+
+impl Pointer {
+    /// A pointer without qualifiers.
+    pub const fn new(space: Space, pointee: Pointee) -> Pointer {
+        Pointer { space, pointee, is_const: false, is_volatile: false }
+    }
 }
 
 impl Number {
@@ -125,9 +173,22 @@ impl Number {
     pub(crate) fn is_signed(self) -> bool {
         matches!(self, Number::Char | Number::Short | Number::Int | Number::Long)
     }
+
+    /// The conversion to `to`, unless both are integers.
+    pub(super) fn cast_with_floats(self, to: Number) -> Option<Cast> {
+        Some(match (self.is_float(), to.is_float()) {
+            (false, false) => return None,
+            (true, true) => Cast::FloatResize,
+            (true, false) if to.is_signed() => Cast::FloatToSigned,
+            (true, false) => Cast::FloatToUnsigned,
+            (false, true) if self.is_signed() => Cast::SignedToFloat,
+            (false, true) => Cast::UnsignedToFloat,
+        })
+    }
 }
 
 impl Ty {
+    pub(super) const BOOL: Ty = Ty::Number(Number::Bool, 1);
     pub(super) const INT: Ty = Ty::Number(Number::Int, 1);
     pub(super) const UINT: Ty = Ty::Number(Number::UInt, 1);
     pub(super) const SIZE: Ty = Ty::Number(Number::ULong, 1);
@@ -145,14 +206,16 @@ impl Ty {
     }
 
     /// The type of the IR values of this type.
-    pub(super) fn ir(self) -> Type {
+    pub fn ir(self) -> Type {
         match self {
             Ty::Void | Ty::Other => Type::VOID,
             Ty::Number(number, lanes) => Type::new(number.scalar(), lanes),
             Ty::Pointer(pointer) => Type::ptr(pointer.space),
-            Ty::Image(..) => Type::ptr(Space::Image),
+            Ty::Image(..) | Ty::DepthImage(..) => Type::ptr(Space::Image),
             Ty::Sampler => Type::I32,
-            Ty::Event => Type::I64,
+            Ty::Event | Ty::ReserveId | Ty::Queue | Ty::ClkEvent => Type::I64,
+            Ty::Pipe(..) => Type::ptr(Space::Global),
+            Ty::NdRange => Type::I64.times(16),
         }
     }
 }
@@ -182,6 +245,14 @@ pub(crate) fn image_name(kind: ImageKind) -> &'static str {
     }
 }
 
+fn access_name(access: Access) -> &'static str {
+    match access {
+        Access::Read => "read_only",
+        Access::Write => "write_only",
+        Access::ReadWrite => "read_write",
+    }
+}
+
 impl fmt::Display for Ty {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
@@ -189,9 +260,17 @@ impl fmt::Display for Ty {
             Ty::Number(number, 1) => f.write_str(number.name()),
             Ty::Number(number, lanes) => write!(f, "{}{lanes}", number.name()),
             Ty::Pointer(pointer) => pointer.fmt(f),
-            Ty::Image(kind, Access::Read) => write!(f, "read_only {}_t", image_name(kind)),
-            Ty::Image(kind, Access::Write) => write!(f, "write_only {}_t", image_name(kind)),
-            Ty::Image(kind, Access::ReadWrite) => write!(f, "read_write {}_t", image_name(kind)),
+            Ty::Image(kind, access) => write!(f, "{} {}_t", access_name(access), image_name(kind)),
+            Ty::Pipe(packet, access) => {
+                write!(f, "{} pipe {}", access_name(access), packet.pointee)
+            }
+            Ty::DepthImage(kind, access) => {
+                write!(f, "{} {}_depth_t", access_name(access), image_name(kind))
+            }
+            Ty::ReserveId => f.write_str("reserve_id_t"),
+            Ty::Queue => f.write_str("queue_t"),
+            Ty::ClkEvent => f.write_str("clk_event_t"),
+            Ty::NdRange => f.write_str("ndrange_t"),
             Ty::Sampler => f.write_str("sampler_t"),
             Ty::Event => f.write_str("event_t"),
             Ty::Other => f.write_str("struct"),
@@ -203,13 +282,19 @@ impl fmt::Display for Pointer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let constant = if self.is_const { "const " } else { "" };
         let volatile = if self.is_volatile { "volatile " } else { "" };
-        write!(f, "{constant}{volatile}{} ", self.space.name())?;
-        match self.pointee {
-            Pointee::Void => f.write_str("void *"),
-            Pointee::Number(number, lanes) => write!(f, "{} *", Ty::Number(number, lanes)),
-            Pointee::Atomic(number) => write!(f, "atomic_{} *", number.name()),
-            Pointee::Event => f.write_str("event_t *"),
-            Pointee::Other => f.write_str("... *"),
+        write!(f, "{constant}{volatile}{} {} *", self.space.name(), self.pointee)
+    }
+}
+
+impl fmt::Display for Pointee {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Pointee::Void => Ty::Void.fmt(f),
+            Pointee::Number(number, lanes) => Ty::Number(number, lanes).fmt(f),
+            Pointee::Atomic(number) => write!(f, "atomic_{}", number.name()),
+            Pointee::Event => Ty::Event.fmt(f),
+            Pointee::ClkEvent => Ty::ClkEvent.fmt(f),
+            Pointee::Other => f.write_str("..."),
         }
     }
 }

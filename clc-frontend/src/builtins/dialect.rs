@@ -1,0 +1,29 @@
+//! What decides which built-ins a program sees.
+
+use ferrocl_abi::features::Features;
+
+use crate::Options;
+
+/// The language that a program is written in, as far as built-ins depend on it.
+#[derive(Clone, Copy, Debug)]
+pub struct Dialect {
+    /// The value of `__OPENCL_C_VERSION__`, such as 120.
+    pub version: u32,
+    /// Whether the source is the library, which also sees the `__ir_*` intrinsics.
+    pub library: bool,
+    /// Whether the options allow less accurate maths (`-cl-unsafe-math-optimizations`).
+    pub relaxed_math: bool,
+}
+
+impl Dialect {
+    /// The dialect of programs that are built with these options.
+    pub fn of(options: &Options) -> Dialect {
+        let (library, relaxed_math) = (options.library, options.unsafe_math);
+        Dialect { version: options.standard.number(), library, relaxed_math }
+    }
+
+    /// What the device has.
+    pub fn features(self) -> Features {
+        Features::ALL
+    }
+}
