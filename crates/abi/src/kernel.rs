@@ -13,6 +13,8 @@ pub struct Signature {
     pub attributes: String,
     /// Whether the local size must divide the global size (OpenCL C 1.x, or by build option).
     pub uniform_groups: bool,
+    /// Whether it runs a block for other kernels, and the host is not to see it.
+    pub hidden: bool,
 }
 
 /// One kernel argument.
@@ -49,6 +51,10 @@ pub enum ArgKind {
     Image(ImageKind, Access),
     /// A sampler. The IR parameter is the `i32` that [`crate::image::sampler`] describes.
     Sampler,
+    /// A pipe. The IR parameter points to it in global memory.
+    Pipe(Access),
+    /// A queue on the device. The IR parameter is an `i64` that only the driver understands.
+    Queue,
 }
 
 /// The shape of an image.
@@ -68,7 +74,7 @@ pub enum ImageKind {
     D3,
 }
 
-/// An image's access qualifier.
+/// The access qualifier of an image or a pipe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Access {
     /// `read_only`

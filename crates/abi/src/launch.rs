@@ -18,6 +18,10 @@ pub type Printf = unsafe extern "C" fn(
     size: u64,
 ) -> i32;
 
+/// Carries out a call for a kernel; see [`crate::service`].
+pub type Service =
+    unsafe extern "C" fn(context: *const Context, service: u64, record: *mut u8, size: u64) -> i32;
+
 /// What all threads share while they run work-groups of one size.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
@@ -36,14 +40,18 @@ pub struct Context {
     pub work_dim: u64,
     /// The address of the arguments, laid out by [`arg_offsets`].
     pub args: u64,
-    /// The address of the program's constant data.
+    /// The address of the program's constant and global variables.
     pub constants: u64,
     /// Where in the scratch memory the frames start: one for each vector of work-items.
     pub frames: u64,
+    /// Where in the scratch memory the frames end, and the local memory of arguments starts.
+    pub frames_end: u64,
     /// The driver's `printf`.
     pub printf: Printf,
-    /// Where `printf` puts its text; of no concern to generated code.
-    pub output: u64,
+    /// The driver's other services.
+    pub service: Service,
+    /// How those two find their launch; of no concern to generated code.
+    pub launch: u64,
 }
 
 /// The start of a thread's scratch memory.
@@ -57,6 +65,9 @@ pub struct Cursor {
     /// The local id of the first lane, for functions that the kernel calls.
     pub local_id: [u64; 3],
 }
+
+/// The work-items in a full sub-group, unless a device is set up with another number.
+pub const SUB_GROUP_SIZE: u16 = 16;
 
 /// Unused bytes at both ends of the scratch memory, the [`Cursor`] apart. They let code read and
 /// write back a whole vector of private or local memory of which only some lanes are valid.
@@ -73,6 +84,7 @@ pub fn arg_offsets(signature: &Signature) -> (Vec<u64>, u64) {
             ArgKind::Value(size) | ArgKind::Aggregate(size) => size,
             ArgKind::Image(..) => size_of::<Image>() as u64,
             ArgKind::Global | ArgKind::Constant | ArgKind::Local | ArgKind::Sampler => 8,
+            ArgKind::Pipe(_) | ArgKind::Queue => 8,
         };
         let offset = end.next_multiple_of(8);
         end = offset + size;

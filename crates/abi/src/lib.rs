@@ -9,3 +9,4 @@ pub mod kernel;
 pub mod launch;
 pub mod limits;
 pub mod printf;
+pub mod service;

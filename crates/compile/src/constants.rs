@@ -1,9 +1,10 @@
-//! A program's constant data, in memory.
+//! A program's constant and global variables, in memory.
 
 use ferrocl_ir::{GlobalId, Module, Space, Table};
 
-/// All constant variables of a module, with the addresses among them filled in.
+/// All such variables of a module, with the addresses among them filled in.
 pub(crate) struct Constants {
+    /// Kernels write to them, and only their address is used here.
     bytes: Vec<u8>,
     /// Where in `bytes` the aligned data starts.
     start: usize,
@@ -15,8 +16,7 @@ impl Constants {
     pub(crate) fn new(module: &Module) -> Result<Constants, u64> {
         let (mut size, mut align) = (0u64, 1);
         let mut offsets = module.globals.side(0);
-        let constants =
-            || module.globals.iter().filter(|(_, global)| global.space == Space::Constant);
+        let constants = || module.globals.iter().filter(|(_, global)| global.space != Space::Local);
         for (id, global) in constants() {
             offsets[id] = size.checked_next_multiple_of(global.align).ok_or(u64::MAX)?;
             size = offsets[id].saturating_add(global.size);

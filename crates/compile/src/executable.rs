@@ -4,9 +4,9 @@ use std::sync::{Arc, OnceLock};
 
 use ferrocl_abi::image::{Image, sampler};
 use ferrocl_abi::kernel::{ArgInfo, ArgKind, Signature};
-use ferrocl_abi::launch::arg_offsets;
+use ferrocl_abi::launch::{SUB_GROUP_SIZE, arg_offsets};
 use ferrocl_abi::limits::{PRIVATE_MEMORY, WORK_GROUP_SIZE};
-use ferrocl_ir::{FuncId, Function, Module};
+use ferrocl_ir::{FuncId, Function, Module, Space};
 
 use crate::constants::Constants;
 use crate::grid::{Grid, dividing_size, free_size};
@@ -17,6 +17,7 @@ use crate::{Arg, Launch, LaunchError, NdRange, Settings};
 /// A fully linked program.
 pub struct Executable {
     kernels: Vec<Arc<Kernel>>,
+    program: Arc<Program>,
 }
 
 /// What the kernels of an executable share.
@@ -64,10 +65,16 @@ impl Executable {
                 variants: Variants::default(),
             }));
         }
-        Ok(Executable { kernels })
+        Ok(Executable { kernels, program })
     }
 
-    /// The kernels, in the order of the source.
+    /// Bytes of its variables in global memory.
+    pub fn variables_size(&self) -> u64 {
+        let globals = self.program.module.globals.values();
+        globals.filter(|global| global.space == Space::Global).map(|global| global.size).sum()
+    }
+
+    /// The kernels, hidden ones too, in the order of the source.
     pub fn kernels(&self) -> &[Arc<Kernel>] {
         &self.kernels
     }
@@ -116,6 +123,11 @@ impl Kernel {
         const GROUP_MEMORY: u64 = 256 << 20;
         let each = if self.summary.has_barrier { self.private_memory() } else { 0 };
         1 << (GROUP_MEMORY / each.max(1)).min(WORK_GROUP_SIZE).ilog2()
+    }
+
+    /// The work-items in a full sub-group.
+    pub fn sub_group_size(&self) -> u16 {
+        self.program.settings.sub_group_size.unwrap_or(SUB_GROUP_SIZE)
     }
 
     /// Work-groups run best if their first dimension is a multiple of this.

@@ -5,12 +5,13 @@
 use std::ffi::CStr;
 use std::ops::Range;
 use std::slice;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use ferrocl_abi::image::Image;
 use ferrocl_abi::launch::{Context, Cursor, SCRATCH_MARGIN};
 use ferrocl_abi::limits::{ALIGNMENT, PRINTF_BUFFER};
+use ferrocl_abi::service::{self, Services};
 use smallvec::{SmallVec, smallvec};
 
 use crate::Kernel;
@@ -71,6 +72,7 @@ pub struct Launch {
     code_scratch: u64,
     scratch_size: u64,
     output: Mutex<Vec<u8>>,
+    services: Option<Arc<dyn Services>>,
 }
 
 impl Launch {
@@ -110,7 +112,21 @@ impl Launch {
         }
         let (kernel, scratch_size, output) =
             (kernel.clone(), end + SCRATCH_MARGIN, Mutex::default());
-        Launch { kernel, choice, grid, args: block, code_scratch, scratch_size, output }
+        Launch {
+            kernel,
+            choice,
+            grid,
+            args: block,
+            code_scratch,
+            scratch_size,
+            output,
+            services: None,
+        }
+    }
+
+    /// Says who answers the kernel's calls for services other than the clock.
+    pub fn serve_with(&mut self, services: Arc<dyn Services>) {
+        self.services = Some(services);
     }
 
     /// The number of units. Each is one or more work-groups.
@@ -185,8 +201,10 @@ impl Launch {
             args: self.args.as_ptr() as u64,
             constants: self.kernel.program.constants.address(),
             frames: variant.made.fixed_scratch,
+            frames_end: self.code_scratch,
             printf,
-            output: &raw const self.output as u64,
+            service: serve,
+            launch: &raw const *self as u64,
         };
         grid.for_each_row(units, |group, end, local_size| {
             context.local_size = local_size;
@@ -220,7 +238,7 @@ unsafe extern "C" fn printf(
     // SAFETY: the caller's promises.
     let (output, args) = unsafe {
         let args = if size == 0 { &[] } else { slice::from_raw_parts(args, size as usize) };
-        (&*((*context).output as *const Mutex<Vec<u8>>), args)
+        (&(*((*context).launch as *const Launch)).output, args)
     };
     let print = || {
         let mut text = Vec::new();
@@ -235,4 +253,31 @@ unsafe extern "C" fn printf(
         well_formed && fits
     };
     if std::panic::catch_unwind(print).unwrap_or(false) { 0 } else { -1 }
+}
+
+/// # Safety
+/// The context is one that [`Launch::run_on`] made, and the record is `size` bytes of private memory.
+unsafe extern "C" fn serve(
+    context: *const Context,
+    number: u64,
+    record: *mut u8,
+    size: u64,
+) -> i32 {
+    static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
+
+    // SAFETY: the caller's promises.
+    let (launch, record) = unsafe {
+        let record =
+            if size == 0 { &mut [] } else { slice::from_raw_parts_mut(record, size as usize) };
+        (&*((*context).launch as *const Launch), record)
+    };
+    let answer = || match (number, &launch.services) {
+        (service::CLOCK, _) => {
+            record.copy_from_slice(&(EPOCH.elapsed().as_nanos() as u64).to_le_bytes());
+            0
+        }
+        (_, Some(services)) => services.serve(number, record),
+        (_, None) => service::UNANSWERED,
+    };
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(answer)).unwrap_or(service::UNANSWERED)
 }

@@ -1,4 +1,4 @@
-//! Choices of how code is made. None of them changes a kernel's results.
+//! Choices of how code is made. Only the size of sub-groups can change a kernel's results.
 
 use std::path::Path;
 
@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 pub struct Settings {
     /// Work-items that run in step: 1, 4, 8, 16 or 32. Without it, each kernel gets what suits it.
     pub width: Option<u16>,
+    /// The work-items in a full sub-group, if not the usual number: 4, 8, 16 or 32. A kernel that
+    /// uses sub-groups runs at this width, whatever the other says.
+    pub sub_group_size: Option<u16>,
     /// The one back end to use, if the CPU has it. Without it, kernels move up as they get hot.
     pub backend: Option<Backend>,
     /// The folder of the disk cache, which is made if it is missing. Without it, nothing is cached.

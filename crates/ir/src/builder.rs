@@ -38,12 +38,9 @@ impl<'a> Builder<'a> {
         self.func.constant(ty, value as u64)
     }
 
-    /// An `f32` or `f64` constant.
+    /// A floating-point constant: the nearest to `value`.
     pub fn float(&mut self, ty: Type, value: f64) -> Value {
-        match ty.scalar {
-            Scalar::F32 => self.func.constant(ty, (value as f32).to_bits().into()),
-            _ => self.func.constant(ty, value.to_bits()),
-        }
+        self.func.constant(ty, crate::eval::round(ty.scalar, value))
     }
 
     /// An operation on one number.

@@ -12,7 +12,8 @@ pub fn lane(op: Op, from: Scalar, to: Scalar, args: &[u64]) -> Option<u64> {
         (Op::Binary(op), &[a, b]) => binary(op, to, a, b),
         (Op::Fma | Op::MulAdd, &[a, b, c]) => match to {
             Scalar::F32 => single(a).mul_add(single(b), single(c)).to_bits().into(),
-            _ => f64::from_bits(a).mul_add(f64::from_bits(b), f64::from_bits(c)).to_bits(),
+            // Halves have too little range for the sum to be inexact near a tie.
+            _ => round(to, float(to, a).mul_add(float(to, b), float(to, c))),
         },
         (Op::Cmp(cond), &[a, b]) => compare(cond, from, a, b).into(),
         (Op::Select, &[condition, a, b]) => [b, a][usize::from(condition != 0)],
@@ -22,18 +23,56 @@ pub fn lane(op: Op, from: Scalar, to: Scalar, args: &[u64]) -> Option<u64> {
     Some(bits & to.ones())
 }
 
-/// The number that the bits of an `f32` or `f64` stand for.
+/// The number that the bits of a float stand for.
 pub fn float(ty: Scalar, bits: u64) -> f64 {
-    if ty == Scalar::F32 { single(bits).into() } else { f64::from_bits(bits) }
+    match ty {
+        Scalar::F16 => from_half(bits),
+        Scalar::F32 => single(bits).into(),
+        _ => f64::from_bits(bits),
+    }
+}
+
+/// The bits of the nearest float of this type.
+///
+/// Rounding through `f64` is harmless for `+ - * / sqrt`: it has over twice the digits of `f32`.
+pub fn round(ty: Scalar, value: f64) -> u64 {
+    match ty {
+        Scalar::F16 => to_half(value),
+        Scalar::F32 => (value as f32).to_bits().into(),
+        _ => value.to_bits(),
+    }
 }
 
 fn single(bits: u64) -> f32 {
     f32::from_bits(bits as u32)
 }
 
-/// Rounding through `f64` is harmless for `+ - * / sqrt`: it has over twice the digits of `f32`.
-fn round(ty: Scalar, value: f64) -> u64 {
-    if ty == Scalar::F32 { (value as f32).to_bits().into() } else { value.to_bits() }
+const HALF_INFINITY: u64 = 0x7c00;
+
+/// The distance between the halves whose exponent field, at least 1, is this.
+fn half_step(exponent: u64) -> f64 {
+    f64::from_bits((exponent + 1023 - 25) << 52)
+}
+
+fn from_half(bits: u64) -> f64 {
+    let (sign, magnitude) = ((bits >> 15 & 1) << 63, bits & 0x7fff);
+    let exponent = (magnitude >> 10).max(1);
+    let value = match magnitude {
+        HALF_INFINITY => f64::INFINITY,
+        ..HALF_INFINITY => (magnitude - ((exponent - 1) << 10)) as f64 * half_step(exponent),
+        _ => f64::from_bits(f64::NAN.to_bits() | (magnitude & 0x3ff) << 42),
+    };
+    f64::from_bits(sign | value.to_bits())
+}
+
+fn to_half(value: f64) -> u64 {
+    let sign = value.to_bits() >> 63 << 15;
+    if value.is_nan() {
+        return sign | HALF_INFINITY | 0x200 | value.to_bits() >> 42 & 0x3ff;
+    }
+    let exponent = (value.abs().to_bits() >> 52).clamp(1023 - 14, 1023 + 16) - (1023 - 15);
+    let steps = (value.abs() / half_step(exponent)).round_ties_even() as u64;
+    sign | steps.saturating_add((exponent - 1) << 10).min(HALF_INFINITY)
 }
 
 fn unary(op: Unary, ty: Scalar, a: u64) -> u64 {
@@ -117,8 +156,8 @@ fn cast(op: Cast, from: Scalar, to: Scalar, a: u64) -> u64 {
         // Going through `f64` would round a 64-bit integer twice.
         Cast::SignedToFloat if to == Scalar::F32 => (from.signed(a) as f32).to_bits().into(),
         Cast::UnsignedToFloat if to == Scalar::F32 => (a as f32).to_bits().into(),
-        Cast::SignedToFloat => (from.signed(a) as f64).to_bits(),
-        Cast::UnsignedToFloat => (a as f64).to_bits(),
+        Cast::SignedToFloat => round(to, from.signed(a) as f64),
+        Cast::UnsignedToFloat => round(to, a as f64),
         Cast::FloatResize => round(to, float(from, a)),
     }
 }

@@ -33,7 +33,7 @@ pub use id::{Block, FuncId, GlobalId, Id, Slot, Table, Value, Var};
 pub use module::{Global, Linkage, Module, Relocation};
 pub use op::{
     AtomicOp, Binary, Cast, Cond, Half, Host, ImageField, Mem, Op, Order, Query, Scope, Shuffle,
-    Unary,
+    SubGroupOp, Unary,
 };
 pub use ssa::Variables;
 pub use types::{Scalar, Space, Type};

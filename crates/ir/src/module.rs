@@ -10,7 +10,7 @@ use crate::{FuncId, Function, GlobalId, Space, Table};
 pub struct Module {
     /// The functions, kernels among them.
     pub functions: Table<FuncId, Function>,
-    /// The variables that outlive a call: constant data, and kernels' local memory.
+    /// The variables that outlive a call: constant and global ones, and kernels' local memory.
     pub globals: Table<GlobalId, Global>,
     /// The names of the source files that locations refer to.
     pub files: Vec<String>,
@@ -37,7 +37,7 @@ pub struct Global {
     pub name: String,
     /// Who can see it.
     pub linkage: Linkage,
-    /// Constant or local.
+    /// Constant, global or local.
     pub space: Space,
     /// Bytes.
     pub size: u64,

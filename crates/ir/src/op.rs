@@ -1,8 +1,11 @@
 //! The operations, and what each means.
 
+use std::mem::offset_of;
+
+use ferrocl_abi::launch::Context;
 use serde::{Deserialize, Serialize};
 
-use crate::{FuncId, GlobalId, Slot};
+use crate::{FuncId, GlobalId, Scalar, Slot, Space, eval};
 
 /// Declares an enum together with its names in the text form.
 macro_rules! named {
@@ -91,6 +94,11 @@ pub enum Op {
     /// Waits for all work-items of the group that have not returned, and orders all memory among
     /// them. It is convergent: no pass may change which work-items reach it together.
     Barrier,
+    /// Involves the other work-items of the sub-group, and is convergent too.
+    SubGroup(SubGroupOp),
+    /// `[generic pointer]`: whether it points into private, local or global memory, as named here.
+    /// A null pointer counts as global.
+    InSpace(Space),
 
     /// An `i64` that describes the work-item or the launch in dimension 0, 1 or 2. Dimensions that
     /// the launch does not have are of size 1.
@@ -124,6 +132,10 @@ pub enum Op {
     /// `[base, indices, values]` or `[base, indices, values, mask]`: the reverse of `Gather`.
     Scatter(i64, Mem),
 
+    /// `[vector, i32 indices]`: for each index, that lane of the vector. There are as many indices as
+    /// lanes, a power of two, and they count modulo that. Made by the vectoriser.
+    Permute,
+
     /// `[a, b]`, registers of the result's size: rearranges their lanes. Made by the legaliser.
     Shuffle(Shuffle),
     /// `[a]`, a register of 32-bit lanes: the cast of half of them to 64 bits. Made by the legaliser.
@@ -143,7 +155,7 @@ impl Op {
         match self {
             Op::Load(mem) | Op::Gather(_, mem) => mem.volatile,
             Op::Store(_) | Op::Scatter(..) | Op::Copy(..) | Op::Zero(..) => true,
-            Op::Atomic(..) | Op::Fence(..) | Op::Barrier => true,
+            Op::Atomic(..) | Op::Fence(..) | Op::Barrier | Op::SubGroup(_) => true,
             Op::Call(_) | Op::Map(_) | Op::Host(_) => true,
             _ => false,
         }
@@ -270,6 +282,22 @@ impl Binary {
             Add | Mul | MulHiS | MulHiU | And | Or | Xor | MinS | MinU | MaxS | MaxU | FAdd | FMul
         )
     }
+
+    /// The operand that leaves the other as it is, for the operations that a sub-group can combine
+    /// its values with.
+    pub fn identity(self, ty: Scalar) -> Option<u64> {
+        Some(match self {
+            Binary::Add | Binary::Or | Binary::Xor | Binary::MaxU | Binary::FAdd => 0,
+            Binary::Mul => 1,
+            Binary::And | Binary::MinU => ty.ones(),
+            Binary::MinS => ty.ones() >> 1,
+            Binary::MaxS => ty.ones() ^ ty.ones() >> 1,
+            Binary::FMul => eval::round(ty, 1.0),
+            Binary::FMin => eval::round(ty, f64::INFINITY),
+            Binary::FMax => eval::round(ty, f64::NEG_INFINITY),
+            _ => return None,
+        })
+    }
 }
 
 named! {
@@ -315,12 +343,33 @@ named! {
         SignedToFloat "s_to_float",
         /// An unsigned integer as the nearest float.
         UnsignedToFloat "u_to_float",
-        /// `f32` as `f64`, or `f64` as the nearest `f32`.
+        /// A float as the nearest one of another width.
         FloatResize "float_resize",
         /// The same bytes as another type of equal size, perhaps with other lanes. It also converts
         /// between pointers and `i64`, and between address spaces. Not for `bool`.
         Bits "bits",
     }
+}
+
+/// Operations among the *active* work-items of a sub-group: those that reach it together. Values are
+/// numbers or short vectors of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum SubGroupOp {
+    /// Waits for the others, and orders all memory among them.
+    Barrier,
+    /// `[bool]`: an `i32` with bit `n` set if work-item `n` is active and its operand is true.
+    Ballot,
+    /// `[value, i32 id]`: the value of that work-item, modulo the width. It is any value if that one
+    /// is not active.
+    Shuffle,
+    /// `[value]`: the values of all combined, within clusters of this size. That is a power of two,
+    /// and 32 stands for the whole sub-group. The operation is one with an [`Binary::identity`]; for
+    /// the minimum and maximum of floats, NaNs must have been replaced.
+    Reduce(Binary, u8),
+    /// `[value]`: those up to and with its own, combined.
+    Scan(Binary),
+    /// `[value]`: those before its own, combined; the identity for the first.
+    ScanBefore(Binary),
 }
 
 /// How memory is accessed.
@@ -445,6 +494,25 @@ named! {
         GlobalOffset "global_offset",
         /// `get_work_dim`; always asked of dimension 0.
         WorkDim "work_dim",
+        /// `get_sub_group_id`; this and the next two are always asked of dimension 0.
+        SubGroupId "sub_group_id",
+        /// `get_sub_group_local_id`
+        SubGroupLocalId "sub_group_local_id",
+        /// The size of a full sub-group: a power of two, at most 32. Sub-groups take the work-items
+        /// in the order of their linear local ids, so only the last of a work-group can be shorter.
+        SubGroupWidth "sub_group_width",
+    }
+}
+
+impl Query {
+    /// Whether it tells about sub-groups.
+    pub fn is_of_sub_group(self) -> bool {
+        matches!(self, Query::SubGroupId | Query::SubGroupLocalId | Query::SubGroupWidth)
+    }
+
+    /// Whether the answer depends on the dimension.
+    pub fn has_dimensions(self) -> bool {
+        self != Query::WorkDim && !self.is_of_sub_group()
     }
 }
 
@@ -476,6 +544,19 @@ named! {
         /// `[constant format, private arguments, i64 size of the arguments]`: prints as
         /// [`ferrocl_abi::printf`] says. The `i32` result is 0, or -1 on failure.
         Printf "printf",
+        /// `[i64 number, private record, i64 size of the record]`: a call as
+        /// [`ferrocl_abi::service`] says, with an `i32` result.
+        Service "service",
+    }
+}
+
+impl Host {
+    /// Where the function's address is in the launch's [`Context`].
+    pub fn offset(self) -> usize {
+        match self {
+            Host::Printf => offset_of!(Context, printf),
+            Host::Service => offset_of!(Context, service),
+        }
     }
 }
 

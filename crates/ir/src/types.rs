@@ -38,7 +38,7 @@ pub enum Scalar {
     I32,
     /// A 64-bit integer.
     I64,
-    /// An IEEE binary16 number. It can be moved and reinterpreted, but has no arithmetic.
+    /// An IEEE binary16 number.
     F16,
     /// An IEEE binary32 number.
     F32,
@@ -126,6 +126,7 @@ impl Type {
     pub const I16: Type = Type::new(Scalar::I16, 1);
     pub const I32: Type = Type::new(Scalar::I32, 1);
     pub const I64: Type = Type::new(Scalar::I64, 1);
+    pub const F16: Type = Type::new(Scalar::F16, 1);
     pub const F32: Type = Type::new(Scalar::F32, 1);
     pub const F64: Type = Type::new(Scalar::F64, 1);
 }

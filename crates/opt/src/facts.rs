@@ -44,6 +44,8 @@ impl Facts<'_> {
                 Some(local.map_or((1, WORK_GROUP_SIZE), |size| (size, size)))
             }
             Query::WorkDim => Some((1, 3)),
+            Query::SubGroupId => Some((0, WORK_GROUP_SIZE)),
+            Query::SubGroupLocalId | Query::SubGroupWidth => Some((0, 32)),
             Query::GlobalSize | Query::NumGroups => self.small_ids.then_some((1, SMALL_ID)),
             Query::GlobalId | Query::GroupId | Query::GlobalOffset => {
                 self.small_ids.then_some((0, SMALL_ID))

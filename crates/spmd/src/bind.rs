@@ -83,6 +83,9 @@ pub(crate) fn answer(
         (Query::NumGroups, _) => offset_of!(Context, num_groups),
         (Query::GlobalOffset, _) => offset_of!(Context, global_offset),
         (Query::WorkDim, _) => offset_of!(Context, work_dim),
+        (Query::SubGroupId | Query::SubGroupLocalId | Query::SubGroupWidth, _) => {
+            unreachable!("{query:?} is resolved before vectorising")
+        }
     };
     get(b, b.func.params()[0], field as u64 + 8 * u64::from(dim), Type::I64)
 }

@@ -130,10 +130,12 @@ fn query_argument(arg: &ArgInfo, name: u32) -> Result<Info> {
     let flag = |is_set, flag| if is_set { flag } else { 0 };
     match name {
         cl::KERNEL_ARG_ADDRESS_QUALIFIER => info(match arg.kind {
-            ArgKind::Global | ArgKind::Image(..) => cl::KERNEL_ARG_ADDRESS_GLOBAL,
+            ArgKind::Global | ArgKind::Image(..) | ArgKind::Pipe(_) => {
+                cl::KERNEL_ARG_ADDRESS_GLOBAL
+            }
             ArgKind::Constant => cl::KERNEL_ARG_ADDRESS_CONSTANT,
             ArgKind::Local => cl::KERNEL_ARG_ADDRESS_LOCAL,
-            ArgKind::Value(_) | ArgKind::Aggregate(_) | ArgKind::Sampler => {
+            ArgKind::Value(_) | ArgKind::Aggregate(_) | ArgKind::Sampler | ArgKind::Queue => {
                 cl::KERNEL_ARG_ADDRESS_PRIVATE
             }
         }),

@@ -11,7 +11,7 @@ use super::script::Run;
 
 /// Each configuration of the compiler: its name, its settings, and the threads that run a launch.
 fn configurations() -> Vec<(&'static str, Settings, usize)> {
-    let with = |backend, width| Settings { backend, width, cache: None, verify: true };
+    let with = |backend, width| Settings { backend, width, verify: true, ..Settings::default() };
     let (cranelift, wide) = (Some(Compiler::Cranelift), Some(Compiler::Wide));
     vec![
         ("cranelift 1", with(cranelift, Some(1)), 1),

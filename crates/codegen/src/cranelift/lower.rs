@@ -1,7 +1,5 @@
 //! Translates a legal function into Cranelift IR.
 
-use std::mem::offset_of;
-
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
 use cranelift_codegen::ir::{
@@ -10,7 +8,6 @@ use cranelift_codegen::ir::{
 };
 use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use ferrocl_abi::launch::Context;
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{
     AtomicOp, Binary, Block, Cast, Cond, Edge, FuncId, Function, Host, Id, Op, Scalar, Slot, Table,
@@ -178,7 +175,7 @@ impl Lowerer<'_> {
             (Op::Atomic(op, ..), _) => return self.atomic(op, ty, &args),
             (Op::Fence(..), _) => return self.b.ins().fence().nothing(),
             (Op::Call(callee), _) => return self.call(callee, &args).nothing(),
-            (Op::Host(Host::Printf), _) => self.printf(&args),
+            (Op::Host(host), _) => self.call_host(host, &args),
             (op, _) => panic!("{op:?} on {} is not legal", inst.ty),
         })
     }
@@ -316,10 +313,9 @@ impl Lowerer<'_> {
         self.b.ins().call(callee, args)
     }
 
-    fn printf(&mut self, args: &[clif::Value]) -> clif::Value {
+    fn call_host(&mut self, host: Host, args: &[clif::Value]) -> clif::Value {
         let context = self.get(self.source.params()[0]);
-        let callee =
-            self.b.ins().load(types::I64, MEMORY, context, offset_of!(Context, printf) as i32);
+        let callee = self.b.ins().load(types::I64, MEMORY, context, host.offset() as i32);
         let mut signature = signature(self.isa.default_call_conv(), 4);
         signature.returns.push(AbiParam::new(types::I32));
         let signature = self.b.import_signature(signature);

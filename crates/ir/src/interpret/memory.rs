@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use super::Trap;
-use crate::Scalar;
+use crate::{Scalar, Space};
 
 /// Every byte of undefined memory and undefined values.
 pub(super) const UNDEFINED: u8 = 0xa5;
@@ -21,6 +21,7 @@ const QUARANTINE: usize = 1024;
 struct Object {
     bytes: Vec<u8>,
     read_only: bool,
+    space: Option<Space>,
 }
 
 #[derive(Default)]
@@ -30,7 +31,8 @@ pub(super) struct Memory {
 }
 
 impl Memory {
-    pub fn allocate(&mut self, size: u64, fill: u8) -> Result<u64, Trap> {
+    /// Global and constant memory starts out zero, and the rest undefined.
+    pub fn allocate(&mut self, size: u64, space: Space) -> Result<u64, Trap> {
         if size > MAX_OBJECT_SIZE || self.objects.len() == MAX_OBJECTS {
             return Err(Trap::OutOfMemory);
         }
@@ -39,13 +41,20 @@ impl Memory {
             self.objects.push(Object::default());
             self.objects.len() - 1
         });
-        self.objects[index].bytes = vec![fill; size as usize];
+        let fill = if matches!(space, Space::Global | Space::Constant) { 0 } else { UNDEFINED };
+        let bytes = vec![fill; size as usize];
+        self.objects[index] = Object { bytes, read_only: false, space: Some(space) };
         Ok((index as u64 + 1) << OFFSET_BITS)
     }
 
     pub fn free(&mut self, address: u64) {
         self.objects[object_of(address)] = Object::default();
         self.freed.push_back(object_of(address));
+    }
+
+    /// The space of the object that an address is in. What is in none counts as global.
+    pub fn space_of(&self, address: u64) -> Space {
+        self.objects.get(object_of(address)).and_then(|o| o.space).unwrap_or(Space::Global)
     }
 
     /// Makes an object read-only.

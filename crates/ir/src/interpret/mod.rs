@@ -5,13 +5,16 @@
 //! Every access is checked against the bounds of its object, and undefined bits have a fixed,
 //! conspicuous pattern. Code that is vectorised across work-items does not run here.
 
+mod lockstep;
 mod memory;
 mod work_item;
 
 use ferrocl_abi::image::Image;
+use ferrocl_abi::launch::SUB_GROUP_SIZE;
 
 use crate::link::Place;
-use crate::{FuncId, GlobalId, Linkage, Module, Query, Space, Table};
+use crate::{FuncId, GlobalId, Linkage, Module, Op, Query, Space, Table};
+use lockstep::Member;
 use memory::Memory;
 use work_item::{Layout, Pause, WorkItem};
 
@@ -112,6 +115,10 @@ pub struct Interpreter<'a> {
     pub steps: u64,
     /// Whether [`crate::Op::MulAdd`] rounds once.
     pub fuses: bool,
+    /// The work-items in a full sub-group.
+    pub sub_group_size: u16,
+    /// Whether the module has operations on sub-groups.
+    in_lockstep: bool,
     module: &'a Module,
     memory: Memory,
     /// The address of each variable; that of a local one changes with the work-group.
@@ -126,21 +133,26 @@ impl<'a> Interpreter<'a> {
     pub fn new(module: &'a Module) -> Result<Interpreter<'a>, Trap> {
         let mut memory = Memory::default();
         let mut globals = module.globals.side(0);
-        let constants = || module.globals.iter().filter(|(_, g)| g.space == Space::Constant);
-        for (id, global) in constants().filter(|(_, global)| global.linkage != Linkage::Import) {
-            globals[id] = memory.allocate(global.size, 0)?;
+        let lasting = || module.globals.iter().filter(|(_, g)| g.space != Space::Local);
+        for (id, global) in lasting().filter(|(_, global)| global.linkage != Linkage::Import) {
+            globals[id] = memory.allocate(global.size, global.space)?;
             memory.write(globals[id], &global.init)?;
         }
-        for (id, global) in constants().filter(|(id, _)| globals[*id] != 0) {
+        for (id, global) in lasting().filter(|(id, _)| globals[*id] != 0) {
             for relocation in &global.relocations {
                 let target = globals[relocation.target].wrapping_add_signed(relocation.addend);
                 memory.write(globals[id] + relocation.offset, &target.to_le_bytes())?;
             }
-            memory.protect(globals[id]);
+            if global.space == Space::Constant {
+                memory.protect(globals[id]);
+            }
         }
         Ok(Interpreter {
             steps: u64::MAX,
             fuses: true,
+            sub_group_size: SUB_GROUP_SIZE,
+            in_lockstep: (module.functions.values())
+                .any(|func| func.insts().any(|inst| matches!(func[inst].op, Op::SubGroup(_)))),
             module,
             memory,
             globals,
@@ -152,7 +164,7 @@ impl<'a> Interpreter<'a> {
 
     /// Makes a buffer with these contents, and gives its address.
     pub fn allocate(&mut self, contents: &[u8]) -> Result<u64, Trap> {
-        let address = self.memory.allocate(contents.len() as u64, 0)?;
+        let address = self.memory.allocate(contents.len() as u64, Space::Global)?;
         self.memory.write(address, contents)?;
         Ok(address)
     }
@@ -173,10 +185,13 @@ impl<'a> Interpreter<'a> {
             return Err(Trap::Arguments.into());
         }
         self.printed.clear();
+        let width = self.sub_group_size.into();
         for group in points(std::array::from_fn(|d| grid.global[d].div_ceil(grid.local[d]))) {
             let mut objects = Vec::new();
             let outcome = match self.start_group(kernel, args, &mut objects) {
-                Ok(lanes) => self.run_group(kernel, Ids { grid, group, local: [0; 3] }, &lanes),
+                Ok(lanes) => {
+                    self.run_group(kernel, Ids { grid, group, local: [0; 3], width }, &lanes)
+                }
                 Err(trap) => Err(trap.into()),
             };
             objects.into_iter().for_each(|address| self.memory.free(address));
@@ -193,7 +208,7 @@ impl<'a> Interpreter<'a> {
         objects: &mut Vec<u64>,
     ) -> Result<Vec<u64>, Trap> {
         let mut allocate = |memory: &mut Memory, size| {
-            memory.allocate(size, memory::UNDEFINED).inspect(|&address| objects.push(address))
+            memory.allocate(size, Space::Local).inspect(|&address| objects.push(address))
         };
         for (id, global) in self.module.globals.iter().filter(|(_, g)| g.space == Space::Local) {
             self.globals[id] = allocate(&mut self.memory, global.size)?;
@@ -235,11 +250,14 @@ impl<'a> Interpreter<'a> {
         // private memory of just one.
         let mut fresh = points(std::array::from_fn(|d| ids.query(Query::LocalSize, d)));
         let mut ready = std::collections::VecDeque::new();
-        let mut waiting: Vec<WorkItem> = Vec::new();
+        let (mut waiting, mut stepping): (Vec<WorkItem>, _) = (Vec::new(), Vec::new());
         loop {
             let mut item = match fresh.next() {
                 Some(local) => WorkItem::new(self, kernel, Ids { local, ..ids }, args)?,
                 None => {
+                    if ready.is_empty() {
+                        ready.extend(step_together(&mut stepping));
+                    }
                     if ready.is_empty() {
                         ready.extend(waiting.drain(..));
                     }
@@ -256,11 +274,39 @@ impl<'a> Interpreter<'a> {
             match pause {
                 Ok(Pause::Returned) => {}
                 Ok(Pause::Barrier) => waiting.push(item),
+                Ok(Pause::InStep) => stepping.push(item),
                 Ok(Pause::Preempted) => ready.push_back(item),
                 Err(trap) => return Err(Fault { trap, context: item.context(self.module) }),
             }
         }
     }
+}
+
+/// Takes from each sub-group the work-items that have come least far, and carries out the operation
+/// that they stand at.
+fn step_together<'a>(stopped: &mut Vec<WorkItem<'a>>) -> Vec<WorkItem<'a>> {
+    let place = |item: &WorkItem| (item.ids.query(Query::SubGroupId, 0), item.progress());
+    stopped.sort_by_cached_key(|item| (place(item), item.ids.linear()));
+    let mut going = Vec::new();
+    for sub_group in std::mem::take(stopped).into_iter().fold(Vec::new(), by_sub_group) {
+        let least = place(&sub_group[0]);
+        let (mut level, ahead): (Vec<_>, _) =
+            sub_group.into_iter().partition(|i| place(i) == least);
+        let members: Vec<Member> = level.iter().map(WorkItem::as_member).collect();
+        level.iter_mut().zip(&members).for_each(|(item, own)| item.take_part(&members, own));
+        going.extend(level);
+        stopped.extend(ahead);
+    }
+    going
+}
+
+fn by_sub_group<'a>(mut all: Vec<Vec<WorkItem<'a>>>, item: WorkItem<'a>) -> Vec<Vec<WorkItem<'a>>> {
+    let id = |item: &WorkItem| item.ids.query(Query::SubGroupId, 0);
+    match all.last_mut() {
+        Some(last) if id(&last[0]) == id(&item) => last.push(item),
+        _ => all.push(vec![item]),
+    }
+    all
 }
 
 /// Every point of a box, the first coordinate changing fastest.
@@ -274,9 +320,15 @@ struct Ids<'a> {
     grid: &'a Grid,
     group: [u64; 3],
     local: [u64; 3],
+    /// Of a full sub-group.
+    width: u64,
 }
 
 impl Ids<'_> {
+    fn linear(&self) -> u64 {
+        (0..3).rev().fold(0, |id, dim| id * self.query(Query::LocalSize, dim) + self.local[dim])
+    }
+
     fn query(&self, query: Query, dim: usize) -> u64 {
         let (global, local) = (self.grid.global[dim], self.grid.local[dim]);
         let before = self.group[dim] * local;
@@ -290,6 +342,9 @@ impl Ids<'_> {
             Query::NumGroups => global.div_ceil(local),
             Query::GlobalOffset => self.grid.offset[dim],
             Query::WorkDim => self.grid.dims.into(),
+            Query::SubGroupId => self.linear() / self.width,
+            Query::SubGroupLocalId => self.linear() % self.width,
+            Query::SubGroupWidth => self.width,
         }
     }
 }

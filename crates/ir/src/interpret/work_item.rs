@@ -3,13 +3,14 @@
 use std::rc::Rc;
 
 use ferrocl_abi::image::Image;
-use ferrocl_abi::printf;
+use ferrocl_abi::{printf, service};
 
+use super::lockstep::{self, Member};
 use super::memory::{Memory, UNDEFINED, lanes_of, put_lanes};
 use super::{Context, Ids, Interpreter, Trap};
 use crate::{
     AtomicOp, Binary, Block, Cast, FuncId, Function, Host, ImageField, Inst, Linkage, Module, Op,
-    Query, Scalar, Slot, Table, Terminator, Type, Value, eval, link,
+    Query, Scalar, Slot, Space, Table, Terminator, Type, Value, eval, link,
 };
 
 /// The steps of one turn.
@@ -18,12 +19,14 @@ const SLICE: u32 = 100_000;
 /// Where a function's values are kept in each of its frames.
 pub(super) struct Layout {
     starts: Rc<Table<Value, usize>>,
+    /// See [`lockstep::rank_blocks`].
+    ranks: Rc<Table<Block, u32>>,
     /// The lanes of a new frame, in which the constants are set.
     lanes: Vec<u64>,
 }
 
 impl Layout {
-    fn new(func: &Function) -> Layout {
+    fn new(func: &Function, in_lockstep: bool) -> Layout {
         let mut lanes = Vec::new();
         let starts = func.values.values().map(|inst| {
             let bits = match inst.op {
@@ -34,7 +37,8 @@ impl Layout {
             lanes.resize(start + usize::from(inst.ty.lanes), bits);
             start
         });
-        Layout { starts: Rc::new(starts.collect()), lanes }
+        let ranks = if in_lockstep { lockstep::rank_blocks(func) } else { Table::default() };
+        Layout { starts: Rc::new(starts.collect()), ranks: Rc::new(ranks), lanes }
     }
 }
 
@@ -43,6 +47,8 @@ impl Layout {
 pub(super) enum Pause {
     Returned,
     Barrier,
+    /// It waits for the rest of its sub-group.
+    InStep,
     Preempted,
 }
 
@@ -50,6 +56,7 @@ pub(super) enum Pause {
 struct Frame<'a> {
     func: &'a Function,
     starts: Rc<Table<Value, usize>>,
+    ranks: Rc<Table<Block, u32>>,
     lanes: Vec<u64>,
     slots: Table<Slot, u64>,
     block: Block,
@@ -60,8 +67,10 @@ struct Frame<'a> {
 }
 
 pub(super) struct WorkItem<'a> {
-    ids: Ids<'a>,
+    pub ids: Ids<'a>,
     frames: Vec<Frame<'a>>,
+    /// The rank of the block that it has gone back from, until it goes on.
+    went_back: Option<u32>,
 }
 
 impl<'a> WorkItem<'a> {
@@ -71,12 +80,46 @@ impl<'a> WorkItem<'a> {
         ids: Ids<'a>,
         args: &[u64],
     ) -> Result<WorkItem<'a>, Trap> {
-        Ok(WorkItem { ids, frames: vec![Frame::new(machine, kernel, args)?] })
+        Ok(WorkItem { ids, went_back: None, frames: vec![Frame::new(machine, kernel, args)?] })
     }
 
     /// Whether both stand at the same instruction, by way of the same calls.
     pub fn is_level_with(&self, other: &WorkItem) -> bool {
         self.frames.iter().map(Frame::current).eq(other.frames.iter().map(Frame::current))
+    }
+
+    /// How far it has come, in the order of [`lockstep`].
+    pub fn progress(&self) -> Vec<(u32, usize)> {
+        let mut places: Vec<_> = self.frames.iter().map(|f| (f.ranks[f.block], f.begun)).collect();
+        if let (Some(rank), Some(last)) = (self.went_back, places.last_mut()) {
+            *last = (rank, usize::MAX);
+        }
+        places
+    }
+
+    /// The innermost call and the sub-group operation that it has stopped at.
+    fn meeting(&self) -> Option<(&Frame<'a>, Value)> {
+        let frame = self.frames.last().filter(|_| self.went_back.is_none())?;
+        Some((frame, frame.current()?))
+    }
+
+    pub fn as_member(&self) -> Member {
+        let mut operands = Vec::new();
+        if let Some((frame, value)) = self.meeting() {
+            frame.gather(&frame.func[value].args, &mut operands);
+        }
+        Member { lane: self.ids.query(Query::SubGroupLocalId, 0), operands }
+    }
+
+    /// Takes its result of the operation that it has stopped at, if any.
+    pub fn take_part(&mut self, members: &[Member], own: &Member) {
+        let met = self.meeting().map(|(frame, value)| (value, frame.func[value].op));
+        if let (Some((value, Op::SubGroup(op))), Some(frame)) = (met, self.frames.last_mut()) {
+            let ty = frame.func.ty(value);
+            let shape = (ty.scalar, ty.lanes.into());
+            frame.set(value, &lockstep::result(op, shape, self.ids.width, members, own));
+        }
+        self.went_back = None;
     }
 
     pub fn context(&self, module: &Module) -> Option<Context> {
@@ -98,11 +141,15 @@ impl<'a> WorkItem<'a> {
             let func = frame.func;
             let Some(&value) = func[frame.block].insts.get(frame.begun) else {
                 self.leave_block(&mut machine.memory, &mut result)?;
+                if self.went_back.is_some() {
+                    return Ok(Pause::InStep);
+                }
                 continue;
             };
             frame.begun += 1;
             match func[value].op {
                 Op::Barrier => return Ok(Pause::Barrier),
+                Op::SubGroup(_) => return Ok(Pause::InStep),
                 Op::Call(callee) => {
                     frame.gather(&func[value].args, &mut result);
                     self.frames.push(Frame::new(machine, callee, &result)?);
@@ -145,6 +192,8 @@ impl<'a> WorkItem<'a> {
             }
             Terminator::Open => return Err(Trap::Unsupported),
         };
+        let rank = frame.ranks.get(frame.block).copied();
+        self.went_back = rank.filter(|&rank| frame.ranks[edge.to] <= rank);
         frame.gather(&edge.args, passed);
         frame.enter(edge.to, passed);
         Ok(())
@@ -157,11 +206,14 @@ impl<'a> Frame<'a> {
         if func.linkage == Linkage::Import {
             return Err(Trap::Unsupported);
         }
-        let layout = machine.layouts[id].get_or_insert_with(|| Layout::new(func));
-        let slots = func.slots.values().map(|slot| machine.memory.allocate(slot.size, UNDEFINED));
+        let layout =
+            machine.layouts[id].get_or_insert_with(|| Layout::new(func, machine.in_lockstep));
+        let slots =
+            func.slots.values().map(|slot| machine.memory.allocate(slot.size, Space::Private));
         let mut frame = Frame {
             func,
             starts: layout.starts.clone(),
+            ranks: layout.ranks.clone(),
             lanes: layout.lanes.clone(),
             slots: slots.collect::<Result<_, _>>()?,
             block: Block::ENTRY,
@@ -283,6 +335,12 @@ impl<'a> Frame<'a> {
                 out.push(old);
             }
             Op::Fence(..) => {}
+            Op::InSpace(space) => out.push((memory.space_of(scalar(0)) == space).into()),
+            // The only clock here is the count of steps.
+            Op::Host(Host::Service) if scalar(0) == service::CLOCK => {
+                memory.write(scalar(1), &(!machine.steps).to_le_bytes())?;
+                out.push(0);
+            }
             Op::WorkItem(query, dim) => out.push(ids.query(query, dim.into())),
             Op::ImageField(field) => {
                 let image = machine.images.iter().find(|(handle, _)| *handle == scalar(0));

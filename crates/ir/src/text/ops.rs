@@ -7,7 +7,7 @@ use super::parse::Symbols;
 use super::print::{function_name, global_name};
 use crate::{
     AtomicOp, Binary, Cast, Cond, Half, Host, Id, ImageField, Mem, Module, Op, Order, Query, Scope,
-    Shuffle, Slot, Unary,
+    Shuffle, Slot, Space, SubGroupOp, Unary,
 };
 
 const PLAIN: &[(Op, &str)] = &[
@@ -23,6 +23,10 @@ const PLAIN: &[(Op, &str)] = &[
     (Op::All, "all"),
     (Op::MaskBits, "mask_bits"),
     (Op::Concat, "concat"),
+    (Op::Permute, "permute"),
+    (Op::SubGroup(SubGroupOp::Barrier), "sub_group_barrier"),
+    (Op::SubGroup(SubGroupOp::Ballot), "ballot"),
+    (Op::SubGroup(SubGroupOp::Shuffle), "shuffle"),
 ];
 
 pub(super) fn write(f: &mut Formatter, op: Op, module: Option<&Module>) -> fmt::Result {
@@ -34,7 +38,12 @@ pub(super) fn write(f: &mut Formatter, op: Op, module: Option<&Module>) -> fmt::
         Op::Param | Op::Undef | Op::Fma | Op::MulAdd | Op::Select | Op::Splat | Op::Build => {
             f.write_str(super::name_in(PLAIN, op))
         }
-        Op::Barrier | Op::Any | Op::All | Op::MaskBits | Op::Concat => {
+        Op::SubGroup(SubGroupOp::Reduce(op, size)) => write!(f, "reduce[{} {size}]", op.name()),
+        Op::SubGroup(SubGroupOp::Scan(op)) => write!(f, "scan[{}]", op.name()),
+        Op::SubGroup(SubGroupOp::ScanBefore(op)) => write!(f, "scan_before[{}]", op.name()),
+        Op::InSpace(space) => write!(f, "in_space[{}]", space.name()),
+        Op::Barrier | Op::SubGroup(_) => f.write_str(super::name_in(PLAIN, op)),
+        Op::Any | Op::All | Op::MaskBits | Op::Concat | Op::Permute => {
             f.write_str(super::name_in(PLAIN, op))
         }
         Op::Const(bits) => write!(f, "const[{bits}]"),
@@ -78,6 +87,7 @@ pub(super) fn read(line: &mut Line, symbols: &Symbols) -> Expected<Op> {
     let order = |line: &mut Line| line.read("a memory order", Order::from_name);
     let scope = |line: &mut Line| line.read("a scope", Scope::from_name);
     let cast = |line: &mut Line| line.read("a cast", Cast::from_name);
+    let binary = |line: &mut Line| line.read("an operation on two numbers", Binary::from_name);
     let mem = |line: &mut Line| -> Expected<Mem> {
         Ok(Mem { align: line.number()?, volatile: line.eat("volatile") })
     };
@@ -99,6 +109,10 @@ pub(super) fn read(line: &mut Line, symbols: &Symbols) -> Expected<Op> {
             let op = line.read("an atomic operation", AtomicOp::from_name)?;
             Op::Atomic(op, order(line)?, scope(line)?)
         }
+        "reduce" => Op::SubGroup(SubGroupOp::Reduce(binary(line)?, line.number()?)),
+        "scan" => Op::SubGroup(SubGroupOp::Scan(binary(line)?)),
+        "scan_before" => Op::SubGroup(SubGroupOp::ScanBefore(binary(line)?)),
+        "in_space" => Op::InSpace(line.read("a space", Space::from_name)?),
         "fence" => Op::Fence(order(line)?, scope(line)?),
         "image" => Op::ImageField(line.read("a field of an image", ImageField::from_name)?),
         "call" => Op::Call(symbols.function(line)?),

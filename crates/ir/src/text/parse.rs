@@ -133,13 +133,13 @@ fn constant(text: &str, scalar: Scalar) -> Option<u64> {
 }
 
 fn signature(line: &mut Line) -> Expected<Signature> {
-    let uniform_groups = line.eat("uniform");
+    let (uniform_groups, hidden) = (line.eat("uniform"), line.eat("hidden"));
     let required_size = match line.eat("size") {
         true => Some([line.number()?, line.number()?, line.number()?]),
         false => None,
     };
     let attributes = if line.eat("attributes") { line.string()? } else { String::new() };
-    Ok(Signature { args: Vec::new(), required_size, attributes, uniform_groups })
+    Ok(Signature { args: Vec::new(), required_size, attributes, uniform_groups, hidden })
 }
 
 fn arg(line: &mut Line) -> Expected<ArgInfo> {
@@ -151,6 +151,8 @@ fn arg(line: &mut Line) -> Expected<ArgInfo> {
         "constant" => ArgKind::Constant,
         "local" => ArgKind::Local,
         "sampler" => ArgKind::Sampler,
+        "queue" => ArgKind::Queue,
+        "pipe" => ArgKind::Pipe(line.read("an access", |word| named_in(ACCESSES, word))?),
         "image" => ArgKind::Image(
             line.read("a kind of image", |word| named_in(IMAGE_KINDS, word))?,
             line.read("an access", |word| named_in(ACCESSES, word))?,

@@ -237,6 +237,7 @@ fn constant(scalar: Scalar, bits: u64) -> impl Display {
 
 fn write_signature(f: &mut Formatter, signature: &Signature) -> fmt::Result {
     write!(f, "    kernel{}", flag(signature.uniform_groups, " uniform"))?;
+    f.write_str(flag(signature.hidden, " hidden"))?;
     if let Some([x, y, z]) = signature.required_size {
         write!(f, " size {x} {y} {z}")?;
     }
@@ -256,6 +257,8 @@ fn write_signature(f: &mut Formatter, signature: &Signature) -> fmt::Result {
                 write!(f, "image {} {}", name_in(IMAGE_KINDS, kind), name_in(ACCESSES, access))
             }
             ArgKind::Sampler => f.write_str("sampler"),
+            ArgKind::Queue => f.write_str("queue"),
+            ArgKind::Pipe(access) => write!(f, "pipe {}", name_in(ACCESSES, access)),
         }?;
         write!(f, "{}{}", flag(arg.is_const, " const"), flag(arg.is_volatile, " volatile"))?;
         writeln!(f, "{}", flag(arg.is_restrict, " restrict"))?;

@@ -90,9 +90,9 @@ fn check_global(module: &Module, global: &Global) -> Check {
     require(global.init.len() as u64 <= global.size, "the contents exceed the size")?;
     let empty = global.init.is_empty() && global.relocations.is_empty();
     match global.space {
-        Space::Constant => {}
+        Space::Constant | Space::Global => {}
         Space::Local => require(empty, "a local variable has contents")?,
-        _ => return Err("the space is neither constant nor local"),
+        _ => return Err("the space is not constant, global or local"),
     }
     global.relocations.iter().try_for_each(|relocation| {
         let inside = relocation.offset.checked_add(8).is_some_and(|end| end <= global.size);
@@ -141,7 +141,8 @@ fn passes(kind: ArgKind, ty: Type) -> bool {
             number && ty.bytes().next_power_of_two() == size
         }
         ArgKind::Aggregate(_) | ArgKind::Constant => ty == Type::ptr(Space::Constant),
-        ArgKind::Global => ty == Type::ptr(Space::Global),
+        ArgKind::Queue => ty == Type::I64,
+        ArgKind::Global | ArgKind::Pipe(_) => ty == Type::ptr(Space::Global),
         ArgKind::Local => ty == Type::ptr(Space::Local),
         ArgKind::Image(..) => ty == Type::ptr(Space::Image),
         ArgKind::Sampler => ty == Type::I32,

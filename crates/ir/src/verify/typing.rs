@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::{Check, is_value_type, require};
 use crate::{
-    AtomicOp, Binary, Cast, Cond, FuncId, Function, Host, ImageField, Inst, Mem, Module, Op, Query,
-    Scalar, Space, Type, Unary,
+    AtomicOp, Binary, Cast, Cond, FuncId, Function, Host, ImageField, Inst, Mem, Module, Op,
+    Scalar, Space, SubGroupOp, Type, Unary,
 };
 
 /// Checks an instruction whose operands are known to have valid types.
@@ -36,6 +36,7 @@ pub(super) fn check(module: &Module, func: &Function, inst: &Inst) -> Check {
             };
             result == ty.lane() && args.len() == params.len() && args.iter().zip(&params).all(takes)
         }
+        Op::SubGroup(op) => sub_group(op, &args, ty),
         op => arithmetic(op, &args, ty) || lanes(op, &args, ty) || memory(op, &args, ty),
     };
     require(fits, "the operands or the result do not suit the operation")
@@ -46,11 +47,6 @@ fn prototype(module: &Module, id: FuncId) -> Result<(SmallVec<[Type; 4]>, Type),
     let entry = callee.blocks.values().next().ok_or("the callee has no entry block")?;
     let params = entry.params.iter().map(|&param| callee.values.get(param).map(|inst| inst.ty));
     Ok((params.collect::<Option<_>>().ok_or("the callee's parameter is missing")?, callee.result))
-}
-
-/// Whether the type has floating-point arithmetic.
-fn is_real(scalar: Scalar) -> bool {
-    matches!(scalar, Scalar::F32 | Scalar::F64)
 }
 
 fn is_logical(scalar: Scalar) -> bool {
@@ -73,7 +69,7 @@ fn arithmetic(op: Op, args: &[Type], ty: Type) -> bool {
     match (op, args) {
         (Op::Unary(op), &[a]) => a == ty && unary(op, ty.scalar),
         (Op::Binary(op), &[a, b]) => a == ty && b == ty && binary(op, ty.scalar),
-        (Op::Fma | Op::MulAdd, _) => *args == [ty; 3] && is_real(ty.scalar),
+        (Op::Fma | Op::MulAdd, _) => *args == [ty; 3] && ty.scalar.is_float(),
         (Op::Cmp(cond), &[a, b]) => a == b && ty == a.of(Scalar::Bool) && compare(cond, a.scalar),
         (Op::Select, &[condition, a, b]) => {
             a == ty && b == ty && (condition == Type::BOOL || condition == ty.of(Scalar::Bool))
@@ -91,7 +87,7 @@ fn arithmetic(op: Op, args: &[Type], ty: Type) -> bool {
                     || (is_mask(a) && ty == a.times(2 * a.lanes)))
         }
         (Op::WorkItem(query, dim), []) => {
-            ty == Type::I64 && dim < if query == Query::WorkDim { 1 } else { 3 }
+            ty == Type::I64 && dim < if query.has_dimensions() { 3 } else { 1 }
         }
         _ => false,
     }
@@ -101,16 +97,16 @@ fn unary(op: Unary, scalar: Scalar) -> bool {
     match op {
         Unary::Not => is_logical(scalar),
         Unary::Abs | Unary::Clz | Unary::Ctz | Unary::Popcount => scalar.is_int(),
-        Unary::FNeg | Unary::FAbs | Unary::Sqrt => is_real(scalar),
-        Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::Nearest => is_real(scalar),
+        Unary::FNeg | Unary::FAbs | Unary::Sqrt => scalar.is_float(),
+        Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::Nearest => scalar.is_float(),
     }
 }
 
 fn binary(op: Binary, scalar: Scalar) -> bool {
     match op {
         Binary::And | Binary::Or | Binary::Xor => is_logical(scalar),
-        Binary::FAdd | Binary::FSub | Binary::FMul | Binary::FDiv => is_real(scalar),
-        Binary::FMin | Binary::FMax => is_real(scalar),
+        Binary::FAdd | Binary::FSub | Binary::FMul | Binary::FDiv => scalar.is_float(),
+        Binary::FMin | Binary::FMax => scalar.is_float(),
         _ => scalar.is_int(),
     }
 }
@@ -121,7 +117,7 @@ fn compare(cond: Cond, scalar: Scalar) -> bool {
         Cond::LtS | Cond::LeS | Cond::LtU | Cond::LeU => {
             scalar.is_int() || scalar.space().is_some()
         }
-        Cond::FEq | Cond::FNe | Cond::FLt | Cond::FLe => is_real(scalar),
+        Cond::FEq | Cond::FNe | Cond::FLt | Cond::FLe => scalar.is_float(),
     }
 }
 
@@ -129,9 +125,9 @@ fn cast(op: Cast, from: Scalar, to: Scalar) -> bool {
     match op {
         Cast::Trunc => from.is_int() && to.is_int() && from.bits() > to.bits(),
         Cast::ZExt | Cast::SExt => is_logical(from) && to.is_int() && from.bits() < to.bits(),
-        Cast::FloatToSigned | Cast::FloatToUnsigned => is_real(from) && to.is_int(),
-        Cast::SignedToFloat | Cast::UnsignedToFloat => from.is_int() && is_real(to),
-        Cast::FloatResize => is_real(from) && is_real(to) && from != to,
+        Cast::FloatToSigned | Cast::FloatToUnsigned => from.is_float() && to.is_int(),
+        Cast::SignedToFloat | Cast::UnsignedToFloat => from.is_int() && to.is_float(),
+        Cast::FloatResize => from.is_float() && to.is_float() && from != to,
         Cast::Bits => false,
     }
 }
@@ -154,6 +150,9 @@ fn lanes(op: Op, args: &[Type], ty: Type) -> bool {
         (Op::Concat, _) => {
             let total: usize = args.iter().map(|a| usize::from(a.lanes)).sum();
             total == usize::from(ty.lanes) && args.iter().all(|a| a.scalar == ty.scalar)
+        }
+        (Op::Permute, &[a, indices]) => {
+            a == ty && ty.lanes.is_power_of_two() && indices == ty.of(Scalar::I32)
         }
         (Op::Shuffle(_), &[a, b]) => a == b && a.is_vector() && a.bytes() == ty.bytes(),
         _ => false,
@@ -194,10 +193,30 @@ fn memory(op: Op, args: &[Type], ty: Type) -> bool {
         (Op::ImageField(field), &[image]) => {
             image == Type::ptr(Space::Image) && ty == field_type(field)
         }
+        (Op::InSpace(Space::Private | Space::Local | Space::Global), &[pointer]) => {
+            pointer == ty.of(Scalar::Ptr(Space::Generic)) && ty.scalar == Scalar::Bool
+        }
+        (Op::Host(Host::Service), &[number, record, size]) => {
+            number == Type::I64 && is_address(record) && size == Type::I64 && ty == Type::I32
+        }
         (Op::Host(Host::Printf), &[format, packed, size]) => {
             is_address(format) && is_address(packed) && size == Type::I64 && ty == Type::I32
         }
         _ => false,
+    }
+}
+
+fn sub_group(op: SubGroupOp, args: &[Type], ty: Type) -> bool {
+    let is_number = ty.scalar.is_int() || ty.scalar.is_float();
+    let combines = |op: Binary| {
+        *args == [ty] && is_number && binary(op, ty.scalar) && op.identity(ty.scalar).is_some()
+    };
+    match op {
+        SubGroupOp::Barrier => args.is_empty() && ty == Type::VOID,
+        SubGroupOp::Ballot => *args == [Type::BOOL] && ty == Type::I32,
+        SubGroupOp::Shuffle => *args == [ty, Type::I32] && is_number,
+        SubGroupOp::Reduce(op, size) => combines(op) && size.is_power_of_two() && size <= 32,
+        SubGroupOp::Scan(op) | SubGroupOp::ScanBefore(op) => combines(op),
     }
 }
 

@@ -1,9 +1,6 @@
 //! Memory accesses, atomics and calls.
 
-use std::mem::offset_of;
-
-use ferrocl_abi::launch::Context;
-use ferrocl_ir::{AtomicOp, Op, Order, Type, Value};
+use ferrocl_ir::{AtomicOp, Host, Op, Order, Type, Value};
 use iced_x86::Code as C;
 use regalloc2::{Operand, RegClass, VReg};
 use smallvec::SmallVec;
@@ -76,7 +73,8 @@ impl Selector<'_> {
                 let operands = self.arguments(args.iter().copied());
                 return self.group(&operands, [Step::Call(callee)]);
             }
-            _ => return self.printf(value),
+            (Op::Host(host), _) => return self.call_host(host, value),
+            (op, _) => unreachable!("{op:?} is no access"),
         };
         self.emit(code, &args);
     }
@@ -186,10 +184,10 @@ impl Selector<'_> {
             .collect()
     }
 
-    fn printf(&mut self, value: Value) {
+    fn call_host(&mut self, host: Host, value: Value) {
         let args = [self.func.params()[0]].into_iter().chain(self.func[value].args.iter().copied());
         let mut operands = self.arguments(args);
-        let callee = at(operands[0].vreg(), offset_of!(Context, printf));
+        let callee = at(operands[0].vreg(), host.offset());
         operands.push(Operand::reg_fixed_def(self.result(value), RAX));
         self.group(&operands, [plain(C::VEX_Vzeroupper, &[]), plain(C::Call_rm64, &[callee])]);
         if let Some(call) = self.selected.last_mut() {
