@@ -5,10 +5,11 @@
 
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char, c_void};
+use std::fmt::LowerHex;
 use std::slice;
 
 use crate::cl;
-use crate::status::{Code, Result, require};
+use crate::status::{Code, Result, ensure, refusal};
 
 /// Where the caller wants one result, if anywhere.
 #[repr(transparent)]
@@ -39,8 +40,13 @@ impl<T: Copy> In<T> {
 
     /// A value that must be there.
     pub fn required(&self) -> Result<T> {
-        self.get().ok_or(cl::INVALID_VALUE)
+        self.get().ok_or_else(|| refusal!(cl::INVALID_VALUE, "a required pointer is NULL"))
     }
+}
+
+/// An argument that must not be NULL.
+pub fn present<T>(argument: Option<T>, name: &str) -> Result<T> {
+    argument.ok_or_else(|| refusal!(cl::INVALID_VALUE, "`{name}` is NULL"))
 }
 
 /// What the application wants passed to its callback.
@@ -56,7 +62,12 @@ unsafe impl Sync for UserData {}
 impl UserData {
     /// Refuses data that has no callback to go to.
     pub fn check<F>(self, callback: &Option<F>) -> Result {
-        require(callback.is_some() || self.0.is_null(), cl::INVALID_VALUE)
+        ensure!(
+            callback.is_some() || self.0.is_null(),
+            cl::INVALID_VALUE,
+            "`user_data` is given, but `pfn_notify` is NULL"
+        );
+        Ok(())
     }
 }
 
@@ -65,7 +76,8 @@ impl UserData {
 /// # Safety
 /// `items` is NULL or points to `count` values that outlive `'a`.
 pub unsafe fn optional_list<'a, T>(count: u32, items: *const T) -> Result<&'a [T]> {
-    require((count == 0) == items.is_null(), cl::INVALID_VALUE)?;
+    ensure!(count == 0 || !items.is_null(), cl::INVALID_VALUE, "a list of {count} is NULL");
+    ensure!(count > 0 || items.is_null(), cl::INVALID_VALUE, "an empty list is not NULL");
     // SAFETY: the pointer is not NULL, so the caller vouches for it.
     Ok(if count == 0 { &[] } else { unsafe { slice::from_raw_parts(items, count as usize) } })
 }
@@ -75,7 +87,7 @@ pub unsafe fn optional_list<'a, T>(count: u32, items: *const T) -> Result<&'a [T
 /// # Safety
 /// As for [`optional_list`].
 pub unsafe fn list<'a, T>(count: u32, items: *const T) -> Result<&'a [T]> {
-    require(count > 0, cl::INVALID_VALUE)?;
+    ensure!(count > 0, cl::INVALID_VALUE, "a required list is empty");
     // SAFETY: the contract is the same.
     unsafe { optional_list(count, items) }
 }
@@ -116,7 +128,7 @@ pub unsafe fn put_list<T>(target: *mut T, capacity: u32, items: impl IntoIterato
 #[repr(transparent)]
 pub struct Properties<T>(*const T);
 
-impl<T: Copy + Default + PartialEq> Properties<T> {
+impl<T: Copy + Default + PartialEq + LowerHex> Properties<T> {
     pub const ABSENT: Self = Properties(std::ptr::null());
 
     /// Passes each name and value to `accept`, and gives the list as a query must return it.
@@ -130,7 +142,8 @@ impl<T: Copy + Default + PartialEq> Properties<T> {
                 list.push(name);
                 break;
             }
-            require(list.iter().step_by(2).all(|&earlier| earlier != name), repeated)?;
+            let is_new = list.iter().step_by(2).all(|&earlier| earlier != name);
+            ensure!(is_new, repeated, "the property {name:#x} is given twice");
             // SAFETY: a value follows each name.
             let value = unsafe { self.0.add(list.len() + 1).read_unaligned() };
             accept(name, value)?;

@@ -1,5 +1,6 @@
 //! The one list of entry points, which yields both the dispatch table and the look-up by name.
 
+use std::any::type_name_of_val;
 use std::ffi::{c_char, c_void};
 
 use ferrocl_runtime::{Context, Device, Event, Kernel, Memory, Program, Queue, Sampler};
@@ -19,30 +20,47 @@ pub struct Table([*const c_void; 150]);
 // SAFETY: it holds only the addresses of functions.
 unsafe impl Sync for Table {}
 
-/// The names that can be looked up, each with the name of the slot that serves it.
-const BY_NAME: [(&str, &str); 3] = [
-    ("clGetPlatformInfo", "clGetPlatformInfo"),
-    ("clIcdGetPlatformIDsKHR", "clGetPlatformIDs"),
-    ("clGetKernelSuggestedLocalWorkSizeKHR", "clGetKernelSuggestedLocalWorkSize"),
-];
+/// A function's name in C, the function, and its path in Rust.
+struct EntryPoint(&'static str, *const c_void, fn() -> &'static str);
+
+macro_rules! entry_point {
+    ($name:ident => $function:expr) => {
+        EntryPoint(stringify!($name), $function as *const c_void, || type_name_of_val(&$function))
+    };
+}
+
+macro_rules! entry_points {
+    (by_name: $($name:ident => $function:expr,)*) => {
+        const BY_NAME: &[EntryPoint] = &[$(entry_point!($name => $function)),*];
+    };
+    ($($name:ident => $function:expr,)*) => {
+        const SLOTS: &[EntryPoint] = &[$(entry_point!($name => $function)),*];
+
+        pub static TABLE: Table = Table([$($function as *const c_void),*]);
+    };
+}
 
 /// Finds an extension's function, or one that a loader needs before it has a platform.
 pub unsafe extern "system" fn function_address(name: *const c_char) -> *const c_void {
     // SAFETY: the name is as specified.
     let name = unsafe { string(name) }.unwrap_or_default();
-    let slot = BY_NAME.iter().find(|(alias, _)| *alias == name).map(|(_, slot)| slot);
-    NAMES
-        .iter()
-        .position(|name| Some(name) == slot)
-        .map_or(std::ptr::null(), |index| TABLE.0[index])
+    BY_NAME.iter().find(|entry| entry.0 == name).map_or(std::ptr::null(), |entry| entry.1)
 }
 
-macro_rules! entry_points {
-    ($($name:ident => $function:expr,)*) => {
-        const NAMES: &[&str] = &[$(stringify!($name)),*];
-
-        pub static TABLE: Table = Table([$($function as *const c_void),*]);
+/// The name of the entry point in which a closure of this type name is written. Of several names
+/// for one function it is the shortest, which has no extension's suffix.
+pub fn enclosing_entry_point(closure: &str) -> Option<&'static str> {
+    let encloses = |entry: &&EntryPoint| {
+        closure.strip_prefix(entry.2()).is_some_and(|rest| rest.starts_with("::"))
     };
+    SLOTS.iter().chain(BY_NAME).filter(encloses).map(|entry| entry.0).min_by_key(|name| name.len())
+}
+
+entry_points! {
+    by_name:
+    clGetPlatformInfo => platform::get_info,
+    clIcdGetPlatformIDsKHR => platform::get_ids,
+    clGetKernelSuggestedLocalWorkSizeKHR => launch::get_suggested_local_size,
 }
 
 // The order is that of `cl_icd_dispatch`.

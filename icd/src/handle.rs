@@ -18,11 +18,12 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use crossbeam::queue::SegQueue;
 use ferrocl_runtime::{
     Context, Device, Event, Identity, Kernel, Memory, Platform, Program, Queue, Sampler,
+    are_reasons_wanted,
 };
 
-use crate::cl;
 use crate::dispatch::{self, Table};
-use crate::status::{Code, Result, require};
+use crate::status::{Code, Result, ensure, refusal};
+use crate::{cl, misuse};
 
 /// A type of object that the application holds handles to.
 pub trait Object: Any + Send + Sync {
@@ -38,8 +39,11 @@ pub trait Object: Any + Send + Sync {
 }
 
 macro_rules! objects {
-    ($($tag:literal: $name:ident, $invalid:expr, $is_permanent:expr;)*) => {
+    ($($tag:literal: $name:ident, $c_name:literal, $invalid:expr, $is_permanent:expr;)*) => {
         const TAG_COUNT: usize = [$($tag),*].len();
+
+        /// The types' names in C, by tag.
+        const C_NAMES: [&str; TAG_COUNT] = [$($c_name),*];
 
         $(impl Object for $name {
             const TAG: u32 = $tag;
@@ -58,15 +62,15 @@ macro_rules! objects {
 }
 
 objects! {
-    1: Platform, cl::INVALID_PLATFORM, |_| true;
-    2: Device, cl::INVALID_DEVICE, |device| device.parent().is_none();
-    3: Context, cl::INVALID_CONTEXT, |_| false;
-    4: Queue, cl::INVALID_COMMAND_QUEUE, |_| false;
-    5: Memory, cl::INVALID_MEM_OBJECT, |_| false;
-    6: Program, cl::INVALID_PROGRAM, |_| false;
-    7: Kernel, cl::INVALID_KERNEL, |_| false;
-    8: Event, cl::INVALID_EVENT, |_| false;
-    9: Sampler, cl::INVALID_SAMPLER, |_| false;
+    1: Platform, "cl_platform_id", cl::INVALID_PLATFORM, |_| true;
+    2: Device, "cl_device_id", cl::INVALID_DEVICE, |device| device.parent().is_none();
+    3: Context, "cl_context", cl::INVALID_CONTEXT, |_| false;
+    4: Queue, "cl_command_queue", cl::INVALID_COMMAND_QUEUE, |_| false;
+    5: Memory, "cl_mem", cl::INVALID_MEM_OBJECT, |_| false;
+    6: Program, "cl_program", cl::INVALID_PROGRAM, |_| false;
+    7: Kernel, "cl_kernel", cl::INVALID_KERNEL, |_| false;
+    8: Event, "cl_event", cl::INVALID_EVENT, |_| false;
+    9: Sampler, "cl_sampler", cl::INVALID_SAMPLER, |_| false;
 }
 
 /// What C calls `cl_context`, `cl_mem` and so on. Any bits are safe to hold.
@@ -110,7 +114,12 @@ impl<T: Object> Handle<T> {
     /// The object, if this is a live handle of the right type.
     pub fn get(self) -> Result<Arc<T>> {
         let object = self.entry()?.object();
-        object.and_then(|object| object.downcast().ok()).ok_or(T::INVALID)
+        let object = object.and_then(|object| object.downcast::<T>().ok());
+        let object = object.ok_or_else(|| self.refusal())?;
+        if are_reasons_wanted() {
+            misuse::note_object(object.clone());
+        }
+        Ok(object)
     }
 
     /// The objects of a list of handles.
@@ -133,7 +142,7 @@ impl<T: Object> Handle<T> {
         let object = self.get()?;
         if !object.is_permanent() {
             let mut entry = self.entry()?;
-            require(entry.references > 0, T::INVALID)?;
+            ensure!(entry.references > 0, T::INVALID, "it was released more often than retained");
             entry.references -= 1;
             if entry.references == 0 {
                 entry.held = None;
@@ -149,7 +158,20 @@ impl<T: Object> Handle<T> {
 
     fn entry(self) -> Result<MutexGuard<'static, Entry>> {
         let slot = Slot::find(self.0).filter(|slot| slot.tag.load(Ordering::Relaxed) == T::TAG);
-        slot.map(Slot::lock).ok_or(T::INVALID)
+        slot.map(Slot::lock).ok_or_else(|| self.refusal())
+    }
+
+    /// The code for a handle that is not live, with the reason.
+    #[cold]
+    fn refusal(self) -> Code {
+        let c_name = |tag: u32| C_NAMES[tag as usize - 1];
+        let wanted = c_name(T::TAG);
+        match Slot::find(self.0).map_or(0, |slot| slot.tag.load(Ordering::Relaxed)) {
+            0 if self.is_null() => refusal!(T::INVALID, "the `{wanted}` is NULL"),
+            0 => refusal!(T::INVALID, "the `{wanted}` is not an object of this driver"),
+            tag if tag == T::TAG => refusal!(T::INVALID, "the `{wanted}` has been released"),
+            tag => refusal!(T::INVALID, "a `{}` is given for a `{wanted}`", c_name(tag)),
+        }
     }
 }
 

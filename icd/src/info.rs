@@ -1,5 +1,6 @@
 //! Answers to the `clGet...Info` queries.
 
+use std::any::type_name_of_val;
 use std::sync::Arc;
 
 use ferrocl_abi::features::Feature;
@@ -7,7 +8,7 @@ use ferrocl_abi::features::Feature;
 use crate::args::Out;
 use crate::cl;
 use crate::handle::{Handle, Object};
-use crate::status::{Result, require, status};
+use crate::status::{Result, code_of, ensure, fence, refusal};
 
 /// The bytes of an answer.
 pub struct Info(Vec<u8>);
@@ -24,6 +25,11 @@ pub fn info(value: impl Value) -> Result<Info> {
     Ok(Info(bytes))
 }
 
+/// The answer to a query that the object does not have.
+pub fn unknown_query(name: u32) -> Result<Info> {
+    Err(refusal!(cl::INVALID_VALUE, "`param_name` is {name:#x}, which is no query of this object"))
+}
+
 /// The body of a query's entry point.
 ///
 /// # Safety
@@ -32,18 +38,23 @@ pub unsafe fn answer(
     capacity: usize,
     value: *mut u8,
     size: Out<usize>,
-    query: &dyn Fn() -> Result<Info>,
+    query: &impl Fn() -> Result<Info>,
 ) -> i32 {
-    status(|| {
+    code_of(&fence(type_name_of_val(query), || {
         let Info(bytes) = query()?;
         if !value.is_null() {
-            require(bytes.len() <= capacity, cl::INVALID_VALUE)?;
+            ensure!(
+                bytes.len() <= capacity,
+                cl::INVALID_VALUE,
+                "`param_value_size` is {capacity}, and the answer has {} bytes",
+                bytes.len()
+            );
             // SAFETY: the bytes fit.
             unsafe { value.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
         }
         size.put(bytes.len());
         Ok(())
-    })
+    }))
 }
 
 macro_rules! numbers {

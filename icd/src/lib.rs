@@ -15,6 +15,8 @@ mod cl;
 mod dispatch;
 mod handle;
 mod info;
+mod misuse;
+mod reason;
 mod status;
 
 use std::ffi::{c_char, c_void};
@@ -32,7 +34,7 @@ unsafe extern "system" fn get_extension_function_address(name: *const c_char) ->
     unsafe { dispatch::function_address(name) }
 }
 
-/// Lists our one platform.
+/// Lists our platforms.
 ///
 /// # Safety
 /// As for `clGetPlatformIDs`.
@@ -46,7 +48,7 @@ unsafe extern "system" fn icd_get_platform_ids(
     unsafe { api::platform::get_ids(capacity, platforms, count) }
 }
 
-/// Answers a query about the platform.
+/// Answers a query about a platform.
 ///
 /// # Safety
 /// As for `clGetPlatformInfo`.

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use ferrocl_abi::features::Features;
+
 use crate::callbacks::Destructors;
-use crate::{Device, Error, Identity, Result};
+use crate::{Device, Error, Identity, Result, ensure};
 
 /// Tells the application why something failed.
 pub type Notify = Box<dyn Fn(&str) + Send + Sync>;
@@ -36,6 +38,17 @@ impl Context {
         &self.devices
     }
 
+    /// Whether any of its devices has the extension or language feature of this name.
+    pub fn any_has(&self, feature: &str) -> bool {
+        self.devices.iter().any(|device| device.has(feature))
+    }
+
+    /// The features that all its devices have.
+    pub fn shared_features(&self) -> Features {
+        let sets = self.devices.iter().map(|device| device.profile().features);
+        sets.fold(Features::ALL, Features::shared_with)
+    }
+
     /// The properties that it was made with.
     pub fn properties(&self) -> &[isize] {
         &self.properties
@@ -48,7 +61,9 @@ impl Context {
 
     /// Refuses an object of another context.
     pub fn check_same(&self, other: &Context) -> Result<()> {
-        if std::ptr::eq(self, other) { Ok(()) } else { Err(Error::InvalidContext) }
+        let is_same = std::ptr::eq(self, other);
+        ensure!(is_same, Error::InvalidContext, "the objects belong to different contexts");
+        Ok(())
     }
 
     /// Refuses devices that are not its own, nor parts of those.

@@ -1,36 +1,16 @@
-//! The platform, its one device, and sub-devices.
+//! Devices and sub-devices.
 
 use std::sync::{Arc, LazyLock};
 
-use crate::{Error, Identity, Result, os, threads};
+use crate::{Error, Identity, Platform, Profile, Result, ensure, os, refusal, threads};
 
-/// The platform. Making it asks nothing of the system, since every OpenCL program does so.
-#[derive(Default)]
-pub struct Platform {
-    /// Its handle.
-    pub identity: Identity,
-    device: Arc<Device>,
-}
-
-impl Platform {
-    /// The only platform.
-    pub fn get() -> &'static Arc<Platform> {
-        static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(Arc::default);
-        &PLATFORM
-    }
-
-    /// The device that stands for the whole CPU.
-    pub fn device(&self) -> &Arc<Device> {
-        &self.device
-    }
-}
-
-/// The CPU, or a share of it. All devices use the same threads: a sub-device limits how many of
-/// them work on one of its commands.
-#[derive(Default)]
+/// The CPU as a profile presents it, or a share of that. All devices use the same threads: a
+/// sub-device limits how many of them work on one of its commands.
 pub struct Device {
     /// Its handle.
     pub identity: Identity,
+    place: [usize; 2],
+    profile: Profile,
     share: Option<Share>,
 }
 
@@ -49,10 +29,41 @@ pub enum Partition {
     ByCounts(Vec<usize>),
 }
 
+impl Default for Device {
+    fn default() -> Device {
+        Device::new([0, 0], Profile::CPU)
+    }
+}
+
 impl Device {
+    pub(crate) fn new(place: [usize; 2], profile: Profile) -> Device {
+        Device { identity: Identity::default(), place, profile, share: None }
+    }
+
+    /// Its type, features and limits.
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    /// Whether it has the extension or language feature of this name. This is a search.
+    pub fn has(&self, feature: &str) -> bool {
+        self.profile.features.has(feature)
+    }
+
+    /// The platform that it belongs to.
+    pub fn platform(&self) -> &'static Arc<Platform> {
+        &Platform::all()[self.place[0]]
+    }
+
+    /// The index of its platform, and that of its root device there.
+    pub fn place(&self) -> [usize; 2] {
+        self.place
+    }
+
     /// How many threads may work on one command.
     pub fn compute_units(&self) -> usize {
-        self.share.as_ref().map_or_else(threads::cores, |share| share.compute_units)
+        let of_share = self.share.as_ref().map(|share| share.compute_units);
+        of_share.or(self.profile.compute_units).unwrap_or_else(threads::cores)
     }
 
     /// The device that a sub-device was made from.
@@ -65,7 +76,7 @@ impl Device {
         self.share.as_ref().map(|share| &share.partition)
     }
 
-    /// Bytes of global memory. A quarter of what the process may use is left to the host.
+    /// Bytes of global memory that the machine offers. A quarter of what the process may use is left to the host.
     pub fn memory_size() -> u64 {
         static SIZE: LazyLock<u64> = LazyLock::new(|| os::memory_size() >> 22 << 20);
         *SIZE * 3
@@ -75,6 +86,16 @@ impl Device {
     /// power of two, so that machines of about the same size agree on it.
     pub fn allocation_limit() -> u64 {
         1 << (Device::memory_size() / 2).max(Device::LEAST_ALLOCATION_LIMIT).ilog2()
+    }
+
+    /// Bytes of global memory that it reports.
+    pub fn global_memory(&self) -> u64 {
+        Device::memory_size().min(self.profile.global_memory.unwrap_or(u64::MAX))
+    }
+
+    /// Bytes in its largest memory object.
+    pub fn allocation_size(&self) -> u64 {
+        Device::allocation_limit().min(self.profile.allocation_size.unwrap_or(u64::MAX))
     }
 
     /// The specification's floor for [`Device::allocation_limit`].
@@ -89,18 +110,26 @@ impl Device {
     pub fn divide(self: &Arc<Self>, partition: &Partition) -> Result<Vec<Arc<Device>>> {
         let units = self.compute_units();
         let counts = match *partition {
-            Partition::Equally(0) => return Err(Error::InvalidValue),
-            Partition::Equally(each) if each == units => return Err(Error::PartitionFailed),
-            Partition::Equally(each) => vec![each; units / each],
+            Partition::Equally(each) => {
+                ensure!(each > 0, Error::InvalidValue, "`properties` asks for empty sub-devices");
+                ensure!(
+                    each != units,
+                    Error::PartitionFailed,
+                    "`properties` gives one sub-device all {units} compute units"
+                );
+                vec![each; units / each]
+            }
             Partition::ByCounts(ref counts) => counts.clone(),
         };
         let total = counts.iter().fold(0, |total: usize, &count| total.saturating_add(count));
-        if total == 0 || total > units || counts.contains(&0) {
-            return Err(Error::InvalidPartitionCount);
-        }
+        ensure!(
+            total > 0 && total <= units && !counts.contains(&0),
+            Error::InvalidPartitionCount,
+            "`properties` asks for {partition:?}, and the device has {units} compute units"
+        );
         let sub_device = |compute_units| {
             let share = Share { parent: self.clone(), partition: partition.clone(), compute_units };
-            Arc::new(Device { identity: Identity::default(), share: Some(share) })
+            Arc::new(Device { share: Some(share), ..Device::new(self.place, self.profile.clone()) })
         };
         Ok(counts.into_iter().map(sub_device).collect())
     }
@@ -109,6 +138,11 @@ impl Device {
     pub(crate) fn position_in(&self, devices: &[Arc<Device>]) -> Result<usize> {
         std::iter::successors(Some(self), |device| device.parent().map(Arc::as_ref))
             .find_map(|device| devices.iter().position(|other| std::ptr::eq(&**other, device)))
-            .ok_or(Error::InvalidDevice)
+            .ok_or_else(|| {
+                refusal!(
+                    Error::InvalidDevice,
+                    "the device is not one of the context's or program's"
+                )
+            })
     }
 }

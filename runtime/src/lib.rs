@@ -22,8 +22,12 @@ mod memory;
 #[cfg(all(test, feature = "model"))]
 mod model;
 mod os;
+mod platform;
+mod profile;
 mod program;
 mod queue;
+mod reason;
+mod reports;
 mod sampler;
 mod scheduler;
 mod settings;
@@ -33,9 +37,10 @@ mod threads;
 
 pub use command::Command;
 pub use context::{Context, Notify};
-pub use device::{Device, Partition, Platform};
+pub use device::{Device, Partition};
 pub use error::{Error, Result};
 pub use event::{Event, Failure, Status, Times};
+pub use ferrocl_check::{Kind, Report};
 pub use ferrocl_compile::{Binary, BinaryKind, Header};
 pub use identity::Identity;
 pub use kernel::{ArgValue, Kernel, WorkSize};
@@ -44,6 +49,10 @@ pub use memory::{
     View,
 };
 pub use os::{Processor, now};
+pub use platform::Platform;
+pub use profile::{DeviceKind, Profile, Sharing};
 pub use program::{Build, BuildStatus, Program};
 pub use queue::{Mode, Order, Queue, Request};
+pub use reason::{are_reasons_wanted, take_reason, want_reasons};
+pub use reports::{checks, report};
 pub use sampler::Sampler;

@@ -13,6 +13,8 @@ const THREAD_LIMIT: usize = 1024;
 pub(crate) struct Settings {
     /// How many threads may run commands at once.
     pub threads: usize,
+    /// The seed of legal disorder, if commands and work-groups are to be shuffled.
+    pub seed: Option<u64>,
     pub compiler: ferrocl_compile::Settings,
 }
 
@@ -22,6 +24,7 @@ pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
         .or_else(|| std::thread::available_parallelism().ok())
         .map_or(1, NonZero::get)
         .min(THREAD_LIMIT),
+    seed: variable("FERROCL_SEED"),
     compiler: ferrocl_compile::Settings {
         backend: variable::<String>("FERROCL_BACKEND").and_then(|name| match name.as_str() {
             "cranelift" => Some(Backend::Cranelift),

@@ -14,3 +14,6 @@ pub const ALIGNMENT: u64 = 128;
 
 /// Bytes that one launch can print. A `printf` whose text does not fit fails.
 pub const PRINTF_BUFFER: u64 = 256 << 20;
+
+/// Bytes in one program-scope variable.
+pub const GLOBAL_VARIABLE: u64 = 256 << 20;

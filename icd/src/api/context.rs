@@ -1,17 +1,17 @@
 //! Contexts.
 
 use std::ffi::{CString, c_char, c_void};
+use std::ptr;
 use std::sync::Arc;
-use std::{ptr, slice};
 
 use ferrocl_runtime::{Context, Device, Notify, Platform};
 
 use super::{Query, device};
-use crate::args::{Out, Properties, UserData, list};
+use crate::args::{Out, Properties, UserData, list, present};
 use crate::cl;
 use crate::handle::Handle;
-use crate::info::{Info, info};
-use crate::status::{self, Result, require, status};
+use crate::info::{Info, info, unknown_query};
+use crate::status::{self, About, Result, ensure, refusal, status};
 
 type ErrorCallback = extern "system" fn(*const c_char, *const c_void, usize, UserData);
 
@@ -24,9 +24,17 @@ pub unsafe extern "system" fn create(
     status: Out<i32>,
 ) -> Handle<Context> {
     status::create(status, || {
-        let (properties, notify) = (read_properties(&properties)?, notifier(callback, data)?);
+        let ((properties, named), notify) =
+            (read_properties(&properties)?, notifier(callback, data)?);
         // SAFETY: the list is as specified.
-        let devices: Vec<Arc<Device>> = Handle::get_all(unsafe { list(device_count, devices) }?)?;
+        let devices = unsafe { list(device_count, devices) }.and_then(Handle::get_all);
+        let devices: Vec<Arc<Device>> = devices.about("num_devices, devices")?;
+        let platform = named.as_ref().unwrap_or(devices[0].platform());
+        ensure!(
+            devices.iter().all(|device| Arc::ptr_eq(device.platform(), platform)),
+            cl::INVALID_DEVICE,
+            "`devices` has a device of another platform"
+        );
         Ok(Context::new(&devices, properties, notify))
     })
 }
@@ -39,20 +47,33 @@ pub extern "system" fn create_from_type(
     status: Out<i32>,
 ) -> Handle<Context> {
     status::create(status, || {
-        let (properties, notify) = (read_properties(&properties)?, notifier(callback, data)?);
-        require(device::is_among(types)?, cl::DEVICE_NOT_FOUND)?;
-        Ok(Context::new(slice::from_ref(Platform::get().device()), properties, notify))
+        let ((properties, named), notify) =
+            (read_properties(&properties)?, notifier(callback, data)?);
+        let devices = device::of_types(named.as_ref().unwrap_or(Platform::get()), types)?;
+        ensure!(!devices.is_empty(), cl::DEVICE_NOT_FOUND, "no device has this `device_type`");
+        Ok(Context::new(&devices, properties, notify))
     })
 }
 
-fn read_properties(properties: &Properties<isize>) -> Result<Vec<isize>> {
-    properties.read(cl::INVALID_PROPERTY, |name, value| match (name, value) {
-        (cl::CONTEXT_PLATFORM, _) => {
-            Handle::<Platform>::from_address(value as usize).get().map(drop)
+/// Gives the list, and the platform that it names.
+fn read_properties(properties: &Properties<isize>) -> Result<(Vec<isize>, Option<Arc<Platform>>)> {
+    let mut platform = None;
+    let list = properties.read(cl::INVALID_PROPERTY, |name, value| {
+        match (name, value) {
+            (cl::CONTEXT_PLATFORM, _) => {
+                platform = Some(Handle::from_address(value as usize).get()?)
+            }
+            (cl::CONTEXT_INTEROP_USER_SYNC, 0 | 1) => {}
+            _ => {
+                return Err(refusal!(
+                    cl::INVALID_PROPERTY,
+                    "{name:#x} = {value:#x} is not supported"
+                ));
+            }
         }
-        (cl::CONTEXT_INTEROP_USER_SYNC, 0 | 1) => Ok(()),
-        _ => Err(cl::INVALID_PROPERTY),
-    })
+        Ok(())
+    });
+    Ok((list.about("properties")?, platform))
 }
 
 fn notifier(callback: Option<ErrorCallback>, data: UserData) -> Result<Option<Notify>> {
@@ -71,7 +92,7 @@ pub extern "system" fn set_destructor_callback(
     data: UserData,
 ) -> i32 {
     status(|| {
-        let (object, callback) = (context.get()?, callback.ok_or(cl::INVALID_VALUE)?);
+        let (object, callback) = (context.get()?, present(callback, "pfn_notify")?);
         object.on_drop(move || callback(context, data));
         Ok(())
     })
@@ -84,7 +105,7 @@ impl Query for Context {
             cl::CONTEXT_NUM_DEVICES => info(self.devices().len() as u32),
             cl::CONTEXT_DEVICES => info(self.devices()),
             cl::CONTEXT_PROPERTIES => info(self.properties()),
-            _ => Err(cl::INVALID_VALUE),
+            _ => unknown_query(name),
         }
     }
 }

@@ -1,22 +1,21 @@
-//! The platform.
+//! Platforms.
 
 use std::ffi::{c_char, c_void};
 use std::ptr;
+use std::sync::Arc;
 
-use ferrocl_abi::features::EXTENSIONS;
-use ferrocl_runtime::Platform;
+use ferrocl_abi::features::{Feature, Features};
+use ferrocl_runtime::{Kind, Platform, checks, want_reasons};
 
 use crate::args::{Out, put_list};
 use crate::handle::Handle;
-use crate::info::{Info, answer, info, pack_version};
-use crate::status::{Result, require, silence_panics, status};
+use crate::info::{Info, answer, info, pack_version, unknown_query};
+use crate::status::{Result, ensure, silence_panics, status};
 use crate::{cl, dispatch};
 
 pub const NAME: &str = "FerroCL";
 pub const VENDOR: &str = "The FerroCL Project";
 pub const PROFILE: &str = "FULL_PROFILE";
-pub const VERSION: &str = concat!("OpenCL 3.0 FerroCL ", env!("CARGO_PKG_VERSION"));
-pub const NUMERIC_VERSION: (u32, u32, u32) = (3, 0, 0);
 
 pub unsafe extern "system" fn get_ids(
     capacity: u32,
@@ -26,22 +25,35 @@ pub unsafe extern "system" fn get_ids(
     // Every other call needs a handle that stems from this one.
     silence_panics();
     status(|| {
+        if checks().has(Kind::Api) {
+            want_reasons();
+        }
         check_listing(capacity, platforms.is_null(), &count)?;
         // SAFETY: the list's room is as specified.
-        unsafe { put_list(platforms, capacity, [Handle::lend(Platform::get())]) };
-        count.put(1);
+        unsafe { put_list(platforms, capacity, Platform::all().iter().map(Handle::lend)) };
+        count.put(Platform::all().len() as u32);
         Ok(())
     })
 }
 
 /// Refuses a request for a list that has no room, or asks for nothing.
 pub fn check_listing(capacity: u32, has_no_list: bool, count: &Out<u32>) -> Result {
-    require(if has_no_list { count.is_wanted() } else { capacity > 0 }, cl::INVALID_VALUE)
+    ensure!(
+        has_no_list || capacity > 0,
+        cl::INVALID_VALUE,
+        "`num_entries` is 0, but there is a list"
+    );
+    ensure!(
+        !has_no_list || count.is_wanted(),
+        cl::INVALID_VALUE,
+        "the list and its count are both NULL"
+    );
+    Ok(())
 }
 
-/// Refuses any platform but ours. The specification lets us take NULL to mean that.
-pub fn check(platform: Handle<Platform>) -> Result {
-    if platform.is_null() { Ok(()) } else { platform.get().map(drop) }
+/// The specification lets us choose what NULL means.
+pub fn or_first(platform: Handle<Platform>) -> Result<Arc<Platform>> {
+    if platform.is_null() { Ok(Platform::get().clone()) } else { platform.get() }
 }
 
 pub unsafe extern "system" fn get_info(
@@ -52,26 +64,39 @@ pub unsafe extern "system" fn get_info(
     size: Out<usize>,
 ) -> i32 {
     // SAFETY: the answer's room is as specified.
-    unsafe { answer(capacity, value, size, &|| check(platform).and_then(|()| query(name))) }
+    unsafe { answer(capacity, value, size, &|| query(&*or_first(platform)?, name)) }
 }
 
-fn query(name: u32) -> Result<Info> {
+fn query(platform: &Platform, name: u32) -> Result<Info> {
+    let features = || platform.devices().iter().map(|device| device.profile().features);
+    let version = features().map(Features::version).max().unwrap_or_default();
+    let extensions = features().fold(Features::ALL, Features::shared_with).extensions();
     match name {
         cl::PLATFORM_PROFILE => info(PROFILE),
-        cl::PLATFORM_VERSION => info(VERSION),
-        cl::PLATFORM_NUMERIC_VERSION => info(pack_version(NUMERIC_VERSION)),
+        cl::PLATFORM_VERSION => info(version_text(version)),
+        cl::PLATFORM_NUMERIC_VERSION => info(pack_version(version_parts(version))),
         cl::PLATFORM_NAME => info(NAME),
         cl::PLATFORM_VENDOR => info(VENDOR),
-        cl::PLATFORM_EXTENSIONS => info(extension_names()),
-        cl::PLATFORM_EXTENSIONS_WITH_VERSION => info(EXTENSIONS),
+        cl::PLATFORM_EXTENSIONS => info(names(extensions)),
+        cl::PLATFORM_EXTENSIONS_WITH_VERSION => info(extensions.collect::<Vec<_>>()),
         cl::PLATFORM_HOST_TIMER_RESOLUTION => info(1u64),
         cl::PLATFORM_ICD_SUFFIX_KHR => info("FERROCL"),
-        _ => Err(cl::INVALID_VALUE),
+        _ => unknown_query(name),
     }
 }
 
-pub fn extension_names() -> String {
-    EXTENSIONS.iter().map(|extension| extension.name).collect::<Vec<_>>().join(" ")
+/// Splits a version such as 310.
+pub fn version_parts(version: u32) -> (u32, u32, u32) {
+    (version / 100, version / 10 % 10, 0)
+}
+
+pub fn version_text(version: u32) -> String {
+    let (major, minor, _) = version_parts(version);
+    format!("OpenCL {major}.{minor} {NAME} {}", env!("CARGO_PKG_VERSION"))
+}
+
+pub fn names(extensions: impl Iterator<Item = Feature>) -> String {
+    extensions.map(|extension| extension.name).collect::<Vec<_>>().join(" ")
 }
 
 pub unsafe extern "system" fn function_address(

@@ -1,0 +1,53 @@
+//! Checked mode's report of each call that returns an error.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::sync::{Arc, Weak};
+
+use ferrocl_runtime::{
+    Context, Event, Kernel, Kind, Memory, Program, Queue, Report, Sampler, report, take_reason,
+};
+
+use crate::status::Code;
+use crate::{cl, dispatch};
+
+/// Codes that answer a fair question, such as whether there is a GPU.
+const ANSWERS: [Code; 2] = [cl::DEVICE_NOT_FOUND, cl::KERNEL_ARG_INFO_NOT_AVAILABLE];
+
+thread_local! {
+    /// The context of the first object that this thread's call has named.
+    static CONTEXT: Cell<Option<Weak<Context>>> = const { Cell::new(None) };
+}
+
+/// Notes an object that the call names, so that its context's callback can hear of an error.
+#[cold]
+pub fn note_object(object: Arc<dyn Any + Send + Sync>) {
+    let owner = object.clone().downcast::<Context>().ok().or_else(|| context_of(&*object).cloned());
+    let owner = owner.as_ref().map(Arc::downgrade);
+    _ = CONTEXT.try_with(|context| context.set(context.take().or(owner)));
+}
+
+fn context_of(object: &dyn Any) -> Option<&Arc<Context>> {
+    (object.downcast_ref().map(Queue::context))
+        .or_else(|| object.downcast_ref().map(Memory::context))
+        .or_else(|| object.downcast_ref().map(Program::context))
+        .or_else(|| object.downcast_ref().map(Kernel::context))
+        .or_else(|| object.downcast_ref().map(Event::context))
+        .or_else(|| object.downcast_ref().map(|sampler: &Sampler| &sampler.context))
+}
+
+/// Reports a call's error, and forgets what was noted during the call. `body` is the type name of
+/// a closure in its entry point.
+#[cold]
+pub fn end_call(body: &str, code: Code) {
+    let context = CONTEXT.try_with(Cell::take).ok().flatten().and_then(|weak| weak.upgrade());
+    let reason = code.take_reason();
+    take_reason();
+    if code.0 == 0 || ANSWERS.contains(&code) {
+        return;
+    }
+    let name = cl::code_name(code).map_or(format!("error {}", code.0), |name| format!("CL_{name}"));
+    let message = reason.map_or(name.clone(), |reason| format!("{name}: {reason}"));
+    let function = dispatch::enclosing_entry_point(body).map(str::to_owned);
+    report(context.as_deref(), &Report { function, ..Report::new(Kind::Api, message) });
+}
