@@ -10,6 +10,8 @@
 mod atomic;
 mod call;
 mod convert;
+mod dialect;
+pub mod direct;
 mod float;
 mod geometric;
 mod image;
@@ -22,10 +24,11 @@ mod types;
 mod work_item;
 
 use call::{Call, Emit};
+pub use dialect::Dialect;
 use ferrocl_ir::{Builder, FuncId, Type, Value};
 use overload::Builtin;
 use smallvec::SmallVec;
-pub use types::{Number, Pointee, Pointer, Ty};
+pub use types::{Number, Packet, Pointee, Pointer, Ty};
 pub(crate) use types::{image_name, strip_lanes};
 
 /// The enumerators of `memory_order` and `memory_scope`.
@@ -43,17 +46,6 @@ pub const ENUMERATORS: &[(&str, i64)] = &[
     ("memory_scope_sub_group", 4),
 ];
 
-/// What decides which built-ins a program sees.
-#[derive(Clone, Copy, Debug)]
-pub struct Dialect {
-    /// The value of `__OPENCL_C_VERSION__`, such as 120.
-    pub version: u32,
-    /// Whether the source is the library, which also sees the `__ir_*` intrinsics.
-    pub library: bool,
-    /// Whether the options allow less accurate maths (`-cl-unsafe-math-optimizations`).
-    pub relaxed_math: bool,
-}
-
 /// The overload that a call means.
 #[derive(Clone, Debug)]
 pub struct Overload {
@@ -69,8 +61,14 @@ pub struct Overload {
 /// Why a call means no overload.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Mismatch {
+    /// No overload takes arguments of these types.
     #[error("no overload of `{name}` takes ({args})")]
-    Types { name: String, args: String },
+    Types {
+        /// The function's name.
+        name: String,
+        /// The arguments' types.
+        args: String,
+    },
 }
 
 /// Declares an imported function by its name, parameters and result, or finds it again.
@@ -119,5 +117,5 @@ fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
         .or_else(|| atomic::find(name))
         .or_else(|| image::find(name, dialect))
         .or_else(|| printf::find(name))?;
-    (dialect.version >= builtin.since).then_some(builtin)
+    builtin.seen_in(dialect.version, dialect.features())
 }
