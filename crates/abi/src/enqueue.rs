@@ -2,11 +2,10 @@
 //!
 //! A kernel stores a [`Call`]'s words, of 64 bits each, in a private record and calls the driver
 //! with it. Narrower integers are extended by their own sign, and pointers of any space are their
-//! addresses. The answer is 64 bits, of which the built-in function returns the low 32 if its
-//! result is an `int` or a `uint`.
+//! addresses. The answer is the `i32` result of the [service](crate::service).
 //!
-//! A `queue_t` and a `clk_event_t` are opaque 64-bit numbers. The driver looks them up, so a stale
-//! or wild one is refused.
+//! A `queue_t` and a `clk_event_t` are opaque 64-bit numbers, small enough for an answer to hold.
+//! The driver looks them up, so a stale or wild one is refused.
 //!
 //! A block that is enqueued or queried is a *hidden kernel*, named in a record by the address of
 //! a C string. Its name must be unique in the linked program. Its first argument is always a global
@@ -22,10 +21,10 @@ pub const NULL_EVENT: u64 = 0;
 
 /// What a kernel asks for. The comments give the words of the record, and then the answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u32)]
+#[repr(u64)]
 pub enum Call {
     /// `enqueue_kernel`: an [`Enqueue`]; a [`status`].
-    Enqueue = 0x100,
+    Enqueue = crate::service::FIRST_OF_ENQUEUE,
     /// `enqueue_marker`: the queue, and the three words of [`Events`]; a [`status`].
     Marker,
     /// `get_default_queue`: nothing; a queue.
@@ -72,12 +71,12 @@ impl Call {
     ];
 
     /// Its number among the driver's services.
-    pub const fn number(self) -> u32 {
-        self as u32
+    pub const fn number(self) -> u64 {
+        self as u64
     }
 
     /// The call with this number, if it is one of these.
-    pub fn from_number(number: u32) -> Option<Call> {
+    pub fn from_number(number: u64) -> Option<Call> {
         Call::ALL.into_iter().find(|call| call.number() == number)
     }
 }
