@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use ferrocl_ir::{Binary, Builder, Cond, Op, Type, Value};
+use ferrocl_ir::{Binary, Builder, Cast, Cond, Op, Scalar, Type, Value, eval};
 use smallvec::SmallVec;
 
 use super::{Imports, Number, Ty};
@@ -67,10 +67,48 @@ impl Call<'_> {
         self.emit(Op::Call(callee), result, args)
     }
 
-    /// Calls the library's `__{function}_{element}` for each lane.
+    /// Emits a call on `half`s as the same call on `float`s, whose result is then rounded. Any
+    /// other call is emitted as it is.
+    pub fn in_float(&mut self, emit: Emit) -> Value {
+        if self.element() != Number::Half {
+            return emit(self);
+        }
+        let wider = |ty| match ty {
+            Ty::Number(Number::Half, lanes) => Ty::Number(Number::Float, lanes),
+            _ => ty,
+        };
+        let params: SmallVec<[Ty; 4]> = self.params.iter().copied().map(wider).collect();
+        let args: SmallVec<[Value; 4]> =
+            self.args.iter().map(|&arg| self.unless_half(arg)).collect();
+        let Builder { block, loc, .. } = self.builder;
+        let value = emit(&mut Call {
+            builder: Builder { func: self.builder.func, block, loc },
+            imports: self.imports,
+            name: self.name,
+            params: &params,
+            result: wider(self.result),
+            args: &args,
+        });
+        self.builder.cast(Cast::FloatResize, value, self.result.ir().scalar)
+    }
+
+    /// A value as it is, or as `float`s if it is made of `half`s. A constant stays one.
+    pub fn unless_half(&mut self, a: Value) -> Value {
+        let ty = self.ty(a);
+        match self.func.as_const(a) {
+            _ if ty.scalar != Scalar::F16 => a,
+            Some(bits) => self.float(ty.of(Scalar::F32), eval::float(Scalar::F16, bits)),
+            None => self.cast(Cast::FloatResize, a, Scalar::F32),
+        }
+    }
+
+    /// Calls the library's `__{function}_{element}` for each lane. That of `float` serves `half`.
     pub fn map(&mut self, function: &str, result: Type, args: &[Value]) -> Value {
-        let symbol = format!("__{function}_{}", self.element().name());
-        self.map_symbol(&symbol, result, args)
+        let element = if self.element() == Number::Half { Number::Float } else { self.element() };
+        let args: SmallVec<[Value; 4]> = args.iter().map(|&arg| self.unless_half(arg)).collect();
+        let wide = if result.scalar == Scalar::F16 { result.of(Scalar::F32) } else { result };
+        let value = self.map_symbol(&format!("__{function}_{}", element.name()), wide, &args);
+        self.cast(Cast::FloatResize, value, result.scalar)
     }
 
     /// Calls a function of the library for each lane.
@@ -109,6 +147,13 @@ impl Call<'_> {
     pub fn int_bits(&mut self, a: Value) -> Value {
         let ty = self.ty(a).as_int();
         self.bits(a, ty)
+    }
+
+    /// The bits of `b` where `mask` is set, and those of `a` elsewhere.
+    pub fn merge_bits(&mut self, a: Value, b: Value, mask: Value) -> Value {
+        let different = self.binary(Binary::Xor, a, b);
+        let flips = self.binary(Binary::And, different, mask);
+        self.binary(Binary::Xor, a, flips)
     }
 
     /// Whether the highest bit is set.

@@ -48,15 +48,18 @@ impl Conversion {
             "" => Unary::Trunc,
             suffix => rounding(suffix)?,
         };
-        let saturated = saturated.is_some();
-        (to != Number::Half).then_some(Conversion { to, lanes, saturated, rounding })
+        Some(Conversion { to, lanes, saturated: saturated.is_some(), rounding })
     }
 }
 
 fn convert(c: &mut Call) -> Value {
     let Conversion { to, saturated, rounding, .. } =
         Conversion::parse(c.name).expect("the name was parsed when the call was resolved");
-    let ([x], from) = (c.take(), c.element());
+    let ([mut x], mut from) = (c.take(), c.element());
+    // Every `half` is a `float`, and so is every integer within the range of `half`.
+    if from != to && (from == Number::Half || to == Number::Half && !from.is_float()) {
+        (x, from) = (cast(c, x, from, Number::Float), Number::Float);
+    }
     match (from.is_float(), to.is_float()) {
         (false, false) => {
             let x = if saturated { saturate(c, x, from.is_signed(), to) } else { x };
@@ -67,19 +70,32 @@ fn convert(c: &mut Call) -> Value {
         }
         (true, false) => {
             let x = if rounding == Unary::Trunc { x } else { c.unary(rounding, x) };
-            c.cast(from_float(to), x, to.scalar())
+            cast(c, x, from, to)
         }
+        _ if to == Number::Half => to_half(c, x, rounding),
         (_, true) => to_float(c, x, from, to, rounding),
     }
 }
 
-/// The conversion from a float to `to`.
-fn from_float(to: Number) -> Cast {
-    match to {
-        _ if to.is_float() => Cast::FloatResize,
-        _ if to.is_signed() => Cast::FloatToSigned,
-        _ => Cast::FloatToUnsigned,
-    }
+/// The IR's own conversion to or from a float.
+fn cast(c: &mut Call, x: Value, from: Number, to: Number) -> Value {
+    let cast = from.cast_with_floats(to).expect("one of the types is a float");
+    c.cast(cast, x, to.scalar())
+}
+
+/// Rounds floats of any width to `half`s.
+pub(super) fn to_half(c: &mut Call, x: Value, rounding: Unary) -> Value {
+    let ty = c.ty(x);
+    let suffix = match rounding {
+        _ if ty.scalar == Scalar::F16 => return x,
+        Unary::Trunc => "rtz",
+        Unary::Ceil => "rtp",
+        Unary::Floor => "rtn",
+        _ => return c.cast(Cast::FloatResize, x, Scalar::F16),
+    };
+    let from = if ty.scalar == Scalar::F32 { "float" } else { "double" };
+    let bits = c.map_symbol(&format!("__to_half_{suffix}_{from}"), ty.of(Scalar::I16), &[x]);
+    c.bits(bits, ty.of(Scalar::F16))
 }
 
 /// Pixels are made this way. Adding 2^23 leaves the nearest integer in the lowest bits.
@@ -94,16 +110,16 @@ fn to_small_unsigned(c: &mut Call, x: Value, to: Number, rounding: Unary) -> Val
 
 /// Rounds to nearest, converts back to see which way that went, and steps if it was the wrong one.
 fn to_float(c: &mut Call, x: Value, from: Number, to: Number, rounding: Unary) -> Value {
-    let (cast, less) = match from {
-        _ if from.is_float() => (Cast::FloatResize, Cond::FLt),
-        _ if from.is_signed() => (Cast::SignedToFloat, Cond::LtS),
-        _ => (Cast::UnsignedToFloat, Cond::LtU),
+    let less = match from {
+        _ if from.is_float() => Cond::FLt,
+        _ if from.is_signed() => Cond::LtS,
+        _ => Cond::LtU,
     };
-    let nearest = c.cast(cast, x, to.scalar());
+    let nearest = cast(c, x, from, to);
     if rounding == Unary::Nearest || from == to || from.bits() < to.bits() {
         return nearest;
     }
-    let back = c.cast(from_float(from), nearest, from.scalar());
+    let back = cast(c, nearest, to, from);
     let too_low = c.cmp(less, back, x);
     let mut too_high = c.cmp(less, x, back);
     if !from.is_float() {

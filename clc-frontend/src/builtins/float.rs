@@ -1,4 +1,7 @@
 //! Math and common functions.
+//!
+//! Those on `half` that take more than one rounding are computed in `float`. Its 24 digits are
+//! enough for the second rounding to keep a correctly rounded sum, product or root so.
 
 use std::f64::consts::PI;
 
@@ -26,23 +29,36 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
     let float = |forms, emit: Emit| Builtin::generic(FLOATS, forms, emit);
     Some(match name {
         "pow" | "powr" if dialect.relaxed_math => float(BINARY, |c| match c.element() {
-            Number::Float => small_power(c).unwrap_or_else(|| native(c)),
+            Number::Double => power(c),
+            _ => c.in_float(quick_power),
+        }),
+        "pow" | "powr" => float(BINARY, |c| match c.element() {
+            Number::Half => c.in_float(quick_power),
             _ => power(c),
         }),
-        "pow" => float(BINARY, power),
-        "pown" => float(WITH_INT, power),
+        "pown" => float(WITH_INT, |c| c.in_float(power)),
+        // No `half` is so large as to need the rare path.
+        "sin" | "cos" | "tan" => float(UNARY, |c| match c.element() {
+            Number::Half => native(c),
+            _ => library(c),
+        }),
         "acos" | "acosh" | "acospi" | "asin" | "asinh" | "asinpi" | "atan" | "atanh" | "atanpi"
-        | "cbrt" | "cos" | "cosh" | "cospi" | "erf" | "erfc" | "exp" | "exp2" | "exp10"
-        | "expm1" | "lgamma" | "log" | "log2" | "log10" | "log1p" | "logb" | "round" | "sign"
-        | "sin" | "sinh" | "sinpi" | "tan" | "tanh" | "tanpi" | "tgamma" => float(UNARY, library),
-        "atan2" | "atan2pi" | "fdim" | "fmod" | "hypot" | "maxmag" | "minmag" | "nextafter"
-        | "powr" | "remainder" => float(BINARY, library),
+        | "cbrt" | "cosh" | "cospi" | "erf" | "erfc" | "exp" | "exp2" | "exp10" | "expm1"
+        | "lgamma" | "log" | "log2" | "log10" | "log1p" | "logb" | "round" | "sign" | "sinh"
+        | "sinpi" | "tanh" | "tanpi" | "tgamma" => float(UNARY, library),
+        "atan2" | "atan2pi" | "fdim" | "fmod" | "hypot" | "maxmag" | "minmag" | "remainder" => {
+            float(BINARY, library)
+        }
+        "nextafter" => float(BINARY, next_after),
         "ldexp" | "rootn" => float(WITH_INT, library),
         "ilogb" => float(&[&[Each(Number::Int), Gen]], library),
         "smoothstep" => float(TERNARY, library),
 
-        "sincos" => float(TWO_RESULTS, |c| two_results(c, "sin", "cos")),
-        "fract" => float(TWO_RESULTS, |c| rounded_too(c, Unary::Floor)),
+        "sincos" => float(TWO_RESULTS, |c| match c.element() {
+            Number::Half => two_results(c, "native_sin", "native_cos"),
+            _ => two_results(c, "sin", "cos"),
+        }),
+        "fract" => float(TWO_RESULTS, fract),
         "modf" => float(TWO_RESULTS, |c| rounded_too(c, Unary::Trunc)),
         "frexp" => float(INT_RESULT_TOO, |c| two_results(c, "frexp", "frexp_exponent")),
         "lgamma_r" => float(INT_RESULT_TOO, |c| two_results(c, "lgamma", "gamma_sign")),
@@ -52,28 +68,27 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
 
         "fabs" => float(UNARY, |c| c.op(Op::Unary(Unary::FAbs))),
         "sqrt" => float(UNARY, sqrt),
-        "rsqrt" => float(UNARY, rsqrt),
+        "rsqrt" => float(UNARY, |c| c.in_float(rsqrt)),
         "floor" => float(UNARY, |c| c.op(Op::Unary(Unary::Floor))),
         "ceil" => float(UNARY, |c| c.op(Op::Unary(Unary::Ceil))),
         "trunc" => float(UNARY, |c| c.op(Op::Unary(Unary::Trunc))),
         "rint" => float(UNARY, |c| c.op(Op::Unary(Unary::Nearest))),
         "fma" => float(TERNARY, |c| c.op(Op::Fma)),
-        "mad" => float(TERNARY, |c| c.op(Op::MulAdd)),
+        "mad" => float(TERNARY, |c| c.in_float(|c| c.op(Op::MulAdd))),
         "copysign" => float(BINARY, copysign),
         "fmin" => float(BINARY, |c| ignoring_nan(c, Binary::FMin, c.args[0], c.args[1])),
         "fmax" => float(BINARY, |c| ignoring_nan(c, Binary::FMax, c.args[0], c.args[1])),
-        "nan" => Builtin::computed(nan_signature, nan),
+        "nan" if dialect.features().has("cl_khr_fp16") => {
+            Builtin::computed(|_, args| nan_signature(args, 16), nan)
+        }
+        "nan" => Builtin::computed(|_, args| nan_signature(args, 32), nan),
 
         "min" => Builtin::generic(NUMBERS, BINARY, |c| extreme(c, Binary::FMin, integer::min)),
         "max" => Builtin::generic(NUMBERS, BINARY, |c| extreme(c, Binary::FMax, integer::max)),
         "clamp" => Builtin::generic(NUMBERS, TERNARY, clamp),
-        "degrees" => float(UNARY, |c| c.binary_float(Binary::FMul, c.args[0], 180.0 / PI)),
-        "radians" => float(UNARY, |c| c.binary_float(Binary::FMul, c.args[0], PI / 180.0)),
-        "mix" => float(TERNARY, |c| {
-            let [from, to, weight] = c.take();
-            let span = c.binary(Binary::FSub, to, from);
-            c.mul_add(span, weight, from)
-        }),
+        "degrees" => float(UNARY, |c| c.in_float(|c| times(c, 180.0 / PI))),
+        "radians" => float(UNARY, |c| c.in_float(|c| times(c, PI / 180.0))),
+        "mix" => float(TERNARY, |c| c.in_float(mix)),
         "step" => float(BINARY, |c| {
             let [edge, x] = c.take();
             let below = c.cmp(Cond::FLt, x, edge);
@@ -126,6 +141,11 @@ fn power(c: &mut Call) -> Value {
     small_power(c).unwrap_or_else(|| library(c))
 }
 
+/// A `float` power with about 16 good bits.
+fn quick_power(c: &mut Call) -> Value {
+    small_power(c).unwrap_or_else(|| native(c))
+}
+
 /// Multiplies out a small constant power, which is well within the 16 ULP allowed.
 fn small_power(c: &mut Call) -> Option<Value> {
     let [x, exponent] = c.take();
@@ -158,6 +178,43 @@ fn rounded_too(c: &mut Call, rounding: Unary) -> Value {
     let whole = c.unary(rounding, x);
     c.store(pointer, whole);
     c.map(c.name, c.result.ir(), &[x])
+}
+
+fn fract(c: &mut Call) -> Value {
+    let fraction = rounded_too(c, Unary::Floor);
+    if c.element() != Number::Half {
+        return fraction;
+    }
+    // Rounding may have taken it up to 1.
+    let greatest = c.float_like(fraction, 2047.0 / 2048.0);
+    c.binary(Binary::FMin, greatest, fraction)
+}
+
+fn next_after(c: &mut Call) -> Value {
+    let ([x, y], ty) = (c.take(), c.result.ir());
+    let (zero, bits) = (c.float_like(x, 0.0), c.int_bits(x));
+    let (rises, is_positive) = (c.cmp(Cond::FLt, x, y), c.cmp(Cond::FLt, zero, x));
+    let inward = c.binary(Binary::Xor, rises, is_positive);
+    let [less, more] = [-1, 1].map(|step| c.binary_imm(Binary::Add, bits, step));
+    let stepped = c.select(inward, less, more);
+    let y_bits = c.int_bits(y);
+    let sign = c.binary_imm(Binary::And, y_bits, 1 << (ty.scalar.bits() - 1));
+    let (least, is_zero) = (c.binary_imm(Binary::Or, sign, 1), c.cmp(Cond::FEq, x, zero));
+    let next = c.select(is_zero, least, stepped);
+    let (next, falls) = (c.bits(next, ty), c.cmp(Cond::FLt, y, x));
+    let (moves, x_is_nan) = (c.binary(Binary::Or, rises, falls), c.cmp(Cond::FNe, x, x));
+    let unmoved = c.select(x_is_nan, x, y);
+    c.select(moves, next, unmoved)
+}
+
+fn times(c: &mut Call, factor: f64) -> Value {
+    c.binary_float(Binary::FMul, c.args[0], factor)
+}
+
+fn mix(c: &mut Call) -> Value {
+    let [from, to, weight] = c.take();
+    let span = c.binary(Binary::FSub, to, from);
+    c.mul_add(span, weight, from)
 }
 
 fn sqrt(c: &mut Call) -> Value {
@@ -221,10 +278,12 @@ fn clamp(c: &mut Call) -> Value {
     }
 }
 
-fn nan_signature(_: &str, args: &[Ty]) -> Option<Signature> {
+/// The code is as wide as the result, which has at least `least_bits`.
+fn nan_signature(args: &[Ty], least_bits: u32) -> Option<Signature> {
     let (code, lanes) = args.first()?.shape()?;
     let (result, code) = match code.bits() {
         64 => (Number::Double, Number::ULong),
+        16 if least_bits == 16 => (Number::Half, Number::UShort),
         _ => (Number::Float, Number::UInt),
     };
     Some((Ty::Number(result, lanes), smallvec![Ty::Number(code, lanes)]))
@@ -232,7 +291,11 @@ fn nan_signature(_: &str, args: &[Ty]) -> Option<Signature> {
 
 fn nan(c: &mut Call) -> Value {
     let ([code], ty) = (c.take(), c.result.ir());
-    let quiet = if ty.scalar == Scalar::F32 { 0x7fc0 << 16 } else { 0x7ff8 << 48 };
+    let quiet = match ty.scalar {
+        Scalar::F16 => 0x7e00,
+        Scalar::F32 => 0x7fc0 << 16,
+        _ => 0x7ff8 << 48,
+    };
     let bits = c.binary_imm(Binary::Or, code, quiet);
     c.bits(bits, ty)
 }

@@ -2,31 +2,57 @@
 
 use ferrocl_ir::{Binary, Unary, Value};
 
+use super::Number;
 use super::call::{Call, Emit};
+use super::integer::dot_product::{self, CHAR4, UCHAR4};
 use super::overload::Slot::{Element, Gen};
-use super::overload::{BINARY, Builtin, FLOATS, Form, UNARY};
+use super::overload::{BINARY, Builtin, FLOATS, Form, INT, UINT, UNARY};
 
 const OF_ONE: &[Form] = &[&[Element, Gen]];
 const OF_TWO: &[Form] = &[&[Element, Gen, Gen]];
+const DOT: &[Form] = &[
+    OF_TWO[0],
+    &[UINT, UCHAR4, UCHAR4],
+    &[INT, CHAR4, CHAR4],
+    &[INT, UCHAR4, CHAR4],
+    &[INT, CHAR4, UCHAR4],
+];
 
 pub(super) fn find(name: &str) -> Option<Builtin> {
     let short = |forms, emit: Emit| Builtin::generic(FLOATS, forms, emit).widths(&[1, 2, 3, 4]);
     Some(match name {
-        "dot" => short(OF_TWO, |c| dot(c, c.args[0], c.args[1])),
-        "cross" => short(BINARY, cross).widths(&[3, 4]),
-        "length" => short(OF_ONE, |c| library(c, "length", c.args[0])),
-        "distance" => short(OF_TWO, |c| {
-            let difference = difference(c);
-            library(c, "length", difference)
+        "dot" => short(DOT, |c| match c.element().is_float() {
+            true => c.in_float(|c| dot(c, c.args[0], c.args[1])),
+            false => dot_product::of_vectors(c),
+        })
+        .admitting(|_, params, features| {
+            params[0].ir().scalar.is_float() || features.has(dot_product::OF_VECTORS)
         }),
-        "normalize" | "fast_normalize" => short(UNARY, |c| library(c, c.name, c.args[0])),
-        "fast_length" => short(OF_ONE, |c| fast_length(c, c.args[0])),
-        "fast_distance" => short(OF_TWO, |c| {
-            let difference = difference(c);
-            fast_length(c, difference)
+        "cross" => short(BINARY, |c| c.in_float(cross)).widths(&[3, 4]),
+        "length" | "fast_length" => short(OF_ONE, |c| match is_fast(c) {
+            true => c.in_float(|c| fast_length(c, c.args[0])),
+            false => library(c, "length", c.args[0]),
         }),
+        "distance" | "fast_distance" => short(OF_TWO, |c| match is_fast(c) {
+            true => c.in_float(|c| {
+                let difference = difference(c);
+                fast_length(c, difference)
+            }),
+            false => {
+                let difference = difference(c);
+                library(c, "length", difference)
+            }
+        }),
+        "normalize" | "fast_normalize" => {
+            short(UNARY, |c| c.in_float(|c| library(c, c.name, c.args[0])))
+        }
         _ => return None,
     })
+}
+
+/// Whether a length needs no scaling. The square of a `half` is always a normal `float`.
+fn is_fast(c: &Call) -> bool {
+    c.name.starts_with("fast_") || c.element() == Number::Half
 }
 
 fn library(c: &mut Call, function: &str, vector: Value) -> Value {

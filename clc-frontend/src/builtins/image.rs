@@ -2,6 +2,7 @@
 //!
 //! The library sees every image as three-dimensional, with an array's layer as the third
 //! coordinate. Signed and unsigned colours share its functions, as the format tells them apart.
+//! A colour of `half`s, and a depth, are converted from and to a colour of `float`s.
 
 use ferrocl_abi::kernel::{Access, ImageKind};
 use ferrocl_ir::{Cast, ImageField, Op, Scalar, Space, Type, Value};
@@ -14,9 +15,13 @@ use super::{Dialect, Number, Pointee, Pointer, Ty};
 pub(super) fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
     let query = |emit: Emit| Builtin::computed(query_signature, emit);
     Some(match name {
-        "read_imagef" | "read_imagei" | "read_imageui" => Builtin::computed(read_signature, read),
-        "write_imagef" | "write_imagei" | "write_imageui" => {
-            Builtin::computed(write_signature, write)
+        "read_imagef" | "read_imageh" | "read_imagei" | "read_imageui" => {
+            Builtin::computed(read_signature, read)
+        }
+        "write_imagef" | "write_imageh" | "write_imagei" | "write_imageui" => {
+            Builtin::computed(write_signature, write).admitting(|name, _, features| {
+                name != "write_imageh" || features.has("cl_khr_fp16")
+            })
         }
         "get_image_width" => query(|c| field(c, ImageField::Width)),
         "get_image_height" => query(|c| field(c, ImageField::Height)),
@@ -57,53 +62,60 @@ fn coordinate_type(kind: ImageKind, number: Number) -> Ty {
     Ty::Number(number, (dimensions + u16::from(layered)).next_power_of_two())
 }
 
-/// The type of the colour that a function of this name reads or writes.
-fn colour_type(name: &str) -> Ty {
-    match name.split_once("image") {
-        Some((_, "f")) => Ty::Number(Number::Float, 4),
-        Some((_, "i")) => Ty::Number(Number::Int, 4),
-        _ => Ty::Number(Number::UInt, 4),
+fn kind_and_access(image: Ty) -> Option<(ImageKind, Access)> {
+    match image {
+        Ty::Image(kind, access) | Ty::DepthImage(kind, access) => Some((kind, access)),
+        _ => None,
     }
 }
 
+/// The type of the colour that a function of this name reads from or writes to `image`.
+fn colour_type(name: &str, image: Ty) -> Option<Ty> {
+    Some(match (name.split_once("image")?.1, image) {
+        ("f", Ty::DepthImage(..)) => Ty::Number(Number::Float, 1),
+        (_, Ty::DepthImage(..)) => return None,
+        ("f", _) => Ty::Number(Number::Float, 4),
+        ("h", _) => Ty::Number(Number::Half, 4),
+        ("i", _) => Ty::Number(Number::Int, 4),
+        _ => Ty::Number(Number::UInt, 4),
+    })
+}
+
 fn query_signature(name: &str, args: &[Ty]) -> Option<Signature> {
-    let &[image @ Ty::Image(kind, _)] = args else { return None };
+    let &[image] = args else { return None };
+    let (kind, _) = kind_and_access(image)?;
     let result = match (name.split_once("image_")?.1, shape(kind)) {
         ("width" | "channel_order" | "channel_data_type", _) => Ty::INT,
         ("height", (2.., _)) | ("depth", (3, _)) => Ty::INT,
         ("dim", (dimensions @ 2.., _)) => Ty::Number(Number::Int, dimensions.next_power_of_two()),
         ("array_size", (_, true)) | ("row_pitch" | "slice_pitch", _) => Ty::SIZE,
-        ("data", _) => Ty::Pointer(Pointer {
-            space: Space::Global,
-            pointee: Pointee::Number(Number::UChar, 1),
-            is_const: false,
-            is_volatile: false,
-        }),
+        ("data", _) => Ty::Pointer(Pointer::new(Space::Global, Pointee::Number(Number::UChar, 1))),
         _ => return None,
     };
     Some((result, smallvec![image]))
 }
 
 fn read_signature(name: &str, args: &[Ty]) -> Option<Signature> {
-    let params = match *args {
-        [image @ Ty::Image(kind, Access::Read | Access::ReadWrite), _] => {
+    let (&image, others) = args.split_first()?;
+    let params = match (kind_and_access(image)?, others) {
+        ((kind, Access::Read | Access::ReadWrite), [_]) => {
             smallvec![image, coordinate_type(kind, Number::Int)]
         }
-        [Ty::Image(ImageKind::D1Buffer, _), ..] => return None,
-        [image @ Ty::Image(kind, Access::Read), _, Ty::Number(given, _)] => {
+        ((ImageKind::D1Buffer, _), _) => return None,
+        ((kind, Access::Read), [_, Ty::Number(given, _)]) => {
             let number = if given.is_float() { Number::Float } else { Number::Int };
             smallvec![image, Ty::Sampler, coordinate_type(kind, number)]
         }
         _ => return None,
     };
-    Some((colour_type(name), params))
+    Some((colour_type(name, image)?, params))
 }
 
 fn write_signature(name: &str, args: &[Ty]) -> Option<Signature> {
-    let &[image @ Ty::Image(kind, Access::Write | Access::ReadWrite), ..] = args else {
-        return None;
-    };
-    Some((Ty::Void, smallvec![image, coordinate_type(kind, Number::Int), colour_type(name)]))
+    let image = *args.first()?;
+    let (kind, Access::Write | Access::ReadWrite) = kind_and_access(image)? else { return None };
+    let colour = colour_type(name, image)?;
+    Some((Ty::Void, smallvec![image, coordinate_type(kind, Number::Int), colour]))
 }
 
 fn field(c: &mut Call, field: ImageField) -> Value {
@@ -114,9 +126,7 @@ fn field(c: &mut Call, field: ImageField) -> Value {
 /// The library's arguments for a place in the image: the image, its number of dimensions, whether
 /// it has layers, and three coordinates.
 fn place(c: &mut Call, coordinates: Value) -> Vec<Value> {
-    let Ty::Image(kind, _) = c.params[0] else {
-        unreachable!("the signatures take an image first")
-    };
+    let (kind, _) = kind_and_access(c.params[0]).expect("the signatures take an image first");
     let (dimensions, layered) = shape(kind);
     let given = c.lanes_of(coordinates);
     let used = usize::from(dimensions);
@@ -129,9 +139,9 @@ fn place(c: &mut Call, coordinates: Value) -> Vec<Value> {
     vec![c.args[0], dimensions, c.int(Type::BOOL, layered.into()), c.build(&xyz)]
 }
 
-/// The part of a library function's name that says which colours it handles.
-fn colours(c: &Call) -> &'static str {
-    if c.name.ends_with('f') { "float" } else { "int" }
+/// The element type of the library's colours.
+fn colours(c: &Call) -> Number {
+    if c.name.ends_with('i') { Number::Int } else { Number::Float }
 }
 
 fn read(c: &mut Call) -> Value {
@@ -144,12 +154,17 @@ fn read(c: &mut Call) -> Value {
         }
         _ => "read_pixel",
     };
-    c.library(&format!("__{function}_{}", colours(c)), c.result.ir(), &args)
+    let (number, ty) = (colours(c), c.result.ir());
+    let symbol = format!("__{function}_{}", number.name());
+    let colour = c.library(&symbol, Type::new(number.scalar(), 4), &args);
+    let wanted = c.with_lanes(colour, ty.lanes);
+    c.cast(Cast::FloatResize, wanted, ty.scalar)
 }
 
 fn write(c: &mut Call) -> Value {
     let [_, coordinates, colour] = c.take();
     let mut args = place(c, coordinates);
-    args.push(colour);
-    c.library(&format!("__write_pixel_{}", colours(c)), Type::VOID, &args)
+    let colour = c.unless_half(colour);
+    args.push(c.with_lanes(colour, 4));
+    c.library(&format!("__write_pixel_{}", colours(c).name()), Type::VOID, &args)
 }

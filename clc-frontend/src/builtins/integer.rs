@@ -1,5 +1,8 @@
 //! Integer functions.
 
+mod bit_field;
+pub(super) mod dot_product;
+
 use ferrocl_ir::{Binary, Cast, Op, Scalar, Unary, Value};
 
 use super::Number;
@@ -19,7 +22,7 @@ pub(super) fn find(name: &str) -> Option<Builtin> {
             let (high, low) = (max(c, a, b), min(c, a, b));
             c.binary(Binary::Sub, high, low)
         }),
-        "add_sat" => integer(BINARY, add_sat),
+        "add_sat" => integer(BINARY, |c| add_sat(c, c.args[0], c.args[1], c.element().is_signed())),
         "sub_sat" => integer(BINARY, sub_sat),
         "hadd" => integer(BINARY, |c| mean(c, Binary::And, Binary::Add)),
         "rhadd" => integer(BINARY, |c| mean(c, Binary::Or, Binary::Sub)),
@@ -39,7 +42,7 @@ pub(super) fn find(name: &str) -> Option<Builtin> {
             like_operator(c, Binary::Add, product, addend)
         }),
         "upsample" => Builtin::generic(&INTEGERS[..6], &[&[Doubled, Gen, Unsigned]], upsample),
-        _ => return None,
+        _ => return bit_field::find(name).or_else(|| dot_product::find(name)),
     })
 }
 
@@ -72,14 +75,13 @@ pub(super) fn range(number: Number) -> (i128, i128) {
     (least, least + (1 << number.bits()) - 1)
 }
 
-fn add_sat(c: &mut Call) -> Value {
-    let [a, b] = c.take();
-    if c.element().is_signed() {
+fn add_sat(c: &mut Call, a: Value, b: Value, signed: bool) -> Value {
+    if signed {
         let sum = c.binary(Binary::Add, a, b);
-        return unless_overflowed(c, sum, [b, sum]);
+        return unless_overflowed(c, a, sum, [b, sum]);
     }
     let room = c.unary(Unary::Not, a);
-    let step = min(c, b, room);
+    let step = c.binary(Binary::MinU, b, room);
     c.binary(Binary::Add, a, step)
 }
 
@@ -87,21 +89,20 @@ fn sub_sat(c: &mut Call) -> Value {
     let [a, b] = c.take();
     if c.element().is_signed() {
         let difference = c.binary(Binary::Sub, a, b);
-        return unless_overflowed(c, difference, [a, b]);
+        return unless_overflowed(c, a, difference, [a, b]);
     }
     let high = max(c, a, b);
     c.binary(Binary::Sub, high, b)
 }
 
-/// `result`, or the limit on the side of the first argument if its sign is not that of `result`
-/// and the signs of `pair` differ too.
-fn unless_overflowed(c: &mut Call, result: Value, pair: [Value; 2]) -> Value {
-    let [a] = c.take();
+/// `result`, or the limit on the side of `a` if its sign is not that of `result` and the signs of
+/// `pair` differ too.
+fn unless_overflowed(c: &mut Call, a: Value, result: Value, pair: [Value; 2]) -> Value {
     let flipped = c.binary(Binary::Xor, a, result);
     let differ = c.binary(Binary::Xor, pair[0], pair[1]);
     let both = c.binary(Binary::And, flipped, differ);
     let overflowed = c.sign_bit(both);
-    let (least, greatest) = range(c.element());
+    let (least, greatest) = range(Number::integer(c.ty(a).scalar.bits(), true));
     let (least, greatest) = (c.int_like(a, least as i64), c.int_like(a, greatest as i64));
     let negative = c.sign_bit(a);
     let limit = c.select(negative, least, greatest);

@@ -89,11 +89,14 @@ pub(super) struct Builtin {
     pub since: u32,
     /// The feature that it needs.
     needs: Option<&'static str>,
-    /// Whether the device has `half` and `double`.
-    has_half: bool,
-    has_double: bool,
+    /// Whether a device has the overload with this name and these parameters.
+    admits: Admits,
+    /// What the device has.
+    features: Features,
     pub emit: Emit,
 }
+
+type Admits = fn(&str, &[Ty], Features) -> bool;
 
 enum Candidates {
     /// Each form, for each of these element types.
@@ -117,15 +120,14 @@ impl Builtin {
     }
 
     fn new(candidates: Candidates, emit: Emit) -> Builtin {
-        let (has_half, has_double) = (true, true);
         Builtin {
             candidates,
             widths: 0,
             result: None,
             since: 0,
             needs: None,
-            has_half,
-            has_double,
+            admits: |_, _, _| true,
+            features: Features::ALL,
             emit,
         }
         .widths(&[1, 2, 3, 4, 8, 16])
@@ -148,23 +150,34 @@ impl Builtin {
         Builtin { needs: Some(feature), ..self }
     }
 
+    /// For overloads that need more features than others.
+    pub fn admitting(self, admits: Admits) -> Builtin {
+        Builtin { admits, ..self }
+    }
+
     /// The overloads that this version of the language has on such a device, if it has the name.
     pub fn seen_in(self, version: u32, features: Features) -> Option<Builtin> {
         let is_seen = version >= self.since && self.needs.is_none_or(|f| features.has(f));
-        let (has_half, has_double) = (features.has("cl_khr_fp16"), features.has("cl_khr_fp64"));
-        is_seen.then_some(Builtin { has_half, has_double, ..self })
-    }
-
-    fn has(&self, number: Number) -> bool {
-        match number {
-            Number::Half => self.has_half,
-            Number::Double => self.has_double,
-            _ => true,
-        }
+        is_seen.then_some(Builtin { features, ..self })
     }
 
     /// The best overload for these arguments.
     pub fn choose(&self, name: &str, args: &[Ty]) -> Option<Signature> {
+        self.cheapest(name, args).filter(|(result, params)| {
+            let has_result = !matches!(*result, Ty::Number(number, _) if !self.has(number));
+            has_result && (self.admits)(name, params, self.features)
+        })
+    }
+
+    fn has(&self, number: Number) -> bool {
+        match number {
+            Number::Half => self.features.has("cl_khr_fp16"),
+            Number::Double => self.features.has("cl_khr_fp64"),
+            _ => true,
+        }
+    }
+
+    fn cheapest(&self, name: &str, args: &[Ty]) -> Option<Signature> {
         let (elements, forms) = match self.candidates {
             Candidates::Generic(elements, forms) => (elements, forms),
             Candidates::Computed(candidate) => {
@@ -175,13 +188,14 @@ impl Builtin {
         let mut tied = false;
         for lanes in self.likely_widths(args) {
             for form in forms.iter().filter(|form| form.len() == args.len() + 1) {
-                for &element in elements.iter().filter(|&&element| self.has(element)) {
+                for &element in elements {
                     let fill = |slot: &Slot, arg| slot.fill(element, lanes, arg, args);
                     let params = form[1..].iter().zip(args).map(|(slot, &arg)| fill(slot, arg));
                     let params: SmallVec<[Ty; 4]> = params.collect();
                     let Some(cost) = cost(args, &params) else { continue };
                     match &best {
                         Some((least, _)) if *least <= cost => tied |= *least == cost,
+                        _ if !self.has(element) => {}
                         _ => {
                             let result = self.result.unwrap_or_else(|| fill(&form[0], Ty::Void));
                             (best, tied) = (Some((cost, (result, params))), false);

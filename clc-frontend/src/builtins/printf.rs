@@ -28,13 +28,14 @@ fn signature(_: &str, args: &[Ty]) -> Option<Signature> {
 }
 
 fn printf(c: &mut Call) -> Value {
-    let (format, values) = (c.args[0], &c.args[1..]);
+    let format = c.args[0];
+    let values: Vec<Value> = c.args[1..].iter().map(|&arg| c.unless_half(arg)).collect();
     let packed_size = |ty: Type| 8 + ty.bytes().next_multiple_of(8);
     let size: u64 = values.iter().map(|&value| packed_size(c.ty(value))).sum();
     let slot = c.func.slots.push(SlotData { size: size.max(8), align: 8 });
     let start = c.emit(Op::Slot(slot), Type::ptr(Space::Private), &[]);
     let mut offset = 0;
-    for &value in values {
+    for value in values {
         let ty = c.ty(value);
         let class = match ty.scalar {
             scalar if scalar.is_float() => Class::Float,

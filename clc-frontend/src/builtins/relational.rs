@@ -73,7 +73,11 @@ fn magnitude_is(c: &mut Call, cond: Cond, bound: f64) -> Value {
 }
 
 fn is_normal(c: &mut Call) -> Value {
-    let least = if c.element().bits() == 32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
+    let least = match c.element().bits() {
+        16 => 1.0 / f64::from(1 << 14),
+        32 => f32::MIN_POSITIVE.into(),
+        _ => f64::MIN_POSITIVE,
+    };
     let finite = magnitude_is(c, Cond::FLt, f64::INFINITY);
     let tiny = magnitude_is(c, Cond::FLt, least);
     let normal = c.binary(Binary::Xor, finite, tiny);
@@ -90,9 +94,7 @@ fn reduce(c: &mut Call, op: Binary) -> Value {
 fn bitselect(c: &mut Call) -> Value {
     let ty = c.result.ir();
     let [a, b, mask] = c.take().map(|arg| c.int_bits(arg));
-    let different = c.binary(Binary::Xor, a, b);
-    let flips = c.binary(Binary::And, different, mask);
-    let bits = c.binary(Binary::Xor, a, flips);
+    let bits = c.merge_bits(a, b, mask);
     c.bits(bits, ty)
 }
 

@@ -64,10 +64,3 @@ real EXPORT(modf)(real x)
 {
     return copysign(pick(fabs(x) == INFINITY, (real)0, x - trunc(x)), x);
 }
-
-real EXPORT(nextafter)(real x, real y)
-{
-    real next = as_real(as_word(x) + pick((x < y) == (x > 0), (word)1, ~(word)0));
-    next = pick(x == 0, copysign(as_real((word)1), y), next);
-    return pick((x != x) | (y != y), x + y, pick(x == y, y, next));
-}
