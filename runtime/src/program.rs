@@ -3,11 +3,11 @@
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
-use ferrocl_compile::{Binary, BinaryKind, BuildError, Built, Executable, Header};
+use ferrocl_compile::{Binary, BinaryKind, BuildError, Built, Executable, Header, Settings};
 
 use crate::settings::SETTINGS;
 use crate::sync::Lock;
-use crate::{Context, Device, Error, Identity, Result};
+use crate::{Context, Device, Error, Identity, Result, ensure, refusal};
 
 /// Source or binaries, and the kernels that they build to.
 pub struct Program {
@@ -119,7 +119,9 @@ impl Program {
             Origin::Binaries(binaries) => self.run(devices, options, |index| {
                 Some(ferrocl_compile::build_binary(&binaries[index], options))
             }),
-            Origin::Linked => Err(Error::InvalidOperation),
+            Origin::Linked => {
+                Err(refusal!(Error::InvalidOperation, "`program` was made by linking"))
+            }
         }
     }
 
@@ -148,12 +150,19 @@ impl Program {
                 inputs.iter().filter_map(|input| input.linkable(device)).collect();
             // A device is linked if all inputs are compiled for it, and passed over if none is.
             let is_consistent = binaries.is_empty() || binaries.len() == inputs.len();
-            is_consistent.then_some(binaries).ok_or(Error::InvalidOperation)
+            ensure!(
+                is_consistent,
+                Error::InvalidOperation,
+                "only some of `input_programs` are objects or libraries for a device"
+            );
+            Ok(binaries)
         };
         let parts = devices.iter().map(parts).collect::<Result<Vec<_>>>()?;
-        if parts.iter().all(Vec::is_empty) {
-            return Err(Error::InvalidOperation);
-        }
+        ensure!(
+            parts.iter().any(|binaries| !binaries.is_empty()),
+            Error::InvalidOperation,
+            "`input_programs` has no object or library for any of the devices"
+        );
         let program = Program::new(context, devices, Origin::Linked);
         let result = program.run(&[], options, |index| {
             (!parts[index].is_empty()).then(|| ferrocl_compile::link(&parts[index], options))
@@ -188,16 +197,17 @@ impl Program {
         let mut state = self.state.lock();
         let is_busy =
             chosen.iter().any(|&index| state.builds[index].status == BuildStatus::InProgress);
-        if is_busy || state.kernel_count > 0 {
-            return Err(Error::InvalidOperation);
-        }
+        ensure!(!is_busy, Error::InvalidOperation, "another build of `program` is in progress");
+        let kernels = state.kernel_count;
+        ensure!(kernels == 0, Error::InvalidOperation, "`program` has {kernels} kernel objects");
         chosen.iter().for_each(|&index| state.builds[index].status = BuildStatus::InProgress);
         drop(state);
 
         let mut result = Ok(());
         for index in chosen {
             let mut build = Build { options: options.into(), ..Build::default() };
-            let attempt = || step(index).map_or(Ok(()), |outcome| build.record(outcome));
+            let device = &self.devices[index];
+            let attempt = || step(index).map_or(Ok(()), |outcome| build.record(outcome, device));
             if let Err(error) =
                 panic::catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(|_| {
                     build.log = "error: internal error in the compiler\n".into();
@@ -234,27 +244,28 @@ impl Program {
     /// The names of its kernels.
     pub fn kernel_names(&self) -> Result<Vec<String>> {
         let state = self.state.lock();
-        let executable =
-            state.builds.iter().find_map(Build::executable).ok_or(Error::NoExecutable)?;
-        Ok(executable.kernels().iter().map(|kernel| kernel.name().to_owned()).collect())
+        let executable = state.builds.iter().find_map(Build::executable).ok_or_else(not_built)?;
+        Ok(visible(executable).map(|kernel| kernel.name().to_owned()).collect())
     }
 
     /// Finds a kernel for each device that the program is built for, and counts a kernel object.
     pub(crate) fn attach(&self, name: &str) -> Result<Vec<Option<Arc<ferrocl_compile::Kernel>>>> {
         let mut state = self.state.lock();
         let built = state.builds.iter().filter_map(Build::executable).count();
-        let find = |build: &Build| {
-            build.executable()?.kernels().iter().find(|k| k.name() == name).cloned()
-        };
+        let find = |build: &Build| visible(build.executable()?).find(|k| k.name() == name).cloned();
         let code: Vec<_> = state.builds.iter().map(find).collect();
         let Some(first) = code.iter().flatten().next() else {
-            return Err(if built == 0 { Error::NoExecutable } else { Error::InvalidKernelName });
+            return Err(match built {
+                0 => not_built(),
+                _ => refusal!(Error::InvalidKernelName, "`program` has no kernel `{name}`"),
+            });
         };
-        if code.iter().flatten().filter(|k| k.signature().args == first.signature().args).count()
-            < built
-        {
-            return Err(Error::InvalidKernelDefinition);
-        }
+        let alike = code.iter().flatten().filter(|k| k.signature().args == first.signature().args);
+        ensure!(
+            alike.count() == built,
+            Error::InvalidKernelDefinition,
+            "kernel `{name}` is not the same for all the devices that `program` is built for"
+        );
         state.kernel_count += 1;
         Ok(code)
     }
@@ -263,6 +274,15 @@ impl Program {
     pub(crate) fn detach(&self) {
         self.state.lock().kernel_count -= 1;
     }
+}
+
+fn not_built() -> Error {
+    refusal!(Error::NoExecutable, "`program` has no executable: it was not built, or that failed")
+}
+
+/// The kernels that the application can see.
+fn visible(executable: &Executable) -> impl Iterator<Item = &Arc<ferrocl_compile::Kernel>> {
+    executable.kernels().iter().filter(|kernel| !kernel.signature().hidden)
 }
 
 impl Origin {
@@ -275,24 +295,37 @@ impl Origin {
 }
 
 impl Build {
-    fn executable(&self) -> Option<&Executable> {
+    /// Bytes of its variables in global memory.
+    pub fn variables_size(&self) -> u64 {
+        self.executable().map_or(0, Executable::variables_size)
+    }
+
+    pub(crate) fn executable(&self) -> Option<&Executable> {
         self.executable.as_deref().filter(|_| self.status == BuildStatus::Succeeded)
     }
 
-    fn record(&mut self, outcome: Outcome) -> Result<()> {
+    fn record(&mut self, outcome: Outcome, device: &Device) -> Result<()> {
         let mut log = String::new();
         let result = outcome.and_then(|built| {
             log = built.log;
             if built.binary.kind() == BinaryKind::Executable {
-                self.executable = Some(Arc::new(built.binary.executable(SETTINGS.compiler)?));
+                let sub_group_size = device.profile().sub_group_size;
+                let settings = Settings { sub_group_size, ..SETTINGS.compiler };
+                self.executable = Some(Arc::new(built.binary.executable(settings)?));
             }
             (self.status, self.binary) = (BuildStatus::Succeeded, Some(built.binary));
             Ok(())
         });
         self.log = (log + result.as_ref().err().map_or("", BuildError::log)).into();
-        result.map_err(|error| match error {
-            BuildError::InvalidOptions(_) => Error::InvalidOptions,
-            BuildError::Failed(_) => Error::BuildFailed,
+        result.map_err(|error| {
+            let first = error.log().lines().find_map(|line| line.strip_prefix("error: "));
+            let first = first.unwrap_or("see the build log");
+            match error {
+                BuildError::InvalidOptions(_) => {
+                    refusal!(Error::InvalidOptions, "`options`: {first}")
+                }
+                BuildError::Failed(_) => refusal!(Error::BuildFailed, "{first}"),
+            }
         })
     }
 }

@@ -1,11 +1,16 @@
 //! Compiled programs.
 
+mod sources;
+pub(crate) mod unit;
+
 use std::sync::{Arc, OnceLock};
 
+use ferrocl_abi::features::Features;
 use ferrocl_ir::Module;
+use unit::{Origin, Unit};
 
-use crate::build::{compiler_bug, failure, guarded, link_units, recompile_unit};
-use crate::container::{Container, StoredUnit};
+use crate::build::{compiler_bug, failure, guarded, link_units};
+use crate::container::{Container, Language, StoredUnit, features_of_version_1};
 use crate::thread::on_compile_thread;
 use crate::{BuildError, Executable, Settings};
 
@@ -23,15 +28,6 @@ struct Contents {
     /// Of an executable: the units and what they need of the built-in library, linked.
     linked: Option<Arc<Module>>,
     bytes: OnceLock<Vec<u8>>,
-}
-
-/// One compiled source, with all that it takes to compile it again.
-#[derive(Debug)]
-pub(crate) struct Unit {
-    pub options: String,
-    /// Preprocessed, so that it needs no other file.
-    pub source: Vec<u8>,
-    pub module: Module,
 }
 
 /// How far a [`Binary`] is linked.
@@ -85,6 +81,11 @@ impl Binary {
         self.0.linked.as_deref()
     }
 
+    /// The line of source that a location in [`Binary::module`] names, if its text is known.
+    pub fn source_line(&self, file: u16, line: u32) -> Option<String> {
+        sources::line(self.units(), self.module()?.files.get(usize::from(file))?, line)
+    }
+
     /// The stored form, which is made on first use.
     pub fn to_bytes(&self) -> &[u8] {
         self.0.bytes.get_or_init(|| {
@@ -92,11 +93,7 @@ impl Binary {
                 postcard::to_allocvec(&unit.module).expect("every module has an encoding")
             };
             let encoded: Vec<Vec<u8>> = self.units().iter().map(encode).collect();
-            let units = self.units().iter().zip(&encoded).map(|(unit, ir)| StoredUnit {
-                options: &unit.options,
-                source: &unit.source,
-                ir,
-            });
+            let units = self.units().iter().zip(&encoded).map(|(unit, ir)| store(unit, ir));
             Container { fingerprint: FINGERPRINT, kind: self.kind(), units: units.collect() }
                 .write()
         })
@@ -105,15 +102,26 @@ impl Binary {
     /// Reads the stored form, of this release or an earlier one.
     pub fn from_bytes(bytes: &[u8]) -> Result<Binary, BinaryError> {
         let container = Container::read(bytes)?;
-        let open = || {
-            let units = container.units.iter().map(|unit| match container.fingerprint {
-                FINGERPRINT => decode(unit).ok_or(BinaryError::Damaged),
-                _ => Ok(recompile_unit(unit.source, unit.options)?),
+        let open = |unstated: Features| {
+            let units = container.units.iter().map(|unit| {
+                let (features, origin) = (unit.features.unwrap_or(unstated), origin(unit)?);
+                if container.fingerprint != FINGERPRINT {
+                    return Ok(Unit::rebuild(features, unit.options, origin)?);
+                }
+                let module = decode(unit.ir).ok_or(BinaryError::Damaged)?;
+                Ok(Arc::new(Unit { features, options: unit.options.to_owned(), origin, module }))
             });
-            let linked = link_units(container.kind, units.collect::<Result<_, _>>()?);
+            let linked = link_units(container.kind, units.collect::<Result<_, BinaryError>>()?);
             Ok(linked.map_err(|errors| failure(&errors, None, ""))?)
         };
-        on_compile_thread(open).map_err(compiler_bug)?
+        // Units of version 1 link best with new ones if their pointers are generic too. But a few
+        // programs are valid only without today's features.
+        let is_version_1 = container.units.iter().any(|unit| unit.features.is_none());
+        let open_somehow = || match open(Features::ALL) {
+            Err(BinaryError::Rebuild(_)) if is_version_1 => open(features_of_version_1()),
+            result => result,
+        };
+        on_compile_thread(open_somehow).map_err(compiler_bug)?
     }
 
     /// The kernels of a binary of the kind [`BinaryKind::Executable`]. It fails if the program
@@ -131,8 +139,20 @@ impl Binary {
     }
 }
 
-fn decode(unit: &StoredUnit) -> Option<Arc<Unit>> {
-    let module: Module = postcard::from_bytes(unit.ir).ok()?;
-    ferrocl_ir::verify(&module).ok()?;
-    Some(Arc::new(Unit { options: unit.options.to_owned(), source: unit.source.to_vec(), module }))
+fn store<'a>(unit: &'a Unit, ir: &'a [u8]) -> StoredUnit<'a> {
+    let (language, source, constants) = match &unit.origin {
+        Origin::C { preprocessed, .. } => (Language::C, &preprocessed[..], Vec::new()),
+    };
+    let (features, options) = (Some(unit.features), &unit.options);
+    StoredUnit { language, features, options, source, constants, ir }
+}
+
+fn origin(unit: &StoredUnit) -> Result<Origin, BinaryError> {
+    Ok(match unit.language {
+        Language::C => Origin::C { preprocessed: unit.source.to_vec(), written: None },
+    })
+}
+
+fn decode(ir: &[u8]) -> Option<Module> {
+    postcard::from_bytes(ir).ok().filter(|module| ferrocl_ir::verify(module).is_ok())
 }

@@ -1,19 +1,21 @@
 //! Compiling and linking programs.
 
+use std::borrow::Cow;
 use std::fs;
 use std::sync::Arc;
 
-use clc_frontend::{Includes, Options};
+use clc_frontend::Includes;
+use ferrocl_abi::features::Features;
 use ferrocl_ir::Module;
 use ferrocl_ir::link::{self, LinkError};
 
-use crate::binary::Unit;
+use crate::binary::unit::{Unit, Written, parse_options};
 use crate::link_log::{self, Source};
 use crate::thread::on_compile_thread;
 use crate::{Binary, BinaryKind};
 
 /// What diagnostics call source that came with no name.
-const UNNAMED: &str = "program.cl";
+pub(crate) const UNNAMED: &str = "program.cl";
 
 /// `#include` passes over a file of more bytes than this.
 const MAX_INCLUDED_SIZE: u64 = 256 << 20;
@@ -25,6 +27,55 @@ pub struct Header<'a> {
     pub name: &'a str,
     /// The contents.
     pub source: &'a [u8],
+}
+
+/// What a unit is compiled from.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Input<'a> {
+    /// OpenCL C.
+    Source {
+        /// What diagnostics call it, if it comes from a file.
+        path: Option<&'a str>,
+        /// Its text.
+        text: &'a [u8],
+        /// What it can include apart from files.
+        headers: &'a [Header<'a>],
+    },
+}
+
+impl Input<'_> {
+    /// Compiles it to an object, for a device with these features.
+    pub fn compile(self, options: &str, features: Features) -> Result<Built, BuildError> {
+        self.make(BinaryKind::Object, options, features)
+    }
+
+    /// Compiles and links it to an executable, for a device with these features.
+    pub fn build(self, options: &str, features: Features) -> Result<Built, BuildError> {
+        self.make(BinaryKind::Executable, options, features)
+    }
+
+    fn make(
+        self,
+        kind: BinaryKind,
+        options: &str,
+        features: Features,
+    ) -> Result<Built, BuildError> {
+        guarded(|| {
+            let ((unit, log), source) = match self {
+                Input::Source { path, text, headers } => {
+                    let name = path.unwrap_or(UNNAMED);
+                    let written = Written { name: name.to_owned(), text: text.to_vec() };
+                    let compiled = Unit::from_c(features, options, written, &Search { headers })?;
+                    (compiled, Some(Source { name, text }))
+                }
+            };
+            match link_units(kind, vec![unit]) {
+                Ok(binary) => Ok(Built { binary, log }),
+                Err(errors) => Err(failure(&errors, source, &log)),
+            }
+        })
+    }
 }
 
 /// A successful build.
@@ -57,10 +108,7 @@ impl BuildError {
 
 /// Compiles source to an object.
 pub fn compile(source: &[u8], options: &str, headers: &[Header]) -> Result<Built, BuildError> {
-    guarded(|| {
-        let (unit, log) = compile_unit(UNNAMED, source, options, &Search { headers })?;
-        Ok(Built { binary: Binary::new(BinaryKind::Object, vec![unit], None), log })
-    })
+    Input::Source { path: None, text: source, headers }.compile(options, Features::ALL)
 }
 
 /// Links objects and libraries to an executable, or with `-create-library` to a library.
@@ -78,19 +126,13 @@ pub fn build(source: &[u8], options: &str) -> Result<Built, BuildError> {
 
 /// Like [`build`], for the source of the file at `path`.
 pub fn build_named(path: &str, source: &[u8], options: &str) -> Result<Built, BuildError> {
-    guarded(|| {
-        let (unit, log) = compile_unit(path, source, options, &Search { headers: &[] })?;
-        match link_units(BinaryKind::Executable, vec![unit]) {
-            Ok(binary) => Ok(Built { binary, log }),
-            Err(errors) => Err(failure(&errors, Some(Source { name: path, text: source }), &log)),
-        }
-    })
+    Input::Source { path: Some(path), text: source, headers: &[] }.build(options, Features::ALL)
 }
 
 /// Makes an executable of a binary of any kind. The options are those of [`build`]: they are
 /// checked, but the code is compiled already.
 pub fn build_binary(binary: &Binary, options: &str) -> Result<Built, BuildError> {
-    parse_options(options)?;
+    parse_options(options, Features::ALL)?;
     match binary.kind() {
         BinaryKind::Executable => Ok(Built { binary: binary.clone(), log: String::new() }),
         BinaryKind::Object | BinaryKind::Library => link(std::slice::from_ref(binary), ""),
@@ -108,32 +150,25 @@ pub(crate) fn compiler_bug(reason: impl std::fmt::Display) -> BuildError {
     BuildError::Failed(format!("error: internal compiler error: {reason}\n"))
 }
 
-/// Compiles a unit again from what a stored binary holds.
-pub(crate) fn recompile_unit(source: &[u8], options: &str) -> Result<Arc<Unit>, BuildError> {
-    // A warning that is new since the binary was made must not stop it from opening.
-    let parsed = parse_options(&format!("{options} -w"))?;
-    let output = clc_frontend::compile(source, UNNAMED, &parsed, &clc_frontend::NoIncludes);
-    let module = output.module.ok_or(BuildError::Failed(output.log))?;
-    Ok(Arc::new(Unit { options: options.to_owned(), source: source.to_vec(), module }))
-}
-
-fn compile_unit(
-    name: &str,
-    source: &[u8],
-    options: &str,
-    includes: &dyn Includes,
-) -> Result<(Arc<Unit>, String), BuildError> {
-    let output = clc_frontend::compile(source, name, &parse_options(options)?, includes);
-    let Some(module) = output.module else { return Err(BuildError::Failed(output.log)) };
-    let unit = Unit { options: options.to_owned(), source: output.preprocessed, module };
-    Ok((Arc::new(unit), output.log))
+/// What a linked program calls a file of its unit at `index`. Sources without names get numbers.
+pub(crate) fn file_name_in(index: usize, file: &str) -> Cow<'_, str> {
+    match file {
+        UNNAMED if index > 0 => format!("program-{}.cl", index + 1).into(),
+        _ => file.into(),
+    }
 }
 
 pub(crate) fn link_units(
     kind: BinaryKind,
     units: Vec<Arc<Unit>>,
 ) -> Result<Binary, Vec<LinkError>> {
-    let modules: Vec<&Module> = units.iter().map(|unit| &unit.module).collect();
+    let mut modules: Vec<_> = units.iter().map(|unit| Cow::Borrowed(&unit.module)).collect();
+    for (index, module) in modules.iter_mut().enumerate().skip(1) {
+        for file in &mut module.to_mut().files {
+            *file = file_name_in(index, file).into_owned();
+        }
+    }
+    let modules: Vec<&Module> = modules.iter().map(|module| &**module).collect();
     let linked = match kind {
         BinaryKind::Executable => Some(Arc::new(link::link(&modules, &ferrocl_builtins::load)?)),
         BinaryKind::Object | BinaryKind::Library => link::check_exports(&modules).map(|()| None)?,
@@ -143,10 +178,6 @@ pub(crate) fn link_units(
 
 pub(crate) fn failure(errors: &[LinkError], source: Option<Source>, log: &str) -> BuildError {
     BuildError::Failed(log.to_owned() + &link_log::render(errors, source))
-}
-
-fn parse_options(options: &str) -> Result<Options, BuildError> {
-    Options::parse(options).map_err(|error| BuildError::InvalidOptions(format!("error: {error}\n")))
 }
 
 /// Gives the kind of binary that is asked for. The maths options only permit, so they change
@@ -160,7 +191,7 @@ fn parse_link_options(options: &str) -> Result<BinaryKind, BuildError> {
     let (own, others): (Vec<&str>, Vec<&str>) = options
         .split_whitespace()
         .partition(|word| [CREATE_LIBRARY, ENABLE_OPTIONS, NO_SIGNED_ZEROS].contains(word));
-    parse_options(&others.join(" "))?;
+    parse_options(&others.join(" "), Features::ALL)?;
     if own.contains(&CREATE_LIBRARY) {
         Ok(BinaryKind::Library)
     } else if own.contains(&ENABLE_OPTIONS) {

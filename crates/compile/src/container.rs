@@ -3,14 +3,14 @@
 //! Every later release must read what any release wrote, so the layout is spelled out here and
 //! owes nothing to a serialisation library. A change needs a new version, beside the old reader.
 
+use ferrocl_abi::features::Features;
+
 use crate::{BinaryError, BinaryKind};
 
 const MAGIC: &[u8; 8] = b"FerroCL\0";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const KINDS: [BinaryKind; 3] = [BinaryKind::Object, BinaryKind::Library, BinaryKind::Executable];
-
-/// The language of a unit's source.
-const OPENCL_C: u32 = 0;
+const LANGUAGES: [Language; 1] = [Language::C];
 
 /// The parts of a program binary.
 pub(crate) struct Container<'a> {
@@ -21,20 +21,38 @@ pub(crate) struct Container<'a> {
 }
 
 pub(crate) struct StoredUnit<'a> {
+    pub language: Language,
+    /// Version 1 does not say.
+    pub features: Option<Features>,
     pub options: &'a str,
     pub source: &'a [u8],
+    /// The ids and bits of the specialisation constants that were set.
+    pub constants: Vec<(u32, u64)>,
     pub ir: &'a [u8],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Language {
+    C,
 }
 
 impl<'a> Container<'a> {
     pub fn write(&self) -> Vec<u8> {
         let mut body = self.fingerprint.to_vec();
-        let kind = KINDS.iter().take_while(|&&kind| kind != self.kind).count();
-        body.extend((kind as u32).to_le_bytes());
+        body.extend(number_of(self.kind, &KINDS).to_le_bytes());
         body.extend((self.units.len() as u32).to_le_bytes());
         for unit in &self.units {
-            body.extend(OPENCL_C.to_le_bytes());
-            for field in [unit.options.as_bytes(), unit.source, unit.ir] {
+            let features = unit.features.unwrap_or_default();
+            body.extend(number_of(unit.language, &LANGUAGES).to_le_bytes());
+            body.extend(features.version().to_le_bytes());
+            let names = names_of(features).collect::<Vec<_>>().join(" ");
+            let mut constants = Vec::new();
+            for (id, bits) in &unit.constants {
+                constants.extend(id.to_le_bytes().into_iter().chain(bits.to_le_bytes()));
+            }
+            for field in
+                [names.as_bytes(), unit.options.as_bytes(), unit.source, &constants, unit.ir]
+            {
                 body.extend((field.len() as u64).to_le_bytes());
                 body.extend_from_slice(field);
             }
@@ -44,29 +62,88 @@ impl<'a> Container<'a> {
 
     pub fn read(bytes: &'a [u8]) -> Result<Container<'a>, BinaryError> {
         let mut reader = Reader(bytes.strip_prefix(MAGIC).ok_or(BinaryError::Foreign)?);
-        match reader.word().ok_or(BinaryError::Damaged)? {
-            VERSION => reader.version_1().ok_or(BinaryError::Damaged),
-            version => Err(BinaryError::Version(version)),
-        }
+        let unit = match reader.word().ok_or(BinaryError::Damaged)? {
+            1 => Reader::unit_of_version_1,
+            2 => Reader::unit_of_version_2,
+            version => return Err(BinaryError::Version(version)),
+        };
+        reader.container(unit).ok_or(BinaryError::Damaged)
     }
+}
+
+/// The features that the device had when version 1 was written.
+pub(crate) fn features_of_version_1() -> Features {
+    const NAMES: &str = "cl_khr_3d_image_writes cl_khr_byte_addressable_store cl_khr_fp64 \
+        cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics cl_khr_icd \
+        cl_khr_image2d_from_buffer cl_khr_int64_base_atomics cl_khr_int64_extended_atomics \
+        cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics \
+        cl_khr_suggested_local_work_size __opencl_c_3d_image_writes \
+        __opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst \
+        __opencl_c_atomic_scope_all_devices __opencl_c_atomic_scope_device __opencl_c_fp64 \
+        __opencl_c_images __opencl_c_int64 __opencl_c_read_write_images";
+    features_named(300, NAMES)
+}
+
+fn names_of(features: Features) -> impl Iterator<Item = &'static str> {
+    features.extensions().chain(features.language_features()).map(|feature| feature.name)
+}
+
+fn features_named(version: u32, names: &str) -> Features {
+    let lacking = names_of(Features::ALL).filter(|&name| !names.split(' ').any(|had| had == name));
+    lacking.fold(Features::ALL.up_to(version), Features::without)
+}
+
+fn number_of<T: PartialEq>(item: T, list: &[T]) -> u32 {
+    list.iter().take_while(|&other| *other != item).count() as u32
 }
 
 /// The bytes that are not yet read.
 struct Reader<'a>(&'a [u8]);
 
 impl<'a> Reader<'a> {
-    fn version_1(&mut self) -> Option<Container<'a>> {
+    fn container(
+        &mut self,
+        unit: fn(&mut Self) -> Option<StoredUnit<'a>>,
+    ) -> Option<Container<'a>> {
         self.word().filter(|&checksum| checksum == crc32fast::hash(self.0))?;
         let fingerprint = self.array()?;
         let kind = *KINDS.get(self.word()? as usize)?;
-        let units = (0..self.word()?).map(|_| self.unit()).collect::<Option<_>>()?;
+        let units = (0..self.word()?).map(|_| unit(self)).collect::<Option<_>>()?;
         self.0.is_empty().then_some(Container { fingerprint, kind, units })
     }
 
-    fn unit(&mut self) -> Option<StoredUnit<'a>> {
-        self.word().filter(|&language| language == OPENCL_C)?;
-        let options = str::from_utf8(self.field()?).ok()?;
-        Some(StoredUnit { options, source: self.field()?, ir: self.field()? })
+    fn unit_of_version_1(&mut self) -> Option<StoredUnit<'a>> {
+        Some(StoredUnit {
+            language: self.word().filter(|&language| language == 0).map(|_| Language::C)?,
+            features: None,
+            options: self.text()?,
+            source: self.field()?,
+            constants: Vec::new(),
+            ir: self.field()?,
+        })
+    }
+
+    fn unit_of_version_2(&mut self) -> Option<StoredUnit<'a>> {
+        Some(StoredUnit {
+            language: *LANGUAGES.get(self.word()? as usize)?,
+            features: Some(features_named(self.word()?, self.text()?)),
+            options: self.text()?,
+            source: self.field()?,
+            constants: Reader(self.field()?).constants()?,
+            ir: self.field()?,
+        })
+    }
+
+    fn constants(mut self) -> Option<Vec<(u32, u64)>> {
+        let mut constants = Vec::new();
+        while !self.0.is_empty() {
+            constants.push((self.word()?, u64::from_le_bytes(self.array()?)));
+        }
+        Some(constants)
+    }
+
+    fn text(&mut self) -> Option<&'a str> {
+        str::from_utf8(self.field()?).ok()
     }
 
     fn field(&mut self) -> Option<&'a [u8]> {

@@ -2,6 +2,9 @@
 //!
 //! The kernels and exported symbols are copied first, in order, and then whatever a copied symbol
 //! refers to. So what nothing reaches is dropped, and may name symbols that do not exist.
+//!
+//! Code names a hidden kernel by a string, which is the contents of an internal variable with the
+//! kernel's own name. Units may use the same names, so both get their unit's number.
 
 use std::collections::hash_map::Entry;
 use std::ops::Deref;
@@ -154,6 +157,8 @@ struct Linker<'a> {
     public: FxHashMap<String, Symbol>,
     /// For each unit, where each of its files is in the output.
     files: Vec<Vec<u16>>,
+    /// For each unit, the names of its hidden kernels.
+    hidden: Vec<FxHashSet<String>>,
     /// The definitions that the output has room for, in the order of their ids there.
     functions: Vec<(usize, FuncId)>,
     globals: Vec<(usize, GlobalId)>,
@@ -170,6 +175,7 @@ impl<'a> Linker<'a> {
             library,
             public: FxHashMap::default(),
             files: Vec::new(),
+            hidden: Vec::new(),
             functions: Vec::new(),
             globals: Vec::new(),
             indices: FxHashMap::default(),
@@ -192,6 +198,9 @@ impl<'a> Linker<'a> {
             u16::try_from(index).unwrap_or(0)
         });
         self.files.push(files.collect());
+        let is_hidden = |func: &&Function| func.kernel.as_ref().is_some_and(|kernel| kernel.hidden);
+        let hidden = module.functions.values().filter(is_hidden);
+        self.hidden.push(hidden.map(|func| func.name.clone()).collect());
 
         for (item, name, linkage) in items(&module) {
             if !matches!(linkage, Linkage::Export | Linkage::Weak) {
@@ -259,20 +268,26 @@ impl<'a> Linker<'a> {
         }
         let found = *self.public.get(name).ok_or(Problem::Undefined)?;
         let home = &self.units[found.unit];
-        if linkage == Linkage::Weak && describe(home, found.item).1 == Linkage::Weak {
+        let is_function = matches!(symbol.item, Item::Function(_));
+        if is_function && linkage == Linkage::Weak && describe(home, found.item).1 == Linkage::Weak
+        {
             // C lets each unit have an inline definition of its own.
             return Ok(symbol);
         }
-        let alike = match (symbol.item, found.item) {
-            (Item::Function(a), Item::Function(b)) => {
+        let is_alike = |found: &Symbol| match (symbol.item, found.item, &self.units[found.unit]) {
+            (Item::Function(a), Item::Function(b), home) => {
                 let (a, b) = (&module.functions[a], &home.functions[b]);
                 let types = |f: &Function| f.params().iter().map(|&p| f.ty(p)).collect::<Vec<_>>();
                 a.result == b.result && types(a) == types(b)
             }
-            (Item::Global(a), Item::Global(b)) => module.globals[a].space == home.globals[b].space,
+            (Item::Global(a), Item::Global(b), home) => {
+                module.globals[a].space == home.globals[b].space
+            }
             _ => false,
         };
-        if alike { Ok(found) } else { Err(Problem::Mismatch) }
+        // A kernel that takes a struct has a version for callers, who may not know it for a kernel.
+        let for_callers = || self.public.get(&format!("{name}.called")).copied().filter(is_alike);
+        Some(found).filter(is_alike).or_else(for_callers).ok_or(Problem::Mismatch)
     }
 
     fn copy_reserved(&mut self) {
@@ -289,8 +304,14 @@ impl<'a> Linker<'a> {
         }
     }
 
+    /// The new name of a hidden kernel, and of the variable that spells it, outside the first unit.
+    fn hidden_name(&self, unit: usize, name: &str) -> Option<String> {
+        (unit > 0 && self.hidden[unit].contains(name)).then(|| format!("{name}.unit{unit}"))
+    }
+
     fn copy_function(&mut self, unit: usize, id: FuncId) -> Function {
         let mut func = self.units[unit].functions[id].clone();
+        func.name = self.hidden_name(unit, &func.name).unwrap_or(func.name);
         Cfg::new(&func).clear_unreachable(&mut func);
         for &value in func.blocks.values().flat_map(|block| &block.insts) {
             let inst = &mut func.values[value];
@@ -310,6 +331,10 @@ impl<'a> Linker<'a> {
 
     fn copy_global(&mut self, unit: usize, id: GlobalId) -> Global {
         let mut global = self.units[unit].globals[id].clone();
+        if let Some(name) = self.hidden_name(unit, &global.name) {
+            (global.size, global.init) = (name.len() as u64 + 1, name.clone().into_bytes());
+            (global.name, global.relocations) = (name, Vec::new());
+        }
         for target in global.relocations.iter_mut().map(|relocation| &mut relocation.target) {
             *target = GlobalId::new(self.resolve(unit, Item::Global(*target), Loc::default()));
         }

@@ -300,7 +300,7 @@ fn query_build(build: &Build, name: u32) -> Result<Info> {
             Some(BinaryKind::Library) => cl::PROGRAM_BINARY_TYPE_LIBRARY,
             Some(BinaryKind::Executable) => cl::PROGRAM_BINARY_TYPE_EXECUTABLE,
         }),
-        cl::PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => info(0usize),
+        cl::PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => info(build.variables_size() as usize),
         _ => Err(cl::INVALID_VALUE),
     }
 }
