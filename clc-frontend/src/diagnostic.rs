@@ -10,6 +10,7 @@ use crate::source::{Pos, Sources};
 use crate::{Options, limits, token};
 
 /// The messages of one compilation.
+#[derive(Clone)]
 pub struct Diagnostics {
     messages: Vec<Message>,
     errors: usize,
@@ -18,6 +19,7 @@ pub struct Diagnostics {
     warning: Option<Severity>,
 }
 
+#[derive(Clone)]
 struct Message {
     severity: Severity,
     pos: Pos,
@@ -45,6 +47,15 @@ impl Diagnostics {
     pub fn warning(&mut self, pos: Pos, text: impl Into<String>) {
         if let Some(severity) = self.warning {
             self.add(Message { severity, pos, text: text.into(), related: None });
+        }
+    }
+
+    /// Adds the first error of another attempt as a note, after `reason`.
+    pub fn note_of(&mut self, attempt: &Diagnostics, reason: &str) {
+        let error = attempt.messages.iter().find(|message| message.severity == Severity::Error);
+        if let Some(error) = error.filter(|_| self.warning.is_some()) {
+            let text = format!("{reason}: {}", error.text);
+            self.messages.push(Message { severity: Severity::Note, text, ..*error });
         }
     }
 

@@ -35,6 +35,7 @@ use source::Sources;
 use symbol::Symbols;
 use syntax::Pragmas;
 
+pub use builtins::direct as builtin;
 use options::Standard;
 pub use options::{Define, OptionError, Options};
 
@@ -100,10 +101,24 @@ fn translate(
     });
     let preprocessed = preprocessed.ok()?;
     let pragmas = Pragmas::extract(&mut tokens, &symbols);
-    let unit = syntax::parse(arena, &tokens, &symbols, options.standard, diagnostics)?;
-    let input =
-        sema::Input { arena, options, tokens: &tokens, symbols: &symbols, pragmas: &pragmas };
-    let program = sema::check(input, unit, diagnostics);
-    let places = (!options.library).then_some((&tokens[..], &*sources));
-    (!diagnostics.has_errors()).then(|| (lower::lower(&program, places), preprocessed))
+    let make = |options: &Options, diagnostics: &mut Diagnostics| {
+        let (arena, tokens, symbols) = (&Bump::new(), &tokens[..], &symbols);
+        let unit = syntax::parse(arena, tokens, symbols, options, diagnostics)?;
+        let input = sema::Input { arena, options, tokens, symbols, pragmas: &pragmas };
+        let program = sema::check(input, unit, diagnostics);
+        let places = (!options.library).then_some((tokens, &*sources));
+        (!diagnostics.has_errors()).then(|| lower::lower(&program, places))
+    };
+    // Most devices of OpenCL 3.0 lack the generic address space, and a program written for them may
+    // take `int *` for `private int *`, or `pipe` for a name.
+    let fallback = options.without_generic_space().filter(|_| !diagnostics.has_errors());
+    let fallback = fallback.map(|options| (options, diagnostics.clone()));
+    let module = make(options, diagnostics).or_else(|| {
+        let (options, mut second) = fallback?;
+        let module = make(&options, &mut second)?;
+        second.note_of(diagnostics, "built without the generic address space, which would cause");
+        *diagnostics = second;
+        Some(module)
+    })?;
+    Some((module, preprocessed))
 }

@@ -42,3 +42,6 @@ pub const REPEATED_INITIALISERS: usize = 1 << 20;
 
 /// Overloads of one name.
 pub const OVERLOADS: usize = 1024;
+
+/// Uses of captured variables, counting each block that one passes through.
+pub const CAPTURES: usize = 1 << 20;

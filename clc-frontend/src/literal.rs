@@ -5,7 +5,14 @@ use thiserror::Error;
 /// What a number's spelling says.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
-    Integer { value: u64, decimal: bool, unsigned: bool, long: bool },
+    Integer {
+        value: u64,
+        decimal: bool,
+        unsigned: bool,
+        long: bool,
+    },
+    /// The bits of a `half`.
+    Half(u16),
     Float(f32),
     Double(f64),
 }
@@ -16,8 +23,7 @@ pub enum LiteralError {
     Malformed(String),
     #[error("integer `{0}` is too large for any type")]
     TooLarge(String),
-    #[error("`half` constants need the extension cl_khr_fp16, which this device does not have")]
-    Half,
+
     #[error("empty character constant")]
     EmptyChar,
     #[error("escape sequence is incomplete or out of range")]
@@ -53,7 +59,10 @@ fn float(text: &str, hex: bool, single: bool) -> Result<Number, LiteralError> {
     let (digits, single) = match text.as_bytes() {
         [.., b'f' | b'F'] => (&text[..text.len() - 1], true),
         [.., b'l' | b'L'] => (&text[..text.len() - 1], false),
-        [.., b'h' | b'H'] => return Err(LiteralError::Half),
+        [.., b'h' | b'H'] => {
+            let bits = half(&text[..text.len() - 1], hex);
+            return bits.map(Number::Half).ok_or_else(|| LiteralError::Malformed(text.to_owned()));
+        }
         _ => (text, single),
     };
     let number = match (hex, single) {
@@ -67,6 +76,23 @@ fn float(text: &str, hex: bool, single: bool) -> Result<Number, LiteralError> {
         }
     };
     number.ok_or_else(|| LiteralError::Malformed(text.to_owned()))
+}
+
+fn half(digits: &str, hex: bool) -> Option<u16> {
+    if hex {
+        return hex_float(&digits[2..], 11, 5).map(|bits| bits as u16);
+    }
+    let value: f64 = digits.parse().ok()?;
+    // The `f64` may be a tie between two halves where the decimal is not, so their digits decide.
+    // Such a tie has far fewer than 60.
+    let significant = |text: &str| {
+        let mantissa = text.split(['e', 'E']).next().unwrap_or(text).replace('.', "");
+        mantissa.trim_matches('0').to_owned()
+    };
+    let bias = significant(digits).cmp(&significant(&format!("{value:.60e}"))) as i64;
+    let (exponent, fraction) = (value.to_bits() >> 52, value.to_bits() & ((1 << 52) - 1));
+    let mantissa = (4 * (1 << 52 | fraction)).wrapping_add_signed(bias);
+    Some(nearest(mantissa, exponent as i64 - 1077, 11, 5) as u16)
 }
 
 /// The bits of the nearest number that has `precision` significant bits.
@@ -93,13 +119,18 @@ fn hex_float(text: &str, precision: i64, exponent_bits: u32) -> Option<u64> {
             exponent += 4;
         }
     }
+    Some(nearest(mantissa, exponent, precision, exponent_bits))
+}
+
+/// The bits of `mantissa * 2^exponent`, rounded to even.
+fn nearest(mantissa: u64, exponent: i64, precision: i64, exponent_bits: u32) -> u64 {
     if mantissa == 0 {
-        return Some(0);
+        return 0;
     }
     let bias = (1 << (exponent_bits - 1)) - 1;
     let top = (exponent + i64::from(mantissa.ilog2())).max(1 - bias);
     if top > bias {
-        return Some(((1 << exponent_bits) - 1) << (precision - 1));
+        return ((1 << exponent_bits) - 1) << (precision - 1);
     }
     let wide = u128::from(mantissa);
     let rounded = match top - (precision - 1) - exponent {
@@ -108,7 +139,7 @@ fn hex_float(text: &str, precision: i64, exponent_bits: u32) -> Option<u64> {
         _ => 0,
     };
     // The leading bit, and any carry from rounding, add to the exponent field.
-    Some((((top + bias - 1) as u64) << (precision - 1)) + rounded as u64)
+    (((top + bias - 1) as u64) << (precision - 1)) + rounded as u64
 }
 
 /// The value of a character constant, which is an `int`.
@@ -194,6 +225,25 @@ mod tests {
         }
         assert_eq!(number("0x1.fffffffffffffp1023", false), Ok(Number::Double(f64::MAX)));
         assert_eq!(number("0x.8p-1073", false), Ok(Number::Double(f64::from_bits(1))));
+    }
+
+    #[test]
+    fn halves_round_once() {
+        for (text, bits) in [
+            ("0.0h", 0),
+            ("1.0H", 0x3c00),
+            ("0x1.ffcp15h", 0x7bff),
+            ("65519.9h", 0x7bff),
+            ("65520.0h", 0x7c00),
+            ("1e999h", 0x7c00),
+            ("2049.0h", 0x6800),
+            ("2049.00000000000000000001h", 0x6801),
+            ("2051.0h", 0x6802),
+            ("2050.99999999999999999999h", 0x6801),
+            ("6e-8h", 1),
+        ] {
+            assert_eq!(number(text, false), Ok(Number::Half(bits)), "{text}");
+        }
     }
 
     #[test]

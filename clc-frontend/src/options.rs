@@ -1,6 +1,16 @@
 //! The options of `clBuildProgram` and `clCompileProgram`.
 
+use ferrocl_abi::features::Features;
 use thiserror::Error;
+
+// The features that change the language itself.
+pub const GENERIC_SPACE: &str = "__opencl_c_generic_address_space";
+pub const GLOBAL_VARIABLES: &str = "__opencl_c_program_scope_global_variables";
+pub const PIPES: &str = "__opencl_c_pipes";
+pub const DEVICE_ENQUEUE: &str = "__opencl_c_device_enqueue";
+pub const IMAGES: &str = "__opencl_c_images";
+pub const FP16: &str = "cl_khr_fp16";
+pub const FP64: &str = "cl_khr_fp64";
 
 /// A version of OpenCL C.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,8 +22,12 @@ pub enum Standard {
     /// `-cl-std=CL1.2`, which is what a program gets unless it asks.
     #[default]
     Cl12,
+    /// `-cl-std=CL2.0`
+    Cl20,
     /// `-cl-std=CL3.0`
     Cl30,
+    /// `-cl-std=CL3.1`
+    Cl31,
 }
 
 impl Standard {
@@ -23,7 +37,9 @@ impl Standard {
             Standard::Cl10 => 100,
             Standard::Cl11 => 110,
             Standard::Cl12 => 120,
+            Standard::Cl20 => 200,
             Standard::Cl30 => 300,
+            Standard::Cl31 => 310,
         }
     }
 }
@@ -45,6 +61,8 @@ pub struct Options {
     /// `-I`, in order.
     pub(crate) include_folders: Vec<String>,
     pub(crate) standard: Standard,
+    /// What the device has.
+    pub(crate) features: Features,
     pub(crate) no_warnings: bool,
     pub(crate) warnings_are_errors: bool,
     pub(crate) single_precision_constant: bool,
@@ -67,7 +85,7 @@ pub enum OptionError {
     #[error("build option `{0}` needs a value")]
     MissingValue(String),
     /// `-cl-std` names a version that the device does not have.
-    #[error("OpenCL C version `{0}` is not supported; use CL1.1, CL1.2 or CL3.0")]
+    #[error("OpenCL C version `{0}` is not supported by this device")]
     Standard(String),
     /// A quotation mark has no partner.
     #[error("a quotation mark in the build options is not closed")]
@@ -78,7 +96,12 @@ impl Options {
     /// Reads options that are separated by white space. Double quotes group words, and `\"` is a
     /// quotation mark.
     pub fn parse(text: &str) -> Result<Options, OptionError> {
-        let mut options = Options::default();
+        Options::parse_for(text, Features::ALL)
+    }
+
+    /// Like [`Options::parse`], for a device that has only these features.
+    pub fn parse_for(text: &str, features: Features) -> Result<Options, OptionError> {
+        let mut options = Options { features, ..Options::default() };
         let mut words = split(text)?.into_iter();
         while let Some(word) = words.next() {
             let Some(flag @ ("-D" | "-U" | "-I")) = word.get(..2) else {
@@ -103,10 +126,24 @@ impl Options {
         Ok(options)
     }
 
-    /// The options for the built-in library: OpenCL C 3.0 with the `__ir_*` intrinsics, no
-    /// locations, and no contraction unless the source asks for it.
+    /// The options for the built-in library: OpenCL C 3.1 with the `__ir_*` intrinsics, no
+    /// locations, and no contraction unless the source asks for it. A pointer that names no address
+    /// space is private, and a program-scope variable may be `local`.
     pub fn library() -> Options {
-        Options { standard: Standard::Cl30, library: true, ..Options::default() }
+        Options { standard: Standard::Cl31, library: true, ..Options::default() }
+    }
+
+    /// Whether programs have this feature, which came with OpenCL C 2.0.
+    pub(crate) fn has_since_2(&self, feature: &str) -> bool {
+        self.standard >= Standard::Cl20 && self.features.has(feature)
+    }
+
+    /// The options for OpenCL C 3.0 as a device without the generic address space has it, where
+    /// they differ from these.
+    pub(crate) fn without_generic_space(&self) -> Option<Options> {
+        let features = self.features.without(GENERIC_SPACE).without(GLOBAL_VARIABLES);
+        (self.standard == Standard::Cl30 && self.features.has(GENERIC_SPACE))
+            .then(|| Options { features, ..self.clone() })
     }
 
     fn set_flag(&mut self, word: &str) -> Result<(), OptionError> {
@@ -129,7 +166,11 @@ impl Options {
             | "-cl-strict-aliasing"
             | "-cl-no-subgroup-ifp" => {}
             _ => match word.strip_prefix("-cl-std=") {
-                Some(version) => self.standard = standard(version)?,
+                Some(version) => {
+                    self.standard = standard(version)
+                        .filter(|standard| self.features.has_language(standard.number()))
+                        .ok_or_else(|| OptionError::Standard(version.to_owned()))?;
+                }
                 None => return Err(OptionError::Unknown(word.to_owned())),
             },
         }
@@ -137,14 +178,16 @@ impl Options {
     }
 }
 
-fn standard(version: &str) -> Result<Standard, OptionError> {
-    match version.to_ascii_uppercase().as_str() {
-        "CL" | "CL1.0" => Ok(Standard::Cl10),
-        "CL1.1" => Ok(Standard::Cl11),
-        "CL1.2" => Ok(Standard::Cl12),
-        "CL3.0" => Ok(Standard::Cl30),
-        _ => Err(OptionError::Standard(version.to_owned())),
-    }
+fn standard(version: &str) -> Option<Standard> {
+    Some(match version.to_ascii_uppercase().as_str() {
+        "CL" | "CL1.0" => Standard::Cl10,
+        "CL1.1" => Standard::Cl11,
+        "CL1.2" => Standard::Cl12,
+        "CL2.0" => Standard::Cl20,
+        "CL3.0" => Standard::Cl30,
+        "CL3.1" => Standard::Cl31,
+        _ => return None,
+    })
 }
 
 /// Other backslashes stay as they are, for the sake of Windows paths.
@@ -170,7 +213,7 @@ fn split(text: &str) -> Result<Vec<String>, OptionError> {
 
 #[cfg(test)]
 mod tests {
-    use super::{Define, OptionError, Options};
+    use super::{Define, Features, OptionError, Options};
 
     #[test]
     fn define_forms() {
@@ -199,5 +242,11 @@ mod tests {
         assert_eq!(Options::parse("-w -D"), Err(OptionError::MissingValue("-D".into())));
         assert_eq!(Options::parse("-I \"a"), Err(OptionError::OpenQuote));
         assert_eq!(Options::parse("-cl-std=CL9"), Err(OptionError::Standard("CL9".into())));
+        for version in ["CL2.0", "CL3.0", "CL3.1"] {
+            let text = format!("-cl-std={version}");
+            assert!(Options::parse(&text).is_ok());
+            let old = Options::parse_for(&text, Features::ALL.up_to(120));
+            assert_eq!(old, Err(OptionError::Standard(version.into())));
+        }
     }
 }

@@ -8,6 +8,7 @@ use std::path::Path;
 use std::{env, fs, thread};
 
 use clc_frontend::{Includes, NoIncludes, Options, Output};
+use ferrocl_abi::features::Features;
 use libtest_mimic::{Arguments, Failed, Trial};
 
 fn main() -> std::process::ExitCode {
@@ -34,9 +35,11 @@ fn sources(folder: &Path) -> Vec<(String, String)> {
 
 fn check_log(name: &str, path: &Path) -> Result<(), Failed> {
     let source = fs::read_to_string(path)?;
-    let options = source.lines().find_map(|line| line.strip_prefix("//! options ")).unwrap_or("");
-    let log =
-        compile(source.as_bytes(), name, options, &[("header.h", "#error from a header\n")]).log;
+    let header = |start| source.lines().find_map(|line| line.strip_prefix(start)).unwrap_or("");
+    let features = header("//! without ").split(' ').fold(Features::ALL, Features::without);
+    let options = Options::parse_for(header("//! options "), features)?;
+    let files = [("header.h", "#error from a header\n")];
+    let log = compile_with(source.as_bytes(), name, &options, &files).log;
     let expected = path.with_extension("log");
     if env::var_os("FERROCL_BLESS").is_some() {
         fs::write(&expected, &log)?;
@@ -60,16 +63,19 @@ impl Includes for Files<'_> {
     }
 }
 
+fn compile(source: &[u8], name: &str, options: &str, files: &[(&str, &str)]) -> Output {
+    compile_with(source, name, &Options::parse(options).expect("valid options"), files)
+}
+
 /// Compiles on half the stack that the driver allows. What compiles must be valid IR, and its
 /// preprocessed form must give the same.
-fn compile(source: &[u8], name: &str, options: &str, files: &[(&str, &str)]) -> Output {
+fn compile_with(source: &[u8], name: &str, options: &Options, files: &[(&str, &str)]) -> Output {
     let run = || {
-        let options = Options::parse(options).expect("valid options");
-        let output = clc_frontend::compile(source, name, &options, &Files(files));
+        let output = clc_frontend::compile(source, name, options, &Files(files));
         assert_eq!(output.module.is_none(), output.log.lines().any(|l| l.starts_with("error")));
         if let Some(module) = &output.module {
             assert_eq!(ferrocl_ir::verify(module).map_err(|error| error.to_string()), Ok(()));
-            let again = clc_frontend::compile(&output.preprocessed, name, &options, &NoIncludes);
+            let again = clc_frontend::compile(&output.preprocessed, name, options, &NoIncludes);
             assert!(again.module.is_some_and(|again| again.to_string() == module.to_string()));
         }
         output

@@ -14,7 +14,7 @@
 #endif
 #frobnicate
 #warning mind the gap
-#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#pragma OPENCL EXTENSION cl_khr_mipmap_image : enable
 #include "header.h"
 constant int a = 1 PAIR(1), b = GLUE(+, -) 1;
 #line 100 "generated.cl"

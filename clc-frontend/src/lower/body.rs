@@ -52,7 +52,7 @@ pub(super) fn lower<'a>(
         result: source.prototype.result.is_aggregate().then(|| params.remove(0)),
     };
     body.locate(code.at);
-    for (index, param) in params.into_iter().enumerate() {
+    for (&index, param) in code.params.iter().zip(params) {
         if code.locals[index].ty.is_aggregate() && !is_launched {
             body.homes[index] = Some(Home::Argument(param));
         } else {

@@ -25,6 +25,7 @@ impl<'a> Body<'_, 'a> {
             Kind::Discard(operand) => return self.evaluate(operand).and(None),
             Kind::Call(function, args) => return self.call(expr, function, args),
             Kind::Builtin(overload, args) => return self.builtin(expr, overload, args),
+            Kind::Block(..) => return None,
             Kind::Statements(statements, result) => {
                 self.statements(statements);
                 return self.evaluate(result?);

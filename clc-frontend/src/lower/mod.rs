@@ -5,7 +5,7 @@ mod expr;
 mod place;
 
 use ferrocl_ir::{
-    self as ir, FuncId, Function, GlobalId, Linkage, Loc, Module, Relocation, Space, Type,
+    self as ir, FuncId, Function, GlobalId, Linkage, Loc, Module, Relocation, SlotData, Space, Type,
 };
 use rustc_hash::FxHashMap;
 
@@ -142,6 +142,9 @@ impl Unit<'_> {
         let mut unfinished = Vec::new();
         let id = self.add_global(index, &mut unfinished);
         while let Some((index, id)) = unfinished.pop() {
+            if let Some(kernel) = self.program.globals[index].kernel {
+                self.function(kernel, Role::Declared);
+            }
             for (&offset, &(target, addend)) in &self.program.globals[index].data.addresses {
                 let target = self.add_global(target, &mut unfinished);
                 self.module.globals[id].relocations.push(Relocation { offset, target, addend });
@@ -153,12 +156,16 @@ impl Unit<'_> {
     fn add_global(&mut self, index: usize, unfinished: &mut Vec<(usize, GlobalId)>) -> GlobalId {
         *self.globals[index].get_or_insert_with(|| {
             let source = &self.program.globals[index];
+            let SlotData { size, align } = match source.ty.space() {
+                Space::Local => place::slot_for(source.ty),
+                _ => SlotData { size: source.ty.size().unwrap_or(0), align: source.ty.alignment() },
+            };
             let id = self.module.globals.push(ir::Global {
                 name: source.name.clone(),
                 linkage: source.linkage,
                 space: source.ty.space(),
-                size: source.ty.size().unwrap_or(0),
-                align: source.ty.alignment(),
+                size,
+                align,
                 init: source.data.bytes.clone(),
                 relocations: Vec::new(),
             });

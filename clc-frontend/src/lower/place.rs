@@ -1,6 +1,7 @@
 //! Reading, writing and initialising places.
 
-use ferrocl_ir::{Cast, Cond, Mem, Op, Scalar, SlotData, Space, Type, Value, Var};
+use ferrocl_abi::limits::ALIGNMENT;
+use ferrocl_ir::{Binary, Cast, Cond, Mem, Op, Scalar, Slot, SlotData, Space, Type, Value, Var};
 use smallvec::SmallVec;
 
 use super::body::{Body, Home};
@@ -60,7 +61,11 @@ impl<'a> Body<'_, 'a> {
             Kind::Global(index) => {
                 self.locate(expr.at);
                 let global = Op::Global(self.unit.global(index));
-                Place::memory(self.builder.emit(global, Type::ptr(expr.ty.space()), &[]), expr.ty)
+                let space = expr.ty.space();
+                let start = self.builder.emit(global, Type::ptr(space), &[]);
+                let ty = self.unit.program.globals[index].ty;
+                let address = if space == Space::Local { self.realigned(start, ty) } else { start };
+                Place::memory(address, expr.ty)
             }
             Kind::Deref(pointer) => Place::memory(self.value(pointer), expr.ty),
             Kind::Swizzle(vector, lanes) => Place { lanes: Some(lanes), ..self.place(vector) },
@@ -78,10 +83,7 @@ impl<'a> Body<'_, 'a> {
             Home::Variable(var) => {
                 Place { storage: Storage::Variable(var), ty: local.ty, lanes: None }
             }
-            Home::Slot(slot) => Place::memory(
-                self.builder.emit(Op::Slot(slot), Type::ptr(Space::Private), &[]),
-                local.ty,
-            ),
+            Home::Slot(slot) => self.slot(slot, local.ty),
             Home::Argument(address) => Place::memory(address, local.ty),
         }
     }
@@ -89,7 +91,23 @@ impl<'a> Body<'_, 'a> {
     /// Fresh private memory for a value of this type.
     pub fn scratch(&mut self, ty: Ty<'a>) -> Place<'a> {
         let slot = self.builder.func.slots.push(slot_for(ty));
-        Place::memory(self.builder.emit(Op::Slot(slot), Type::ptr(Space::Private), &[]), ty)
+        self.slot(slot, ty)
+    }
+
+    fn slot(&mut self, slot: Slot, ty: Ty<'a>) -> Place<'a> {
+        let start = self.builder.emit(Op::Slot(slot), Type::ptr(Space::Private), &[]);
+        Place::memory(self.realigned(start, ty), ty)
+    }
+
+    /// Where an object lies in the memory that [`slot_for`] has asked for.
+    fn realigned(&mut self, start: Value, ty: Ty<'a>) -> Value {
+        if ty.alignment() <= ALIGNMENT {
+            return start;
+        }
+        let address = self.builder.emit(Op::Cast(Cast::Bits), Type::I64, &[start]);
+        let negated = self.builder.binary_imm(Binary::Mul, address, -1);
+        let gap = self.builder.binary_imm(Binary::And, negated, ty.alignment() as i64 - 1);
+        self.builder.emit(Op::Index(1), self.builder.ty(start), &[start, gap])
     }
 
     /// The value in a place. That of an aggregate is its address.
@@ -222,6 +240,9 @@ impl<'a> Body<'_, 'a> {
     }
 }
 
-fn slot_for(ty: Ty<'_>) -> SlotData {
-    SlotData { size: ty.size().unwrap_or(0).max(1), align: ty.alignment() }
+/// The private or local memory for an object. That is aligned to at most [`ALIGNMENT`], so an object
+/// that asks for more gets room to move up in.
+pub(super) fn slot_for(ty: Ty<'_>) -> SlotData {
+    let align = ty.alignment().min(ALIGNMENT);
+    SlotData { size: ty.size().unwrap_or(0).max(1) + ty.alignment() - align, align }
 }

@@ -17,6 +17,8 @@ pub struct Macro<'a> {
     pub body: &'a [Piece],
     /// Present if the expansion is computed, and there is no body.
     pub computed: Option<Computed>,
+    /// Whether a program may define it anew with no warning.
+    gives_way: bool,
 }
 
 /// A token of a macro's body, with the `#` and `##` around it.
@@ -61,7 +63,10 @@ impl<'a> Preprocessor<'a, '_> {
     }
 
     fn predefine(&mut self, name: Symbol) -> Option<&'a Macro<'a>> {
-        let found = predefined::find(self.symbols.text(name), self.options);
+        let spelling = self.symbols.text(name);
+        let optional = predefined::find_optional(spelling, self.options);
+        let gives_way = optional.is_some();
+        let found = optional.or_else(|| predefined::find(spelling, self.options));
         let definition = found.and_then(|found| {
             let text = match found {
                 Predefined::Computed(computed) => {
@@ -70,10 +75,12 @@ impl<'a> Preprocessor<'a, '_> {
                 Predefined::Function(text) => text.to_owned(),
                 Predefined::Text(text) => format!(" {text}"),
                 Predefined::Number(number) => format!(" {number}"),
+                Predefined::Negative(number) => format!(" ({number})"),
+                Predefined::Itself => format!(" {spelling}"),
             };
             let tokens: Vec<_> =
                 token::lex(text.as_bytes(), Pos::default(), self.symbols).collect();
-            self.parse_definition(&tokens).ok()
+            Some(Macro { gives_way, ..self.parse_definition(&tokens).ok()? })
         });
         let definition = definition.map(|definition| &*self.arena.alloc(definition));
         self.set_definition(name, definition);
@@ -88,7 +95,8 @@ impl<'a> Preprocessor<'a, '_> {
         }
         match self.parse_definition(rest) {
             Ok(new) => {
-                if self.definition(name.symbol).is_some_and(|old| !old.is_same(&new)) {
+                let old = self.definition(name.symbol).filter(|old| !old.gives_way);
+                if old.is_some_and(|old| !old.is_same(&new)) {
                     self.diagnostics.warning(name.pos, format!("macro `{text}` is redefined"));
                 }
                 self.set_definition(name.symbol, Some(self.arena.alloc(new)));

@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use ferrocl_abi::features;
-
 use super::{Outcome, Preprocessor, print};
 use crate::literal;
 use crate::source::Pos;
@@ -159,7 +157,7 @@ impl Preprocessor<'_, '_> {
                 }
             }
             ["OPENCL", "EXTENSION", name, ":", "enable"]
-                if name != "all" && !features::has(name) =>
+                if name != "all" && !self.options.features.has(name) =>
             {
                 let text = format!("this device does not have the extension `{name}`");
                 self.diagnostics.warning(tokens[2].pos, text);

@@ -1,13 +1,17 @@
 //! The macros that every program starts with.
 
-use ferrocl_abi::features;
+use ferrocl_abi::enqueue::{self, flags, status};
 use ferrocl_abi::image::sampler;
 
 use super::define::Computed;
-use crate::{Options, Standard};
+use crate::options::{DEVICE_ENQUEUE, FP16, FP64, IMAGES};
+use crate::{Options, Standard, sema};
 
 pub enum Predefined {
     Number(u32),
+    Negative(i32),
+    /// Its own name, which sema knows as a constant that a program may declare anew.
+    Itself,
     Text(&'static str),
     /// The parameter list and the body.
     Function(&'static str),
@@ -16,6 +20,12 @@ pub enum Predefined {
 
 pub fn find(name: &str, options: &Options) -> Option<Predefined> {
     if !name.starts_with(|c: char| c.is_ascii_uppercase() || matches!(c, '_' | 'c' | 'k')) {
+        return None;
+    }
+    let is_double = name.starts_with("DBL_")
+        || matches!(name, "HUGE_VAL" | "FP_FAST_FMA")
+        || (name.starts_with("M_") && !name.ends_with("_F"));
+    if is_double && !options.features.has(FP64) {
         return None;
     }
     if name == "ATOMIC_VAR_INIT" {
@@ -29,6 +39,58 @@ pub fn find(name: &str, options: &Options) -> Option<Predefined> {
     (number(name, options).or_else(|| image_constant(name)).map(Predefined::Number))
         .or_else(|| text(name).or_else(|| maths_constant(name)).map(Predefined::Text))
         .or_else(|| computed(name).map(Predefined::Computed))
+}
+
+/// The macros of features that many devices lack, whose names a program may have its own use for.
+pub fn find_optional(name: &str, options: &Options) -> Option<Predefined> {
+    if !name.starts_with(['C', 'H', 'M']) {
+        return None;
+    }
+    let number = (half_number(name).filter(|_| options.features.has(FP16)))
+        .or_else(|| enqueue_number(name).filter(|_| options.has_since_2(DEVICE_ENQUEUE)));
+    match number {
+        Some(number) => {
+            Some(u32::try_from(number).map_or(Predefined::Negative(number), Predefined::Number))
+        }
+        None => sema::is_macro_constant(name, options).then_some(Predefined::Itself),
+    }
+}
+
+fn half_number(name: &str) -> Option<i32> {
+    Some(match name {
+        "HALF_RADIX" => 2,
+        "HALF_DIG" => 3,
+        "HALF_MANT_DIG" => 11,
+        "HALF_MAX_10_EXP" => 4,
+        "HALF_MAX_EXP" => 16,
+        "HALF_MIN_10_EXP" => -4,
+        "HALF_MIN_EXP" => -13,
+        _ => return None,
+    })
+}
+
+fn enqueue_number(name: &str) -> Option<i32> {
+    Some(match name {
+        "CL_COMPLETE" => 0,
+        "CL_RUNNING" => 1,
+        "CL_SUBMITTED" => 2,
+        "CL_QUEUED" => 3,
+        "MAX_WORK_DIM" => 3,
+        "CLK_ENQUEUE_FLAGS_NO_WAIT" => flags::NO_WAIT as i32,
+        "CLK_ENQUEUE_FLAGS_WAIT_KERNEL" => flags::WAIT_KERNEL as i32,
+        "CLK_ENQUEUE_FLAGS_WAIT_WORK_GROUP" => flags::WAIT_WORK_GROUP as i32,
+        "CLK_PROFILING_COMMAND_EXEC_TIME" => enqueue::PROFILING_EXEC_TIME as i32,
+        "CLK_SUCCESS" => status::SUCCESS,
+        "CLK_ENQUEUE_FAILURE" => status::ENQUEUE_FAILURE,
+        "CLK_INVALID_QUEUE" => status::INVALID_QUEUE,
+        "CLK_INVALID_NDRANGE" => status::INVALID_NDRANGE,
+        "CLK_INVALID_EVENT_WAIT_LIST" => status::INVALID_EVENT_WAIT_LIST,
+        "CLK_DEVICE_QUEUE_FULL" => status::DEVICE_QUEUE_FULL,
+        "CLK_INVALID_ARG_SIZE" => status::INVALID_ARG_SIZE,
+        "CLK_EVENT_ALLOCATION_FAILURE" => status::EVENT_ALLOCATION_FAILURE,
+        "CLK_OUT_OF_RESOURCES" => status::OUT_OF_RESOURCES,
+        _ => return None,
+    })
 }
 
 fn computed(name: &str) -> Option<Computed> {
@@ -47,14 +109,16 @@ fn computed(name: &str) -> Option<Computed> {
 
 fn number(name: &str, options: &Options) -> Option<u32> {
     Some(match name {
-        "__OPENCL_VERSION__" | "CL_VERSION_3_0" => 300,
+        "__OPENCL_VERSION__" => options.features.version(),
         "__OPENCL_C_VERSION__" => options.standard.number(),
         "CL_VERSION_1_0" => 100,
         "CL_VERSION_1_1" => 110,
         "CL_VERSION_1_2" => 120,
         "CL_VERSION_2_0" => 200,
+        "CL_VERSION_3_0" => 300,
+        "CL_VERSION_3_1" => 310,
         "__FERROCL__" | "__ENDIAN_LITTLE__" | "__STDC__" => 1,
-        "__IMAGE_SUPPORT__" if features::has("__opencl_c_images") => 1,
+        "__IMAGE_SUPPORT__" if options.features.has(IMAGES) => 1,
         "__FAST_RELAXED_MATH__" if options.fast_relaxed_math => 1,
         "__STDC_HOSTED__" => 0,
         "__FINITE_MATH_ONLY__" => options.finite_math.into(),
@@ -78,8 +142,8 @@ fn number(name: &str, options: &Options) -> Option<u32> {
         "DBL_MANT_DIG" => 53,
         "DBL_MAX_10_EXP" => 308,
         "DBL_MAX_EXP" => 1024,
-        _ if name.starts_with("__opencl_c_") && options.standard < Standard::Cl30 => return None,
-        _ if features::has(name) => 1,
+        _ if name.starts_with("__opencl_c_") && options.standard < Standard::Cl20 => return None,
+        _ if options.features.has(name) => 1,
         _ => return None,
     })
 }

@@ -1,27 +1,30 @@
 //! Calls of the program's functions and of built-ins.
 
+use ferrocl_abi::features::Features;
 use smallvec::SmallVec;
 
 use super::convert::is_null;
+
+use super::space::{SpaceQuery, encloses};
 use super::tree::{Kind, Node};
-use super::types::{self, Qualifiers, Ty, Type};
-use super::{Checked, Entity, Reported, Sema};
+use super::types::{self, Opaque, Prototype, Qualifiers, Ty, Type};
+use super::{Checked, Entity, Reported, Sema, enqueue};
 use crate::builtins::{self, Dialect, Number, Overload, Pointee};
 use crate::syntax::ast::{At, Expr, ExprKind, Name};
+use crate::{Options, Standard};
 
-type Values<'a> = SmallVec<[Node<'a>; 4]>;
+pub type Values<'a> = SmallVec<[Node<'a>; 4]>;
 
 impl<'a> Sema<'a, '_> {
     pub(super) fn dialect(&self) -> Dialect {
-        let options = self.input.options;
-        let (library, relaxed_math) = (options.library, options.unsafe_math);
-        Dialect { version: options.standard.number(), library, relaxed_math }
+        Dialect::of(self.input.options)
     }
 
     pub(super) fn call(&mut self, callee: &Expr<'a>, args: &[&Expr<'a>]) -> Checked<Node<'a>> {
         let &Expr { kind: ExprKind::Name(symbol), at } = callee.without_parens() else {
-            self.expr(callee)?;
-            return self.error(callee.at, "only a function can be called");
+            let callee = self.expr(callee)?;
+            let values = self.arguments(args)?;
+            return self.call_block(callee, &values);
         };
         let name = Name { symbol, at };
         let entity = self.names.find(symbol);
@@ -30,14 +33,22 @@ impl<'a> Sema<'a, '_> {
         {
             return result;
         }
-        let values: SmallVec<[_; 4]> = args.iter().map(|arg| self.value(arg)).collect();
-        let values = values.into_iter().collect::<Checked<Values>>()?;
+        let values = self.arguments(args)?;
         match entity {
             None => self.call_builtin(name, &values),
             Some(Entity::Function) => self.call_declared(name, &values),
             Some(Entity::Broken) => Err(Reported),
+            Some(Entity::Constant(value)) if matches!(value.kind, Kind::Block(..)) => {
+                let block = self.expr(callee)?;
+                self.call_block(block, &values)
+            }
             Some(_) => self.error(at, format!("`{}` is not a function here", self.text(symbol))),
         }
+    }
+
+    pub(super) fn arguments(&mut self, args: &[&Expr<'a>]) -> Checked<Values<'a>> {
+        let values: SmallVec<[_; 4]> = args.iter().map(|arg| self.value(arg)).collect();
+        values.into_iter().collect()
     }
 
     #[inline(never)]
@@ -76,6 +87,18 @@ impl<'a> Sema<'a, '_> {
             }
         };
         let prototype = self.program.functions[index].prototype;
+        let converted = self.pass(text, prototype, args, at)?;
+        Ok(self.node(at, prototype.result, Kind::Call(index, self.slice(&converted))))
+    }
+
+    /// Converts the arguments of a call of what the source names `text`.
+    pub(super) fn pass(
+        &mut self,
+        text: &str,
+        prototype: &Prototype<'a>,
+        args: &[Node<'a>],
+        at: At,
+    ) -> Checked<Values<'a>> {
         let (wanted, given) = (prototype.params.len(), args.len());
         if wanted != given {
             return self
@@ -84,9 +107,7 @@ impl<'a> Sema<'a, '_> {
         if !prototype.result.is_void() {
             self.size_of(prototype.result, at)?;
         }
-        let converted = args.iter().zip(prototype.params).map(|(arg, ty)| self.assignable(arg, ty));
-        let converted = converted.collect::<Checked<Values>>()?;
-        Ok(self.node(at, prototype.result, Kind::Call(index, self.slice(&converted))))
+        args.iter().zip(prototype.params).map(|(arg, ty)| self.assignable(arg, ty)).collect()
     }
 
     /// How far the arguments are from what a function takes, if they can be converted at all.
@@ -99,6 +120,12 @@ impl<'a> Sema<'a, '_> {
     #[inline(never)]
     fn call_builtin(&mut self, name: Name, args: &[Node<'a>]) -> Checked<Node<'a>> {
         let text = self.text(name.symbol);
+        if let Some(query) = SpaceQuery::find(text) {
+            return self.space_query(query, args, name.at);
+        }
+        if let Some(call) = enqueue::find(text) {
+            return self.block_call(call, args, name.at);
+        }
         match self.resolve(text, args) {
             Ok(overload) => {
                 // Clang can use `as_float(0x7f800000)` as a constant.
@@ -115,14 +142,34 @@ impl<'a> Sema<'a, '_> {
             Err(mismatch) if builtins::is_builtin(text, self.dialect()) => {
                 self.error(name.at, mismatch.to_string())
             }
-            Err(_) if builtins::is_builtin(text, Dialect { version: 300, ..self.dialect() }) => {
-                self.error(
-                    name.at,
-                    format!("`{text}` needs a later version; build with -cl-std=CL3.0"),
-                )
-            }
-            Err(_) => self.unknown(name, "undeclared function"),
+            Err(_) => self.unavailable(name),
         }
+    }
+
+    /// The error for a call of a name that means nothing in this dialect.
+    #[cold]
+    fn unavailable<T>(&mut self, name: Name) -> Checked<T> {
+        let (text, options) = (self.text(name.symbol), self.input.options);
+        let exists = |standard, features| {
+            builtins::is_builtin(
+                text,
+                Dialect::of(&Options { standard, features, ..options.clone() }),
+            )
+        };
+        let later = [(Standard::Cl30, "CL3.0"), (Standard::Cl31, "CL3.1")].into_iter().find(
+            |&(standard, _)| {
+                options.features.has_language(standard.number())
+                    && exists(standard, options.features)
+            },
+        );
+        let problem = match later {
+            Some((_, option)) => format!("needs a later version; build with -cl-std={option}"),
+            None if exists(Standard::Cl31, Features::ALL) => {
+                "needs a feature that this device does not have".to_owned()
+            }
+            None => return self.unknown(name, "undeclared function"),
+        };
+        self.error(name.at, format!("`{text}` {problem}"))
     }
 
     fn resolve(&self, name: &str, args: &[Node<'a>]) -> Result<Overload, builtins::Mismatch> {
@@ -140,17 +187,30 @@ impl<'a> Sema<'a, '_> {
         for (&arg, &param) in args.iter().zip(&overload.params) {
             let ty = self.builtin_type(param);
             converted.push(match arg.ty.pointee().zip(ty.pointee()) {
-                Some((given, _)) if given.is_aggregate() => arg,
-                Some(_) if arg.ty.for_builtin() == param => arg,
+                _ if arg.ty.for_builtin() == param => arg,
+                Some((given, wanted)) if given.is_aggregate() => {
+                    self.moved_to_space(arg, wanted.space())
+                }
                 Some(_) => self.assignable(arg, ty)?,
                 None => self.coerce(arg, ty, arg.at)?,
             });
         }
+        self.check_packet(args);
         let ty = self.builtin_type(overload.result);
         self.refuse_half(ty, at)?;
         self.program.overloads.push(overload);
         let index = self.program.overloads.len() - 1;
         Ok(self.node(at, ty, Kind::Builtin(index, self.slice(&converted))))
+    }
+
+    /// Warns if a pipe's function is given a pointer to something other than the pipe's packets.
+    fn check_packet(&mut self, args: &[Node<'a>]) {
+        if let [pipe, .., pointer] = args
+            && let types::Kind::Pipe(packet, _) = pipe.ty.kind
+            && pointer.ty.pointee().is_some_and(|to| !to.is_void() && !to.matches(packet))
+        {
+            self.warn(pointer.at, format!("`{}` is used with a pipe of `{packet}`", pointer.ty));
+        }
     }
 
     fn builtin_type(&self, ty: builtins::Ty) -> Ty<'a> {
@@ -161,16 +221,23 @@ impl<'a> Sema<'a, '_> {
                     Pointee::Number(number, lanes) => types::Kind::Number(number, lanes),
                     Pointee::Atomic(number) => types::Kind::Atomic(number),
                     Pointee::Event => types::Kind::Event,
-                    _ => types::Kind::Void,
+                    Pointee::ClkEvent => types::Kind::Opaque(Opaque::ClkEvent),
+                    Pointee::Void | Pointee::Other => types::Kind::Void,
                 });
                 let space = Some(space);
                 let qualifiers = Qualifiers { is_const, is_volatile, is_restrict: false, space };
                 types::Kind::Pointer(self.alloc(Type { qualifiers, ..target }))
             }
-            builtins::Ty::Image(kind, access) => types::Kind::Image(kind, access),
+            builtins::Ty::Image(kind, access) => types::Kind::Image(kind, access, false),
+            builtins::Ty::DepthImage(kind, access) => types::Kind::Image(kind, access, true),
+            builtins::Ty::ReserveId => types::Kind::Opaque(Opaque::ReserveId),
+            builtins::Ty::Queue => types::Kind::Opaque(Opaque::Queue),
+            builtins::Ty::ClkEvent => types::Kind::Opaque(Opaque::ClkEvent),
+            builtins::Ty::NdRange => types::Kind::Opaque(Opaque::NdRange),
             builtins::Ty::Sampler => types::Kind::Sampler,
             builtins::Ty::Event => types::Kind::Event,
-            _ => return Type::VOID,
+            // A pipe is only ever passed as it is.
+            builtins::Ty::Void | builtins::Ty::Other | builtins::Ty::Pipe(..) => return Type::VOID,
         };
         self.alloc(Type::new(kind))
     }
@@ -185,18 +252,25 @@ fn distance(arg: Node<'_>, param: Ty<'_>) -> Option<u32> {
     use types::Kind::{Event, Number as Numeric, Pointer, Sampler};
     Some(match (arg.ty.kind, param.kind) {
         _ if arg.ty.matches(param) => 0,
-        (Numeric(Number::Float, 1), Numeric(Number::Double, 1)) => 1 << 4,
-        (Numeric(from, 1), Numeric(Number::Int, 1)) if from.bits() < 32 => 1 << 4,
+        (Numeric(Number::Float, 1), Numeric(Number::Double, 1))
+        | (Numeric(Number::Half, 1), Numeric(Number::Float, 1)) => 1 << 4,
+        (Numeric(from, 1), Numeric(Number::Int, 1)) if !from.is_float() && from.bits() < 32 => {
+            1 << 4
+        }
         (Numeric(_, 1), Numeric(_, 1)) | (Pointer(_), Numeric(Number::Bool, 1)) => 1 << 8,
         (Numeric(from, 1), Numeric(to, _)) => (1 << 12) + u32::from(from != to),
         (_, Pointer(_) | Event) if is_null(arg) => 1 << 8,
         (_, Sampler) if arg.ty.is_integer() => 1 << 8,
-        (Pointer(from), Pointer(to)) if from.space() == to.space() => {
-            match from.qualifiers.is_const && !to.qualifiers.is_const {
-                false if from.matches(to) => 1,
+        (Pointer(from), Pointer(to)) if encloses(to.space(), from.space()) => {
+            let rank = match from.qualifiers.is_const && !to.qualifiers.is_const {
+                false if from.matches(to) => u32::from(
+                    from.qualifiers.is_const != to.qualifiers.is_const
+                        || from.qualifiers.is_volatile != to.qualifiers.is_volatile,
+                ),
                 false if to.is_void() => 1 << 8,
                 _ => 1 << 16,
-            }
+            };
+            rank + 2 * u32::from(from.space() != to.space())
         }
         _ => return None,
     })

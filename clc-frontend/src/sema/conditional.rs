@@ -3,7 +3,7 @@
 use ferrocl_ir::{Cast, Cond, Op};
 
 use super::tree::{Kind, Node};
-use super::types::Type;
+use super::types::{self, Type};
 use super::{Checked, Sema};
 use crate::builtins::Number;
 use crate::syntax::ast::{At, Expr, ExprKind};
@@ -40,6 +40,9 @@ impl<'a> Sema<'a, '_> {
                 (self.cast(a, Type::VOID, at)?, self.cast(b, Type::VOID, at)?)
             }
             _ if a.ty.pointee().or(b.ty.pointee()).is_some() => self.balance_pointers(a, b, at)?,
+            _ if matches!(a.ty.kind, types::Kind::Block(_)) => {
+                return self.error(at, "`?:` cannot choose between blocks");
+            }
             _ if a.ty.matches(b.ty) => (a, b),
             _ => return self.mismatch(a, b, at),
         };

@@ -2,8 +2,9 @@
 
 use ferrocl_ir::{Cast, Cond, Op, Space, eval};
 
+use super::space::encloses;
 use super::tree::{self, Node};
-use super::types::{Kind, Ty, Type};
+use super::types::{Kind, Opaque, Ty, Type};
 use super::{Checked, Sema};
 use crate::builtins::Number;
 use crate::syntax::ast::At;
@@ -21,7 +22,9 @@ pub fn common(a: Number, b: Number) -> Number {
 
 /// Whether this is a null pointer constant, which converts to a pointer into any space.
 pub fn is_null(value: Node<'_>) -> bool {
-    let is_void = |pointee: Ty| pointee.is_void() && pointee.space() == Space::Private;
+    let is_void = |pointee: Ty| {
+        pointee.is_void() && matches!(pointee.space(), Space::Private | Space::Generic)
+    };
     value.lane(0) == Some(0) && (value.ty.is_integer() || value.ty.pointee().is_some_and(is_void))
 }
 
@@ -47,7 +50,7 @@ impl<'a> Sema<'a, '_> {
             (false, false) if from.is_signed() => Cast::SExt,
             (false, false) => Cast::ZExt,
             // CPUs convert between floats and narrow integers through `int`.
-            _ if from.bits().min(to.bits()) < 32 => {
+            _ if (if from.is_float() { to } else { from }).bits() < 32 => {
                 return self.convert(self.convert(value, Number::Int), to);
             }
             (false, true) if from.is_signed() => Cast::SignedToFloat,
@@ -97,7 +100,8 @@ impl<'a> Sema<'a, '_> {
     pub(super) fn assignable(&mut self, value: Node<'a>, to: Ty<'a>) -> Checked<Node<'a>> {
         let (from, at) = (value.ty, value.at);
         match (from.kind, to.kind) {
-            (Kind::Pointer(a), Kind::Pointer(b)) if a.space() == b.space() && !is_null(value) => {
+            (Kind::Pointer(_), Kind::Pointer(_)) if is_null(value) => {}
+            (Kind::Pointer(a), Kind::Pointer(b)) if encloses(b.space(), a.space()) => {
                 let (had, has) = (a.qualifiers, b.qualifiers);
                 let keeps_const = has.is_const || !had.is_const || b.space() == Space::Constant;
                 if !(a.is_void() || b.is_void() || a.matches(b)) {
@@ -105,6 +109,11 @@ impl<'a> Sema<'a, '_> {
                 } else if !keeps_const || (had.is_volatile && !has.is_volatile) {
                     self.warn(at, format!("using `{from}` as `{to}` discards a qualifier"));
                 }
+            }
+            (Kind::Pointer(a), Kind::Pointer(b)) if encloses(a.space(), b.space()) => {
+                let space = b.space().name();
+                return self
+                    .error(at, format!("`{from}` needs a cast to point into {space} memory"));
             }
             (Kind::Pointer(_), Kind::Number(Number::Bool, 1)) => {}
             (Kind::Pointer(_), _) if to.is_integer() => {
@@ -162,7 +171,11 @@ impl<'a> Sema<'a, '_> {
         self.refuse_half(to, at)?;
         Ok(match (from.kind, to.kind) {
             (Kind::Number(_, 1), Kind::Number(number, lanes)) => self.widen(value, number, lanes),
-            (Kind::Pointer(a), Kind::Pointer(b)) if a.space() != b.space() && !is_null(value) => {
+            (Kind::Pointer(a), Kind::Pointer(b))
+                if !(encloses(a.space(), b.space())
+                    || encloses(b.space(), a.space())
+                    || is_null(value)) =>
+            {
                 let (a, b) = (a.space().name(), b.space().name());
                 let text =
                     format!("cannot convert `{from}` to `{to}`: {a} memory is not {b} memory");
@@ -179,7 +192,10 @@ impl<'a> Sema<'a, '_> {
             (_, Kind::Sampler) if from.is_integer() => {
                 self.retyped(self.convert(value, Number::UInt), to)
             }
-            (_, Kind::Event) if is_null(value) => self.constant(at, to, 0),
+            (
+                _,
+                Kind::Event | Kind::Opaque(Opaque::Queue | Opaque::ClkEvent | Opaque::ReserveId),
+            ) if is_null(value) => self.constant(at, to, 0),
             (Kind::Number(_, 1), Kind::Atomic(number)) => {
                 self.retyped(self.convert(value, number), to)
             }

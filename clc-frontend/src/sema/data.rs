@@ -1,6 +1,6 @@
-//! The bytes of constant variables.
+//! The initial bytes of constant and global variables.
 
-use ferrocl_ir::{Cast, Linkage, Op, Space};
+use ferrocl_ir::{Cast, Op, Space};
 
 use super::tree::{Content, Data, Init, Kind, Node, Part};
 use super::types::{self, Ty};
@@ -48,11 +48,11 @@ impl<'a> Sema<'a, '_> {
         if self.write_init(init, 0, &mut data).is_err() {
             return init;
         }
-        let table = self.add_global("table", self.in_constant_memory(ty), data);
+        let table = self.add_global("table", self.in_space(ty, Space::Constant), data);
         Init::Value(self.node(at, ty, Kind::Load(self.global(table, at))))
     }
 
-    /// The number in a place in constant memory.
+    /// The number in a place that never changes.
     pub(super) fn read_constant(&self, place: Node<'a>) -> Option<Node<'a>> {
         let ty = place.ty;
         let (number, lanes) = ty.shape().filter(|_| !ty.qualifiers.is_volatile)?;
@@ -70,19 +70,17 @@ impl<'a> Sema<'a, '_> {
         Some(self.constant_lanes(place.at, ty, &lanes))
     }
 
-    /// The defined constant variable that wholly holds a place, and the place's offset.
+    /// The unchanging variable that wholly holds a place, and the place's offset.
     fn constant_data(&self, place: Node<'a>) -> Option<(&Data, u64)> {
         let (index, offset) = match place.kind {
-            _ if place.ty.space() != Space::Constant => return None,
+            _ if !matches!(place.ty.space(), Space::Constant | Space::Global) => return None,
             Kind::Global(index) => (index, 0),
             Kind::Deref(pointer) => static_address(pointer)?,
             _ => return None,
         };
         let global = &self.program.globals[index];
         let offset = u64::try_from(offset).ok()?;
-        let is_defined = matches!(global.linkage, Linkage::Internal | Linkage::Export)
-            && global.ty.space() == Space::Constant;
-        (is_defined && offset + place.ty.size()? <= global.ty.size()?)
+        (global.is_fixed && offset + place.ty.size()? <= global.ty.size()?)
             .then_some((&global.data, offset))
     }
 
@@ -125,9 +123,8 @@ impl<'a> Sema<'a, '_> {
                 data.addresses.insert(offset + at - start, address);
             }
         } else {
-            let is_constant = |&(index, _): &(usize, i64)| {
-                self.program.globals[index].ty.space() == Space::Constant
-            };
+            let is_constant =
+                |&(index, _): &(usize, i64)| self.program.globals[index].ty.space() != Space::Local;
             data.addresses
                 .insert(offset, static_address(value).filter(is_constant).ok_or(value.at)?);
         }

@@ -2,11 +2,12 @@
 
 use ferrocl_ir::Space;
 
-use super::tree::{Data, Kind, Node};
-use super::types::{self, Qualifiers, Ty, Type};
+use super::tree::{self, Data, Kind, Node};
+use super::types::{self, Type};
 use super::{Checked, Entity, Reported, Sema};
 use crate::builtins::{self, Number};
 use crate::literal::{self, LiteralError};
+use crate::options::{FP16, FP64, GLOBAL_VARIABLES};
 use crate::symbol::Symbol;
 use crate::syntax::ast::{At, Choice, Expr, ExprKind, Measure, Name, TypeName};
 
@@ -55,6 +56,7 @@ impl<'a> Sema<'a, '_> {
             ExprKind::Call(callee, args) => self.call(callee, args),
             ExprKind::Measure(measure, operand) => self.measure(measure, operand, at),
             ExprKind::Statements(items) => self.statements(items, at),
+            ExprKind::Block(literal) => self.block_literal(literal, at),
             ExprKind::Type(_) | ExprKind::List(_) => self.error(at, "expected an expression"),
         }
     }
@@ -62,8 +64,12 @@ impl<'a> Sema<'a, '_> {
     fn identifier(&mut self, name: Name) -> Checked<Node<'a>> {
         let at = name.at;
         match self.find(name) {
-            Some(Entity::Local(index)) => {
-                Ok(self.node(at, self.frame.locals[index].ty, Kind::Local(index)))
+            Some(Entity::Local(index)) if self.is_captured(name) => self.captured(name, index),
+            Some(Entity::Local(index)) => Ok(self.local(index, at)),
+            Some(Entity::Constant(&tree::Expr { kind: Kind::Block(_, [_, ..]), .. }))
+                if self.is_captured(name) =>
+            {
+                self.error(at, "a block cannot capture another block")
             }
             Some(Entity::Global(index)) => Ok(self.global(index, at)),
             Some(Entity::Constant(value)) => Ok(self.node(at, value.ty, value.kind)),
@@ -82,6 +88,10 @@ impl<'a> Sema<'a, '_> {
         }
     }
 
+    pub(super) fn local(&self, index: usize, at: At) -> Node<'a> {
+        self.node(at, self.frame.locals[index].ty, Kind::Local(index))
+    }
+
     pub(super) fn global(&self, index: usize, at: At) -> Node<'a> {
         self.node(at, self.program.globals[index].ty, Kind::Global(index))
     }
@@ -91,8 +101,19 @@ impl<'a> Sema<'a, '_> {
     }
 
     fn number(&mut self, symbol: Symbol, at: At) -> Checked<Node<'a>> {
-        let single = self.input.options.single_precision_constant;
-        let (number, bits) = match self.literal(literal::number(self.text(symbol), single), at)? {
+        let options = self.input.options;
+        let text = self.text(symbol);
+        let mut number =
+            self.literal(literal::number(text, options.single_precision_constant), at)?;
+        if matches!(number, literal::Number::Double(_)) && !options.features.has(FP64) {
+            number = self.literal(literal::number(text.trim_end_matches(['l', 'L']), true), at)?;
+        }
+        let (number, bits) = match number {
+            literal::Number::Half(_) if !options.features.has(FP16) => {
+                let text = format!("`half` constants need {FP16}, which this device does not have");
+                return self.error(at, text);
+            }
+            literal::Number::Half(bits) => (Number::Half, bits.into()),
             literal::Number::Float(value) => (Number::Float, value.to_bits().into()),
             literal::Number::Double(value) => (Number::Double, value.to_bits()),
             literal::Number::Integer { value, decimal, unsigned, long } => {
@@ -123,14 +144,10 @@ impl<'a> Sema<'a, '_> {
         let index = self.strings.get(bytes).copied().unwrap_or_else(|| {
             let ty = self.array_of(Type::number(Number::Char, 1), Some(bytes.len() as u64));
             let data = Data { bytes: bytes.to_vec(), ..Data::default() };
-            self.add_global("string", self.in_constant_memory(ty), data)
+            self.add_global("string", self.in_space(ty, Space::Constant), data)
         });
         self.strings.insert(bytes, index);
         self.global(index, at)
-    }
-
-    pub(super) fn in_constant_memory(&self, ty: Ty<'a>) -> Ty<'a> {
-        self.qualified(ty, Qualifiers { space: Some(Space::Constant), ..Qualifiers::default() })
     }
 
     fn cast_expr(&mut self, name: &TypeName<'a>, operand: &Expr<'a>, at: At) -> Checked<Node<'a>> {
@@ -152,18 +169,22 @@ impl<'a> Sema<'a, '_> {
     ) -> Checked<Node<'a>> {
         let ty = self.type_name(name)?;
         let (ty, init) = self.initialiser(ty, list)?;
-        match ty.space() {
+        let may_be_global =
+            !self.frame.is_in_function() && self.input.options.has_since_2(GLOBAL_VARIABLES);
+        let space = match ty.space() {
             Space::Private if self.frame.is_in_function() => {
                 let init = self.as_table(ty, init, at);
-                Ok(self.temporary(ty, init, at))
+                return Ok(self.temporary(ty, init, at));
             }
-            Space::Private | Space::Constant => {
-                let data = self.data(ty, init, at)?;
-                let index = self.add_global("literal", self.in_constant_memory(ty), data);
-                Ok(self.global(index, at))
+            Space::Private | Space::Global if may_be_global => Space::Global,
+            Space::Private | Space::Constant => Space::Constant,
+            space => {
+                return self.error(at, format!("a compound literal cannot be `{}`", space.name()));
             }
-            space => self.error(at, format!("a compound literal cannot be `{}`", space.name())),
-        }
+        };
+        let data = self.data(ty, init, at)?;
+        let index = self.add_global("literal", self.in_space(ty, space), data);
+        Ok(self.global(index, at))
     }
 
     fn generic(&mut self, value: &Expr<'a>, choices: &[Choice<'a>], at: At) -> Checked<Node<'a>> {

@@ -1,9 +1,10 @@
 //! The `__builtin_` functions of Clang that kernels use.
 
+use super::bytes::Transfer;
 use super::tree::{Kind, Node};
 use super::types::Type;
 use super::{Checked, Sema};
-use crate::builtins::Number;
+use crate::builtins::{self, Dialect, Number};
 use crate::syntax::ast::{At, Expr, ExprKind, Name};
 use crate::token::Operator;
 
@@ -19,7 +20,23 @@ enum Extension {
     OffsetOf,
     /// The OpenCL C function, the type that it is given, and the type of the result.
     Alias(&'static str, Number, Number),
+    /// An OpenCL C function with all its overloads.
+    Overloaded(&'static str),
+    Transfer(Transfer),
+    SwapBytes(Number),
+    Overflow(Operator),
+    ShuffleVector,
+    ConvertVector,
+    AsType,
+    AssumeAligned,
+    Load,
+    Store,
 }
+
+/// The functions of C that OpenCL C has too, and that take and give only their floating type.
+const MATHS: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp \
+    exp2 expm1 fabs fdim floor fma fmax fmin fmod hypot lgamma log log10 log1p log2 logb nextafter \
+    pow remainder rint round sin sinh sqrt tan tanh tgamma trunc";
 
 /// The answer of `__has_builtin`.
 pub fn knows_extension(name: &str) -> bool {
@@ -27,7 +44,7 @@ pub fn knows_extension(name: &str) -> bool {
 }
 
 fn find(name: &str) -> Option<Extension> {
-    use Number::{Double, Float, Int, UInt, ULong};
+    use Number::{Double, Float, Int, Long, UChar, UInt, ULong, UShort};
     Some(match name.strip_prefix("__builtin_")? {
         "inff" | "huge_valf" => Extension::Constant(Float, f32::INFINITY.to_bits().into()),
         "inf" | "huge_val" => Extension::Constant(Double, f64::INFINITY.to_bits()),
@@ -45,13 +62,37 @@ fn find(name: &str) -> Option<Extension> {
         "ctzl" | "ctzll" => Extension::Alias("ctz", ULong, Int),
         "popcount" => Extension::Alias("popcount", UInt, Int),
         "popcountl" | "popcountll" => Extension::Alias("popcount", ULong, Int),
-        "fabsf" => Extension::Alias("fabs", Float, Float),
-        "fabs" => Extension::Alias("fabs", Double, Double),
-        "sqrtf" => Extension::Alias("sqrt", Float, Float),
-        "sqrt" => Extension::Alias("sqrt", Double, Double),
-        "fmaf" => Extension::Alias("fma", Float, Float),
-        "fma" => Extension::Alias("fma", Double, Double),
-        _ => return None,
+        "abs" => Extension::Alias("abs", Int, Int),
+        "labs" | "llabs" => Extension::Alias("abs", Long, Long),
+        "rotateleft8" => Extension::Alias("rotate", UChar, UChar),
+        "rotateleft16" => Extension::Alias("rotate", UShort, UShort),
+        "rotateleft32" => Extension::Alias("rotate", UInt, UInt),
+        "rotateleft64" => Extension::Alias("rotate", ULong, ULong),
+        "isnan" => Extension::Overloaded("isnan"),
+        "isinf" => Extension::Overloaded("isinf"),
+        "isfinite" => Extension::Overloaded("isfinite"),
+        "isnormal" => Extension::Overloaded("isnormal"),
+        "signbit" => Extension::Overloaded("signbit"),
+        "memcpy" | "memcpy_inline" => Extension::Transfer(Transfer::Copy),
+        "memmove" => Extension::Transfer(Transfer::Move),
+        "memset" | "memset_inline" => Extension::Transfer(Transfer::Set),
+        "bswap16" => Extension::SwapBytes(UShort),
+        "bswap32" => Extension::SwapBytes(UInt),
+        "bswap64" => Extension::SwapBytes(ULong),
+        "add_overflow" => Extension::Overflow(Operator::Add),
+        "sub_overflow" => Extension::Overflow(Operator::Sub),
+        "mul_overflow" => Extension::Overflow(Operator::Mul),
+        "shufflevector" => Extension::ShuffleVector,
+        "convertvector" => Extension::ConvertVector,
+        "astype" => Extension::AsType,
+        "assume_aligned" => Extension::AssumeAligned,
+        "nontemporal_load" => Extension::Load,
+        "nontemporal_store" => Extension::Store,
+        name => MATHS.split(' ').find_map(|known| match name.strip_prefix(known)? {
+            "" => Some(Extension::Alias(known, Double, Double)),
+            "f" => Some(Extension::Alias(known, Float, Float)),
+            _ => None,
+        })?,
     })
 }
 
@@ -112,19 +153,72 @@ impl<'a> Sema<'a, '_> {
                     let value = self.value(arg)?;
                     values.push(self.coerce(value, Type::number(param, 1), at)?);
                 }
-                let types: Vec<_> = values.iter().map(|value| value.ty.for_builtin()).collect();
-                let latest = crate::builtins::Dialect { version: 300, ..self.dialect() };
-                let Ok(overload) = crate::builtins::resolve(name, &types, latest) else {
-                    return self.wrong_count(at);
-                };
-                let call = self.apply_builtin(overload, &values, at)?;
+                let call = self.stand_in(name, &values, at)?;
                 self.convert(call, result)
+            }
+            (Extension::Overloaded(name), _) => {
+                let values = self.arguments(args)?;
+                self.stand_in(name, &values, at)?
+            }
+            (Extension::Transfer(transfer), [_, _, _]) => {
+                let values = self.arguments(args)?;
+                self.transfer(transfer, [values[0], values[1], values[2]], at)?
+            }
+            (Extension::SwapBytes(number), [value]) => {
+                let value = self.value(value)?;
+                self.swap_bytes(value, number, at)?
+            }
+            (Extension::Overflow(op), [_, _, _]) => {
+                let values = self.arguments(args)?;
+                self.overflow(op, [values[0], values[1], values[2]], at)?
+            }
+            (Extension::ShuffleVector, [a, b, indices @ ..]) => {
+                let vectors = [self.value(a)?, self.value(b)?];
+                self.shuffle_vectors(vectors, indices, at)?
+            }
+            (Extension::ConvertVector, [value, ty]) => {
+                let (value, ty) = (self.value(value)?, self.type_of(ty)?);
+                match ty.shape() {
+                    Some((number, lanes @ 2..)) if value.ty.lanes() == lanes => {
+                        self.convert(value, number)
+                    }
+                    _ => return self.error(at, format!("cannot convert `{}` to `{ty}`", value.ty)),
+                }
+            }
+            (Extension::AsType, [value, ty]) => {
+                let (value, ty) = (self.value(value)?, self.type_of(ty)?);
+                self.same_bits(value, self.unqualified(ty), at)?
+            }
+            (Extension::AssumeAligned, [pointer, _] | [pointer, _, _]) => {
+                let pointer = self.value(pointer)?;
+                let space = self.deref(pointer, at)?.ty.space();
+                self.retyped(pointer, self.pointer_to(self.in_space(Type::VOID, space)))
+            }
+            (Extension::Load, [pointer]) => {
+                let pointer = self.value(pointer)?;
+                let place = self.deref(pointer, at)?;
+                self.load(place)?
+            }
+            (Extension::Store, [value, pointer]) => {
+                let (value, pointer) = (self.value(value)?, self.value(pointer)?);
+                let place = self.deref(pointer, at)?;
+                let stored = self.assign(place, value, at)?;
+                self.cast(stored, Type::VOID, at)?
             }
             _ => return self.wrong_count(at),
         })
     }
 
-    fn wrong_count<T>(&mut self, at: At) -> Checked<T> {
+    /// Calls a built-in function, whatever version it came with and whatever hides its name.
+    pub(super) fn stand_in(&mut self, name: &str, args: &[Node<'a>], at: At) -> Checked<Node<'a>> {
+        let types: Vec<_> = args.iter().map(|arg| arg.ty.for_builtin()).collect();
+        match builtins::resolve(name, &types, Dialect { version: 300, ..self.dialect() }) {
+            Ok(overload) => self.apply_builtin(overload, args, at),
+            Err(mismatch) => self.error(at, mismatch.to_string()),
+        }
+    }
+
+    pub(super) fn wrong_count<T>(&mut self, at: At) -> Checked<T> {
         self.error(at, format!("wrong number of arguments for `{}`", self.spelling(at)))
     }
 

@@ -1,5 +1,6 @@
 //! Declarations and definitions of functions.
 
+use ferrocl_abi::kernel::Signature;
 use ferrocl_ir::{Inline, Linkage};
 
 use super::attribute::Attributes;
@@ -9,7 +10,7 @@ use super::tree::{Body, Function, Stmt};
 use super::types::{Kind, Prototype, Ty};
 use super::{Checked, Entity, Sema};
 use crate::limits;
-use crate::syntax::ast::{self, At, Declaration, LayerKind, Modifier, Name, TypeName};
+use crate::syntax::ast::{self, At, Declaration, Modifier, Name, TypeName};
 
 /// What the declarations of one function have said so far.
 #[derive(Clone, Copy)]
@@ -100,9 +101,9 @@ impl<'a> Sema<'a, '_> {
         let item = &head.declarators[0];
         let specified = self.specifiers(head.specifiers, false)?;
         let specified = self.declarator(specified, item.declarator, item.attributes)?;
-        let (Kind::Function(prototype), Some(LayerKind::Function(params, _)), false) = (
+        let (Kind::Function(prototype), Some(params), false) = (
             specified.ty.kind,
-            item.declarator.layers().last().map(|layer| layer.kind),
+            item.declarator.params(),
             specified.storage == Some(Modifier::Typedef),
         ) else {
             return self.error(name.at, "only a function can have a body");
@@ -118,31 +119,46 @@ impl<'a> Sema<'a, '_> {
         }
         let signature =
             is_kernel.then(|| self.signature(name, prototype, params, declared.attributes));
-        self.frame = Frame::new(self.text(name.symbol), prototype.result, is_kernel);
+        self.frame = Frame::new(self.text(name.symbol), Some(prototype.result), is_kernel);
+        self.check_body(prototype.params, params, body, name.at);
+        let frame = std::mem::take(&mut self.frame);
+        self.program.functions[declared.index].body = Some(self.close(frame, signature, name.at));
+        Ok(())
+    }
+
+    /// Fills a fresh frame with a function's parameters and statements.
+    pub(super) fn check_body(
+        &mut self,
+        types: &[Ty<'a>],
+        params: &[&TypeName<'a>],
+        body: &[&ast::Stmt<'a>],
+        at: At,
+    ) {
         self.scoped(|sema| {
-            sema.parameters(prototype.params, params);
+            sema.parameters(types, params);
             body.iter().for_each(|statement| sema.statement(statement));
         });
         self.check_gotos();
-        let frame = std::mem::take(&mut self.frame);
+        let frame = &self.frame;
         let is_doubtful = frame.hides_flow || self.diagnostics.has_errors();
-        if !prototype.result.is_void()
+        if frame.result.is_some_and(|result| !result.is_void())
             && !is_doubtful
             && reaches_end(&frame.statements, frame.labels)
         {
-            self.warn(name.at, "this function can end without returning a value");
+            self.warn(at, "this function can end without returning a value");
         }
-        let statements = self.slice(&frame.statements);
-        let (locals, labels) = (frame.locals, frame.labels);
-        self.program.functions[declared.index].body =
-            Some(Body { locals, labels, statements, signature, at: name.at });
-        Ok(())
+    }
+
+    pub(super) fn close(&self, frame: Frame<'a>, signature: Option<Signature>, at: At) -> Body<'a> {
+        let Frame { locals, params, labels, statements, .. } = frame;
+        Body { locals, params, labels, statements: self.slice(&statements), signature, at }
     }
 
     fn parameters(&mut self, types: &[Ty<'a>], params: &[&TypeName<'a>]) {
         for (&ty, param) in types.iter().zip(params) {
             let _ = self.size_of(ty, param.specifiers[0].at);
             let local = self.add_local(ty);
+            self.frame.params.push(local);
             if let Some(name) = param.declarator.name {
                 self.names.declare(name, Entity::Local(local));
             }

@@ -5,7 +5,7 @@ use ferrocl_ir::Space;
 
 use super::Sema;
 use super::attribute::Attributes;
-use super::types::{Kind, Prototype, Qualifiers, Ty};
+use super::types::{Kind, Opaque, Prototype, Qualifiers, Ty};
 use crate::Standard;
 use crate::builtins::Number;
 use crate::syntax::ast::{Name, TypeName};
@@ -39,14 +39,29 @@ impl<'a> Sema<'a, '_> {
             sized("work_group_size_hint", attributes.size_hint),
             sized("reqd_work_group_size", attributes.required_size),
         ];
-        let options = self.input.options;
         Signature {
             args,
             required_size: attributes.required_size,
             attributes: spelled.into_iter().flatten().collect::<Vec<_>>().join(" "),
-            uniform_groups: options.standard < Standard::Cl30 || options.uniform_work_group_size,
+            uniform_groups: self.has_uniform_groups(),
+            hidden: false,
+        }
+    }
+
+    /// The signature of a kernel that runs a block.
+    pub(super) fn hidden_signature(&self, params: &[Ty<'a>]) -> Signature {
+        let args = params.iter().filter_map(|ty| Some(arg_info("", ty, self.arg_kind(ty).ok()?)));
+        Signature {
+            args: args.collect(),
+            uniform_groups: self.has_uniform_groups(),
+            hidden: true,
             ..Signature::default()
         }
+    }
+
+    fn has_uniform_groups(&self) -> bool {
+        let options = self.input.options;
+        options.standard < Standard::Cl20 || options.uniform_work_group_size
     }
 
     fn arg_kind(&self, ty: Ty<'a>) -> Result<ArgKind, String> {
@@ -54,7 +69,7 @@ impl<'a> Sema<'a, '_> {
         let size = ty.size().unwrap_or(0);
         Ok(match ty.kind {
             Kind::Pointer(pointee)
-                if pointee.pointee().is_some() && self.input.options.standard < Standard::Cl30 =>
+                if pointee.pointee().is_some() && self.input.options.standard < Standard::Cl20 =>
             {
                 return refused();
             }
@@ -74,7 +89,9 @@ impl<'a> Sema<'a, '_> {
             }
             Kind::Number(..) => ArgKind::Value(size),
             Kind::Record(_) => ArgKind::Aggregate(size),
-            Kind::Image(kind, access) => ArgKind::Image(kind, access),
+            Kind::Image(kind, access, _) => ArgKind::Image(kind, access),
+            Kind::Pipe(_, access) => ArgKind::Pipe(access),
+            Kind::Opaque(Opaque::Queue) => ArgKind::Queue,
             Kind::Sampler => ArgKind::Sampler,
             _ => return refused(),
         })

@@ -4,11 +4,15 @@
 //! nesting of the source, which [`Sema::nested`] bounds; flat chains are walked in loops.
 
 mod attribute;
+mod bits;
+mod block;
+mod bytes;
 mod call;
 mod conditional;
 mod convert;
 mod data;
 mod declare;
+mod enqueue;
 mod expr;
 mod extension;
 mod fold;
@@ -20,10 +24,12 @@ mod place;
 mod predefined;
 mod record;
 mod scope;
+mod space;
 mod specifier;
 mod stmt;
 pub mod tree;
 pub mod types;
+mod variable;
 mod vector;
 
 use bumpalo::Bump;
@@ -37,7 +43,7 @@ use crate::token::Token;
 use crate::{Options, limits};
 pub use attribute::knows_attribute;
 pub use extension::knows_extension;
-pub use predefined::is_predefined_type;
+pub use predefined::{is_macro_constant, is_predefined_type};
 use scope::Scopes;
 use tree::{Node, Program};
 use types::{Qualifiers, Ty, Type};
@@ -64,7 +70,7 @@ enum Entity<'a> {
     Type(Ty<'a>),
     Local(usize),
     Global(usize),
-    /// An enumerator, or a sampler in constant memory.
+    /// An enumerator, a block, or a sampler in constant memory.
     Constant(Node<'a>),
     /// The functions that [`Sema::functions`] lists under this name.
     Function,
@@ -86,17 +92,24 @@ struct Sema<'a, 'd> {
     defined: FxHashSet<Symbol>,
     /// The variables that are linked by name.
     linked: FxHashMap<Symbol, usize>,
+    /// The variables that have had an initialiser.
+    initialised: FxHashSet<usize>,
     strings: FxHashMap<&'a [u8], usize>,
     /// Names whose declarations may have been lost to an error.
     lost: FxHashSet<Symbol>,
     /// The function being defined.
     frame: stmt::Frame<'a>,
+    /// While that is a block: the functions around it, the outermost first.
+    outer_frames: Vec<stmt::Frame<'a>>,
+    /// By a block's function: the variable that names its hidden kernel.
+    block_kernels: FxHashMap<usize, usize>,
 
     /// Whether a constant condition rules out the code being checked.
     is_dead: bool,
     depth: usize,
     constant_bytes: u64,
     repeated_parts: usize,
+    captures: usize,
 }
 
 /// The program means nothing if there were errors.
@@ -115,13 +128,18 @@ pub fn check<'a>(input: Input<'a>, unit: Unit<'a>, diagnostics: &mut Diagnostics
         functions: FxHashMap::default(),
         defined: defined.collect(),
         linked: FxHashMap::default(),
+        initialised: FxHashSet::default(),
         strings: FxHashMap::default(),
         lost: unit.lost,
         frame: stmt::Frame::default(),
+        outer_frames: Vec::new(),
+        block_kernels: FxHashMap::default(),
+
         is_dead: false,
         depth: 0,
         constant_bytes: 0,
         repeated_parts: 0,
+        captures: 0,
     };
     for declaration in unit.declarations {
         sema.statement(declaration);

@@ -1,11 +1,12 @@
 //! Unary and binary operators.
 
-use ferrocl_ir::{self as ir, Binary, Cast, Cond, Op};
+use ferrocl_ir::{self as ir, Binary, Cast, Cond, Op, Space};
 use smallvec::SmallVec;
 
 use super::convert::{common, is_null};
+use super::space::encloses;
 use super::tree::{Kind, Node};
-use super::types::{Ty, Type};
+use super::types::{self, Opaque, Qualifiers, Ty, Type};
 use super::{Checked, Sema};
 use crate::builtins::Number;
 use crate::syntax::ast::{At, Expr, ExprKind, Unary};
@@ -72,6 +73,11 @@ impl<'a> Sema<'a, '_> {
             Operator::Comma if a.is_constant() => return Ok(b),
             Operator::Comma => return Ok(self.node(at, b.ty, Kind::Comma(a, b))),
             Operator::And | Operator::Or if is_scalar => return self.logical(op, a, b, at),
+            Operator::Eq | Operator::Ne if is_handle(a) || is_handle(b) => {
+                let ty = if is_handle(a) { a.ty } else { b.ty };
+                let (x, y) = (self.coerce(a, ty, at)?, self.coerce(b, ty, at)?);
+                return self.compare_scalars(op, x, y, at);
+            }
             _ if a.ty.pointee().or(b.ty.pointee()).is_some() => {
                 return self.pointer_op(op, a, b, at);
             }
@@ -228,7 +234,7 @@ impl<'a> Sema<'a, '_> {
                 self.moved(a, b, op == Operator::Sub, at)
             }
             (Operator::Add, None, _) if a.ty.is_integer() => self.moved(b, a, false, at),
-            (Operator::Sub, Some(x), Some(y)) if x.matches(y) && x.space() == y.space() => {
+            (Operator::Sub, Some(x), Some(y)) if x.matches(y) && common_space(x, y).is_some() => {
                 let stride = self.stride(a.ty, at)?.max(1);
                 let ends = [a, b].map(|end| self.reinterpret(end, Type::LONG));
                 let bytes = self.op(at, Type::LONG, Op::Binary(Binary::Sub), &ends);
@@ -253,12 +259,22 @@ impl<'a> Sema<'a, '_> {
                 ..,
             ) => {
                 let (x, y) = self.balance_pointers(a, b, at)?;
-                match self.compare(op, x, y, at) {
-                    Some(truth) => Ok(self.convert(truth, Number::Int)),
-                    None => self.mismatch(a, b, at),
-                }
+                self.compare_scalars(op, x, y, at)
             }
             _ => self.mismatch(a, b, at),
+        }
+    }
+
+    fn compare_scalars(
+        &mut self,
+        op: Operator,
+        a: Node<'a>,
+        b: Node<'a>,
+        at: At,
+    ) -> Checked<Node<'a>> {
+        match self.compare(op, a, b, at) {
+            Some(truth) => Ok(self.convert(truth, Number::Int)),
+            None => self.mismatch(a, b, at),
         }
     }
 
@@ -272,12 +288,14 @@ impl<'a> Sema<'a, '_> {
         let ty = match (a.ty.pointee(), b.ty.pointee()) {
             (Some(_), _) if is_null(b) => a.ty,
             (_, Some(_)) if is_null(a) => b.ty,
-            (Some(x), Some(y)) if x.space() == y.space() => {
+            (Some(x), Some(y)) if common_space(x, y).is_some() => {
                 if !(x.matches(y) || x.is_void() || y.is_void()) {
                     self.warn(at, format!("`{}` and `{}` are incompatible pointers", a.ty, b.ty));
                 }
                 let target = if x.matches(y) { x } else { Type::VOID };
-                self.pointer_to(self.qualified(target, x.qualifiers.and(y.qualifiers)))
+                let space = common_space(x, y);
+                let qualifiers = Qualifiers { space, ..x.qualifiers.and(y.qualifiers) };
+                self.pointer_to(self.qualified(target, qualifiers))
             }
             _ if a.ty.is_integer() || b.ty.is_integer() => {
                 self.warn(at, "a pointer and an integer are mixed without a cast");
@@ -287,6 +305,17 @@ impl<'a> Sema<'a, '_> {
         };
         Ok((self.coerce(a, ty, at)?, self.coerce(b, ty, at)?))
     }
+}
+
+/// Whether this is a queue, a device's event or a reservation.
+fn is_handle(value: Node<'_>) -> bool {
+    matches!(value.ty.kind, types::Kind::Opaque(opaque) if opaque != Opaque::NdRange)
+}
+
+/// The space that encloses those of both objects.
+fn common_space(a: Ty<'_>, b: Ty<'_>) -> Option<Space> {
+    let (a, b) = (a.space(), b.space());
+    [a, b].into_iter().find(|&outer| encloses(outer, a) && encloses(outer, b))
 }
 
 fn operation(op: Operator, number: Number) -> Option<Binary> {

@@ -60,7 +60,7 @@ impl<'a> Sema<'a, '_> {
     pub(super) fn address(&mut self, place: Node<'a>) -> Checked<Node<'a>> {
         let ty = self.pointer_to(place.ty);
         match place.kind {
-            _ if matches!(place.ty.kind, types::Kind::Image(..) | types::Kind::Sampler) => {
+            _ if place.ty.is_never_in_memory() => {
                 return self.error(place.at, format!("`{}` has no address", place.ty));
             }
             Kind::Deref(pointer) => return Ok(self.retyped(pointer, ty)),
@@ -94,6 +94,23 @@ impl<'a> Sema<'a, '_> {
         let node = |kind| self.node(value.at, value.ty, kind);
         [Kind::Temporary(local, Init::Value(value)), Kind::Local(local)]
             .map(|place| node(Kind::Load(node(place))))
+    }
+
+    /// Evaluates the values once and in order, and then what `then` makes of them.
+    pub(super) fn sharing<const N: usize>(
+        &mut self,
+        mut values: [Node<'a>; N],
+        then: impl FnOnce(&mut Self, [Node<'a>; N]) -> Checked<Node<'a>>,
+    ) -> Checked<Node<'a>> {
+        let mut firsts = Vec::new();
+        for value in values.iter_mut().filter(|value| !value.is_constant()) {
+            let [first, again] = self.saved(value);
+            firsts.push(first);
+            *value = again;
+        }
+        let result = then(self, values)?;
+        let before = |rest: Node<'a>, first| self.node(rest.at, rest.ty, Kind::Comma(first, rest));
+        Ok(firsts.into_iter().rfold(result, before))
     }
 
     /// The address of a place, or of a read-only copy of a value.
@@ -225,9 +242,13 @@ impl<'a> Sema<'a, '_> {
     ) -> Checked<Node<'a>> {
         let (place, value) = (self.expr(place), self.value(value));
         let (place, value) = (place?, value?);
-        if let Some(op) = op {
-            return self.update(op, Fix::Pre, place, value, at);
+        match op {
+            Some(op) => self.update(op, Fix::Pre, place, value, at),
+            None => self.assign(place, value, at),
         }
+    }
+
+    pub(super) fn assign(&mut self, place: Node<'a>, value: Node<'a>, at: At) -> Checked<Node<'a>> {
         self.check_assignable(place, at)?;
         let value = self.assignable(value, place.ty)?;
         Ok(self.node(at, self.unqualified(place.ty), Kind::Assign(place, value)))
@@ -265,7 +286,13 @@ impl<'a> Sema<'a, '_> {
         let ty = place.ty;
         let what = match (place.kind, ty.kind) {
             _ if !place.is_place() => "a value that is not a variable".to_owned(),
-            (_, types::Kind::Array(..) | types::Kind::Image(..) | types::Kind::Void) => {
+            (
+                _,
+                types::Kind::Array(..)
+                | types::Kind::Image(..)
+                | types::Kind::Pipe(..)
+                | types::Kind::Void,
+            ) => {
                 format!("`{ty}`")
             }
             _ if ty.qualifiers.is_const || ty.space() == Space::Constant => {

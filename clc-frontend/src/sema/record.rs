@@ -168,7 +168,7 @@ impl<'a> Sema<'a, '_> {
         if ty.qualifiers.space.is_some() || specified.storage.is_some() {
             return self.error(at, "a member cannot have an address space or a storage class");
         }
-        if matches!(ty.innermost().kind, Kind::Image(..) | Kind::Sampler | Kind::Event) {
+        if ty.is_never_in_memory() || matches!(ty.innermost().kind, Kind::Event) {
             return self.error(at, format!("a member cannot have the type `{ty}`"));
         }
         self.add_field(specified, name.map(|name| name.symbol), open, at)

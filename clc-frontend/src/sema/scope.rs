@@ -45,6 +45,11 @@ impl<T: Copy> Scopes<T> {
         self.visible.get(name).map(|binding| binding.meaning)
     }
 
+    /// The number of blocks around the name's declaration.
+    pub fn depth_of(&self, name: Symbol) -> usize {
+        self.visible.get(name).map_or(0, |binding| binding.depth)
+    }
+
     /// What the innermost scope says of the name.
     pub fn find_here(&self, name: Symbol) -> Option<Binding<T>> {
         self.visible.get(name).filter(|binding| binding.depth == self.depth())

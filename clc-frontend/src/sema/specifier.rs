@@ -1,6 +1,5 @@
 //! The types that specifiers and declarators describe.
 
-use ferrocl_abi::features;
 use ferrocl_abi::kernel::Access;
 use ferrocl_ir::Space;
 use smallvec::SmallVec;
@@ -9,11 +8,12 @@ use super::attribute::{Attributes, VectorSize};
 use super::types::{Kind, Prototype, Qualifiers, Ty, Type};
 use super::{Checked, Entity, Reported, Sema};
 use crate::builtins::Number;
+use crate::limits;
+use crate::options::{DEVICE_ENQUEUE, FP16, FP64, GENERIC_SPACE, IMAGES};
 use crate::syntax::ast::{
     self, At, Basic, Declarator, ExprKind, LayerKind, Modifier, Name, Specifier, SpecifierKind,
     TypeName,
 };
-use crate::{Standard, limits};
 
 /// What the specifiers, and then a declarator, say of a name.
 #[derive(Clone, Copy)]
@@ -23,12 +23,24 @@ pub struct Specified<'a> {
     pub storage: Option<Modifier>,
     pub inline: bool,
     pub kernel: bool,
+    /// Whether the type is to be that of the initialiser, and `ty` has only the qualifiers.
+    pub is_auto: bool,
     pub attributes: Attributes<'a>,
+}
+
+impl<'a> Specified<'a> {
+    pub fn plain(ty: Ty<'a>) -> Self {
+        let (storage, inline, kernel, is_auto, attributes) = Default::default();
+        Specified { ty, storage, inline, kernel, is_auto, attributes }
+    }
 }
 
 impl<'a> Sema<'a, '_> {
     pub(super) fn type_name(&mut self, name: &TypeName<'a>) -> Checked<Ty<'a>> {
         let specified = self.specifiers(name.specifiers, false)?;
+        if specified.is_auto {
+            return self.error(name.specifiers[0].at, "only a variable can be `__auto_type`");
+        }
         if specified.storage.is_some_and(|storage| storage != Modifier::Automatic) {
             self.report(name.specifiers[0].at, "a storage class is not allowed here");
         }
@@ -45,10 +57,9 @@ impl<'a> Sema<'a, '_> {
     }
 
     fn read_specifiers(&mut self, all: &[Specifier<'a>], alone: bool) -> Checked<Specified<'a>> {
-        let (storage, inline, kernel, attributes) = Default::default();
-        let mut result = Specified { ty: Type::VOID, storage, inline, kernel, attributes };
+        let mut result = Specified::plain(Type::INT);
         let mut basics = SmallVec::<[Basic; 4]>::new();
-        let mut access = None;
+        let (mut access, mut pipe) = (None, None);
         let mut rest = all;
         while let [specifier, after @ ..] = rest {
             let at = specifier.at;
@@ -60,7 +71,13 @@ impl<'a> Sema<'a, '_> {
                     Some(Entity::Broken) => return Err(Reported),
                     _ => return self.unknown(Name { symbol, at }, "unknown type"),
                 },
-                SpecifierKind::Typeof(operand) => result.ty = self.type_of(operand)?,
+                SpecifierKind::Typeof(operand) => {
+                    let ty = self.type_of(operand)?;
+                    // No object can be made in the generic space, and pointers go there unasked.
+                    let space = ty.qualifiers.space.filter(|&space| space != Space::Generic);
+                    let qualifiers = Qualifiers { space, ..ty.qualifiers };
+                    result.ty = self.alloc(Type { qualifiers, ..*ty });
+                }
                 SpecifierKind::Tagged(tagged) => {
                     // Attributes right after the closing brace are the type's.
                     let is_own = |s: &&Specifier| {
@@ -73,6 +90,7 @@ impl<'a> Sema<'a, '_> {
                 SpecifierKind::Attributes(_) => {
                     self.attributes(&[*specifier], &mut result.attributes);
                 }
+                SpecifierKind::Modifier(Modifier::Pipe) => pipe = Some(at),
                 SpecifierKind::Modifier(Modifier::Inline) => result.inline = true,
                 SpecifierKind::Modifier(Modifier::Kernel) => result.kernel = true,
                 SpecifierKind::Modifier(Modifier::Access(given)) => access = Some((given, at)),
@@ -89,11 +107,22 @@ impl<'a> Sema<'a, '_> {
                 SpecifierKind::Modifier(_) => {}
             }
         }
-        if !basics.is_empty() {
+        let has_no_type = |s: &Specifier| {
+            matches!(s.kind, SpecifierKind::Modifier(_) | SpecifierKind::Attributes(_))
+        };
+        if all.iter().all(has_no_type) {
+            self.warn(all[0].at, "this declaration names no type, so that is `int`");
+        } else if basics[..] == [Basic::Auto] {
+            (result.ty, result.is_auto) = (Type::VOID, true);
+        } else if !basics.is_empty() {
             let Some(ty) = basic_type(&mut basics) else {
                 return self.error(all[0].at, "these keywords do not make a type");
             };
             result.ty = ty;
+        }
+        self.require_support(result.ty, all[0].at)?;
+        if let Some(at) = pipe {
+            result.ty = self.pipe_of(result.ty, at)?;
         }
         if let Some((access, at)) = access {
             result.ty = self.with_access(result.ty, access, at)?;
@@ -111,15 +140,54 @@ impl<'a> Sema<'a, '_> {
     }
 
     fn with_access(&mut self, ty: Ty<'a>, access: Access, at: At) -> Checked<Ty<'a>> {
-        let Kind::Image(kind, _) = ty.kind else {
-            return self.error(at, "only an image can have an access qualifier");
+        let kind = match (ty.kind, access) {
+            (Kind::Pipe(..), Access::ReadWrite) => {
+                return self.error(at, "a pipe cannot be `read_write`");
+            }
+            (Kind::Pipe(packet, _), _) => Kind::Pipe(packet, access),
+            (Kind::Image(kind, _, is_depth), _) => {
+                if access == Access::ReadWrite {
+                    let _ = self.require("__opencl_c_read_write_images", "`read_write` images", at);
+                }
+                Kind::Image(kind, access, is_depth)
+            }
+            _ => return self.error(at, "only an image or a pipe can have an access qualifier"),
         };
-        let has_read_write = self.input.options.standard >= Standard::Cl30
-            && features::has("__opencl_c_read_write_images");
-        if access == Access::ReadWrite && !has_read_write {
-            self.report(at, "`read_write` images need the build option -cl-std=CL3.0");
+        Ok(self.alloc(Type { kind, ..*ty }))
+    }
+
+    fn pipe_of(&mut self, packet: Ty<'a>, at: At) -> Checked<Ty<'a>> {
+        if packet.is_never_in_memory()
+            || !(1..=u32::MAX.into()).contains(&self.size_of(packet, at)?)
+        {
+            return self.error(at, format!("a pipe cannot carry `{packet}`"));
         }
-        Ok(self.alloc(Type { kind: Kind::Image(kind, access), ..*ty }))
+        Ok(self.alloc(Type::new(Kind::Pipe(packet, Access::Read))))
+    }
+
+    /// Fails unless the program has a feature of OpenCL C 2.0, which `things` need.
+    pub(super) fn require(&mut self, feature: &str, things: &str, at: At) -> Checked<()> {
+        let options = self.input.options;
+        match (options.has_since_2(feature), options.features.has(feature)) {
+            (true, _) => Ok(()),
+            (_, true) => self.error(at, format!("{things} need the build option -cl-std=CL3.0")),
+            _ => {
+                self.error(at, format!("{things} need {feature}, which this device does not have"))
+            }
+        }
+    }
+
+    fn require_support(&mut self, ty: Ty<'a>, at: At) -> Checked<()> {
+        let feature = match ty.kind {
+            Kind::Number(Number::Double, _) | Kind::Atomic(Number::Double) => FP64,
+            Kind::Image(..) | Kind::Sampler => IMAGES,
+            _ => return Ok(()),
+        };
+        if self.input.options.features.has(feature) {
+            return Ok(());
+        }
+        let name = ty.bare_name();
+        self.error(at, format!("`{name}` needs {feature}, which this device does not have"))
     }
 
     fn with_qualifiers(&mut self, ty: Ty<'a>, specifiers: &[Specifier<'a>]) -> Ty<'a> {
@@ -129,10 +197,10 @@ impl<'a> Sema<'a, '_> {
                 SpecifierKind::Modifier(Modifier::Const) => qualifiers.is_const = true,
                 SpecifierKind::Modifier(Modifier::Volatile) => qualifiers.is_volatile = true,
                 SpecifierKind::Modifier(Modifier::Restrict) => qualifiers.is_restrict = true,
-                SpecifierKind::Modifier(Modifier::Space(Space::Generic)) => {
-                    self.report(specifier.at, "this device has no generic address space");
-                }
                 SpecifierKind::Modifier(Modifier::Space(space)) => {
+                    if space == Space::Generic {
+                        let _ = self.require(GENERIC_SPACE, "generic pointers", specifier.at);
+                    }
                     let before = qualifiers.space.replace(space);
                     if before.is_some_and(|before| before != space) {
                         self.report(specifier.at, "a type can have only one address space");
@@ -160,14 +228,20 @@ impl<'a> Sema<'a, '_> {
                 LayerKind::Pointer(_) if matches!(inner.kind, Kind::Function(_)) => {
                     return self.error(at, "OpenCL C has no pointers to functions");
                 }
-                LayerKind::Pointer(_) | LayerKind::Array(..)
-                    if matches!(inner.kind, Kind::Image(..) | Kind::Sampler) =>
-                {
+                LayerKind::Pointer(_) | LayerKind::Array(..) if inner.is_never_in_memory() => {
                     return self.error(at, format!("`{inner}` cannot be in arrays or pointed to"));
                 }
                 LayerKind::Pointer(qualifiers) => {
                     self.attributes(qualifiers, &mut result.attributes);
-                    self.with_qualifiers(self.pointer_to(inner), qualifiers)
+                    self.with_qualifiers(self.declared_pointer_to(inner), qualifiers)
+                }
+                LayerKind::Block(qualifiers) => {
+                    self.require(DEVICE_ENQUEUE, "blocks", at)?;
+                    let Kind::Function(prototype @ Prototype { variadic: false, .. }) = inner.kind
+                    else {
+                        return self.error(at, "a block needs a list of parameters, without `...`");
+                    };
+                    self.with_qualifiers(self.alloc(Type::new(Kind::Block(prototype))), qualifiers)
                 }
                 LayerKind::Array(_, count) => self.array_type(inner, count, at)?,
                 LayerKind::Function(params, variadic) => {
@@ -227,22 +301,30 @@ impl<'a> Sema<'a, '_> {
         variadic: bool,
         at: At,
     ) -> Checked<Ty<'a>> {
-        if matches!(result.kind, Kind::Array(..) | Kind::Function(_) | Kind::Image(..)) {
-            return self.error(at, format!("a function cannot return `{result}`"));
-        }
-        self.refuse_half(result, at)?;
+        self.check_result(result, at)?;
         // Later parameters may name earlier ones in `sizeof`. Tags stay visible, for the body.
         self.names.enter();
-        let locals = self.frame.locals.len();
+
         let types: Vec<_> =
             params.iter().map(|param| self.parameter(param, params.len())).collect();
-        self.frame.locals.truncate(locals);
+
         self.names.leave();
         let types: Vec<_> =
             types.into_iter().filter_map(Result::transpose).collect::<Checked<_>>()?;
         let result = self.unqualified(result);
         let prototype = self.alloc(Prototype { result, params: self.slice(&types), variadic });
         Ok(self.alloc(Type::new(Kind::Function(prototype))))
+    }
+
+    pub(super) fn check_result(&mut self, result: Ty<'a>, at: At) -> Checked<()> {
+        match result.kind {
+            Kind::Array(..)
+            | Kind::Function(_)
+            | Kind::Image(..)
+            | Kind::Pipe(..)
+            | Kind::Block(_) => self.error(at, format!("a function cannot return `{result}`")),
+            _ => self.refuse_half(result, at),
+        }
     }
 
     /// The adjusted type of one of `count` parameters; none for `(void)`.
@@ -252,18 +334,20 @@ impl<'a> Sema<'a, '_> {
         let mut ty = self.type_name(param)?;
         match ty.kind {
             Kind::Void if count == 1 && name.is_none() => return Ok(None),
-            Kind::Void | Kind::Function(_) => {
+            Kind::Void | Kind::Function(_) | Kind::Block(_) => {
                 return self.error(at, format!("a parameter cannot have the type `{ty}`"));
             }
             Kind::Array(element, _) => {
-                ty = self.pointer_to(self.qualified(element, ty.qualifiers));
+                ty = self.declared_pointer_to(self.qualified(element, ty.qualifiers));
                 if let Some(LayerKind::Array(inside, _)) =
                     param.declarator.layers().last().map(|l| l.kind)
                 {
                     ty = self.with_qualifiers(ty, inside);
                 }
             }
-            Kind::Image(..) => ty = self.alloc(Type { qualifiers: Qualifiers::default(), ..*ty }),
+            Kind::Image(..) | Kind::Pipe(..) => {
+                ty = self.alloc(Type { qualifiers: Qualifiers::default(), ..*ty })
+            }
             _ => self.refuse_half(ty, at)?,
         }
         if ty.space() != Space::Private {
@@ -279,7 +363,7 @@ impl<'a> Sema<'a, '_> {
     /// Only pointers to `half` exist without cl_khr_fp16.
     pub(super) fn refuse_half(&mut self, ty: Ty<'a>, at: At) -> Checked<()> {
         match ty.innermost().kind {
-            Kind::Number(Number::Half, _) => self.error(
+            Kind::Number(Number::Half, _) if !self.input.options.features.has(FP16) => self.error(
                 at,
                 "`half` can only be pointed to on this device; use `vload_half` and `vstore_half`",
             ),

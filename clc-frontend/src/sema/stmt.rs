@@ -6,6 +6,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::attribute::Attributes;
+use super::block::Captures;
 use super::tree::{Case, Kind, Label, Local, Node, Stmt};
 use super::types::{Ty, Type};
 use super::{Checked, Sema};
@@ -19,12 +20,16 @@ pub struct Frame<'a> {
     pub name: &'a str,
     pub is_kernel: bool,
     pub locals: Vec<Local<'a>>,
+    /// The local of each parameter.
+    pub params: Vec<usize>,
     pub statements: Vec<Stmt<'a>>,
     pub labels: usize,
     /// Whether some path that the statements show may never be taken.
     pub hides_flow: bool,
-    /// Absent outside functions.
-    result: Option<Ty<'a>>,
+    /// Absent outside functions, and in a block until its first `return` has shown it.
+    pub result: Option<Ty<'a>>,
+    pub captures: Captures<'a>,
+    is_function: bool,
     named: FxHashMap<Symbol, Named>,
     /// Each `goto`, with the number of the statement expression that it is in, or 0.
     gotos: Vec<(Name, usize)>,
@@ -50,15 +55,15 @@ struct Switch<'a> {
 }
 
 impl<'a> Frame<'a> {
-    pub fn new(name: &'a str, result: Ty<'a>, is_kernel: bool) -> Self {
-        Frame { name, is_kernel, result: Some(result), ..Frame::default() }
+    pub fn new(name: &'a str, result: Option<Ty<'a>>, is_kernel: bool) -> Self {
+        Frame { name, is_kernel, result, is_function: true, ..Frame::default() }
     }
 
     pub fn is_in_function(&self) -> bool {
-        self.result.is_some()
+        self.is_function
     }
 
-    fn label(&mut self) -> Label {
+    pub fn label(&mut self) -> Label {
         self.labels += 1;
         self.labels - 1
     }
@@ -300,8 +305,13 @@ impl<'a> Sema<'a, '_> {
     }
 
     fn leave(&mut self, value: Option<&ast::Expr<'a>>, at: At) -> Checked<()> {
-        let result = self.frame.result.unwrap_or(Type::VOID);
-        let value = match value.map(|value| self.value(value)).transpose()? {
+        let value = value.map(|value| self.value(value)).transpose()?;
+        let given = value.map_or(Type::VOID, |value| self.unqualified(value.ty));
+        if self.frame.result.is_none() {
+            self.check_result(given, at)?;
+        }
+        let result = *self.frame.result.get_or_insert(given);
+        let value = match value {
             None if result.is_void() => None,
             None => return self.error(at, format!("this function must return `{result}`")),
             Some(value) if !result.is_void() => Some(self.assignable(value, result)?),

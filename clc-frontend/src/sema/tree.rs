@@ -32,8 +32,9 @@ pub struct Function<'a> {
 }
 
 pub struct Body<'a> {
-    /// The parameters come first.
     pub locals: Vec<Local<'a>>,
+    /// The local of each parameter.
+    pub params: Vec<usize>,
     pub labels: usize,
     pub statements: &'a [Stmt<'a>],
     /// Present for a kernel.
@@ -50,15 +51,19 @@ pub struct Local<'a> {
     pub constant: Option<Node<'a>>,
 }
 
-/// A constant or local variable, or a string.
+/// A constant, global or local variable, or a string.
 pub struct Global<'a> {
     pub name: String,
     pub ty: Ty<'a>,
     pub linkage: Linkage,
     pub data: Data,
+    /// Whether constant expressions may read its data.
+    pub is_fixed: bool,
+    /// The hidden kernel whose name it holds.
+    pub kernel: Option<usize>,
 }
 
-/// The contents of a constant variable.
+/// The initial contents of a constant or global variable.
 #[derive(Default)]
 pub struct Data {
     /// The first bytes; the rest are zero.
@@ -143,6 +148,9 @@ pub enum Kind<'a> {
     Discard(Node<'a>),
     Call(usize, &'a [Node<'a>]),
     Builtin(usize, &'a [Node<'a>]),
+    /// A block: its function, and the captured values, which that takes after the block's own
+    /// parameters. Only sema has a use for it, so it evaluates to nothing.
+    Block(usize, &'a [Node<'a>]),
     /// A statement expression, with its result.
     Statements(&'a [Stmt<'a>], Option<Node<'a>>),
 

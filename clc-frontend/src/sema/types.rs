@@ -32,9 +32,24 @@ pub enum Kind<'a> {
     Record(&'a Record<'a>),
     Function(&'a Prototype<'a>),
     Atomic(Number),
-    Image(ImageKind, Access),
+    /// With whether it holds depths.
+    Image(ImageKind, Access, bool),
     Sampler,
     Event,
+    /// With the type of its packets.
+    Pipe(Ty<'a>, Access),
+    Opaque(Opaque),
+    /// A reference to a block.
+    Block(&'a Prototype<'a>),
+}
+
+/// The types of pipes' and queues' built-ins that a program can only pass on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Opaque {
+    ReserveId,
+    Queue,
+    ClkEvent,
+    NdRange,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -142,6 +157,11 @@ impl<'a> Type<'a> {
         matches!(self.kind, Kind::Array(..) | Kind::Record(_))
     }
 
+    /// Whether there are no arrays of this type, and no pointers to it.
+    pub fn is_never_in_memory(&self) -> bool {
+        matches!(self.kind, Kind::Image(..) | Kind::Sampler | Kind::Pipe(..) | Kind::Block(_))
+    }
+
     /// Where an object of this type is.
     pub fn space(&self) -> Space {
         self.qualifiers.space.unwrap_or(Space::Private)
@@ -158,7 +178,7 @@ impl<'a> Type<'a> {
     /// The size in bytes, if the type is complete.
     pub fn size(&self) -> Option<u64> {
         Some(match self.kind {
-            Kind::Void | Kind::Function(_) => return None,
+            Kind::Void | Kind::Function(_) | Kind::Block(_) => return None,
             Kind::Number(Number::Bool, _) => 1,
             Kind::Number(number, lanes) => {
                 number.scalar().bytes() * u64::from(lanes.next_power_of_two())
@@ -167,7 +187,10 @@ impl<'a> Type<'a> {
             Kind::Record(record) => record.layout.get()?.size,
             Kind::Atomic(number) => number.scalar().bytes(),
             Kind::Sampler => 4,
-            Kind::Pointer(_) | Kind::Image(..) | Kind::Event => 8,
+            Kind::Opaque(Opaque::NdRange) => self.ir().scalar.bytes() * u64::from(self.ir().lanes),
+            Kind::Pointer(_) | Kind::Image(..) | Kind::Event | Kind::Pipe(..) | Kind::Opaque(_) => {
+                8
+            }
         })
     }
 
@@ -175,6 +198,7 @@ impl<'a> Type<'a> {
         self.align.map(u64::from).unwrap_or_else(|| match self.kind {
             Kind::Array(element, _) => element.alignment(),
             Kind::Record(record) => record.layout.get().map_or(1, |layout| layout.align),
+            Kind::Opaque(_) => 8,
             _ => self.size().unwrap_or(1),
         })
     }
@@ -182,7 +206,9 @@ impl<'a> Type<'a> {
     pub fn depth(&self) -> u32 {
         match self.kind {
             Kind::Pointer(Type { kind: Kind::Record(_), .. }) => 1,
-            Kind::Pointer(inner) | Kind::Array(inner, _) => 1 + inner.depth(),
+            Kind::Pointer(inner) | Kind::Array(inner, _) | Kind::Pipe(inner, _) => {
+                1 + inner.depth()
+            }
             Kind::Record(record) => record.layout.get().map_or(0, |layout| layout.depth),
             _ => 0,
         }
@@ -191,14 +217,14 @@ impl<'a> Type<'a> {
     /// The type of its IR values. An aggregate is passed as a private pointer.
     pub fn ir(&self) -> ir::Type {
         match self.kind {
-            Kind::Void | Kind::Function(_) => ir::Type::VOID,
+            Kind::Void | Kind::Function(_) | Kind::Block(_) => ir::Type::VOID,
             Kind::Number(number, lanes) => ir::Type::new(number.scalar(), lanes),
             Kind::Pointer(pointee) => ir::Type::ptr(pointee.space()),
             Kind::Array(..) | Kind::Record(_) => ir::Type::ptr(Space::Private),
             Kind::Atomic(number) => number.scalar().into(),
             Kind::Image(..) => ir::Type::ptr(Space::Image),
             Kind::Sampler => Scalar::I32.into(),
-            Kind::Event => Scalar::I64.into(),
+            Kind::Event | Kind::Pipe(..) | Kind::Opaque(_) => self.for_builtin().ir(),
         }
     }
 
@@ -217,9 +243,13 @@ impl<'a> Type<'a> {
                 m.zip(n).is_none_or(|(m, n)| m == n) && a.matches(b)
             }
             (Kind::Record(a), Kind::Record(b)) => a.index == b.index,
-            (Kind::Function(a), Kind::Function(b)) => a.result.matches(b.result) && a.takes_as(b),
+            (Kind::Function(a), Kind::Function(b)) | (Kind::Block(a), Kind::Block(b)) => {
+                a.result.matches(b.result) && a.takes_as(b)
+            }
             (Kind::Atomic(a), Kind::Atomic(b)) => a == b,
-            (Kind::Image(a, m), Kind::Image(b, n)) => (a, m) == (b, n),
+            (Kind::Image(a, m, x), Kind::Image(b, n, y)) => (a, m, x) == (b, n, y),
+            (Kind::Pipe(a, m), Kind::Pipe(b, n)) => m == n && a.matches(b),
+            (Kind::Opaque(a), Kind::Opaque(b)) => a == b,
             _ => false,
         }
     }
@@ -231,20 +261,37 @@ impl<'a> Type<'a> {
             Kind::Number(number, lanes) => builtins::Ty::Number(number, lanes),
             Kind::Pointer(target) => builtins::Ty::Pointer(builtins::Pointer {
                 space: target.space(),
-                pointee: match target.kind {
-                    Kind::Void => builtins::Pointee::Void,
-                    Kind::Number(number, lanes) => builtins::Pointee::Number(number, lanes),
-                    Kind::Atomic(number) => builtins::Pointee::Atomic(number),
-                    Kind::Event => builtins::Pointee::Event,
-                    _ => builtins::Pointee::Other,
-                },
+                pointee: target.as_pointee(),
                 is_const: target.qualifiers.is_const,
                 is_volatile: target.qualifiers.is_volatile,
             }),
-            Kind::Image(kind, access) => builtins::Ty::Image(kind, access),
+            Kind::Image(kind, access, false) => builtins::Ty::Image(kind, access),
+            Kind::Image(kind, access, true) => builtins::Ty::DepthImage(kind, access),
             Kind::Sampler => builtins::Ty::Sampler,
             Kind::Event => builtins::Ty::Event,
+            Kind::Pipe(packet, access) => {
+                let (size, align) = (packet.size().unwrap_or(0) as u32, packet.alignment() as u32);
+                builtins::Ty::Pipe(
+                    builtins::Packet { pointee: packet.as_pointee(), size, align },
+                    access,
+                )
+            }
+            Kind::Opaque(Opaque::ReserveId) => builtins::Ty::ReserveId,
+            Kind::Opaque(Opaque::Queue) => builtins::Ty::Queue,
+            Kind::Opaque(Opaque::ClkEvent) => builtins::Ty::ClkEvent,
+            Kind::Opaque(Opaque::NdRange) => builtins::Ty::NdRange,
             _ => builtins::Ty::Other,
+        }
+    }
+
+    fn as_pointee(&self) -> builtins::Pointee {
+        match self.kind {
+            Kind::Void => builtins::Pointee::Void,
+            Kind::Number(number, lanes) => builtins::Pointee::Number(number, lanes),
+            Kind::Atomic(number) => builtins::Pointee::Atomic(number),
+            Kind::Event => builtins::Pointee::Event,
+            Kind::Opaque(Opaque::ClkEvent) => builtins::Pointee::ClkEvent,
+            _ => builtins::Pointee::Other,
         }
     }
 
@@ -252,6 +299,7 @@ impl<'a> Type<'a> {
     pub fn bare_name(&self) -> String {
         match (self.name, self.kind) {
             (_, Kind::Pointer(pointee)) => pointee.bare_name() + "*",
+            (_, Kind::Pipe(packet, _)) => packet.bare_name(),
             (Some(name), _) => name.to_owned(),
             (None, Kind::Array(element, Some(count))) => {
                 format!("{}[{count}]", element.bare_name())
@@ -261,8 +309,14 @@ impl<'a> Type<'a> {
                 format!("{} {}", record.tag.keyword(), record.name.unwrap_or("(unnamed)"))
             }
             (None, Kind::Function(_)) => "function".to_owned(),
+            (None, Kind::Block(prototype)) => {
+                let params: Vec<_> = prototype.params.iter().map(ToString::to_string).collect();
+                format!("{} (^)({})", prototype.result, params.join(", "))
+            }
             (None, Kind::Atomic(number)) => format!("atomic_{}", number.name()),
-            (None, Kind::Image(kind, _)) => format!("{}_t", builtins::image_name(kind)),
+            (None, Kind::Image(kind, _, is_depth)) => {
+                format!("{}{}_t", builtins::image_name(kind), if is_depth { "_depth" } else { "" })
+            }
             (None, _) => self.for_builtin().to_string(),
         }
     }
@@ -300,6 +354,8 @@ impl fmt::Display for Type<'_> {
         words.try_for_each(|word| write!(f, "{word} "))?;
         match self.kind {
             Kind::Image(..) => self.for_builtin().fmt(f),
+            Kind::Pipe(packet, Access::Read) => write!(f, "read_only pipe {packet}"),
+            Kind::Pipe(packet, _) => write!(f, "write_only pipe {packet}"),
             _ => f.write_str(&self.bare_name()),
         }
     }

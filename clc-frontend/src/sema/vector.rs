@@ -105,6 +105,35 @@ impl<'a> Sema<'a, '_> {
         self.node(at, ty, Kind::Swizzle(whole, self.slice(&lanes)))
     }
 
+    /// Clang's `__builtin_shufflevector`. An index of -1 asks for any value.
+    pub(super) fn shuffle_vectors(
+        &mut self,
+        vectors: [Node<'a>; 2],
+        indices: &[&Expr<'a>],
+        at: At,
+    ) -> Checked<Node<'a>> {
+        let [a, b] = vectors;
+        let Some((number, lanes @ 2..)) = a.ty.shape().filter(|_| a.ty.matches(b.ty)) else {
+            return self.mismatch(a, b, at);
+        };
+        if !matches!(indices.len(), 2..=4 | 8 | 16) {
+            return self.error(at, format!("no vector has {} components", indices.len()));
+        }
+        self.sharing(vectors, |sema, vectors| {
+            let mut values = Vec::new();
+            for index in indices {
+                let lane = match sema.integer_constant(index)? {
+                    -1 => 0,
+                    lane if (0..2 * i128::from(lanes)).contains(&lane) => lane as u16,
+                    _ => return sema.error(index.at, "this index is outside both vectors"),
+                };
+                let vector = vectors[usize::from(lane / lanes)];
+                values.push(sema.select_lanes(vector, &[(lane % lanes) as u8], at));
+            }
+            sema.build_vector(Type::number(number, values.len() as u16), &values, at)
+        })
+    }
+
     /// Clang's `vector[index]`.
     pub(super) fn vector_element(
         &mut self,

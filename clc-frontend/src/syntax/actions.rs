@@ -6,7 +6,7 @@ use bumpalo::Bump;
 
 use super::ast::{
     At, Declaration, Declarator, Expr, ExprKind, InitDeclarator, Layer, LayerKind, Loop, Modifier,
-    Name, Specifier, SpecifierKind, Stmt, StmtKind,
+    Name, Specifier, SpecifierKind, Stmt, StmtKind, TypeName,
 };
 use crate::symbol::{BySymbol, Symbol};
 use crate::token::Operator;
@@ -86,13 +86,26 @@ impl<'a> Actions<'a> {
         head: Box<OpenDeclaration<'a>>,
         at: At,
     ) -> Box<OpenDeclaration<'a>> {
-        let last = head.declarators[0].declarator.layers().last();
-        if let Some(Layer { kind: LayerKind::Function(params, _), .. }) = last {
-            for name in params.iter().filter_map(|param| param.declarator.name) {
-                self.declare(Name { at, ..name }, false);
-            }
-        }
+        self.declare_params(head.declarators[0].declarator, at);
         head
+    }
+
+    /// The same for a block literal.
+    pub fn enter_block(
+        &self,
+        specifiers: &'a [Specifier<'a>],
+        declarator: Declarator<'a>,
+        at: At,
+    ) -> &'a TypeName<'a> {
+        self.declare_params(declarator, at);
+        self.alloc(TypeName { specifiers, declarator, attributes: &[] })
+    }
+
+    fn declare_params(&self, declarator: Declarator<'a>, at: At) {
+        let params = declarator.params().unwrap_or_default();
+        for name in params.iter().filter_map(|param| param.declarator.name) {
+            self.declare(Name { at, ..name }, false);
+        }
     }
 
     pub fn finish(&self, declaration: &'a Stmt<'a>, end: At) {

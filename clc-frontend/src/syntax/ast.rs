@@ -46,6 +46,8 @@ pub enum ExprKind<'a> {
     Generic(&'a Expr<'a>, &'a [Choice<'a>]),
     /// GNU C's `({ ... })`.
     Statements(&'a [&'a Stmt<'a>]),
+    /// A block literal.
+    Block(&'a BlockLiteral<'a>),
     /// A type where an expression could be: in `sizeof`, attributes and `__builtin_` calls.
     Type(&'a TypeName<'a>),
     /// An initialiser in braces.
@@ -76,6 +78,13 @@ pub enum Measure {
 }
 
 pub type Choice<'a> = (Option<&'a TypeName<'a>>, &'a Expr<'a>);
+
+/// `^ int (int x) { ... }`. The specifiers and the parameters may each be left out.
+#[derive(Clone, Copy)]
+pub struct BlockLiteral<'a> {
+    pub head: &'a TypeName<'a>,
+    pub body: &'a [&'a Stmt<'a>],
+}
 
 /// One element of an initialiser list.
 #[derive(Clone, Copy)]
@@ -183,6 +192,7 @@ pub enum Modifier {
     Const,
     Volatile,
     Restrict,
+    Pipe,
     Space(ferrocl_ir::Space),
     Access(ferrocl_abi::kernel::Access),
 }
@@ -199,6 +209,8 @@ pub enum Basic {
     Double,
     Signed,
     Unsigned,
+    /// GNU C's `__auto_type`.
+    Auto,
 }
 
 #[derive(Clone, Copy)]
@@ -249,6 +261,8 @@ pub struct Layer<'a> {
 #[derive(Clone, Copy)]
 pub enum LayerKind<'a> {
     Pointer(&'a [Specifier<'a>]),
+    /// The `^` of a reference to a block.
+    Block(&'a [Specifier<'a>]),
     Array(&'a [Specifier<'a>], Option<&'a Expr<'a>>),
     /// The parameters, and whether `...` follows them.
     Function(&'a [&'a TypeName<'a>], bool),
@@ -265,6 +279,14 @@ pub struct TypeName<'a> {
 impl<'a> Declarator<'a> {
     pub fn layers(self) -> impl Iterator<Item = &'a Layer<'a>> {
         std::iter::successors(self.layers, |layer| layer.next)
+    }
+
+    /// The parameters, if it declares a function.
+    pub fn params(self) -> Option<&'a [&'a TypeName<'a>]> {
+        match self.layers().last()?.kind {
+            LayerKind::Function(params, _) => Some(params),
+            _ => None,
+        }
     }
 }
 

@@ -6,9 +6,10 @@ use ferrocl_ir::Space;
 use super::actions::Actions;
 use super::ast::{At, Basic, Measure, Modifier, Tag, Unary};
 use super::recover::Repairs;
+use crate::options::{GENERIC_SPACE, PIPES};
 use crate::symbol::{BySymbol, Symbol, Symbols};
 use crate::token::{Kind, Operator, Token};
-use crate::{Standard, sema};
+use crate::{Options, sema};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Terminal {
@@ -24,6 +25,7 @@ pub enum Terminal {
     Measure(Measure),
     Star,
     Ampersand,
+    Caret,
     Plus,
     Minus,
     Unary(Unary),
@@ -72,7 +74,7 @@ pub struct Feed<'f, 'a> {
     pub tokens: &'f [Token],
     pub symbols: &'f Symbols<'a>,
     pub actions: &'f Actions<'a>,
-    pub standard: Standard,
+    pub options: &'f Options,
     pub repairs: Repairs,
     words: BySymbol<Option<Word>>,
     next: usize,
@@ -95,10 +97,10 @@ impl<'f, 'a> Feed<'f, 'a> {
         tokens: &'f [Token],
         symbols: &'f Symbols<'a>,
         actions: &'f Actions<'a>,
-        standard: Standard,
+        options: &'f Options,
     ) -> Self {
         let (repairs, words, next, unclassified, repaired) = Default::default();
-        Feed { tokens, symbols, actions, standard, repairs, words, next, unclassified, repaired }
+        Feed { tokens, symbols, actions, options, repairs, words, next, unclassified, repaired }
     }
 
     pub fn restart(&mut self, at: At) {
@@ -108,9 +110,9 @@ impl<'f, 'a> Feed<'f, 'a> {
     fn word(&mut self, symbol: Symbol) -> Word {
         *self.words.slot(symbol).get_or_insert_with(|| {
             let text = self.symbols.text(symbol);
-            match keyword(text) {
+            match keyword(text).or_else(|| optional_keyword(text, self.options)) {
                 Some(keyword) => Word::Keyword(keyword),
-                None if sema::is_predefined_type(text, self.standard) => Word::Type,
+                None if sema::is_predefined_type(text, self.options) => Word::Type,
                 None => Word::Other,
             }
         })
@@ -122,11 +124,22 @@ impl<'f, 'a> Feed<'f, 'a> {
         if is_type { Terminal::IsType } else { Terminal::IsVariable }
     }
 
-    /// Whether the undeclared name just given is `a` in `a b` or in `; a *b`. Taking it for a type
-    /// gives the best message.
+    /// Whether the undeclared name just given is `a` in `a b`, `; a *b`, `const a *` or
+    /// `const a const`. Taking it for a type gives the best message.
     fn starts_declaration(&mut self) -> bool {
-        let before = self.next.checked_sub(2).map_or(Kind::Semicolon, |at| self.tokens[at].kind);
-        let is_first = matches!(before, Kind::Semicolon | Kind::OpenBrace | Kind::CloseBrace);
+        let before = self.next.checked_sub(2).map(|at| self.terminal(self.tokens[at]));
+        if matches!(before, Some(Terminal::Modifier(_)))
+            && matches!(
+                self.terminal(self.tokens[self.next]),
+                Terminal::Star | Terminal::Modifier(_)
+            )
+        {
+            return true;
+        }
+        let is_first = matches!(
+            before,
+            None | Some(Terminal::Semicolon | Terminal::OpenBrace | Terminal::CloseBrace)
+        );
         match self.tokens[self.next..] {
             [star, after, end, ..] if is_first && star.kind == Kind::Operator(Operator::Mul) => {
                 after.kind == Kind::Name && matches!(end.kind, Kind::Assign | Kind::Semicolon)
@@ -165,6 +178,7 @@ impl<'f, 'a> Feed<'f, 'a> {
             Kind::Assign => Terminal::Assign,
             Kind::Operator(Operator::Mul) => Terminal::Star,
             Kind::Operator(Operator::BitAnd) => Terminal::Ampersand,
+            Kind::Operator(Operator::BitXor) => Terminal::Caret,
             Kind::Operator(Operator::Add) => Terminal::Plus,
             Kind::Operator(Operator::Sub) => Terminal::Minus,
             Kind::Operator(op) => Terminal::Binary(op),
@@ -222,6 +236,7 @@ fn keyword(word: &str) -> Option<Terminal> {
         "double" => Terminal::Basic(Basic::Double),
         "signed" | "__signed" | "__signed__" => Terminal::Basic(Basic::Signed),
         "unsigned" => Terminal::Basic(Basic::Unsigned),
+        "__auto_type" => Terminal::Basic(Basic::Auto),
         "struct" => Terminal::Record(Tag::Struct),
         "union" => Terminal::Record(Tag::Union),
         "enum" => Terminal::Enum,
@@ -249,6 +264,16 @@ fn keyword(word: &str) -> Option<Terminal> {
         "while" => Terminal::While,
         _ => Terminal::Modifier(modifier(word)?),
     })
+}
+
+/// The words that are names in a language without their feature.
+fn optional_keyword(word: &str, options: &Options) -> Option<Terminal> {
+    let (modifier, feature) = match word {
+        "generic" => (Modifier::Space(Space::Generic), GENERIC_SPACE),
+        "pipe" => (Modifier::Pipe, PIPES),
+        _ => return None,
+    };
+    options.has_since_2(feature).then_some(Terminal::Modifier(modifier))
 }
 
 fn modifier(word: &str) -> Option<Modifier> {

@@ -19,7 +19,7 @@ use rustc_hash::FxHashSet;
 use crate::diagnostic::Diagnostics;
 use crate::symbol::{Symbol, Symbols};
 use crate::token::Token;
-use crate::{Standard, limits};
+use crate::{Options, limits};
 use actions::Actions;
 use ast::{At, Stmt};
 use feed::Feed;
@@ -39,11 +39,11 @@ pub fn parse<'a>(
     arena: &'a Bump,
     tokens: &[Token],
     symbols: &Symbols<'a>,
-    standard: Standard,
+    options: &Options,
     diagnostics: &mut Diagnostics,
 ) -> Option<Unit<'a>> {
     let actions = Actions::new(arena);
-    let mut feed = Feed::new(tokens, symbols, &actions, standard);
+    let mut feed = Feed::new(tokens, symbols, &actions, options);
     let end = tokens.len() as At - 1;
     let mut reread = 0;
     while let Err(error) = grammar::UnitParser::new().parse(&actions, &mut feed) {
