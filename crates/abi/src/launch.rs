@@ -46,6 +46,8 @@ pub struct Context {
     pub frames: u64,
     /// Where in the scratch memory the frames end, and the local memory of arguments starts.
     pub frames_end: u64,
+    /// The size of the scratch memory.
+    pub scratch_size: u64,
     /// The driver's `printf`.
     pub printf: Printf,
     /// The driver's other services.

@@ -202,6 +202,7 @@ impl Launch {
             constants: self.kernel.program.constants.address(),
             frames: variant.made.fixed_scratch,
             frames_end: self.code_scratch,
+            scratch_size: self.scratch_size,
             printf,
             service: serve,
             launch: &raw const *self as u64,

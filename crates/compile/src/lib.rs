@@ -4,6 +4,7 @@
 //! Building yields only IR. Machine code is made when a launch is prepared, in a variant that suits
 //! the launch. This crate knows nothing of OpenCL's objects, its error codes or the thread pool.
 
+mod activity;
 mod binary;
 mod build;
 mod cache;
@@ -19,6 +20,7 @@ mod summary;
 mod thread;
 mod variant;
 
+pub use activity::compilations_in_progress;
 pub use binary::{Binary, BinaryError, BinaryKind};
 pub use build::{BuildError, Built, Header, build, build_binary, build_named, compile, link};
 pub use executable::{Executable, Kernel, LimitError};
