@@ -5,7 +5,8 @@ use std::sync::Arc;
 use ferrocl_abi::features::Features;
 
 use crate::callbacks::Destructors;
-use crate::{Device, Error, Identity, Result, ensure};
+use crate::memory::{Budget, SharedMemory};
+use crate::{Device, Error, Identity, Profile, Result, Sharing, ensure};
 
 /// Tells the application why something failed.
 pub type Notify = Box<dyn Fn(&str) + Send + Sync>;
@@ -18,6 +19,8 @@ pub struct Context {
     devices: Vec<Arc<Device>>,
     properties: Vec<isize>,
     notify: Option<Notify>,
+    pub(crate) budget: Budget,
+    pub(crate) shared_memory: SharedMemory,
 }
 
 impl Context {
@@ -29,8 +32,17 @@ impl Context {
                 devices.push(device.clone());
             }
         }
-        let (destructors, identity) = Default::default();
-        Arc::new(Context { destructors, identity, devices, properties, notify })
+        let (destructors, identity, shared_memory) = Default::default();
+        let budget = Budget::of(&devices);
+        Arc::new(Context {
+            destructors,
+            identity,
+            devices,
+            properties,
+            notify,
+            budget,
+            shared_memory,
+        })
     }
 
     /// Its devices.
@@ -45,8 +57,26 @@ impl Context {
 
     /// The features that all its devices have.
     pub fn shared_features(&self) -> Features {
-        let sets = self.devices.iter().map(|device| device.profile().features);
-        sets.fold(Features::ALL, Features::shared_with)
+        self.profiles().map(|profile| profile.features).fold(Features::ALL, Features::shared_with)
+    }
+
+    /// The finest sharing of virtual memory that any of its devices has.
+    pub fn sharing(&self) -> Sharing {
+        self.profiles().map(|profile| profile.svm).max().unwrap_or(Sharing::None)
+    }
+
+    /// Whether its memory objects lie apart from the host's memory.
+    pub(crate) fn has_separate_memory(&self) -> bool {
+        self.profiles().any(|profile| profile.separate_memory)
+    }
+
+    /// What its new memory is filled with.
+    pub(crate) fn fresh_byte(&self) -> u8 {
+        self.profiles().map(|profile| profile.fresh_byte).find(|&byte| byte != 0).unwrap_or(0)
+    }
+
+    pub(crate) fn profiles(&self) -> impl Iterator<Item = &Profile> {
+        self.devices.iter().map(|device| device.profile())
     }
 
     /// The properties that it was made with.

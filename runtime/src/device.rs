@@ -102,8 +102,9 @@ impl Device {
     const LEAST_ALLOCATION_LIMIT: u64 = 32 << 20;
 
     /// Whether a memory object may be this large. Small ones need no look at the system's files.
-    pub(crate) fn can_allocate(size: usize) -> bool {
-        size as u64 <= Device::LEAST_ALLOCATION_LIMIT || size as u64 <= Device::allocation_limit()
+    pub(crate) fn can_allocate(&self, size: u64) -> bool {
+        self.profile.allocation_size.is_none_or(|limit| size <= limit)
+            && (size <= Device::LEAST_ALLOCATION_LIMIT || size <= Device::allocation_limit())
     }
 
     /// Makes sub-devices.

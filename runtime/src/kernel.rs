@@ -2,14 +2,16 @@
 
 use std::sync::{Arc, Weak};
 
-use ferrocl_abi::kernel::{ArgKind, Signature};
-use ferrocl_abi::limits::{LOCAL_MEMORY, WORK_GROUP_SIZE};
-use ferrocl_compile::{Arg, NdRange};
+use ferrocl_abi::kernel::{Access, ArgInfo, ArgKind, Signature};
+use ferrocl_compile::Arg;
 
 use crate::command::Operands;
-use crate::scheduler::KERNEL_STACK;
+use crate::resources::{self, UNKNOWN_SIZE};
 use crate::sync::Lock;
-use crate::{Command, Context, Device, Error, Identity, Memory, Program, Result, Sampler};
+use crate::{
+    Command, Context, Device, Error, Identity, Kind, Memory, Program, Result, Sampler, Sharing,
+    WorkSize, checks, ensure, misuse, refusal, report, work_size,
+};
 
 /// A kernel of a program, and its arguments.
 pub struct Kernel {
@@ -35,32 +37,24 @@ enum Binding {
     Plain,
     /// OpenCL forbids a kernel to keep its memory objects alive.
     Memory(Weak<Memory>),
+    /// A pointer. Its allocation is looked up at each launch, as the address may have been reused.
+    Pointer {
+        address: usize,
+        was_allocated: bool,
+    },
 }
 
 /// What an argument is set to.
 #[derive(Clone, Copy)]
 pub enum ArgValue<'a> {
-    /// A scalar, vector, struct or union.
+    /// A scalar, vector, struct or union, or the id of a queue on the device.
     Bytes(&'a [u8]),
-    /// A buffer or image, or a null pointer.
+    /// A buffer, image or pipe, or a null pointer.
     Memory(Option<&'a Arc<Memory>>),
     /// This many bytes of local memory.
     Local(usize),
     /// A sampler.
     Sampler(&'a Sampler),
-}
-
-/// The work-items of a launch. Unused dimensions have offset 0 and size 1.
-#[derive(Clone, Copy, Debug)]
-pub struct WorkSize {
-    /// 1, 2 or 3.
-    pub dims: u32,
-    /// The first global id.
-    pub offset: [u64; 3],
-    /// The number of work-items, which may be 0.
-    pub global: [u64; 3],
-    /// The size of a work-group, unless the driver is to choose.
-    pub local: Option<[u64; 3]>,
 }
 
 impl Kernel {
@@ -109,28 +103,46 @@ impl Kernel {
 
     /// Bytes of local memory for a work-group, with the arguments that are set so far.
     pub fn local_memory(&self, device: &Device) -> Result<u64> {
-        Ok(self.args.lock().local_memory(self.code(device)?))
+        Ok(resources::local_memory(self.code(device)?, &self.args.lock().values))
+    }
+
+    /// The argument at an index.
+    pub fn argument(&self, index: usize) -> Result<&ArgInfo> {
+        let args = &self.signature().args;
+        args.get(index).ok_or_else(|| {
+            let (name, count) = (self.name(), args.len());
+            refusal!(
+                Error::InvalidArgIndex,
+                "`arg_index` is {index}, and kernel `{name}` has {count} arguments"
+            )
+        })
     }
 
     /// Sets an argument.
     pub fn set_arg(&self, index: usize, value: ArgValue<'_>) -> Result<()> {
-        let kind = self.signature().args.get(index).ok_or(Error::InvalidArgIndex)?.kind;
-        let arg = match (kind, value) {
+        let arg = match (self.argument(index)?.kind, value) {
             (ArgKind::Value(size) | ArgKind::Aggregate(size), ArgValue::Bytes(bytes)) => {
                 let is_whole = bytes.len() as u64 == size;
                 is_whole.then(|| Arg::Bytes(bytes.into())).ok_or(Error::InvalidArgSize)?
             }
-            (ArgKind::Global | ArgKind::Constant, ArgValue::Memory(buffer)) => match buffer {
-                Some(image) if image.image().is_ok() => return Err(Error::InvalidMemory),
-                Some(b) => Arg::Memory { address: b.address() as u64, size: b.size() as u64 },
-                None => Arg::Memory { address: 0, size: 0 },
-            },
-            (ArgKind::Image(kind, _), ArgValue::Memory(image)) => {
-                let image = image.filter(|memory| memory.image().is_ok_and(|i| i.kind == kind));
-                Arg::Image(image.ok_or(Error::InvalidMemory)?.image_argument()?)
+            (ArgKind::Global | ArgKind::Constant, ArgValue::Memory(None)) => {
+                Arg::Memory { address: 0, size: 0 }
             }
-            (ArgKind::Local, ArgValue::Local(0)) => return Err(Error::InvalidArgSize),
-            (ArgKind::Local, ArgValue::Local(size)) => Arg::Local(size as u64),
+            (kind, ArgValue::Memory(Some(memory))) => memory_argument(kind, memory)?,
+            (ArgKind::Image(..) | ArgKind::Pipe(_), ArgValue::Memory(None)) => {
+                return Err(Error::InvalidMemory);
+            }
+            (ArgKind::Local, ArgValue::Local(size)) => {
+                ensure!(
+                    size > 0 || self.context().profiles().any(|it| it.features.version() >= 310),
+                    Error::InvalidArgSize,
+                    "local memory cannot be empty before OpenCL 3.1"
+                );
+                Arg::Local(size as u64)
+            }
+            (ArgKind::Queue, ArgValue::Bytes(id @ [_, _, _, _, _, _, _, _])) => {
+                Arg::Bytes(id.into())
+            }
             (ArgKind::Sampler, ArgValue::Sampler(sampler)) => Arg::Sampler(sampler.bits),
             _ => return Err(Error::InvalidArgValue),
         };
@@ -143,16 +155,43 @@ impl Kernel {
         Ok(())
     }
 
+    /// Sets an argument to a pointer into shared virtual memory.
+    pub fn set_pointer(&self, index: usize, address: usize) -> Result<()> {
+        ensure!(
+            matches!(self.argument(index)?.kind, ArgKind::Global | ArgKind::Constant),
+            Error::InvalidArgValue,
+            "it is not a pointer to global or constant memory"
+        );
+        if address == 0 {
+            return self.set_arg(index, ArgValue::Memory(None));
+        }
+        let was_allocated = self.context().svm_extent(address).is_some();
+        ensure!(
+            was_allocated || self.context().sharing() == Sharing::System,
+            Error::InvalidArgValue,
+            "the pointer is not from clSVMAlloc, and the device shares no other memory"
+        );
+        let mut args = self.args.lock();
+        args.values[index] = Arg::Memory { address: address as u64, size: UNKNOWN_SIZE };
+        args.bindings[index] = Binding::Pointer { address, was_allocated };
+        Ok(())
+    }
+
     /// The local size that a launch gets if it names none.
     pub fn suggested_local_size(&self, device: &Device, size: &WorkSize) -> Result<[u64; 3]> {
         let code = self.code(device).map_err(|_| Error::NoExecutable)?;
-        if self.args.lock().bindings.iter().any(|binding| matches!(binding, Binding::Unset)) {
-            return Err(Error::UnsetArgs);
+        if let Some(index) = self.args.lock().bindings.iter().position(Binding::is_unset) {
+            return Err(self.unset(index));
         }
-        let range = size.check(code)?.ok_or(Error::InvalidGlobalSize)?;
-        Ok(range
-            .local
-            .unwrap_or_else(|| code.suggested_local_size(range.global, device.compute_units())))
+        let range = size.check(code, device)?;
+        let range = range
+            .ok_or_else(|| refusal!(Error::InvalidGlobalSize, "`global_work_size` is empty"))?;
+        Ok(range.local.unwrap_or_else(|| work_size::suggest(range.global, code, device)))
+    }
+
+    /// Checks the sizes of a launch, whose arguments need not be set yet.
+    pub fn check_size(&self, device: &Device, size: &WorkSize) -> Result<()> {
+        size.check(self.code(device).map_err(|_| Error::NoExecutable)?, device).map(drop)
     }
 
     /// A command that runs the kernel with the arguments as they are now. The first launch of a
@@ -160,38 +199,101 @@ impl Kernel {
     pub fn launch(&self, device: &Device, size: &WorkSize) -> Result<Command> {
         let code = self.code(device).map_err(|_| Error::NoExecutable)?;
         // Declared before the lock, as dropping a memory object may call the application.
-        let mut operands = Operands::new();
-        let args = self.args.lock();
-        for binding in &args.bindings {
-            match binding {
-                Binding::Unset => return Err(Error::UnsetArgs),
+        let (mut operands, mut lack) = (Operands::new(), None);
+        let mut args = self.args.lock();
+        if let Err(index) = self.gather(&mut args, &mut operands) {
+            let is_unset = args.bindings[index].is_unset();
+            drop(args);
+            return Err(if is_unset { self.unset(index) } else { self.released(index) });
+        }
+        let launch = resources::prepare(device, code, size, &args.values, &mut lack);
+        drop(args);
+        if let Some(lack) = lack {
+            self.context().report(&lack);
+        }
+        Ok(launch?.map_or_else(Command::nothing, |launch| Command::kernel(launch, operands)))
+    }
+
+    /// Takes hold of the arguments' memory and finds the extent of pointers, or gives the index of
+    /// an argument that is unset or gone.
+    fn gather(&self, args: &mut Args, operands: &mut Operands) -> std::result::Result<(), usize> {
+        for (index, binding) in args.bindings.iter().enumerate() {
+            match *binding {
+                Binding::Unset => return Err(index),
                 Binding::Plain => {}
-                Binding::Memory(memory) => {
-                    operands.push(memory.upgrade().ok_or(Error::InvalidMemory)?)
+                Binding::Memory(ref memory) => operands.push(memory.upgrade().ok_or(index)?),
+                Binding::Pointer { address, was_allocated } => {
+                    let buffer = self.context().svm_buffer(address);
+                    // A pointer to freed memory does no harm until it is followed.
+                    if buffer.is_none() && was_allocated && checks().has(Kind::Released) {
+                        return Err(index);
+                    }
+                    let rest = |it: &Arc<Memory>| (it.address() + it.size() - address) as u64;
+                    let size = buffer.as_ref().map_or(UNKNOWN_SIZE, rest);
+                    args.values[index] = Arg::Memory { address: address as u64, size };
+                    operands.extend(buffer);
                 }
             }
         }
-        let Some(range) = size.check(code)? else { return Ok(Command::nothing()) };
-        let lack = |what: &str, bytes: u64, limit: u64| {
-            format!(
-                "kernel `{}` needs {bytes} bytes of {what}, and the device has {limit}",
-                self.name()
-            )
-        };
-        let reason = match args.local_memory(code) {
-            bytes if bytes > LOCAL_MEMORY => lack("local memory", bytes, LOCAL_MEMORY),
-            _ => match code.prepare(&range, &args.values, device.compute_units()) {
-                Ok(launch) if launch.stack_size() <= KERNEL_STACK => {
-                    return Ok(Command::kernel(launch, operands));
-                }
-                Ok(launch) => lack("stack", launch.stack_size() as u64, KERNEL_STACK as u64),
-                Err(error) => error.to_string(),
-            },
-        };
-        drop(args);
-        self.context().report(&reason);
-        Err(Error::OutOfResources)
+        Ok(())
     }
+
+    /// In checked mode, reports the arguments that the host has mapped. It belongs to the moment
+    /// when a launch is enqueued.
+    pub fn check_maps(&self) {
+        if !checks().has(Kind::Mapped) {
+            return;
+        }
+        let bindings = self.args.lock().bindings.clone();
+        for (arg, binding) in self.signature().args.iter().zip(bindings) {
+            let memory = match binding {
+                Binding::Memory(memory) => memory.upgrade(),
+                Binding::Pointer { address, .. } => self.context().svm_buffer(address),
+                Binding::Unset | Binding::Plain => None,
+            };
+            if let Some(found) = memory.and_then(|it| misuse::mapped(self.name(), arg, &it)) {
+                report(Some(self.context()), &found);
+            }
+        }
+    }
+
+    #[cold]
+    fn released(&self, index: usize) -> Error {
+        let found = misuse::released(self.name(), &self.signature().args[index]);
+        report(Some(self.context()), &found);
+        refusal!(Error::InvalidMemory, "{}", found.message)
+    }
+
+    #[cold]
+    fn unset(&self, index: usize) -> Error {
+        let (arg, kernel) = (&self.signature().args[index].name, self.name());
+        refusal!(Error::UnsetArgs, "argument {index} (`{arg}`) of kernel `{kernel}` is not set")
+    }
+}
+
+fn memory_argument(kind: ArgKind, memory: &Memory) -> Result<Arg> {
+    match kind {
+        ArgKind::Global | ArgKind::Constant if memory.is_buffer() => {}
+        ArgKind::Global | ArgKind::Constant => return Err(memory.wrong_shape("a buffer")),
+        ArgKind::Pipe(_) => _ = memory.pipe()?,
+        ArgKind::Image(kind, access) => {
+            let (image, allowed) = (memory.image()?, memory.attributes().kernel_access());
+            ensure!(image.kind == kind, Error::InvalidMemory, "the image is of another type");
+            ensure!(
+                access == allowed || [access, allowed].contains(&Access::ReadWrite),
+                Error::InvalidArgValue,
+                "the image's flags forbid the argument's access"
+            );
+            ensure!(
+                image.format.suits(kind, access),
+                Error::InvalidArgValue,
+                "kernels cannot write images of this format"
+            );
+            return memory.image_argument().map(Arg::Image);
+        }
+        _ => return Err(Error::InvalidArgValue),
+    }
+    Ok(Arg::Memory { address: memory.address() as u64, size: memory.size() as u64 })
 }
 
 impl Drop for Kernel {
@@ -200,46 +302,8 @@ impl Drop for Kernel {
     }
 }
 
-impl Args {
-    fn local_memory(&self, code: &ferrocl_compile::Kernel) -> u64 {
-        self.values.iter().fold(code.local_memory(), |total, value| match value {
-            Arg::Local(size) => total.saturating_add(*size),
-            _ => total,
-        })
-    }
-}
-
-impl WorkSize {
-    /// Checks the sizes against the kernel's demands and limits. An empty range gives none.
-    fn check(&self, code: &ferrocl_compile::Kernel) -> Result<Option<NdRange>> {
-        let WorkSize { dims, offset, global, local } = *self;
-        if global.contains(&0) {
-            return Ok(None);
-        }
-        if global.into_iter().try_fold(1, u64::checked_mul).is_none() {
-            return Err(Error::InvalidGlobalSize);
-        }
-        if (0..3).any(|axis| offset[axis].checked_add(global[axis]).is_none()) {
-            return Err(Error::InvalidGlobalOffset);
-        }
-        let Signature { required_size, uniform_groups, .. } = *code.signature();
-        let local = local.or(required_size);
-        if let Some(local) = local {
-            let items = local.into_iter().fold(1, u64::saturating_mul);
-            let divides = || (0..3).all(|axis| global[axis].is_multiple_of(local[axis]));
-            if items == 0
-                || required_size.is_some_and(|required| required != local)
-                || uniform_groups && !divides()
-            {
-                return Err(Error::InvalidGroupSize);
-            }
-            if local.iter().any(|&side| side > WORK_GROUP_SIZE) {
-                return Err(Error::InvalidItemSize);
-            }
-            if items > code.max_group_size() {
-                return Err(Error::InvalidGroupSize);
-            }
-        }
-        Ok(Some(NdRange { dims, offset, global, local }))
+impl Binding {
+    fn is_unset(&self) -> bool {
+        matches!(self, Binding::Unset)
     }
 }

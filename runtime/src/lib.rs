@@ -19,6 +19,7 @@ mod event;
 mod identity;
 mod kernel;
 mod memory;
+mod misuse;
 #[cfg(all(test, feature = "model"))]
 mod model;
 mod os;
@@ -28,12 +29,14 @@ mod program;
 mod queue;
 mod reason;
 mod reports;
+mod resources;
 mod sampler;
 mod scheduler;
 mod settings;
 mod sync;
 #[cfg_attr(all(test, feature = "model"), path = "model/threads.rs")]
 mod threads;
+mod work_size;
 
 pub use command::Command;
 pub use context::{Context, Notify};
@@ -43,10 +46,10 @@ pub use event::{Event, Failure, Status, Times};
 pub use ferrocl_check::{Kind, Report};
 pub use ferrocl_compile::{Binary, BinaryKind, Header};
 pub use identity::Identity;
-pub use kernel::{ArgValue, Kernel, WorkSize};
+pub use kernel::{ArgValue, Kernel};
 pub use memory::{
-    Attributes, ChannelOrder, ChannelType, Contents, Format, HostMemory, Image, Memory, Pitches,
-    View,
+    Attributes, ChannelOrder, ChannelType, Contents, Format, HostMemory, Image, MapAccess, Memory,
+    PipeShape, Pitches, View,
 };
 pub use os::{Processor, now};
 pub use platform::Platform;
@@ -56,3 +59,4 @@ pub use queue::{Mode, Order, Queue, Request};
 pub use reason::{are_reasons_wanted, take_reason, want_reasons};
 pub use reports::{checks, report};
 pub use sampler::Sampler;
+pub use work_size::WorkSize;

@@ -39,14 +39,6 @@ macro_rules! refuse_to_create {
 }
 
 refuse! { cl::INVALID_OPERATION =>
-    svm_enqueue_free(Queue, u32, P, P, P, u32, P, P);
-    svm_enqueue_memcpy(Queue, u32, P, P, usize, u32, P, P);
-    svm_enqueue_fill(Queue, P, P, usize, usize, u32, P, P);
-    svm_enqueue_map(Queue, u32, u64, P, usize, u32, P, P);
-    svm_enqueue_unmap(Queue, P, u32, P, P);
-    svm_enqueue_migrate(Queue, u32, P, P, u64, u32, P, P);
-    svm_set_kernel_arg(Kernel, u32, P);
-    set_kernel_exec_info(Kernel, u32, usize, P);
     get_sub_group_info(Kernel, P, u32, usize, P, usize, P, P);
     set_default_device_queue(Context, P, P);
     set_program_release_callback(Program, P, P);
@@ -82,9 +74,3 @@ refuse_to_create! {
 pub extern "system" fn get_gl_context_info(_: P, _: u32, _: usize, _: P, _: P) -> i32 {
     cl::INVALID_OPERATION.0
 }
-
-pub extern "system" fn svm_alloc(_: Handle<Context>, _: u64, _: usize, _: u32) -> P {
-    std::ptr::null()
-}
-
-pub extern "system" fn svm_free(_: Handle<Context>, _: P) {}

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use ferrocl_abi::kernel::ImageKind;
-use ferrocl_runtime::{Attributes, Context, Error, Format, Image, Memory, Pitches};
+use ferrocl_abi::kernel::{Access, ImageKind};
+use ferrocl_runtime::{Attributes, ChannelOrder, Context, Error, Format, Image, Memory, Pitches};
 
 use super::memory;
 use crate::args::{In, Out, Properties, put_list};
 use crate::cl;
 use crate::handle::Handle;
-use crate::info::{Info, answer, info};
-use crate::status::{self, Result, require, status};
+use crate::info::{Info, answer, info, unknown_query};
+use crate::status::{self, About, Code, Result, ensure, refusal, status};
 
 /// A `cl_image_format`: the channel order, then the channel type.
 type RawFormat = [u32; 2];
@@ -68,10 +68,10 @@ pub unsafe extern "system" fn create(
     host: *mut u8,
     status: Out<i32>,
 ) -> Handle<Memory> {
-    // SAFETY: the contract is the same.
-    unsafe {
-        create_with_properties(context, Properties::ABSENT, flags, format, descriptor, host, status)
-    }
+    // SAFETY: the host's memory is as specified.
+    status::create(status, || unsafe {
+        new(context, &Properties::ABSENT, flags, &format, descriptor.get(), host)
+    })
 }
 
 pub unsafe extern "system" fn create_with_properties(
@@ -102,7 +102,7 @@ pub unsafe extern "system" fn create_2d(
     let type_code = cl::MEM_OBJECT_IMAGE2D;
     let descriptor = Descriptor { type_code, width, height, row_pitch, ..Descriptor::default() };
     // SAFETY: the host's memory is as specified.
-    unsafe { create_without_descriptor(context, flags, &format, descriptor, host, status) }
+    status::create(status, || unsafe { new_of_sizes(context, flags, &format, descriptor, host) })
 }
 
 pub unsafe extern "system" fn create_3d(
@@ -121,30 +121,35 @@ pub unsafe extern "system" fn create_3d(
         Descriptor { width, height, depth, row_pitch, slice_pitch, ..Descriptor::default() };
     let descriptor = Descriptor { type_code: cl::MEM_OBJECT_IMAGE3D, ..sizes };
     // SAFETY: the host's memory is as specified.
-    unsafe { create_without_descriptor(context, flags, &format, descriptor, host, status) }
+    status::create(status, || unsafe { new_of_sizes(context, flags, &format, descriptor, host) })
 }
 
 /// OpenCL 1.1 had no descriptor, and so reports a fault in one as a wrong size.
 ///
 /// # Safety
 /// As for [`memory::contents`].
-unsafe fn create_without_descriptor(
+unsafe fn new_of_sizes(
     context: Handle<Context>,
     flags: u64,
     format: &In<RawFormat>,
     descriptor: Descriptor,
     host: *mut u8,
-    status: Out<i32>,
-) -> Handle<Memory> {
-    status::create(status, || {
-        // SAFETY: the contract is the same.
-        let image =
-            unsafe { new(context, &Properties::ABSENT, flags, format, Some(descriptor), host) };
-        match image {
-            Err(cl::INVALID_IMAGE_DESCRIPTOR) => Err(cl::INVALID_IMAGE_SIZE),
-            result => result,
-        }
-    })
+) -> Result<Arc<Memory>> {
+    // SAFETY: the contract is the same.
+    match unsafe { new(context, &Properties::ABSENT, flags, format, Some(descriptor), host) } {
+        Err(code @ cl::INVALID_IMAGE_DESCRIPTOR) => Err(code.into_code(cl::INVALID_IMAGE_SIZE)),
+        result => result,
+    }
+}
+
+/// Refuses a context that has no device with images.
+pub fn check_support(context: &Context) -> Result {
+    ensure!(
+        context.any_has("__opencl_c_images"),
+        cl::INVALID_OPERATION,
+        "no device of `context` has images"
+    );
+    Ok(())
 }
 
 /// # Safety
@@ -158,40 +163,62 @@ unsafe fn new(
     host: *mut u8,
 ) -> Result<Arc<Memory>> {
     let (context, attributes) = (context.get()?, memory::attributes(flags, properties)?);
+    const WRONG: Code = cl::INVALID_IMAGE_DESCRIPTOR;
+    check_support(&context)?;
     let format = read_format(format)?;
-    let descriptor = descriptor.ok_or(cl::INVALID_IMAGE_DESCRIPTOR)?;
+    let descriptor = descriptor.ok_or_else(|| refusal!(WRONG, "`image_desc` is NULL"))?;
     let image = descriptor.to_image(format)?;
+    // An image that is for reading and writing may still only ever be read.
+    let access = if flags & cl::MEM_WRITE_ONLY == 0 { Access::Read } else { Access::Write };
+    ensure!(
+        is_supported(&context, format, image.kind, access),
+        cl::IMAGE_FORMAT_NOT_SUPPORTED,
+        "`image_format` is not supported for this type of image with these `flags`"
+    );
     if descriptor.parent.is_null() {
         // SAFETY: the contract is the same.
         let contents = unsafe { memory::contents(flags, host) }?;
         let may_have_pitches = !host.is_null() || image.pitches == Pitches::default();
-        require(
-            may_have_pitches && image.kind != ImageKind::D1Buffer,
-            cl::INVALID_IMAGE_DESCRIPTOR,
-        )?;
+        ensure!(may_have_pitches, WRONG, "there are pitches, but `host_ptr` is NULL");
+        ensure!(image.kind != ImageKind::D1Buffer, WRONG, "`image_desc` names no buffer");
         return Ok(Memory::new_image(context, attributes, image, contents)?);
     }
-    let parent = descriptor.parent.get().map_err(|_| cl::INVALID_IMAGE_DESCRIPTOR)?;
+    let parent =
+        descriptor.parent.get().about("image_desc").map_err(|code| code.into_code(WRONG))?;
     context.check_same(parent.context())?;
     let attributes = Attributes { flags: memory::inherit_flags(flags, &parent)?, ..attributes };
-    require(host.is_null(), cl::INVALID_HOST_PTR)?;
+    ensure!(host.is_null(), cl::INVALID_HOST_PTR, "`host_ptr` is given as well as a parent");
     alias(&parent, attributes, image)
 }
 
 /// An image of the bytes of a buffer, or of an image just like it.
 fn alias(parent: &Arc<Memory>, attributes: Attributes, mut image: Image) -> Result<Arc<Memory>> {
+    const WRONG: Code = cl::INVALID_IMAGE_DESCRIPTOR;
     match (image.kind, parent.image()) {
-        (ImageKind::D1Buffer | ImageKind::D2, Err(_)) => {}
+        (ImageKind::D1Buffer, _) if parent.is_buffer() => {}
+        (ImageKind::D2, _) if parent.is_buffer() => ensure!(
+            parent.context().any_has("cl_khr_image2d_from_buffer"),
+            cl::INVALID_OPERATION,
+            "no device of `context` can make a 2D image of a buffer"
+        ),
         (ImageKind::D2, Ok(other)) if other.kind == ImageKind::D2 => {
             let has_same_pitch = [0, other.pitches.row].contains(&image.pitches.row);
-            require(other.extent == image.extent && has_same_pitch, cl::INVALID_IMAGE_DESCRIPTOR)?;
-            require(other.format == image.format, cl::INVALID_IMAGE_FORMAT_DESCRIPTOR)?;
-            image = *other;
+            ensure!(
+                other.extent == image.extent && has_same_pitch,
+                WRONG,
+                "`image_desc` differs from the parent's"
+            );
+            ensure!(
+                image.format.can_view(other.format),
+                cl::INVALID_IMAGE_FORMAT_DESCRIPTOR,
+                "`image_format` is not compatible with the parent's"
+            );
+            image.pitches = other.pitches;
         }
-        _ => return Err(cl::INVALID_IMAGE_DESCRIPTOR),
+        _ => return Err(refusal!(WRONG, "this type of image cannot be made of that object")),
     }
     parent.alias_image(attributes, image).map_err(|error| match error {
-        Error::InvalidImagePitch => cl::INVALID_IMAGE_FORMAT_DESCRIPTOR,
+        Error::InvalidImagePitch => cl::INVALID_IMAGE_FORMAT_DESCRIPTOR.for_error(error),
         other => other.into(),
     })
 }
@@ -200,7 +227,12 @@ impl Descriptor {
     /// Takes the fields that this kind of image has, as the others may hold anything.
     fn to_image(self, format: Format) -> Result<Image> {
         let kind = kind_of(self.type_code).filter(|_| self.mip_levels == 0 && self.samples == 0);
-        let kind = kind.ok_or(cl::INVALID_IMAGE_DESCRIPTOR)?;
+        let kind = kind.ok_or_else(|| {
+            refusal!(
+                cl::INVALID_IMAGE_DESCRIPTOR,
+                "`image_desc` has an unknown type, mipmaps or samples"
+            )
+        })?;
         let extent = match kind {
             ImageKind::D1 | ImageKind::D1Buffer => [self.width, 1, 1],
             ImageKind::D1Array => [self.width, 1, self.layers],
@@ -214,19 +246,27 @@ impl Descriptor {
 }
 
 fn read_format(format: &In<RawFormat>) -> Result<Format> {
-    let raw @ [order, channel] = format.get().ok_or(cl::INVALID_IMAGE_FORMAT_DESCRIPTOR)?;
+    let raw @ [order, channel] = format
+        .get()
+        .ok_or_else(|| refusal!(cl::INVALID_IMAGE_FORMAT_DESCRIPTOR, "`image_format` is NULL"))?;
     let is_known = (cl::R..=cl::ABGR).contains(&order)
         && (cl::SNORM_INT8..=cl::UNORM_INT_101010_2).contains(&channel);
-    let refusal =
+    let code =
         if is_known { cl::IMAGE_FORMAT_NOT_SUPPORTED } else { cl::INVALID_IMAGE_FORMAT_DESCRIPTOR };
-    Format::all().find(|&format| to_raw(format) == raw).ok_or(refusal)
+    Format::all()
+        .find(|&format| to_raw(format) == raw)
+        .ok_or_else(|| refusal!(code, "`image_format` has order {order:#x} and type {channel:#x}"))
 }
 
 fn to_raw(format: Format) -> RawFormat {
     [format.order as u32, format.channel as u32]
 }
 
-/// Every format serves every kind of image and every access.
+fn is_supported(context: &Context, format: Format, kind: ImageKind, access: Access) -> bool {
+    format.suits(kind, access)
+        && (format.order != ChannelOrder::Depth || context.any_has("cl_khr_depth_images"))
+}
+
 pub unsafe extern "system" fn get_supported_formats(
     context: Handle<Context>,
     flags: u64,
@@ -236,15 +276,32 @@ pub unsafe extern "system" fn get_supported_formats(
     count: Out<u32>,
 ) -> i32 {
     status(|| {
-        context.get()?;
+        let context = context.get()?;
         memory::check_flags(flags & !cl::MEM_KERNEL_READ_AND_WRITE)?;
-        require(
-            kind_of(type_code).is_some() && (capacity > 0 || formats.is_null()),
+        let kind = kind_of(type_code).ok_or_else(|| {
+            refusal!(cl::INVALID_VALUE, "`image_type` is {type_code:#x}, which is no image")
+        })?;
+        ensure!(
+            capacity > 0 || formats.is_null(),
             cl::INVALID_VALUE,
-        )?;
+            "`num_entries` is 0, but there is a list"
+        );
+        let in_one_kernel = flags & cl::MEM_KERNEL_READ_AND_WRITE != 0;
+        let only_reads = flags & cl::MEM_READ_ONLY != 0 && !in_one_kernel;
+        let access = if only_reads { Access::Read } else { Access::Write };
+        let needs = [
+            (true, "__opencl_c_images"),
+            (in_one_kernel, "__opencl_c_read_write_images"),
+            (kind == ImageKind::D3 && !only_reads, "cl_khr_3d_image_writes"),
+        ];
+        let has_any =
+            needs.into_iter().all(|(is_needed, name)| !is_needed || context.any_has(name));
+        let found = || {
+            Format::all().filter(|&format| has_any && is_supported(&context, format, kind, access))
+        };
         // SAFETY: the list's room is as specified.
-        unsafe { put_list(formats, capacity, Format::all().map(to_raw)) };
-        count.put(Format::all().count() as u32);
+        unsafe { put_list(formats, capacity, found().map(to_raw)) };
+        count.put(found().count() as u32);
         Ok(())
     })
 }
@@ -276,6 +333,6 @@ fn query(memory: &Memory, name: u32) -> Result<Info> {
         }
         cl::IMAGE_BUFFER => info(memory.parent().map(|(parent, _)| parent)),
         cl::IMAGE_NUM_MIP_LEVELS | cl::IMAGE_NUM_SAMPLES => info(0u32),
-        _ => Err(cl::INVALID_VALUE),
+        _ => unknown_query(name),
     }
 }

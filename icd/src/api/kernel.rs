@@ -6,11 +6,11 @@ use ferrocl_abi::kernel::{Access, ArgInfo, ArgKind};
 use ferrocl_runtime::{ArgValue, Device, Kernel, Memory, Program, Sampler};
 
 use super::Query;
-use crate::args::{Out, bytes, put_list, string};
+use crate::args::{Out, bytes, present, put_list, string};
 use crate::cl;
 use crate::handle::Handle;
-use crate::info::{Info, answer, info};
-use crate::status::{self, Result, require, status};
+use crate::info::{Info, answer, info, unknown_query};
+use crate::status::{self, Code, Result, ensure, refusal, status};
 
 pub unsafe extern "system" fn create(
     program: Handle<Program>,
@@ -19,7 +19,7 @@ pub unsafe extern "system" fn create(
 ) -> Handle<Kernel> {
     // SAFETY: the name is as specified.
     let name = unsafe { string(name) };
-    status::create(status, || Ok(Kernel::new(program.get()?, &name.ok_or(cl::INVALID_VALUE)?)?))
+    status::create(status, || Ok(Kernel::new(program.get()?, &present(name, "kernel_name")?)?))
 }
 
 pub unsafe extern "system" fn create_all(
@@ -32,7 +32,12 @@ pub unsafe extern "system" fn create_all(
         let program = program.get()?;
         let names = program.kernel_names()?;
         if !kernels.is_null() {
-            require(names.len() <= capacity as usize, cl::INVALID_VALUE)?;
+            ensure!(
+                names.len() <= capacity as usize,
+                cl::INVALID_VALUE,
+                "`num_kernels` is {capacity}, and the program has {}",
+                names.len()
+            );
             let made = names.iter().map(|name| Ok(Kernel::new(program.clone(), name)?));
             let made = made.collect::<Result<Vec<_>>>()?;
             // SAFETY: the list's room is as specified.
@@ -53,45 +58,71 @@ pub unsafe extern "system" fn set_arg(
     size: usize,
     value: *const u8,
 ) -> i32 {
-    status(|| {
-        let kernel = kernel.get()?;
-        let set = |value: ArgValue<'_>| Ok(kernel.set_arg(index as usize, value)?);
-        let kind = argument(&kernel, index)?.kind;
-        let expected = match kind {
-            ArgKind::Value(size) | ArgKind::Aggregate(size) => size as usize,
-            ArgKind::Local if value.is_null() => return set(ArgValue::Local(size)),
-            ArgKind::Local => return Err(cl::INVALID_ARG_VALUE),
-            _ => size_of::<Handle<Memory>>(),
-        };
-        require(size == expected, cl::INVALID_ARG_SIZE)?;
-        // SAFETY: the value has this size, as specified.
-        let value = unsafe { bytes(value, size) };
-        let address = value.and_then(|bytes| bytes.try_into().ok()).map_or(0, usize::from_ne_bytes);
-        match kind {
-            ArgKind::Global | ArgKind::Constant if address == 0 => set(ArgValue::Memory(None)),
-            ArgKind::Global | ArgKind::Constant | ArgKind::Image(..) => {
-                let memory = Handle::<Memory>::from_address(address).get()?;
-                kernel.context().check_same(memory.context())?;
-                let forbidden = match kind {
-                    ArgKind::Image(_, Access::Read) => cl::MEM_WRITE_ONLY,
-                    ArgKind::Image(_, Access::Write) => cl::MEM_READ_ONLY,
-                    _ => 0,
-                };
-                require(memory.attributes().flags & forbidden == 0, cl::INVALID_ARG_VALUE)?;
-                set(ArgValue::Memory(Some(&memory)))
-            }
-            ArgKind::Sampler => {
-                let sampler = Handle::<Sampler>::from_address(address).get()?;
-                kernel.context().check_same(&sampler.context)?;
-                set(ArgValue::Sampler(&sampler))
-            }
-            _ => set(ArgValue::Bytes(value.ok_or(cl::INVALID_ARG_VALUE)?)),
-        }
-    })
+    // SAFETY: the value is as specified.
+    status(|| unsafe { set_value(&*kernel.get()?, index, size, value) })
 }
 
-fn argument(kernel: &Kernel, index: u32) -> Result<&ArgInfo> {
-    kernel.signature().args.get(index as usize).ok_or(cl::INVALID_ARG_INDEX)
+/// The work of `clSetKernelArg`.
+///
+/// # Safety
+/// `value` is NULL or points to `size` bytes.
+pub unsafe fn set_value(kernel: &Kernel, index: u32, size: usize, value: *const u8) -> Result {
+    let kind = kernel.argument(index as usize)?.kind;
+    // SAFETY: the contract is the same.
+    let result = unsafe { set_of_kind(kernel, index as usize, kind, size, value) };
+    result.map_err(|code| about_argument(code, kernel, index))
+}
+
+/// # Safety
+/// As for [`set_value`].
+unsafe fn set_of_kind(
+    kernel: &Kernel,
+    index: usize,
+    kind: ArgKind,
+    size: usize,
+    value: *const u8,
+) -> Result {
+    let set = |value: ArgValue<'_>| Ok(kernel.set_arg(index, value)?);
+    let expected = match kind {
+        ArgKind::Value(size) | ArgKind::Aggregate(size) => size as usize,
+        ArgKind::Local => {
+            ensure!(value.is_null(), cl::INVALID_ARG_VALUE, "`arg_value` is not NULL");
+            return set(ArgValue::Local(size));
+        }
+        _ => size_of::<Handle<Memory>>(),
+    };
+    ensure!(size == expected, cl::INVALID_ARG_SIZE, "`arg_size` is {size}, and must be {expected}");
+    // SAFETY: as the caller promises.
+    let value = unsafe { bytes(value, size) };
+    let address = value.and_then(|bytes| bytes.try_into().ok()).map_or(0, usize::from_ne_bytes);
+    match kind {
+        ArgKind::Global | ArgKind::Constant if address == 0 => set(ArgValue::Memory(None)),
+        ArgKind::Global | ArgKind::Constant | ArgKind::Image(..) | ArgKind::Pipe(_) => {
+            let memory = Handle::<Memory>::from_address(address).get()?;
+            kernel.context().check_same(memory.context())?;
+            set(ArgValue::Memory(Some(&memory)))
+        }
+        ArgKind::Sampler => {
+            let sampler = Handle::<Sampler>::from_address(address).get()?;
+            kernel.context().check_same(&sampler.context)?;
+            set(ArgValue::Sampler(&sampler))
+        }
+        _ => {
+            let value = value.ok_or_else(|| refusal!(cl::INVALID_ARG_VALUE, "`arg_value` is NULL"));
+            set(ArgValue::Bytes(value?))
+        }
+    }
+}
+
+/// Names the kernel's argument in the reason for a code.
+#[cold]
+pub fn about_argument(code: Code, kernel: &Kernel, index: u32) -> Code {
+    let Some((arg, reason)) = kernel.signature().args.get(index as usize).zip(code.take_reason())
+    else {
+        return code;
+    };
+    let (name, type_name, kernel) = (&arg.name, &arg.type_name, kernel.name());
+    refusal!(code, "argument {index} (`{type_name} {name}`) of kernel `{kernel}`: {reason}")
 }
 
 impl Query for Kernel {
@@ -103,7 +134,7 @@ impl Query for Kernel {
             cl::KERNEL_CONTEXT => info(self.context()),
             cl::KERNEL_PROGRAM => info(self.program()),
             cl::KERNEL_ATTRIBUTES => info(&self.signature().attributes),
-            _ => Err(cl::INVALID_VALUE),
+            _ => unknown_query(name),
         }
     }
 }
@@ -118,8 +149,10 @@ pub unsafe extern "system" fn get_arg_info(
 ) -> i32 {
     let query = || {
         let kernel = kernel.get()?;
-        let arg = argument(&kernel, index)?;
-        require(kernel.program().has_arg_info(), cl::KERNEL_ARG_INFO_NOT_AVAILABLE)?;
+        let arg = kernel.argument(index as usize)?;
+        if !kernel.program().has_arg_info() {
+            return Err(cl::KERNEL_ARG_INFO_NOT_AVAILABLE);
+        }
         query_argument(arg, name)
     };
     // SAFETY: the answer's room is as specified.
@@ -140,19 +173,22 @@ fn query_argument(arg: &ArgInfo, name: u32) -> Result<Info> {
             }
         }),
         cl::KERNEL_ARG_ACCESS_QUALIFIER => info(match arg.kind {
-            ArgKind::Image(_, Access::Read) => cl::KERNEL_ARG_ACCESS_READ_ONLY,
-            ArgKind::Image(_, Access::Write) => cl::KERNEL_ARG_ACCESS_WRITE_ONLY,
-            ArgKind::Image(_, Access::ReadWrite) => cl::KERNEL_ARG_ACCESS_READ_WRITE,
+            ArgKind::Image(_, access) | ArgKind::Pipe(access) => match access {
+                Access::Read => cl::KERNEL_ARG_ACCESS_READ_ONLY,
+                Access::Write => cl::KERNEL_ARG_ACCESS_WRITE_ONLY,
+                Access::ReadWrite => cl::KERNEL_ARG_ACCESS_READ_WRITE,
+            },
             _ => cl::KERNEL_ARG_ACCESS_NONE,
         }),
         cl::KERNEL_ARG_TYPE_QUALIFIER => info(
             flag(arg.is_const, cl::KERNEL_ARG_TYPE_CONST)
                 | flag(arg.is_restrict, cl::KERNEL_ARG_TYPE_RESTRICT)
-                | flag(arg.is_volatile, cl::KERNEL_ARG_TYPE_VOLATILE),
+                | flag(arg.is_volatile, cl::KERNEL_ARG_TYPE_VOLATILE)
+                | flag(matches!(arg.kind, ArgKind::Pipe(_)), cl::KERNEL_ARG_TYPE_PIPE),
         ),
         cl::KERNEL_ARG_TYPE_NAME => info(&arg.type_name),
         cl::KERNEL_ARG_NAME => info(&arg.name),
-        _ => Err(cl::INVALID_VALUE),
+        _ => unknown_query(name),
     }
 }
 
@@ -173,15 +209,21 @@ fn query_work_group(kernel: &Kernel, device: Handle<Device>, name: u32) -> Resul
         [only] if device.is_null() => only.clone(),
         _ => device.get()?,
     };
-    let code = kernel.code(&device).map_err(|_| cl::INVALID_DEVICE)?;
+    let code = kernel
+        .code(&device)
+        .map_err(|_| refusal!(cl::INVALID_DEVICE, "the kernel is not built for `device`"))?;
     match name {
-        cl::KERNEL_WORK_GROUP_SIZE => info(code.max_group_size() as usize),
+        cl::KERNEL_WORK_GROUP_SIZE => info(device.profile().group_limit(code) as usize),
         cl::KERNEL_COMPILE_WORK_GROUP_SIZE => {
             info(code.signature().required_size.unwrap_or_default().map(|side| side as usize))
         }
-        cl::KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => info(code.preferred_multiple() as usize),
+        cl::KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
+            let multiple =
+                device.profile().sub_group_size.map_or(code.preferred_multiple(), u64::from);
+            info(multiple.min(device.profile().group_limit(code)) as usize)
+        }
         cl::KERNEL_LOCAL_MEM_SIZE => info(kernel.local_memory(&device)?),
         cl::KERNEL_PRIVATE_MEM_SIZE => info(code.private_memory()),
-        _ => Err(cl::INVALID_VALUE),
+        _ => unknown_query(name),
     }
 }

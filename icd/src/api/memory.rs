@@ -1,30 +1,43 @@
-//! What buffers and images share: flags, queries, maps and migration.
+//! What buffers, images and pipes share: flags, queries, maps and migration.
 
 use std::ptr;
 use std::sync::Arc;
 
-use ferrocl_runtime::{Attributes, Command, Contents, Event, HostMemory, Memory, Queue, View};
+use ferrocl_runtime::{
+    Attributes, Command, Contents, Event, HostMemory, MapAccess, Memory, Queue, View,
+};
 
 use super::enqueue::Enqueue;
 use super::{Query, image};
-use crate::args::{Out, Properties, UserData, list};
+use crate::args::{Out, Properties, UserData, list, present};
 use crate::cl;
 use crate::handle::Handle;
-use crate::info::{Info, info};
-use crate::status::{Result, require, status};
+use crate::info::{Info, info, unknown_query};
+use crate::status::{About, Result, ensure, refusal, status};
 
-const KERNEL_ACCESS: u64 = cl::MEM_READ_WRITE | cl::MEM_WRITE_ONLY | cl::MEM_READ_ONLY;
+pub const KERNEL_ACCESS: u64 = cl::MEM_READ_WRITE | cl::MEM_WRITE_ONLY | cl::MEM_READ_ONLY;
 const HOST_ACCESS: u64 = cl::MEM_HOST_WRITE_ONLY | cl::MEM_HOST_READ_ONLY | cl::MEM_HOST_NO_ACCESS;
 const HOST_POINTER: u64 = cl::MEM_USE_HOST_PTR | cl::MEM_ALLOC_HOST_PTR | cl::MEM_COPY_HOST_PTR;
 
 /// Refuses unknown flags and flags that contradict each other.
 pub fn check_flags(flags: u64) -> Result {
     let at_most_one = |group: u64| (flags & group).count_ones() <= 1;
-    let is_valid = flags & !(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER) == 0
-        && at_most_one(KERNEL_ACCESS)
-        && at_most_one(HOST_ACCESS)
-        && (flags & cl::MEM_USE_HOST_PTR == 0 || at_most_one(HOST_POINTER));
-    require(is_valid, cl::INVALID_VALUE)
+    ensure!(
+        flags & !(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER) == 0,
+        cl::INVALID_VALUE,
+        "`flags` is {flags:#x}, which has unknown bits"
+    );
+    ensure!(
+        at_most_one(KERNEL_ACCESS) && at_most_one(HOST_ACCESS),
+        cl::INVALID_VALUE,
+        "`flags` is {flags:#x}, which names two kinds of access"
+    );
+    ensure!(
+        flags & cl::MEM_USE_HOST_PTR == 0 || at_most_one(HOST_POINTER),
+        cl::INVALID_VALUE,
+        "`flags` has CL_MEM_USE_HOST_PTR with CL_MEM_ALLOC_HOST_PTR or CL_MEM_COPY_HOST_PTR"
+    );
+    Ok(())
 }
 
 /// The flags of an object that shares its parent's bytes. It may only narrow the access.
@@ -34,9 +47,13 @@ pub fn inherit_flags(flags: u64, parent: &Memory) -> Result<u64> {
     let choose = |group: u64, anything: u64, nothing: u64| match (flags & group, theirs & group) {
         (0, inherited) => Ok(inherited),
         (ours, theirs) if ours == theirs || ours == nothing || theirs & !anything == 0 => Ok(ours),
-        _ => Err(cl::INVALID_VALUE),
+        _ => Err(refusal!(cl::INVALID_VALUE, "`flags` allow access that the parent forbids")),
     };
-    require(flags & HOST_POINTER == 0, cl::INVALID_VALUE)?;
+    ensure!(
+        flags & HOST_POINTER == 0,
+        cl::INVALID_VALUE,
+        "`flags` cannot choose the storage of a part of another object"
+    );
     Ok(choose(KERNEL_ACCESS, cl::MEM_READ_WRITE, 0)?
         | choose(HOST_ACCESS, 0, cl::MEM_HOST_NO_ACCESS)?
         | theirs & HOST_POINTER)
@@ -44,7 +61,9 @@ pub fn inherit_flags(flags: u64, parent: &Memory) -> Result<u64> {
 
 /// No property of a memory object is supported, so a list can only be absent or empty.
 pub fn attributes(flags: u64, properties: &Properties<u64>) -> Result<Attributes> {
-    let properties = properties.read(cl::INVALID_PROPERTY, |_, _| Err(cl::INVALID_PROPERTY))?;
+    let properties = properties.read(cl::INVALID_PROPERTY, |name, _| {
+        Err(refusal!(cl::INVALID_PROPERTY, "`properties` has {name:#x}, which is not supported"))
+    })?;
     check_flags(flags)?;
     Ok(Attributes { flags, properties })
 }
@@ -56,19 +75,23 @@ pub fn attributes(flags: u64, properties: &Properties<u64>) -> Result<Attributes
 /// outlive it.
 pub unsafe fn contents(flags: u64, host: *mut u8) -> Result<Contents> {
     // SAFETY: as the caller promises.
-    let host = unsafe { host_memory(host) };
+    let host = (!host.is_null()).then(|| unsafe { HostMemory::new(host) });
     match (flags & (cl::MEM_USE_HOST_PTR | cl::MEM_COPY_HOST_PTR), host) {
-        (0, Err(_)) => Ok(Contents::Fresh),
-        (cl::MEM_USE_HOST_PTR, Ok(host)) => Ok(Contents::Borrowed(host)),
-        (cl::MEM_COPY_HOST_PTR, Ok(host)) => Ok(Contents::Copied(host)),
-        _ => Err(cl::INVALID_HOST_PTR),
+        (0, None) => Ok(Contents::Fresh),
+        (cl::MEM_USE_HOST_PTR, Some(host)) => Ok(Contents::Borrowed(host)),
+        (cl::MEM_COPY_HOST_PTR, Some(host)) => Ok(Contents::Copied(host)),
+        (_, None) => Err(refusal!(cl::INVALID_HOST_PTR, "`host_ptr` is NULL, and `flags` need it")),
+        _ => Err(refusal!(
+            cl::INVALID_HOST_PTR,
+            "`host_ptr` is given, and `flags` neither use nor copy it"
+        )),
     }
 }
 
 /// # Safety
 /// `start` is NULL, or meets the contract of [`HostMemory::new`].
 pub unsafe fn host_memory(start: *mut u8) -> Result<HostMemory> {
-    require(!start.is_null(), cl::INVALID_VALUE)?;
+    ensure!(!start.is_null(), cl::INVALID_VALUE, "the pointer is NULL");
     // SAFETY: as the caller promises.
     Ok(unsafe { HostMemory::new(start) })
 }
@@ -81,7 +104,8 @@ fn check_host_access(memory: &Memory, reads: bool, writes: bool) -> Result {
         cl::MEM_HOST_NO_ACCESS => !reads && !writes,
         _ => true,
     };
-    require(is_allowed, cl::INVALID_OPERATION)
+    ensure!(is_allowed, cl::INVALID_OPERATION, "the object's CL_MEM_HOST flag forbids this access");
+    Ok(())
 }
 
 /// The direction of an entry point that serves both reads and writes.
@@ -107,12 +131,22 @@ pub fn map(
     view: View,
     flags: u64,
 ) -> Result<Mapped> {
-    let discards = flags == cl::MAP_WRITE_INVALIDATE_REGION;
-    require(discards || flags & !(cl::MAP_READ | cl::MAP_WRITE) == 0, cl::INVALID_VALUE)?;
-    check_host_access(memory, flags & cl::MAP_READ != 0, discards || flags & cl::MAP_WRITE != 0)?;
-    enqueue.submit(label, Command::nothing().keeping([memory.clone()]))?;
-    memory.map(&view);
-    Ok(Mapped(ptr::with_exposed_provenance_mut(view.address())))
+    let access = map_access(flags)?;
+    let writes = flags & (cl::MAP_WRITE | cl::MAP_WRITE_INVALIDATE_REGION) != 0;
+    check_host_access(memory, flags & cl::MAP_READ != 0, writes)?;
+    let (address, command) = memory.begin_map(view, access)?;
+    enqueue.submit(label, command).inspect_err(|_| _ = memory.unmap(address))?;
+    Ok(Mapped(ptr::with_exposed_provenance_mut(address)))
+}
+
+/// No flags at all are taken to allow everything.
+pub fn map_access(flags: u64) -> Result<MapAccess> {
+    match flags {
+        cl::MAP_READ => Ok(MapAccess::Read),
+        cl::MAP_WRITE_INVALIDATE_REGION => Ok(MapAccess::Overwrite),
+        _ if flags & !(cl::MAP_READ | cl::MAP_WRITE) == 0 => Ok(MapAccess::Write),
+        _ => Err(refusal!(cl::INVALID_VALUE, "`map_flags` is {flags:#x}, which is no valid set")),
+    }
 }
 
 pub unsafe extern "system" fn enqueue_unmap(
@@ -127,8 +161,7 @@ pub unsafe extern "system" fn enqueue_unmap(
         // SAFETY: the wait list is as specified.
         let enqueue = unsafe { Enqueue::new(queue, wait_count, waits, event) }?;
         let memory = enqueue.memory(memory)?;
-        memory.unmap(mapped.0.addr())?;
-        enqueue.submit(cl::COMMAND_UNMAP_MEM_OBJECT, Command::nothing().keeping([memory]))
+        enqueue.submit(cl::COMMAND_UNMAP_MEM_OBJECT, memory.end_map(mapped.0.addr())?)
     })
 }
 
@@ -143,13 +176,26 @@ pub unsafe extern "system" fn enqueue_migrate(
 ) -> i32 {
     status(|| {
         // SAFETY: both lists are as specified.
-        let (enqueue, objects) =
-            unsafe { (Enqueue::new(queue, wait_count, waits, event)?, list(count, objects)?) };
+        let (enqueue, objects) = unsafe {
+            (
+                Enqueue::new(queue, wait_count, waits, event)?,
+                list(count, objects).about("mem_objects")?,
+            )
+        };
         objects.iter().try_for_each(|&object| enqueue.memory(object).map(drop))?;
-        let known = cl::MIGRATE_MEM_OBJECT_HOST | cl::MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
-        require(flags & !known == 0, cl::INVALID_VALUE)?;
+        check_migration_flags(flags)?;
         enqueue.submit(cl::COMMAND_MIGRATE_MEM_OBJECTS, Command::nothing())
     })
+}
+
+pub fn check_migration_flags(flags: u64) -> Result {
+    let known = cl::MIGRATE_MEM_OBJECT_HOST | cl::MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    ensure!(
+        flags & !known == 0,
+        cl::INVALID_VALUE,
+        "`flags` is {flags:#x}, which has unknown bits"
+    );
+    Ok(())
 }
 
 pub extern "system" fn set_destructor_callback(
@@ -158,7 +204,7 @@ pub extern "system" fn set_destructor_callback(
     data: UserData,
 ) -> i32 {
     status(|| {
-        let (object, callback) = (memory.get()?, callback.ok_or(cl::INVALID_VALUE)?);
+        let (object, callback) = (memory.get()?, present(callback, "pfn_notify")?);
         object.on_drop(move || callback(memory, data));
         Ok(())
     })
@@ -168,6 +214,7 @@ impl Query for Memory {
     fn query(&self, handle: Handle<Memory>, name: u32) -> Result<Info> {
         let Attributes { flags, properties } = self.attributes();
         match name {
+            cl::MEM_TYPE if self.pipe().is_ok() => info(cl::MEM_OBJECT_PIPE),
             cl::MEM_TYPE => {
                 info(self.image().map_or(cl::MEM_OBJECT_BUFFER, |i| image::type_code(i.kind)))
             }
@@ -175,15 +222,15 @@ impl Query for Memory {
             cl::MEM_PROPERTIES => info(properties),
             cl::MEM_SIZE => info(self.size()),
             cl::MEM_HOST_PTR => {
-                info(if flags & cl::MEM_USE_HOST_PTR == 0 { 0 } else { self.address() })
+                info(if flags & cl::MEM_USE_HOST_PTR == 0 { 0 } else { self.host_address()? })
             }
             cl::MEM_MAP_COUNT => info(self.map_count() as u32),
             cl::MEM_REFERENCE_COUNT => info(handle.references()?),
             cl::MEM_CONTEXT => info(self.context()),
             cl::MEM_ASSOCIATED_MEMOBJECT => info(self.parent().map(|(parent, _)| parent)),
             cl::MEM_OFFSET => info(self.parent().map_or(0, |(_, offset)| offset)),
-            cl::MEM_USES_SVM_POINTER => info(false),
-            _ => Err(cl::INVALID_VALUE),
+            cl::MEM_USES_SVM_POINTER => info(self.is_buffer() && self.is_shared()),
+            _ => unknown_query(name),
         }
     }
 }

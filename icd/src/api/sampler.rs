@@ -5,12 +5,12 @@ use std::sync::Arc;
 use ferrocl_abi::image::sampler;
 use ferrocl_runtime::{Context, Identity, Sampler};
 
-use super::Query;
+use super::{Query, image};
 use crate::args::{Out, Properties};
 use crate::cl;
 use crate::handle::Handle;
-use crate::info::{Info, info};
-use crate::status::{self, Result};
+use crate::info::{Info, info, unknown_query};
+use crate::status::{self, Result, refusal};
 
 /// One of a sampler's settings: its name, and each value in the API with its bits in kernels.
 /// The first value is the default.
@@ -57,8 +57,10 @@ pub extern "system" fn create_with_properties(
         let (context, mut values) = (context.get()?, SETTINGS.map(|(_, choices)| choices[0].0));
         let properties = properties.read(cl::INVALID_VALUE, |name, value| {
             let index = SETTINGS.iter().position(|setting| u64::from(setting.0) == name);
-            values[index.ok_or(cl::INVALID_VALUE)?] =
-                value.try_into().map_err(|_| cl::INVALID_VALUE)?;
+            let (index, value) = index.zip(value.try_into().ok()).ok_or_else(|| {
+                refusal!(cl::INVALID_VALUE, "`sampler_properties` has {name:#x} = {value:#x}")
+            })?;
+            values[index] = value;
             Ok(())
         })?;
         new(context, values, properties)
@@ -66,9 +68,12 @@ pub extern "system" fn create_with_properties(
 }
 
 fn new(context: Arc<Context>, values: [u32; 3], properties: Vec<u64>) -> Result<Arc<Sampler>> {
+    image::check_support(&context)?;
     let mut bits = 0;
     for ((_, choices), value) in SETTINGS.into_iter().zip(values) {
-        bits |= choices.iter().find(|choice| choice.0 == value).ok_or(cl::INVALID_VALUE)?.1;
+        let choice = choices.iter().find(|choice| choice.0 == value);
+        bits |=
+            choice.ok_or_else(|| refusal!(cl::INVALID_VALUE, "{value:#x} is not such a mode"))?.1;
     }
     Ok(Arc::new(Sampler { identity: Identity::default(), context, bits, properties }))
 }
@@ -84,7 +89,7 @@ impl Query for Sampler {
             cl::SAMPLER_REFERENCE_COUNT => info(handle.references()?),
             cl::SAMPLER_CONTEXT => info(&self.context),
             cl::SAMPLER_PROPERTIES => info(&self.properties),
-            _ => info(setting().ok_or(cl::INVALID_VALUE)?.0),
+            _ => setting().map_or_else(|| unknown_query(name), |choice| info(choice.0)),
         }
     }
 }

@@ -38,6 +38,17 @@ impl Allocation {
         Some(Allocation { address, size, _source: source })
     }
 
+    /// Memory that holds `byte` in place of zeros.
+    pub fn filled(size: usize, byte: u8) -> Option<Allocation> {
+        let allocation = Allocation::new(size)?;
+        if byte != 0 {
+            let start = std::ptr::with_exposed_provenance_mut::<u8>(allocation.address);
+            // SAFETY: these are the allocation's own bytes, which nobody else knows yet.
+            unsafe { start.write_bytes(byte, allocation.size) };
+        }
+        Some(allocation)
+    }
+
     pub fn address(&self) -> usize {
         self.address
     }

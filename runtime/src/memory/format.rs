@@ -1,5 +1,6 @@
 //! The formats of pixels.
 
+use ferrocl_abi::kernel::{Access, ImageKind};
 use smallvec::SmallVec;
 
 /// Which channels a pixel has, in the order of memory. The values are OpenCL C's `CLK_` constants.
@@ -21,6 +22,12 @@ pub enum ChannelOrder {
     Intensity = 0x10B8,
     /// One value for red, green and blue.
     Luminance = 0x10B9,
+    /// A depth.
+    Depth = 0x10BD,
+    /// Red, green and blue on the sRGB curve, and a linear alpha.
+    Srgba = 0x10C1,
+    /// The same, with blue first.
+    Sbgra = 0x10C2,
 }
 
 /// What one channel holds. The values are OpenCL C's `CLK_` constants.
@@ -52,7 +59,7 @@ pub enum ChannelType {
     Float = 0x10DE,
 }
 
-/// A format that kernels can read and write.
+/// A format of pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Format {
     /// Its channels.
@@ -64,22 +71,43 @@ pub struct Format {
 impl Format {
     /// Every supported format.
     pub fn all() -> impl Iterator<Item = Format> {
-        use ChannelOrder::{A, Argb, Bgra, Intensity, Luminance, R, Rg, Rgba};
+        use ChannelOrder::{A, Argb, Bgra, Depth, Intensity, Luminance, R, Rg, Rgba, Sbgra, Srgba};
         use ChannelType::{Float, Half, Int8, Int16, Int32, Snorm8, Snorm16};
         use ChannelType::{Uint8, Uint16, Uint32, Unorm8, Unorm16};
         const REAL: &[ChannelType] = &[Snorm8, Snorm16, Unorm8, Unorm16, Half, Float];
         const INTEGER: &[ChannelType] = &[Int8, Int16, Int32, Uint8, Uint16, Uint32];
         const BYTE: &[ChannelType] = &[Snorm8, Unorm8, Int8, Uint8];
-        const TABLE: [(&[ChannelOrder], &[ChannelType]); 3] = [
+        const TABLE: [(&[ChannelOrder], &[ChannelType]); 5] = [
             (&[Rgba, R, Rg, A, Intensity, Luminance], REAL),
             (&[Rgba, R, Rg, A], INTEGER),
             (&[Bgra, Argb], BYTE),
+            (&[Depth], &[Unorm16, Float]),
+            (&[Srgba, Sbgra], &[Unorm8]),
         ];
         TABLE.into_iter().flat_map(|(orders, channels)| {
             orders
                 .iter()
                 .flat_map(|&order| channels.iter().map(move |&channel| Format { order, channel }))
         })
+    }
+
+    /// Whether kernels can use an image of this format and kind in this way.
+    pub fn suits(self, kind: ImageKind, access: Access) -> bool {
+        match self.order {
+            ChannelOrder::Depth => matches!(kind, ImageKind::D2 | ImageKind::D2Array),
+            ChannelOrder::Srgba | ChannelOrder::Sbgra => access == Access::Read,
+            _ => true,
+        }
+    }
+
+    /// Whether an image of this format may be made of the pixels of one of `other`.
+    pub fn can_view(self, other: Format) -> bool {
+        use ChannelOrder::{Bgra, Depth, R, Rgba, Sbgra, Srgba};
+        let orders = (self.order, other.order);
+        self.channel == other.channel
+            && (self.order == other.order
+                || matches!(orders, (Srgba, Rgba) | (Rgba, Srgba) | (Sbgra, Bgra) | (Bgra, Sbgra))
+                || matches!(orders, (Depth, R) | (R, Depth)))
     }
 
     /// Bytes in a pixel.
@@ -90,8 +118,11 @@ impl Format {
     /// The pixel that `write_image` would store for a colour, which holds the bits of four floats,
     /// or of four integers if the channels are integers.
     pub fn encode(self, colour: [u32; 4]) -> SmallVec<[u8; 16]> {
+        let is_curved = matches!(self.order, ChannelOrder::Srgba | ChannelOrder::Sbgra);
         let bytes = |&index: &usize| {
-            self.channel.encode(colour[index]).to_le_bytes().into_iter().take(self.channel.size())
+            let bits = colour[index];
+            let value = if is_curved && index < 3 { srgb(bits) } else { self.channel.encode(bits) };
+            value.to_le_bytes().into_iter().take(self.channel.size())
         };
         self.order.components().iter().flat_map(bytes).collect()
     }
@@ -101,11 +132,11 @@ impl ChannelOrder {
     /// Which of red, green, blue and alpha each channel stores.
     fn components(self) -> &'static [usize] {
         match self {
-            Self::R | Self::Intensity | Self::Luminance => &[0],
+            Self::R | Self::Intensity | Self::Luminance | Self::Depth => &[0],
             Self::A => &[3],
             Self::Rg => &[0, 1],
-            Self::Rgba => &[0, 1, 2, 3],
-            Self::Bgra => &[2, 1, 0, 3],
+            Self::Rgba | Self::Srgba => &[0, 1, 2, 3],
+            Self::Bgra | Self::Sbgra => &[2, 1, 0, 3],
             Self::Argb => &[3, 0, 1, 2],
         }
     }
@@ -159,6 +190,34 @@ fn scale(bits: u32, max: u32) -> u32 {
     }
 }
 
+/// The nearest of the 256 sRGB levels to a linear value. NaN gives 0.
+fn srgb(bits: u32) -> u32 {
+    /// The bits of the linear values that lie halfway between levels.
+    const STEPS: [u32; 255] = {
+        let (mut steps, mut level) = ([0; 255], 0);
+        while level < steps.len() {
+            steps[level] = (linear((level as f64 + 0.5) / 255.0) as f32).to_bits();
+            level += 1;
+        }
+        steps
+    };
+    if bits > INFINITY { 0 } else { STEPS.partition_point(|&step| step <= bits) as u32 }
+}
+
+/// Undoes the sRGB curve. The power 2.4 is a square times its fifth root, by Newton's method.
+const fn linear(curved: f64) -> f64 {
+    if curved <= 0.04045 {
+        return curved / 12.92;
+    }
+    let base = (curved + 0.055) / 1.055;
+    let (square, mut root, mut round) = (base * base, 1.0, 0);
+    while round < 16 {
+        root = (4.0 * root + square / (root * root * root * root)) / 5.0;
+        round += 1;
+    }
+    square * root
+}
+
 fn half_magnitude(bits: u32) -> u32 {
     match unpack(bits) {
         (magnitude, ..) if magnitude > INFINITY => 0x7e00,
@@ -176,6 +235,19 @@ fn shift_to_nearest(value: u64, shift: u32) -> u32 {
 #[cfg(test)]
 mod tests {
     use super::ChannelType::{Half, Int8, Snorm8, Uint16, Unorm8};
+
+    #[test]
+    fn srgb_levels_follow_the_curve() {
+        for step in 0..=1000 {
+            let value = step as f32 / 1000.0;
+            let curved = match f64::from(value) {
+                low if low < 0.003_130_8 => 12.92 * low,
+                high => 1.055 * high.powf(1.0 / 2.4) - 0.055,
+            };
+            assert_eq!(super::srgb(value.to_bits()), (255.0 * curved).round() as u32, "{value}");
+        }
+        assert_eq!([-1.0, f32::NAN, 9.0].map(|x| super::srgb(f32::to_bits(x))), [0, 0, 255]);
+    }
 
     #[test]
     fn channels_round_to_nearest_and_saturate() {

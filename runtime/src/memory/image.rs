@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use ferrocl_abi::kernel::ImageKind;
 
-use super::{Attributes, Contents, Format, Memory, Pitches, Storage, View};
-use crate::{Context, Device, Error, Result};
+use super::{Attributes, Contents, Format, Memory, Pitches, Shape, Storage, View};
+use crate::{Context, Error, Result, ensure, refusal};
 
 /// The shape of an image. Whatever its kind it has three dimensions, and the layers of an array,
 /// even of a 1D array, are the third.
@@ -28,7 +28,6 @@ impl Image {
         const LAYERS: usize = 2048;
         match kind {
             ImageKind::D1 => [SIDE, 1, 1],
-
             ImageKind::D1Buffer => [1 << 26, 1, 1],
             ImageKind::D1Array => [SIDE, 1, LAYERS],
             ImageKind::D2 => [SIDE, SIDE, 1],
@@ -42,21 +41,33 @@ impl Image {
     }
 
     /// Checks a new image and fills in its pitches. Also gives its size in bytes.
-    fn resolve(self) -> Result<(Image, usize)> {
-        let limits = Image::limits(self.kind);
-        if (0..3).any(|axis| !(1..=limits[axis]).contains(&self.extent[axis])) {
-            return Err(Error::InvalidImageSize);
-        }
+    fn resolve(self, context: &Context) -> Result<(Image, usize)> {
+        let limits = || context.profiles().map(|profile| profile.image_limits(self.kind));
+        let fits = |limits: [usize; 3]| (0..3).all(|i| (1..=limits[i]).contains(&self.extent[i]));
+        ensure!(
+            limits().any(fits),
+            Error::InvalidImageSize,
+            "the image's extent is {:?}, and must be from [1, 1, 1] to {:?}",
+            self.extent,
+            limits().max().unwrap_or_default()
+        );
         let pitches = self.pitches.resolve(self.in_bytes(self.extent));
         let pitches = pitches
             .filter(|p| {
                 p.row.is_multiple_of(self.format.pixel_size()) && p.slice.is_multiple_of(p.row)
             })
-            .ok_or(Error::InvalidImagePitch)?;
+            .ok_or_else(|| {
+                let Pitches { row, slice } = self.pitches;
+                refusal!(
+                    Error::InvalidImagePitch,
+                    "pitches of {row} and {slice} are too small, or not whole pixels and rows"
+                )
+            })?;
         // Kernels count the pixels of a slice, gaps included, with 31 bits.
         let is_indexable = pitches.row * self.extent[1] / self.format.pixel_size() < 1 << 31;
         let size = pitches.slice.checked_mul(self.extent[2]).filter(|_| is_indexable);
-        let size = size.ok_or(Error::InvalidImageSize)?;
+        let size =
+            size.ok_or_else(|| refusal!(Error::InvalidImageSize, "the pitches are too large"))?;
         Ok((Image { pitches, ..self }, size))
     }
 }
@@ -69,17 +80,14 @@ impl Memory {
         image: Image,
         contents: Contents,
     ) -> Result<Arc<Memory>> {
-        let (given, given_size) = image.resolve()?;
+        let (given, given_size) = image.resolve(&context)?;
         let (image, size) = match contents {
             Contents::Borrowed(_) => (given, given_size),
-            _ => Image { pitches: Pitches::default(), ..image }.resolve()?,
+            _ => Image { pitches: Pitches::default(), ..image }.resolve(&context)?,
         };
-        if !Device::can_allocate(size) {
-            return Err(Error::AllocationFailed);
-        }
-        let memory =
-            Memory::new(context, attributes, Storage::new(size, contents)?, size, Some(image));
-        if let Contents::Copied(host) = contents {
+        context.check_allocation_size(size, Error::AllocationFailed)?;
+        let memory = Memory::holding(context, attributes, size, Shape::Image(image), contents)?;
+        if let Some(host) = memory.first_contents(contents) {
             let target = memory.pixels([0; 3], image.extent)?;
             memory.initialise(host.view([0; 3], target.size(), given.pitches)?, target)?;
         }
@@ -92,17 +100,23 @@ impl Memory {
         attributes: Attributes,
         image: Image,
     ) -> Result<Arc<Memory>> {
-        let (image, size) = image.resolve()?;
-        if size > self.size {
-            return Err(Error::InvalidImageSize);
-        }
+        let (image, size) = image.resolve(&self.context)?;
+        ensure!(
+            size <= self.size,
+            Error::InvalidImageSize,
+            "the image has {size} bytes, and its buffer only {}",
+            self.size
+        );
         let storage = Storage::Part { parent: self.clone(), offset: 0 };
-        Ok(Memory::new(self.context.clone(), attributes, storage, size, Some(image)))
+        Ok(Memory::new(self.context.clone(), attributes, storage, size).shaped(Shape::Image(image)))
     }
 
     /// Its shape, if it is an image.
     pub fn image(&self) -> Result<&Image> {
-        self.image.as_ref().ok_or(Error::InvalidMemory)
+        match &self.shape {
+            Shape::Image(image) => Ok(image),
+            _ => Err(self.wrong_shape("an image")),
+        }
     }
 
     /// A box of an image's pixels.
@@ -111,9 +125,12 @@ impl Memory {
         let fits = |axis: usize| {
             region[axis] > 0 && origin[axis].saturating_add(region[axis]) <= image.extent[axis]
         };
-        if !(0..3).all(fits) {
-            return Err(Error::InvalidValue);
-        }
+        ensure!(
+            (0..3).all(fits),
+            Error::InvalidValue,
+            "the region {region:?} at {origin:?} is empty, or outside the image's {:?}",
+            image.extent
+        );
         self.view(image.in_bytes(origin), image.in_bytes(region), image.pitches)
     }
 

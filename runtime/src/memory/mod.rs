@@ -1,26 +1,36 @@
-//! Buffers and images. Their bytes never move, so a map is an address and a migration is nothing.
+//! Buffers, images and pipes. Their bytes never move, so a migration is nothing.
 
 mod allocation;
+mod budget;
 mod format;
 mod image;
+mod map;
+mod svm;
 mod transfer;
 mod view;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use ferrocl_abi::kernel::Access;
 use ferrocl_abi::limits::ALIGNMENT;
 
 pub(crate) use allocation::Allocation;
+pub(crate) use budget::Budget;
 pub use format::{ChannelOrder, ChannelType, Format};
 pub use image::Image;
+pub use map::MapAccess;
+pub(crate) use svm::SharedMemory;
 pub(crate) use transfer::Transfer;
 pub use view::{HostMemory, Pitches, View};
 
+use self::budget::Charge;
+use self::map::{Maps, Mirror};
 use crate::callbacks::Destructors;
-use crate::sync::Lock;
-use crate::{Command, Context, Device, Error, Identity, Mode, Order, Queue, Request, Result};
+use crate::{
+    Command, Context, Error, Identity, Mode, Order, Queue, Request, Result, ensure, refusal,
+};
 
-/// A buffer or an image.
+/// A buffer, an image or a pipe.
 pub struct Memory {
     // Fields drop in this order: the callbacks of a sub-buffer come before those of its parent, and
     // those before the context's.
@@ -32,15 +42,33 @@ pub struct Memory {
     attributes: Attributes,
     address: usize,
     size: usize,
-    image: Option<Image>,
-    /// The address of each map that has not been undone.
-    maps: Lock<Vec<usize>>,
+    shape: Shape,
+    maps: Maps,
+    /// Only an object that has storage of its own, apart from the host's memory, has one.
+    mirror: Option<OnceLock<Mirror>>,
 }
 
 enum Storage {
-    Own(Allocation),
+    Own { allocation: Allocation, _charge: Charge },
     Host(HostMemory),
+    Shared { block: Arc<svm::Block>, address: usize },
     Part { parent: Arc<Memory>, offset: usize },
+}
+
+#[derive(Clone, Copy)]
+enum Shape {
+    Buffer,
+    Image(Image),
+    Pipe(PipeShape),
+}
+
+/// The size of a pipe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PipeShape {
+    /// Bytes in a packet.
+    pub packet_size: u32,
+    /// How many packets it holds.
+    pub max_packets: u32,
 }
 
 /// What the API was told about a memory object, and must answer queries and check calls by.
@@ -52,14 +80,27 @@ pub struct Attributes {
     pub properties: Vec<u64>,
 }
 
+impl Attributes {
+    /// What the flags let kernels do.
+    pub fn kernel_access(&self) -> Access {
+        const WRITE_ONLY: u64 = 1 << 1;
+        const READ_ONLY: u64 = 1 << 2;
+        match self.flags & (WRITE_ONLY | READ_ONLY) {
+            WRITE_ONLY => Access::Write,
+            READ_ONLY => Access::Read,
+            _ => Access::ReadWrite,
+        }
+    }
+}
+
 /// What a new memory object holds.
 #[derive(Clone, Copy, Debug)]
 pub enum Contents {
-    /// Zeros.
+    /// Zeros, or the pattern of a device's profile.
     Fresh,
     /// A copy of the host's memory.
     Copied(HostMemory),
-    /// The host's memory itself.
+    /// The host's memory itself. A device with a memory of its own keeps a copy.
     Borrowed(HostMemory),
 }
 
@@ -71,15 +112,25 @@ impl Memory {
         size: usize,
         contents: Contents,
     ) -> Result<Arc<Memory>> {
-        if size == 0 || !Device::can_allocate(size) {
-            return Err(Error::InvalidBufferSize);
-        }
-        let buffer = Memory::new(context, attributes, Storage::new(size, contents)?, size, None);
-        if let Contents::Copied(host) = contents {
+        context.check_allocation_size(size, Error::InvalidBufferSize)?;
+        let buffer = Memory::holding(context, attributes, size, Shape::Buffer, contents)?;
+        if let Some(host) = buffer.first_contents(contents) {
             let source = host.view([0; 3], [size, 1, 1], Pitches::default())?;
             buffer.initialise(source, buffer.bytes(0, size)?)?;
         }
         Ok(buffer)
+    }
+
+    /// Makes a pipe of `size` zeros.
+    pub fn new_pipe(
+        context: Arc<Context>,
+        attributes: Attributes,
+        size: usize,
+        shape: PipeShape,
+    ) -> Result<Arc<Memory>> {
+        context.check_allocation_size(size, Error::AllocationFailed)?;
+        let storage = Storage::own(&context, size, 0)?;
+        Ok(Memory::new(context, attributes, storage, size).shaped(Shape::Pipe(shape)))
     }
 
     /// Makes a buffer of a part of this one.
@@ -89,34 +140,55 @@ impl Memory {
         offset: usize,
         size: usize,
     ) -> Result<Arc<Memory>> {
-        if self.parent().is_some() {
-            return Err(Error::InvalidMemory);
-        }
+        ensure!(self.parent().is_none(), Error::InvalidMemory, "`buffer` is a sub-buffer");
         self.bytes(offset, size)?;
-        if size == 0 {
-            return Err(Error::InvalidBufferSize);
-        }
-        if !offset.is_multiple_of(ALIGNMENT as usize) {
-            return Err(Error::MisalignedSubBuffer);
-        }
+        ensure!(size > 0, Error::InvalidBufferSize, "the region's `size` is 0");
+        ensure!(
+            offset.is_multiple_of(ALIGNMENT as usize),
+            Error::MisalignedSubBuffer,
+            "the region's `origin` is {offset}, which is not a multiple of {ALIGNMENT}"
+        );
         let storage = Storage::Part { parent: self.clone(), offset };
-        Ok(Memory::new(self.context.clone(), attributes, storage, size, None))
+        Ok(Arc::new(Memory::new(self.context.clone(), attributes, storage, size)))
     }
 
-    fn new(
+    /// An object that is no part of another. [`Memory::first_contents`] are yet to be copied in.
+    fn holding(
         context: Arc<Context>,
         attributes: Attributes,
-        storage: Storage,
         size: usize,
-        image: Option<Image>,
-    ) -> Arc<Memory> {
+        shape: Shape,
+        contents: Contents,
+    ) -> Result<Arc<Memory>> {
+        let is_separate = context.has_separate_memory();
+        let (storage, mirror) = match contents {
+            Contents::Borrowed(host) => match Storage::shared(&context, host, size)? {
+                Some(shared) => (shared, None),
+                None if is_separate => {
+                    (Storage::own(&context, size, 0)?, Some(Mirror::Borrowed(host).into()))
+                }
+                None => (Storage::Host(host), None),
+            },
+            Contents::Copied(_) | Contents::Fresh => {
+                let byte = if let Contents::Fresh = contents { context.fresh_byte() } else { 0 };
+                (Storage::own(&context, size, byte)?, is_separate.then(OnceLock::new))
+            }
+        };
+        let mut memory = Memory::new(context, attributes, storage, size);
+        memory.mirror = mirror;
+        Ok(memory.shaped(shape))
+    }
+
+    fn new(context: Arc<Context>, attributes: Attributes, storage: Storage, size: usize) -> Memory {
         let address = match &storage {
-            Storage::Own(allocation) => allocation.address(),
+            Storage::Own { allocation, .. } => allocation.address(),
             Storage::Host(host) => host.0,
+            Storage::Shared { address, .. } => *address,
             Storage::Part { parent, offset } => parent.address + offset,
         };
-        let (destructors, identity, maps) = Default::default();
-        Arc::new(Memory {
+        let (destructors, identity, maps, mirror) = Default::default();
+        let shape = Shape::Buffer;
+        Memory {
             destructors,
             identity,
             storage,
@@ -124,9 +196,25 @@ impl Memory {
             attributes,
             address,
             size,
-            image,
+            shape,
             maps,
-        })
+            mirror,
+        }
+    }
+
+    fn shaped(mut self, shape: Shape) -> Arc<Memory> {
+        self.shape = shape;
+        Arc::new(self)
+    }
+
+    /// The host's memory that a new object must start as a copy of.
+    fn first_contents(&self, contents: Contents) -> Option<HostMemory> {
+        match contents {
+            Contents::Copied(host) | Contents::Borrowed(host) => {
+                matches!(self.storage, Storage::Own { .. }).then_some(host)
+            }
+            Contents::Fresh => None,
+        }
     }
 
     /// Copies the first contents in. A queue of its own lets a large copy use every core.
@@ -148,7 +236,7 @@ impl Memory {
         &self.attributes
     }
 
-    /// The address of its first byte.
+    /// The address of its first byte, as kernels see it.
     pub fn address(&self) -> usize {
         self.address
     }
@@ -162,7 +250,44 @@ impl Memory {
     pub fn parent(&self) -> Option<(&Arc<Memory>, usize)> {
         match &self.storage {
             Storage::Part { parent, offset } => Some((parent, *offset)),
-            Storage::Own(_) | Storage::Host(_) => None,
+            Storage::Own { .. } | Storage::Host(_) | Storage::Shared { .. } => None,
+        }
+    }
+
+    /// Whether it is neither an image nor a pipe.
+    pub fn is_buffer(&self) -> bool {
+        matches!(self.shape, Shape::Buffer)
+    }
+
+    /// Its size, if it is a pipe.
+    pub fn pipe(&self) -> Result<&PipeShape> {
+        match &self.shape {
+            Shape::Pipe(pipe) => Ok(pipe),
+            _ => Err(self.wrong_shape("a pipe")),
+        }
+    }
+
+    #[cold]
+    pub(crate) fn wrong_shape(&self, wanted: &str) -> Error {
+        let given = match self.shape {
+            Shape::Buffer => "a buffer",
+            Shape::Image(_) => "an image",
+            Shape::Pipe(_) => "a pipe",
+        };
+        refusal!(Error::InvalidMemory, "{given} is given for {wanted}")
+    }
+
+    /// Whether it is made of shared virtual memory.
+    pub fn is_shared(&self) -> bool {
+        matches!(self.root().storage, Storage::Shared { .. })
+    }
+
+    /// The maps of all objects that have the same storage.
+    fn maps(&self) -> &Maps {
+        match &self.storage {
+            Storage::Part { parent, .. } => parent.maps(),
+            Storage::Shared { block, .. } => &block.maps,
+            Storage::Own { .. } | Storage::Host(_) => &self.maps,
         }
     }
 
@@ -182,9 +307,9 @@ impl Memory {
         size: [usize; 3],
         pitches: Pitches,
     ) -> Result<View> {
-        match self.image {
-            Some(_) => Err(Error::InvalidMemory),
-            None => self.view(origin, size, pitches),
+        match self.shape {
+            Shape::Buffer => self.view(origin, size, pitches),
+            _ => Err(self.wrong_shape("a buffer")),
         }
     }
 
@@ -198,35 +323,21 @@ impl Memory {
         View::new(Some(self.clone()), self.address..end, origin, size, pitches)
     }
 
-    /// Notes that the host has been given the address of one of its views.
-    pub fn map(&self, view: &View) {
-        self.maps.lock().push(view.address());
-    }
-
-    /// Undoes the map that gave this address.
-    pub fn unmap(&self, address: usize) -> Result<()> {
-        let mut maps = self.maps.lock();
-        let index = maps.iter().rposition(|&mapped| mapped == address);
-        maps.swap_remove(index.ok_or(Error::InvalidValue)?);
-        Ok(())
-    }
-
-    /// How many maps have not been undone.
-    pub fn map_count(&self) -> usize {
-        self.maps.lock().len()
-    }
-
     /// Has `callback` called when the object is gone, before those that were added earlier.
     pub fn on_drop(&self, callback: impl FnOnce() + Send + 'static) {
         self.destructors.push(Box::new(callback));
     }
 }
 
+impl Drop for Memory {
+    fn drop(&mut self) {
+        self.maps().remove_all(self.maker());
+    }
+}
+
 impl Storage {
-    fn new(size: usize, contents: Contents) -> Result<Storage> {
-        match contents {
-            Contents::Borrowed(host) => Ok(Storage::Host(host)),
-            _ => Allocation::new(size).map(Storage::Own).ok_or(Error::AllocationFailed),
-        }
+    fn own(context: &Context, size: usize, byte: u8) -> Result<Storage> {
+        let (allocation, _charge) = context.allocate(size, size, byte)?;
+        Ok(Storage::Own { allocation, _charge })
     }
 }

@@ -2,9 +2,10 @@
 
 #![expect(unsafe_code)]
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use crate::{Error, Memory, Result};
+use crate::{Error, Memory, Result, refusal};
 
 /// The application's own memory.
 #[derive(Clone, Copy, Debug)]
@@ -71,22 +72,76 @@ impl Grid {
     }
 }
 
+/// Where a box is, apart from whose it is.
+#[derive(Clone, Copy)]
+pub(super) struct Region {
+    grid: Grid,
+    size: [usize; 3],
+}
+
+impl Region {
+    pub fn run(start: usize, size: usize) -> Region {
+        Region { grid: Grid { start, pitches: Pitches::default() }, size: [size, 1, 1] }
+    }
+
+    pub fn start(&self) -> usize {
+        self.grid.start
+    }
+
+    pub fn moved_to(self, start: usize) -> Region {
+        Region { grid: Grid { start, ..self.grid }, ..self }
+    }
+
+    /// The bytes of a row, counted through all slices, if there are so many.
+    fn row(&self, index: usize) -> Option<Range<usize>> {
+        let [width, height, depth] = self.size;
+        let start = (index < height * depth && width > 0).then(|| self.grid.row(index, height))?;
+        Some(start..start + width)
+    }
+
+    /// Whether two boxes share a byte.
+    pub fn overlaps(&self, other: &Region) -> bool {
+        // The rows of each ascend, so one merging pass meets every pair that could touch.
+        let (mut i, mut j) = (0, 0);
+        while let Some((a, b)) = self.row(i).zip(other.row(j)) {
+            if a.start < b.end && b.start < a.end {
+                return true;
+            }
+            *(if a.start < b.start { &mut i } else { &mut j }) += 1;
+        }
+        false
+    }
+}
+
 impl View {
     pub(super) fn new(
         owner: Option<Arc<Memory>>,
-        bounds: std::ops::Range<usize>,
+        bounds: Range<usize>,
         origin: [usize; 3],
         size: [usize; 3],
         pitches: Pitches,
     ) -> Result<View> {
-        let grid = || {
-            let pitches = pitches.resolve(size)?;
+        let pitches = pitches.resolve(size).ok_or_else(|| {
+            let Pitches { row, slice } = pitches;
+            refusal!(Error::InvalidValue, "pitches of {row} and {slice} are too small for {size:?}")
+        })?;
+        let start = || {
             let start = bounds.start.checked_add(pitches.offset(origin)?)?;
             let span =
                 pitches.offset([size[0], size[1].checked_sub(1)?, size[2].checked_sub(1)?])?;
-            (start.checked_add(span)? <= bounds.end).then_some(Grid { start, pitches })
+            (start.checked_add(span)? <= bounds.end).then_some(start)
         };
-        Ok(View { owner, grid: grid().ok_or(Error::InvalidValue)?, size })
+        let start = start().ok_or_else(|| outside(origin, size, bounds.len()))?;
+        Ok(View { owner, grid: Grid { start, pitches }, size })
+    }
+
+    /// A view of a box that has been checked before.
+    pub(super) fn of_region(owner: Option<Arc<Memory>>, Region { grid, size }: Region) -> View {
+        View { owner, grid, size }
+    }
+
+    pub(super) fn region(&self) -> Region {
+        Region { grid: self.grid, size: self.size }
     }
 
     /// Bytes in a row, rows in a slice, and slices.
@@ -108,24 +163,22 @@ impl View {
         self.owner.as_ref().map_or(0, |owner| self.grid.start - owner.address())
     }
 
-    /// Whether two views of one size share a byte of a memory object.
+    /// Whether two views share a byte of a memory object.
     pub(super) fn overlaps(&self, other: &View) -> bool {
-        let Some((ours, theirs)) = self.owner.as_ref().zip(other.owner.as_ref()) else {
-            return false;
-        };
-        if !std::ptr::eq(ours.root(), theirs.root()) {
-            return false;
+        let owners = self.owner.as_ref().zip(other.owner.as_ref());
+        owners.is_some_and(|(ours, theirs)| std::ptr::eq(ours.maps(), theirs.maps()))
+            && self.region().overlaps(&other.region())
+    }
+}
+
+#[cold]
+fn outside(origin: [usize; 3], size: [usize; 3], room: usize) -> Error {
+    let error = Error::InvalidValue;
+    match (origin, size) {
+        ([offset, 0, 0], [size, 1, 1]) => {
+            refusal!(error, "{size} bytes at offset {offset} do not fit in {room} bytes")
         }
-        // Each view's rows ascend, so one merging pass meets every pair that could touch.
-        let [width, height, depth] = self.size;
-        let (mut i, mut j) = (0, 0);
-        while i < height * depth && j < height * depth {
-            let (a, b) = (self.grid.row(i, height), other.grid.row(j, height));
-            if a.abs_diff(b) < width {
-                return true;
-            }
-            *(if a < b { &mut i } else { &mut j }) += 1;
-        }
-        false
+        _ if size.contains(&0) => refusal!(error, "the region {size:?} is empty"),
+        _ => refusal!(error, "the region {size:?} at {origin:?} does not fit in {room} bytes"),
     }
 }
