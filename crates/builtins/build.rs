@@ -15,6 +15,8 @@ const UNITS: &[(&str, &str, Option<u32>)] = &[
     ("image", "image.cl", None),
     ("integer", "integer.cl", None),
     ("memory", "memory.cl", None),
+    ("pipe", "pipe.cl", None),
+    ("work_group", "work_group.cl", None),
 ];
 
 fn main() {

@@ -8,10 +8,13 @@
 //! event an `i64`. Memory orders and scopes are `int`s with the values of [`ENUMERATORS`].
 
 mod atomic;
+mod ballot;
 mod call;
+mod collective;
 mod convert;
 mod dialect;
 pub mod direct;
+mod enqueue;
 mod float;
 mod geometric;
 mod image;
@@ -20,6 +23,7 @@ mod memory;
 mod overload;
 mod printf;
 mod relational;
+mod sub_group;
 mod types;
 mod work_item;
 
@@ -116,6 +120,10 @@ fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
         .or_else(|| memory::find(name))
         .or_else(|| atomic::find(name))
         .or_else(|| image::find(name, dialect))
+        .or_else(|| sub_group::find(name, dialect))
+        .or_else(|| ballot::find(name))
+        .or_else(|| collective::find(name, dialect))
+        .or_else(|| enqueue::find(name))
         .or_else(|| printf::find(name))?;
     builtin.seen_in(dialect.version, dialect.features())
 }

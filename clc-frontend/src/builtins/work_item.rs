@@ -6,6 +6,8 @@ use super::call::{Call, Emit};
 use super::overload::{Builtin, INT, SIZE, UINT, VOID};
 
 const LOCAL_MEM_FENCE: u64 = 1;
+/// The memory scopes of a work-item, a work-group and a sub-group.
+const GROUP_SCOPES: [u64; 3] = [0, 1, 4];
 
 pub(super) fn find(name: &str) -> Option<Builtin> {
     let by_dimension = |emit: Emit| Builtin::fixed(&[&[SIZE, UINT]], emit);
@@ -38,7 +40,8 @@ pub(super) fn find(name: &str) -> Option<Builtin> {
         }),
         "barrier" => with_flags(barrier),
         "work_group_barrier" => {
-            Builtin::fixed(&[&[VOID, UINT], &[VOID, UINT, INT]], barrier).since(200)
+            Builtin::fixed(&[&[VOID, UINT], &[VOID, UINT, INT]], |c| fence_beyond_group(c, barrier))
+                .since(200)
         }
         "mem_fence" => with_flags(|c| fence(c, Order::AcquireRelease)),
         "read_mem_fence" => with_flags(|c| fence(c, Order::Acquire)),
@@ -51,6 +54,18 @@ pub(super) fn barrier(c: &mut Call) -> Value {
     c.emit(Op::Barrier, Type::VOID, &[])
 }
 
+/// A barrier orders memory among those who wait at it. A wider scope, as the call's second argument,
+/// also takes a fence on each side.
+pub(super) fn fence_beyond_group(c: &mut Call, barrier: Emit) -> Value {
+    let within = |&scope: &Value| c.func.as_const(scope).is_some_and(|s| GROUP_SCOPES.contains(&s));
+    if c.args.get(1).is_none_or(within) {
+        return barrier(c);
+    }
+    c.emit(Op::Fence(Order::Release, Scope::System), Type::VOID, &[]);
+    barrier(c);
+    c.emit(Op::Fence(Order::Acquire, Scope::System), Type::VOID, &[])
+}
+
 /// OpenCL 1.x promises order only within a group, but programs rely on these between groups too.
 fn fence(c: &mut Call, order: Order) -> Value {
     let local = c.func.as_const(c.args[0]) == Some(LOCAL_MEM_FENCE);
@@ -58,8 +73,16 @@ fn fence(c: &mut Call, order: Order) -> Value {
     c.emit(Op::Fence(order, scope), Type::VOID, &[])
 }
 
-fn ask(c: &mut Call, query: Query, dimension: u8) -> Value {
+pub(super) fn ask(c: &mut Call, query: Query, dimension: u8) -> Value {
     c.emit(Op::WorkItem(query, dimension), Type::I64, &[])
+}
+
+/// The work-items in a group with these sides, as an `i32`.
+pub(super) fn group_size(c: &mut Call, sides: Query) -> Value {
+    let [x, y, z] = [0, 1, 2].map(|dimension| ask(c, sides, dimension));
+    let area = c.binary(Binary::Mul, x, y);
+    let volume = c.binary(Binary::Mul, area, z);
+    c.resize(volume, Scalar::I32, false)
 }
 
 /// Asks in the dimension that the argument names; the answer past the third is `beyond`.
