@@ -64,6 +64,7 @@ fn apply(pass: &str, module: &mut Module) -> Result<(), Failed> {
         "flatten" => |func, _| _ = opt::flatten(func),
         "forward" => opt::forward_memory,
         "hoist" => opt::hoist,
+        "spaces" => |func, _| _ = opt::infer_spaces(func),
         "promote" => |func, _| _ = opt::promote_slots(func),
         "reducible" => |func, _| opt::make_reducible(func),
         "rotate" => |func, _| opt::rotate(func),

@@ -9,5 +9,7 @@ pub mod image;
 pub mod kernel;
 pub mod launch;
 pub mod limits;
+pub mod pipe;
 pub mod printf;
 pub mod service;
+pub mod spirv;

@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use ferrocl_abi::enqueue::Call;
 use ferrocl_ir::cfg::Cfg;
-use ferrocl_ir::{FuncId, Function, GlobalId, Module, Op, Query, Space, Table};
+use ferrocl_ir::{FuncId, Function, GlobalId, Host, Module, Op, Query, Space, Table};
 use ferrocl_opt::{Loops, callees_first};
+
+use crate::Kernel;
 
 /// A function, together with all that it calls.
 #[derive(Clone, Default)]
@@ -15,9 +18,20 @@ pub(crate) struct Summary {
     pub(crate) has_barrier: bool,
     /// Whether it can tell which work-group it is in, other than by local memory in its arguments.
     pub(crate) sees_groups: bool,
+    pub(crate) sees_sub_groups: bool,
     pub(crate) has_loops: bool,
+    /// Whether it uses device-side enqueue.
+    pub(crate) enqueues: bool,
     /// A guess at the instructions that one work-item runs.
     pub(crate) steps: u64,
+}
+
+impl Kernel {
+    /// Whether it calls the services of device-side enqueue, and so needs
+    /// [`crate::Launch::serve_with`].
+    pub fn enqueues(&self) -> bool {
+        self.summary.enqueues
+    }
 }
 
 /// The summaries made so far.
@@ -47,10 +61,16 @@ impl Summaries {
                 let mut steps = u64::from(inst.ty.lanes);
                 match inst.op {
                     Op::Barrier => summary.has_barrier = true,
+                    Op::Host(Host::Service) => {
+                        let number = func.as_const(inst.args[0]);
+                        summary.enqueues |= number.is_none_or(|n| Call::from_number(n).is_some());
+                    }
                     Op::Global(id) if module.globals[id].space == Space::Local => {
                         summary.local_variables.insert(id);
                     }
+                    Op::SubGroup(_) => summary.sees_sub_groups = true,
                     Op::WorkItem(query, _) => {
+                        summary.sees_sub_groups |= query.is_of_sub_group();
                         summary.sees_groups |= !matches!(
                             query,
                             Query::GlobalId
@@ -66,7 +86,9 @@ impl Summaries {
                     summary.local_variables.extend(&callee.local_variables);
                     summary.has_barrier |= callee.has_barrier;
                     summary.sees_groups |= callee.sees_groups;
+                    summary.sees_sub_groups |= callee.sees_sub_groups;
                     summary.has_loops |= callee.has_loops;
+                    summary.enqueues |= callee.enqueues;
                     steps = steps.saturating_mul(callee.steps);
                 }
                 summary.steps = summary.steps.saturating_add(steps.saturating_mul(passes));
@@ -74,7 +96,8 @@ impl Summaries {
         }
         let own = func.slots.values().map(|slot| slot.size);
         summary.private_memory = own.fold(summary.private_memory, u64::saturating_add);
-        summary.sees_groups |= summary.has_barrier || !summary.local_variables.is_empty();
+        summary.sees_groups |=
+            summary.has_barrier || summary.sees_sub_groups || !summary.local_variables.is_empty();
         summary
     }
 }

@@ -159,5 +159,7 @@ fn cast(op: Cast, from: Scalar, to: Scalar, a: u64) -> u64 {
         Cast::SignedToFloat => round(to, from.signed(a) as f64),
         Cast::UnsignedToFloat => round(to, a as f64),
         Cast::FloatResize => round(to, float(from, a)),
+        Cast::FromHalf => round(to, from_half(a & 0xffff)),
+        Cast::ToHalf => to_half(float(from, a)),
     }
 }

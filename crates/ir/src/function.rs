@@ -269,6 +269,20 @@ impl Function {
         matches!(self[value].op, Op::Const(_) | Op::Undef)
     }
 
+    /// The bits of each lane, if all are constants. Undefined ones count as zero.
+    pub fn constant_lanes(&self, value: Value) -> Option<impl Iterator<Item = u64>> {
+        let inst = &self[value];
+        let is_listed =
+            inst.op == Op::Build && inst.args.iter().all(|&lane| self.is_floating(lane));
+        let lane = move |lane| self.as_const(*inst.args.get(lane).unwrap_or(&value)).unwrap_or(0);
+        (is_listed || self.is_floating(value)).then(|| (0..usize::from(inst.ty.lanes)).map(lane))
+    }
+
+    /// Whether it has [`Function::constant_lanes`].
+    pub fn is_constant(&self, value: Value) -> bool {
+        self.constant_lanes(value).is_some()
+    }
+
     /// The instructions of all blocks.
     pub fn insts(&self) -> impl Iterator<Item = Value> {
         self.blocks.values().flat_map(|block| block.insts.iter().copied())

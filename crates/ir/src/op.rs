@@ -87,12 +87,13 @@ pub enum Op {
     Copy(u64, Mem),
     /// `[to]`: clears this many bytes.
     Zero(u64, Mem),
-    /// `[pointer, ...]`: an indivisible access to an `i32` or `i64`; see [`AtomicOp`].
+    /// `[pointer, ...]`: an indivisible access to one number; see [`AtomicOp`].
     Atomic(AtomicOp, Order, Scope),
     /// Orders this work-item's memory accesses.
     Fence(Order, Scope),
     /// Waits for all work-items of the group that have not returned, and orders all memory among
-    /// them. It is convergent: no pass may change which work-items reach it together.
+    /// them. It is convergent: no pass may change which work-items reach it together. It may
+    /// have one operand, the `i32` of fence flags that the source gave, which only checks heed.
     Barrier,
     /// Involves the other work-items of the sub-group, and is convergent too.
     SubGroup(SubGroupOp),
@@ -345,6 +346,10 @@ named! {
         UnsignedToFloat "u_to_float",
         /// A float as the nearest one of another width.
         FloatResize "float_resize",
+        /// The half in the low bits of an `i32`, as an `f32`. Made by the legaliser.
+        FromHalf "from_half",
+        /// The bits of the half nearest to an `f32`, as an `i32`. Made by the legaliser.
+        ToHalf "to_half",
         /// The same bytes as another type of equal size, perhaps with other lanes. It also converts
         /// between pointers and `i64`, and between address spaces. Not for `bool`.
         Bits "bits",
@@ -391,6 +396,8 @@ impl Mem {
 
 named! {
     /// Atomic operations. Unless said otherwise they take `[pointer, value]` and give the old value.
+    /// That is an `i32` or `i64`; the first three also take an `i16`, and the last three only floats.
+    /// The vectoriser leaves only those on `i32` and `i64`.
     AtomicOp {
         /// `[pointer]`
         Load "load",
@@ -418,6 +425,12 @@ named! {
         MaxS "max_s",
         /// Unsigned maximum.
         MaxU "max_u",
+        /// Adds.
+        FAdd "fadd",
+        /// As [`Binary::FMin`] of the old value and the operand, but a NaN operand changes nothing.
+        FMin "fmin",
+        /// As [`Binary::FMax`] of the old value and the operand, but a NaN operand changes nothing.
+        FMax "fmax",
     }
 }
 
@@ -437,6 +450,9 @@ impl AtomicOp {
             AtomicOp::MinU => Binary::MinU,
             AtomicOp::MaxS => Binary::MaxS,
             AtomicOp::MaxU => Binary::MaxU,
+            AtomicOp::FAdd => Binary::FAdd,
+            AtomicOp::FMin => Binary::FMin,
+            AtomicOp::FMax => Binary::FMax,
         })
     }
 }

@@ -19,12 +19,14 @@ mod scratch;
 mod shape;
 mod speculate;
 mod spin;
+mod sub_group;
 mod survey;
 mod widen;
 
 pub use interleave::Copies;
 pub use speculate::{speculate_on_addresses, speculate_on_masks};
 pub use spin::may_spin;
+pub use sub_group::resolve_sub_groups;
 pub use survey::{best_width, interleave_if_better, prefers_own_vectors};
 
 use ferrocl_ir::{
@@ -44,6 +46,8 @@ pub struct Lanes {
     pub dim: u8,
     /// Whether the local size may not be a multiple of the width.
     pub ragged: bool,
+    /// Whether the whole work-group is run as one row; see [`resolve_sub_groups`].
+    pub as_one_row: bool,
     /// At width 1, short vectors of 32- and 64-bit numbers stay whole if their length is a multiple
     /// of this.
     pub native: Option<u16>,
@@ -53,8 +57,14 @@ pub struct Lanes {
 
 impl Lanes {
     /// One work-item at a time.
-    pub const SCALAR: Lanes =
-        Lanes { width: 1, dim: 0, ragged: false, native: None, copies: Copies::ONE };
+    pub const SCALAR: Lanes = Lanes {
+        width: 1,
+        dim: 0,
+        ragged: false,
+        as_one_row: false,
+        native: None,
+        copies: Copies::ONE,
+    };
 
     /// How many ids in a dimension one run of the widened function covers.
     pub(crate) fn step(self, dim: u8) -> u16 {
@@ -104,7 +114,7 @@ pub fn vectorise(
 ) -> Vectorised {
     let kernel = FuncId::new(functions.len() - 1);
     if plan.lanes.ragged {
-        guard_tail(&mut functions[kernel], plan.lanes.dim);
+        guard_tail(&mut functions[kernel], plan.lanes);
     }
     let mut scratch = Scratch::default();
     let (mut functions, mut frame) = widen::widen(&functions, kernel, plan, &mut scratch);
@@ -127,16 +137,18 @@ pub fn vectorise(
 }
 
 /// Makes lanes past the end of the work-group return at once.
-fn guard_tail(func: &mut Function, dim: u8) {
+fn guard_tail(func: &mut Function, lanes: Lanes) {
     let (body, past) = (func.add_block(), func.add_block());
     func[body].insts = std::mem::take(&mut func[Block::ENTRY].insts);
     func[body].term = std::mem::take(&mut func[Block::ENTRY].term);
     func[past].term = Terminator::Return(None);
     let mut b = Builder::new(func, Block::ENTRY);
-    let [id, size] = [Query::LocalId, Query::LocalSize].map(|query| {
-        let wide = b.emit(Op::WorkItem(query, dim), Type::I64, &[]);
-        b.resize(wide, Type::I32.scalar, false)
-    });
+    let place_and_size = match lanes.as_one_row {
+        true => [sub_group::place_in_row(&mut b, lanes.width), sub_group::row_length(&mut b)],
+        false => [Query::LocalId, Query::LocalSize]
+            .map(|query| b.emit(Op::WorkItem(query, lanes.dim), Type::I64, &[])),
+    };
+    let [id, size] = place_and_size.map(|wide| b.resize(wide, Type::I32.scalar, false));
     let inside = b.cmp(Cond::LtS, id, size);
     b.branch(inside, body, past);
 }

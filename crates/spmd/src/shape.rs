@@ -1,6 +1,8 @@
 //! How each value varies across the work-items that run together.
 
-use ferrocl_ir::{Binary, Block, Cast, Function, Op, Query, Scalar, Slot, Table, Type, Value};
+use ferrocl_ir::{
+    Binary, Block, Cast, Function, Op, Query, Scalar, Slot, SubGroupOp, Table, Type, Value,
+};
 
 use crate::Lanes;
 use crate::flow::{Flow, Schedule};
@@ -150,7 +152,9 @@ impl Shapes {
         let has_own_result = matches!(inst.op, Op::Atomic(..) | Op::Call(_) | Op::Host(_));
         let Among::Lanes(lanes, slot_strides) = among else {
             let differs = match inst.op {
-                Op::WorkItem(query, _) => matches!(query, Query::LocalId | Query::GlobalId),
+                Op::WorkItem(query, _) => {
+                    matches!(query, Query::LocalId | Query::GlobalId | Query::SubGroupId)
+                }
                 Op::Load(mem) | Op::Gather(_, mem) => {
                     mem.volatile || func.ty(inst.args[0]) == Type::ptr(ferrocl_ir::Space::Private)
                 }
@@ -168,6 +172,15 @@ impl Shapes {
             Op::WorkItem(Query::LocalId | Query::GlobalId, dim) if dim == lanes.dim => {
                 Shape::Affine(1)
             }
+            Op::WorkItem(Query::SubGroupLocalId, _) => Shape::Affine(1),
+            Op::SubGroup(SubGroupOp::Barrier | SubGroupOp::Ballot) => Shape::Uniform,
+            Op::SubGroup(SubGroupOp::Reduce(_, cluster)) if u16::from(cluster) >= lanes.width => {
+                Shape::Uniform
+            }
+            Op::SubGroup(SubGroupOp::Shuffle) if [arg(0), arg(1)].contains(&Shape::Uniform) => {
+                Shape::Uniform
+            }
+            Op::SubGroup(_) => Shape::Varying,
             Op::Slot(slot) => Shape::Affine(slot_strides[slot] as i64),
             Op::All => Shape::Uniform,
             _ if all_uniform || inst.ty.is_vector() => plain,

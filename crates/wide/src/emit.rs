@@ -12,9 +12,8 @@ use regalloc2::{
     Allocation, Block, Edit, InstOrEdit, OperandKind, Output, PReg, PRegSet, RegClass, VReg,
 };
 
-use crate::machine::{
-    Address, Arg, Base, Condition, Group, MachineCode, Pool, RAX, Size, Step, caller_saved,
-};
+use crate::convention::{free_for_kernel, lost_in_call};
+use crate::machine::{Address, Arg, Base, Condition, Group, MachineCode, Pool, RAX, Size, Step};
 
 const POOL_START: usize = 32;
 const PAGE: usize = 4096;
@@ -77,10 +76,10 @@ impl Frame {
             .filter_map(|place| place.as_reg())
             .for_each(|real| used.add(real));
         if code.groups.iter().any(|group| group.clobbers) {
-            used.union_from(caller_saved());
+            used.union_from(lost_in_call());
         }
         if is_kernel {
-            used.intersect_from(caller_saved().invert());
+            used.intersect_from(free_for_kernel().invert());
         }
         let (pushed, vectors): (Vec<PReg>, Vec<PReg>) =
             used.into_iter().partition(|real| real.class() == RegClass::Int);
@@ -201,6 +200,7 @@ impl Assembler {
             self.encode(Code::Mov_rm64_r64, &[stack(0), rax])?;
         }
         self.encode(Code::Sub_rm64_imm32, &[rsp, Real::Immediate((frame.size() % PAGE) as i64)])?;
+        self.encode(Code::Mov_rm64_r64, &[stack(0), rax])?;
         self.encode(Code::And_rm64_imm32, &[rsp, Real::Immediate(-32)])?;
         self.encode(Code::Mov_rm64_r64, &[stack(frame.old_stack_pointer), rax])?;
         frame.saved.iter().try_for_each(|&(real, at)| {
@@ -309,6 +309,11 @@ impl Assembler {
                 Step::Move if allocations[0] == allocations[1] => {}
                 Step::Move => self.copy(allocations[1], allocations[0])?,
                 Step::Retry(step) => self.short_jump(Some(Condition::EQUAL.not()), starts[*step]),
+                Step::MoveStack(0) => {}
+                Step::MoveStack(bytes) => {
+                    let rsp = Real::Register(Register::RSP);
+                    self.encode(Code::Sub_rm64_imm32, &[rsp, Real::Immediate(*bytes)])?;
+                }
                 Step::Call(callee) => {
                     const CALL: u8 = 0xe8;
                     self.calls.push((self.here() + 1, callee.index()));

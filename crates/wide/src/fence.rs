@@ -69,7 +69,7 @@ fn bring_in(b: &mut Builder<'_>, copies: &mut FxHashMap<Value, Value>, value: Va
     let inst = b.func[value].clone();
     let copy = match inst.op {
         Op::Slot(_) => value,
-        Op::Build if inst.args.iter().all(|&lane| b.func.is_floating(lane)) => value,
+        Op::Build if b.func.is_constant(value) => value,
         Op::Index(scale)
             if b.func.is_floating(inst.args[1]) && !b.func.is_floating(inst.args[0]) =>
         {

@@ -1,9 +1,10 @@
-//! The back end for hot kernels: x86-64 with AVX2, FMA and BMI2, on 256-bit registers.
+//! The back end for hot kernels: x86-64 with AVX2, FMA, F16C and BMI2, on 256-bit registers.
 //!
 //! It takes the same legal IR as the Cranelift back end and must give the same bits. [`select`] turns
 //! it into [`machine`] instructions on virtual registers, regalloc2 assigns real ones, and [`emit`]
 //! encodes the result with iced-x86. It does not optimise, beyond choosing instructions well.
 
+mod convention;
 mod emit;
 mod fence;
 mod layout;
@@ -21,19 +22,20 @@ use crate::machine::Pool;
 /// What functions must be legalised for.
 pub const TARGET: Target = Target { register_bytes: 32, avx2: true };
 
-/// Whether this CPU can run the code, and this system calls functions as the code expects.
+/// Whether this CPU can run the code.
 pub fn is_supported() -> bool {
-    #[cfg(all(target_arch = "x86_64", unix))]
+    #[cfg(target_arch = "x86_64")]
     {
         use std::arch::is_x86_feature_detected as has;
         has!("avx2")
             && has!("fma")
+            && has!("f16c")
             && has!("bmi1")
             && has!("bmi2")
             && has!("lzcnt")
             && has!("popcnt")
     }
-    #[cfg(not(all(target_arch = "x86_64", unix)))]
+    #[cfg(not(target_arch = "x86_64"))]
     false
 }
 

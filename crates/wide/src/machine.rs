@@ -8,6 +8,8 @@ use regalloc2::{Block, Inst, InstRange, MachineEnv, Operand, PReg, PRegSet, RegC
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::convention::{lost_in_call, set};
+
 /// How much of a register an instruction uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Size {
@@ -27,20 +29,6 @@ pub(crate) const RDI: PReg = general(7);
 
 pub(crate) const fn general(number: usize) -> PReg {
     PReg::new(number, RegClass::Int)
-}
-
-fn set(general_numbers: &[usize], vectors: Range<usize>) -> PRegSet {
-    let vectors = vectors.map(|number| PReg::new(number, RegClass::Float));
-    general_numbers
-        .iter()
-        .map(|&number| general(number))
-        .chain(vectors)
-        .fold(PRegSet::empty(), PRegSet::with)
-}
-
-/// What a C function may overwrite.
-pub(crate) fn caller_saved() -> PRegSet {
-    set(&[0, 1, 2, 6, 7, 8, 9, 10, 11], 0..16)
 }
 
 /// All registers but the stack pointer.
@@ -122,6 +110,8 @@ pub(crate) enum Step {
     Retry(usize),
     /// Copies the second operand to the first, which may be in the same place.
     Move,
+    /// Lowers the stack pointer by so many bytes, around a call.
+    MoveStack(i64),
     Call(FuncId),
     Jump,
     /// Goes to the block's first successor if the condition holds, else to the second.
@@ -210,7 +200,7 @@ impl regalloc2::Function for MachineCode {
 
     fn inst_clobbers(&self, inst: Inst) -> PRegSet {
         let mut clobbers =
-            if self.groups[inst.index()].clobbers { caller_saved() } else { PRegSet::empty() };
+            if self.groups[inst.index()].clobbers { lost_in_call() } else { PRegSet::empty() };
         // The result is defined there instead.
         clobbers.remove(RAX);
         clobbers

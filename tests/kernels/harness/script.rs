@@ -6,8 +6,11 @@ use ferrocl_compile::NdRange;
 use super::values::{Element, Pattern, integer};
 
 /// Channel orders, at their distance from `CL_R`.
-const ORDERS: (u32, &str) =
-    (0x10b0, "R A RG RA RGB RGBA BGRA ARGB INTENSITY LUMINANCE Rx RGx RGBx DEPTH");
+const ORDERS: (u32, &str) = (
+    0x10b0,
+    "R A RG RA RGB RGBA BGRA ARGB INTENSITY LUMINANCE Rx RGx RGBx DEPTH DEPTH_STENCIL sRGB sRGBx \
+     sRGBA sBGRA",
+);
 
 /// Channel types, at their distance from `CL_SNORM_INT8`.
 const CHANNEL_TYPES: (u32, &str) = (

@@ -256,6 +256,7 @@ impl Lowerer<'_> {
 
     fn cast(&mut self, cast: Cast, to: clif::Type, a: clif::Value) -> clif::Value {
         match cast {
+            Cast::FromHalf | Cast::ToHalf => unreachable!("halves are expanded for this target"),
             Cast::Bits => self.bitcast(a, to),
             Cast::Trunc => self.b.ins().ireduce(to, a),
             Cast::ZExt => self.b.ins().uextend(to, a),
@@ -293,6 +294,7 @@ impl Lowerer<'_> {
             AtomicOp::MinU => AtomicRmwOp::Umin,
             AtomicOp::MaxS => AtomicRmwOp::Smax,
             AtomicOp::MaxU => AtomicRmwOp::Umax,
+            AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => panic!("{op:?} is not legal"),
         };
         Some(ins.atomic_rmw(ty, MEMORY, op, args[0], args[1]))
     }

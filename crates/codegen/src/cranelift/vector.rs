@@ -56,6 +56,7 @@ impl Lowerer<'_> {
                 let [a, b] = [a, b].map(|operand| self.get(operand));
                 self.shuffle(ty, a, b, size, |lane| first + lane / 2 + lane % 2 * lanes)
             }
+            (Op::Permute, &[a, indices]) => self.permute(ty, a, indices),
             (Op::Splat, &[a]) => {
                 let a = self.get(a);
                 self.b.ins().splat(ty, a)
@@ -123,6 +124,23 @@ impl Lowerer<'_> {
         let [a, b] = [a, b].map(|operand| self.bitcast(operand, types::I8X16));
         let shuffled = self.b.ins().shuffle(a, b, pattern);
         self.bitcast(shuffled, ty)
+    }
+
+    fn permute(&mut self, ty: clif::Type, a: Value, indices: Value) -> clif::Value {
+        let a = self.get_as(a, types::I8X16);
+        if let Some(lanes) = self.source.constant_lanes(indices) {
+            let lanes: Vec<u64> = lanes.collect();
+            return self.shuffle(ty, a, a, 4, |lane| lanes[usize::from(lane)] as u8 % 4);
+        }
+        let [last, each_byte, byte_offsets] = [3, 0x0404_0404, 0x0302_0100]
+            .map(|bits| self.vector_constant(Type::I32.times(4), |_| bits));
+        let indices = self.get(indices);
+        let lanes = self.b.ins().band(indices, last);
+        let starts = self.b.ins().imul(lanes, each_byte);
+        let bytes = self.b.ins().iadd(starts, byte_offsets);
+        let bytes = self.bitcast(bytes, types::I8X16);
+        let permuted = self.b.ins().swizzle(a, bytes);
+        self.bitcast(permuted, ty)
     }
 
     fn extend(&mut self, signed: bool, half: Half, a: clif::Value) -> clif::Value {

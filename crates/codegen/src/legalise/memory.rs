@@ -47,7 +47,7 @@ pub(super) fn expand_accesses(func: &mut Function, target: Target) {
                     && access.rows(b) == 1
                     && matches!(scale, 1 | 2 | 4 | 8)
                     && b.ty(index).scalar.bits() <= inst.ty.scalar.bits();
-                match (mask.first(), is_constant(b.func, index)) {
+                match (mask.first(), b.func.is_constant(index)) {
                     (None, true) => access.gather(b, target),
                     _ if by_hardware => return None,
                     (None, false) => access.gather(b, target),
@@ -76,12 +76,6 @@ pub(super) fn expand_accesses(func: &mut Function, target: Target) {
             _ => return None,
         })
     });
-}
-
-fn is_constant(func: &Function, vector: Value) -> bool {
-    let inst = &func[vector];
-    func.is_floating(vector)
-        || (inst.op == Op::Build && inst.args.iter().all(|&x| func.is_floating(x)))
 }
 
 /// Emits `full` for when the mask has every lane, and `partial`, expected to be rare, for when not.
@@ -122,7 +116,7 @@ impl Access {
 
     /// A source of each lane's address. Going through memory is quicker than extracting lanes.
     fn addresses(self, b: &mut Builder<'_>) -> impl Fn(&mut Builder<'_>, u16) -> Value + use<> {
-        let buffer = (!is_constant(b.func, self.index)).then(|| LaneBuffer::holding(b, self.index));
+        let buffer = (!b.func.is_constant(self.index)).then(|| LaneBuffer::holding(b, self.index));
         move |b, lane| {
             let number = b.int(Type::I64, lane.into());
             let index = match buffer {

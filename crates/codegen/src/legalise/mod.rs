@@ -14,9 +14,12 @@
 //! - No divisor is zero, and no quotient overflows.
 //! - There is no `Scatter`. With AVX2, a `Gather` fills one register, from a register of indices with
 //!   lanes of the same width, and loads and stores may have masks; else there are neither.
+//! - Halves are held as `i32`s. With AVX2 there are `FromHalf` and `ToHalf`.
+//! - A `Permute` is of one register with lanes of 32 bits.
 //! - A `Select` of vectors has a mask, and none chooses between `bool`s.
 
 mod divide;
+mod half;
 mod memory;
 mod operations;
 mod split;
@@ -28,7 +31,8 @@ use ferrocl_ir::Function;
 pub struct Target {
     /// The size of a vector register: 16 or 32.
     pub register_bytes: u16,
-    /// Whether there are gathers, masked moves and shifts by a count for each lane.
+    /// Whether there are gathers, masked moves, shifts by a count for each lane, and conversions of
+    /// halves.
     pub avx2: bool,
 }
 

@@ -1,7 +1,7 @@
 //! Expands the operations that back ends lack into those that they have. Vectors are still logical.
 
 use ferrocl_ir::{Args, Binary, Builder, Cast, Cond, Function, Op, Scalar, Type, Unary, Value};
-use ferrocl_opt::rewrite;
+use ferrocl_opt::{regroup, rewrite};
 
 use super::Target;
 
@@ -15,7 +15,7 @@ pub(super) fn expand_operations(func: &mut Function, target: Target) {
 /// Emits instructions, expanding them in turn.
 pub(super) struct Expander<'a, 'f> {
     pub(super) b: &'a mut Builder<'f>,
-    target: Target,
+    pub(super) target: Target,
 }
 
 fn is_narrow(ty: Type) -> bool {
@@ -26,6 +26,19 @@ impl Expander<'_, '_> {
     fn expand(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
         let from = self.b.ty(*args.first()?);
         match (op, args) {
+            (op, _)
+                if op != Op::Select
+                    && op.is_lanewise()
+                    && [from.scalar, ty.scalar].contains(&Scalar::F16) =>
+            {
+                self.expand_half(op, ty, args)
+            }
+            (Op::Permute, &[a, indices]) if ty.scalar.bits() == 64 => {
+                let halves = regroup(self.b, &[a], Scalar::I32);
+                let permute = |&half: &Value| self.b.emit(op, ty.of(Scalar::I32), &[half, indices]);
+                let halves: Args = halves.iter().map(permute).collect();
+                Some(regroup(self.b, &halves, ty.scalar)[0])
+            }
             (Op::Unary(op), &[a]) => self.expand_unary(op, a),
             (Op::Binary(op), &[a, b]) if is_narrow(ty) => self.promote_binary(op, a, b),
             (Op::Binary(op), &[a, b]) => self.expand_binary(op, a, b),

@@ -5,8 +5,8 @@
 
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{
-    Args, Binary, Block, Builder, Cast, Function, Half, Inst, Mem, Op, Scalar, Table, Type, Value,
-    eval,
+    Args, Binary, Block, Builder, Cast, Cond, Function, Half, Inst, Mem, Op, Scalar, Table, Type,
+    Value, eval,
 };
 use smallvec::smallvec;
 
@@ -134,6 +134,7 @@ impl Splitter<'_> {
             (Op::Gather(..), &[base, index, ref mask @ ..]) => {
                 self.gather(inst, base, index, mask.first())
             }
+            (Op::Permute, &[a, indices]) => self.permute(a, indices),
             (Op::Splat, &[a]) => {
                 let scalar = self.lane(a);
                 smallvec![self.b.emit(Op::Splat, piece, &[scalar]); (ty.lanes / piece.lanes).into()]
@@ -216,6 +217,11 @@ impl Splitter<'_> {
     fn cast(&mut self, cast: Cast, a: Value, ty: Type) -> Args {
         let (from, to) = (self.source.ty(a), self.layout(ty, 32).0);
         let mut pieces = self.get(a, held_bits(ty));
+        let cast = match (cast, from.scalar, ty.scalar) {
+            (Cast::FloatResize, Scalar::F16, _) => Cast::FromHalf,
+            (Cast::FloatResize, _, Scalar::F16) => Cast::ToHalf,
+            _ => cast,
+        };
         if matches!(cast, Cast::ZExt | Cast::SExt)
             && matches!(from.scalar, Scalar::I8 | Scalar::I16)
         {
@@ -230,6 +236,34 @@ impl Splitter<'_> {
             std::cmp::Ordering::Greater => self.widen(cast, to, &pieces),
             std::cmp::Ordering::Less => self.narrow(cast, to, &pieces),
         }
+    }
+
+    /// Each register of the result takes its lanes from those registers that its indices may name.
+    fn permute(&mut self, a: Value, indices: Value) -> Args {
+        let (sources, index_pieces) = (self.get(a, 32), self.get(indices, 32));
+        let (piece, total) = (self.b.ty(sources[0]), i64::from(self.source.ty(a).lanes));
+        let each = i64::from(piece.lanes);
+        let permute_one = |indices: Value| {
+            let lanes = self.b.func.constant_lanes(indices);
+            let lanes: Option<Vec<i64>> =
+                lanes.map(|all| all.map(|at| at as i64 % total).collect());
+            let mut result = None;
+            for (first, &source) in (0..total).step_by(each as usize).zip(&sources) {
+                let is_own = |at: &i64| (first..first + each).contains(at);
+                let moved = match &lanes {
+                    Some(lanes) if !lanes.iter().any(is_own) => continue,
+                    Some(lanes) if lanes.iter().copied().eq(first..first + each) => source,
+                    _ => self.b.emit(Op::Permute, piece, &[source, indices]),
+                };
+                result = Some(result.map_or(moved, |others| {
+                    let wanted = self.b.binary_imm(Binary::And, indices, total - each);
+                    let is_wanted = self.b.cmp_imm(Cond::Eq, wanted, first);
+                    self.b.select(is_wanted, moved, others)
+                }));
+            }
+            result.expect("each index names some register")
+        };
+        index_pieces.into_iter().map(permute_one).collect()
     }
 
     /// Gives a narrow integer its proper upper bits.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::grid::Grid;
-use crate::{Arg, Backend};
+use crate::{Arg, Backend, Kernel};
 
 /// Everything that decides a variant's code, beside the kernel itself and the settings.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +25,10 @@ pub(crate) struct Key {
 pub(crate) struct Class {
     /// The dimension that lanes run along.
     pub(crate) dim: u8,
+    /// The width of sub-groups, if the kernel can see them.
+    pub(crate) sub_group: Option<u16>,
+    /// Whether those run across the ends of rows.
+    pub(crate) as_one_row: bool,
     /// The widest vector that the local size can fill more than half of, up to 8.
     pub(crate) widest: u16,
     /// A power of two that every work-group is a multiple of, in each dimension.
@@ -43,16 +47,20 @@ impl Class {
     const MAX_WIDTH: u64 = 64;
     const MAX_COPIES: u64 = 4;
 
-    pub(crate) fn of(grid: &Grid, args: &[Arg]) -> Class {
+    pub(crate) fn of(kernel: &Kernel, grid: &Grid, args: &[Arg]) -> Class {
         const WORTH_A_VECTOR: u64 = 4;
         let (local, range) = (grid.local, &grid.range);
-        let dim = (0..3).find(|&dim| local[dim] >= WORTH_A_VECTOR).unwrap_or(0);
+        let sub_group = kernel.summary.sees_sub_groups.then(|| kernel.sub_group_size());
+        let dim =
+            (0..3).find(|&dim| sub_group.is_some() || local[dim] >= WORTH_A_VECTOR).unwrap_or(0);
         let multiple = |at: usize| {
             let most = if at == dim { Self::MAX_WIDTH } else { Self::MAX_COPIES };
             1 << (local[at] | grid.last_size(at) | most).trailing_zeros()
         };
         let mut class = Class {
             dim: dim as u8,
+            sub_group,
+            as_one_row: sub_group.is_some_and(|width| multiple(0) < width) && local[1..] != [1, 1],
             widest: local[dim].next_power_of_two().min(8) as u16,
             multiples: array::from_fn(multiple),
             flat: local.map(|size| size == 1),

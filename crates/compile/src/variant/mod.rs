@@ -62,6 +62,9 @@ impl Variant {
     pub(crate) fn scratch_size(&self, mut local: [u64; 3]) -> u64 {
         let Made { fixed_scratch, frame_size, frame_per, .. } = self.made;
         let Some(width) = frame_per else { return fixed_scratch + frame_size };
+        if self.key.class.as_one_row {
+            local = [local.iter().product(), 1, 1];
+        }
         let dim = usize::from(self.key.class.dim);
         local[dim] = local[dim].div_ceil(width.into());
         fixed_scratch + frame_size * local.iter().product::<u64>()
@@ -75,7 +78,8 @@ pub(crate) fn inspect(
     args: &[Arg],
     view: View,
 ) -> Result<String, String> {
-    let (class, stable) = (Class::of(grid, args), Assumptions::of(kernel.function(), grid, args));
+    let (class, stable) =
+        (Class::of(kernel, grid, args), Assumptions::of(kernel.function(), grid, args));
     let key = Family { class, stable, variants: Vec::new() }.key(kernel, true);
     on_compile_thread(|| {
         let mut probe = Probe::new(&kernel.program, Some(view));
@@ -109,7 +113,7 @@ impl Variants {
         args: &[Arg],
     ) -> Result<Choice, String> {
         let (class, truths) =
-            (Class::of(grid, args), Assumptions::of(kernel.function(), grid, args));
+            (Class::of(kernel, grid, args), Assumptions::of(kernel.function(), grid, args));
         let mut families = self.lock();
         let position =
             families.iter().position(|family| family.class == class).unwrap_or_else(|| {

@@ -36,7 +36,7 @@ pub(crate) struct Made {
 pub(super) fn compile(kernel: &Kernel, key: &Key, probe: &mut Probe<'_>) -> Result<Made, String> {
     let (program, module) = (&kernel.program, &kernel.program.module);
     let known = |dim: usize| key.class.flat[dim].then_some(1).or(key.assumed.local_size[dim]);
-    let facts = Facts {
+    let mut facts = Facts {
         globals: Some(&module.globals),
         small_objects: key.class.small_objects,
         small_ids: key.class.small_ids,
@@ -44,21 +44,15 @@ pub(super) fn compile(kernel: &Kernel, key: &Key, probe: &mut Probe<'_>) -> Resu
         ..Facts::default()
     };
 
-    let has_fma = cranelift::has_fma();
-    let improve = |func: &mut Function, is_kernel: bool| {
-        resolve_mul_add(func, has_fma);
-        if is_kernel {
-            specialise_arguments(func, key);
-        }
-        simplify_structure(func, &facts, key.hot);
-    };
-    let too_large =
-        |opt::TooLarge| "inlining the functions that reach a barrier gives too much code";
-    let mut functions = opt::inline(&module.functions, kernel.id, improve).map_err(too_large)?;
+    let mut functions = inline(kernel, key, &facts)?;
+    if facts.small_objects && opt::follows_foreign_pointers(&functions) {
+        facts.small_objects = false;
+        functions = inline(kernel, key, &facts)?;
+    }
     probe.passed(Stage::Inline, &functions);
 
     // Work-groups of four fill only half a wide register.
-    let forced = program.settings.width;
+    let forced = key.class.sub_group.or(program.settings.width);
     let is_wide = key.backend == Backend::Wide && forced.unwrap_or(key.class.widest) != 4;
     let target = if is_wide { ferrocl_wide::TARGET } else { cranelift::TARGET };
     let (root, register_lanes) = (FuncId::new(functions.len() - 1), target.register_bytes / 4);
@@ -66,8 +60,12 @@ pub(super) fn compile(kernel: &Kernel, key: &Key, probe: &mut Probe<'_>) -> Resu
         || spmd::prefers_own_vectors(&functions[root], register_lanes),
         |width| width == 1,
     );
-    let mut lanes =
-        Lanes { dim: key.class.dim, native: is_native.then_some(register_lanes), ..Lanes::SCALAR };
+    let mut lanes = Lanes {
+        dim: key.class.dim,
+        as_one_row: key.class.as_one_row,
+        native: is_native.then_some(register_lanes),
+        ..Lanes::SCALAR
+    };
     let isolated = opt::find_isolated(&functions);
     let scalar_facts = Facts { isolated: Some(&isolated), ..facts };
     for id in functions.ids() {
@@ -78,7 +76,9 @@ pub(super) fn compile(kernel: &Kernel, key: &Key, probe: &mut Probe<'_>) -> Resu
 
     let steps = longest_run(&functions[root]);
     let multiples = key.class.multiples;
-    if !spmd::may_spin(&functions) {
+    if let Some(width) = key.class.sub_group {
+        lanes.width = width;
+    } else if !spmd::may_spin(&functions) {
         if !is_native {
             lanes.width = forced.unwrap_or_else(|| choose_width(&functions, key, target));
         }
@@ -130,12 +130,31 @@ pub(super) fn compile(kernel: &Kernel, key: &Key, probe: &mut Probe<'_>) -> Resu
     })
 }
 
+fn inline(kernel: &Kernel, key: &Key, facts: &Facts<'_>) -> Result<Functions, &'static str> {
+    let has_fma = cranelift::has_fma();
+    let improve = |func: &mut Function, is_kernel: bool| {
+        resolve_mul_add(func, has_fma);
+        if let Some(width) = key.class.sub_group {
+            spmd::resolve_sub_groups(func, width, key.class.as_one_row);
+        }
+        if is_kernel {
+            specialise_arguments(func, key);
+        }
+        simplify_structure(func, facts, key.hot);
+    };
+    opt::inline(&kernel.program.module.functions, kernel.id, improve)
+        .map_err(|opt::TooLarge| "inlining the functions that reach a barrier gives too much code")
+}
+
 /// Folds, unrolls and takes private memory apart, each of which may make way for the others.
 fn simplify_structure(func: &mut Function, facts: &Facts<'_>, hot: bool) {
     const ROUNDS: usize = 8;
     let unroll_budget = if hot { 400 } else { 0 };
     opt::clean(func, facts);
     for _ in 0..ROUNDS {
+        if opt::infer_spaces(func) {
+            opt::clean(func, facts);
+        }
         if !(opt::promote_slots(func) | opt::unroll(func, unroll_budget)) {
             break;
         }

@@ -66,25 +66,27 @@ pub(super) fn result(
     own: &Member,
 ) -> Vec<u64> {
     let of_lane = |lane: u64| members.iter().find(|member| member.lane == lane);
-    // The order is that of the vectoriser, as floating-point results depend on it.
-    let combined = |binary: Binary, steps: &dyn Fn(u64, u64) -> Option<u64>, lane: Option<u64>| {
+    // Each step has every lane take in another. Their order is the vectoriser's, as the results of
+    // floats depend on it.
+    let combined = |binary: Binary, distances: Vec<u64>, partner: Partner, lane: Option<u64>| {
         let identity = binary.identity(scalar).unwrap_or(0);
         let element = |at: usize| {
             let start = |lane| of_lane(lane).map_or(identity, |member| member.operands[at]);
             let mut lanes: Vec<u64> = (0..width).map(start).collect();
-            for distance in (0..width.ilog2()).map(|step| 1 << step) {
-                let next = |lane: u64| match steps(lane, distance) {
-                    Some(other) => {
-                        combine(binary, scalar, lanes[other as usize], lanes[lane as usize])
-                    }
-                    None => lanes[lane as usize],
+            for &distance in &distances {
+                let next = |(lane, &own): (u64, &u64)| {
+                    let other = partner(lane, distance).map(|other| lanes[other as usize]);
+                    other.map_or(own, |other| combine(binary, scalar, other, own))
                 };
-                lanes = (0..width).map(next).collect();
+                lanes = (0..).zip(&lanes).map(next).collect();
             }
             lane.map_or(identity, |lane| lanes[lane as usize])
         };
         (0..count).map(element).collect()
     };
+    let distances = |below: u64| (0..below.min(width).ilog2()).map(|step| 1 << step);
+    let scanned =
+        |binary, lane| combined(binary, distances(width).collect(), u64::checked_sub, lane);
     match op {
         SubGroupOp::Barrier => Vec::new(),
         SubGroupOp::Ballot => vec![members.iter().map(|m| m.operands[0] << m.lane).sum()],
@@ -92,15 +94,17 @@ pub(super) fn result(
             of_lane(own.operands[count] % width).unwrap_or(own).operands[..count].to_vec()
         }
         SubGroupOp::Reduce(binary, cluster) => {
-            let partner = |lane, distance| (distance < cluster.into()).then_some(lane ^ distance);
-            combined(binary, &partner, Some(own.lane))
+            let lane = if u64::from(cluster) < width { own.lane } else { 0 };
+            let distances = distances(cluster.into()).rev().collect();
+            combined(binary, distances, |lane, distance| Some(lane ^ distance), Some(lane))
         }
-        SubGroupOp::Scan(binary) => combined(binary, &u64::checked_sub, Some(own.lane)),
-        SubGroupOp::ScanBefore(binary) => {
-            combined(binary, &u64::checked_sub, own.lane.checked_sub(1))
-        }
+        SubGroupOp::Scan(binary) => scanned(binary, Some(own.lane)),
+        SubGroupOp::ScanBefore(binary) => scanned(binary, own.lane.checked_sub(1)),
     }
 }
+
+/// The lane that another takes in, at some distance.
+type Partner = fn(u64, u64) -> Option<u64>;
 
 fn combine(binary: Binary, scalar: Scalar, a: u64, b: u64) -> u64 {
     eval::lane(Op::Binary(binary), scalar, scalar, &[a, b]).unwrap_or(b)

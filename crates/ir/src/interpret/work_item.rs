@@ -383,6 +383,9 @@ fn atomic(
 ) -> Result<u64, Trap> {
     let old = lanes_of(memory.read(address, ty.bytes())?, ty.scalar).sum();
     let new = match (op.arithmetic(), values) {
+        (Some(Binary::FMin | Binary::FMax), &[value]) if eval::float(ty.scalar, value).is_nan() => {
+            None
+        }
         (Some(op), &[value]) => eval::lane(Op::Binary(op), ty.scalar, ty.scalar, &[old, value]),
         (_, &[expected, value]) => (old == expected).then_some(value),
         _ => values.first().copied(),

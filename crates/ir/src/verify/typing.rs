@@ -128,6 +128,8 @@ fn cast(op: Cast, from: Scalar, to: Scalar) -> bool {
         Cast::FloatToSigned | Cast::FloatToUnsigned => from.is_float() && to.is_int(),
         Cast::SignedToFloat | Cast::UnsignedToFloat => from.is_int() && to.is_float(),
         Cast::FloatResize => from.is_float() && to.is_float() && from != to,
+        Cast::FromHalf => from == Scalar::I32 && to == Scalar::F32,
+        Cast::ToHalf => from == Scalar::F32 && to == Scalar::I32,
         Cast::Bits => false,
     }
 }
@@ -189,7 +191,7 @@ fn memory(op: Op, args: &[Type], ty: Type) -> bool {
         (Op::Atomic(op, ..), &[pointer, ref values @ ..]) => {
             is_address(pointer) && atomic(op, values, ty)
         }
-        (Op::Fence(..) | Op::Barrier, []) => void,
+        (Op::Fence(..) | Op::Barrier, []) | (Op::Barrier, [Type::I32]) => void,
         (Op::ImageField(field), &[image]) => {
             image == Type::ptr(Space::Image) && ty == field_type(field)
         }
@@ -222,9 +224,14 @@ fn sub_group(op: SubGroupOp, args: &[Type], ty: Type) -> bool {
 
 fn atomic(op: AtomicOp, values: &[Type], ty: Type) -> bool {
     let is_word = |ty| ty == Type::I32 || ty == Type::I64;
+    let is_moved = |ty| is_word(ty) || ty == Type::I16;
     match op {
-        AtomicOp::Load => is_word(ty) && values.is_empty(),
-        AtomicOp::Store => ty == Type::VOID && matches!(*values, [value] if is_word(value)),
+        AtomicOp::Load => is_moved(ty) && values.is_empty(),
+        AtomicOp::Store => ty == Type::VOID && matches!(*values, [value] if is_moved(value)),
+        AtomicOp::Exchange => is_moved(ty) && *values == [ty],
+        AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => {
+            ty.scalar.is_float() && !ty.is_vector() && *values == [ty]
+        }
         AtomicOp::CompareExchange => is_word(ty) && *values == [ty, ty],
         _ => is_word(ty) && *values == [ty],
     }

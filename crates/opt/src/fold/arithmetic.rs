@@ -1,6 +1,6 @@
 //! Rules for integer and floating-point arithmetic.
 
-use ferrocl_ir::{Binary, Op, Scalar, Unary, Value, eval};
+use ferrocl_ir::{Binary, Op, Unary, Value, eval};
 
 use crate::simplify::Simplifier;
 
@@ -127,14 +127,12 @@ impl Simplifier<'_> {
         let c = self.as_float(b)?;
         match op {
             Binary::FMul | Binary::FDiv if c == 1.0 => Some(a),
-            // The reciprocal of a power of two is exact, if it is not subnormal.
+            // The reciprocal of a power of two is exact, if the type has it.
             Binary::FDiv if c.to_bits() << 12 == 0 && (1e-30..1e30).contains(&c.abs()) => {
-                let bits = match ty.scalar {
-                    Scalar::F32 => (c.recip() as f32).to_bits().into(),
-                    _ => c.recip().to_bits(),
-                };
+                let bits = eval::round(ty.scalar, c.recip());
                 let reciprocal = self.func.constant(ty, bits);
-                Some(self.binary(Binary::FMul, a, reciprocal))
+                (eval::float(ty.scalar, bits) == c.recip())
+                    .then(|| self.binary(Binary::FMul, a, reciprocal))
             }
             _ => None,
         }

@@ -64,7 +64,7 @@ impl Simplifier<'_> {
             (Cast::ZExt, Cast::Trunc) if source == ty && middle.scalar != Scalar::I32 => {
                 return Some(self.binary_imm(Binary::And, x, middle.scalar.ones() as i64));
             }
-            (Cast::FloatResize, Cast::FloatResize) if ty.scalar == Scalar::F32 => return Some(x),
+            (Cast::FloatResize, Cast::FloatResize) if middle.bytes() > source.bytes() => outer,
             _ => return None,
         };
         Some(self.cast(cast, ty, x))
@@ -91,7 +91,7 @@ impl Simplifier<'_> {
         let operands = match inst.op {
             Op::Const(_) | Op::Cast(Cast::ZExt | Cast::SExt) | Op::Splat => return true,
             Op::WorkItem(..) => return depth < 4,
-            Op::Build => return inst.args.iter().all(|&arg| self.func.is_floating(arg)),
+            Op::Build => return self.func.is_constant(value),
             Op::Binary(Binary::Add | Binary::Sub | Binary::Mul) => true,
             Op::Binary(Binary::And | Binary::Or | Binary::Xor) => true,
             Op::Binary(Binary::Shl) => below_32(inst.args[1]),

@@ -15,6 +15,7 @@ use super::{Pieces, Region};
 use crate::Plan;
 use crate::bind::answer;
 use crate::scratch::{get, put};
+use crate::sub_group::row_length;
 
 /// The number of the stop that a vector or a group is at once it has returned.
 const RETURNED: i64 = -1;
@@ -67,18 +68,23 @@ pub(super) fn emit(pieces: &Pieces, plan: &Plan<'_>, frame_step: u64) -> Functio
     // The ids are read at each block's end, which is right because only blocks that hold none of
     // the kernel's code change them.
     rewrite(&mut func, |b, value| {
-        let mut id = |b: &mut Builder<'_>, query, dim: usize| {
-            let var = if query == Query::GroupId { group[dim] } else { local_id[dim] };
+        let mut id = |b: &mut Builder<'_>, query, dim: u8| {
+            let var = if query == Query::GroupId { group } else { local_id }[usize::from(dim)];
             ids.read(b.func, var, b.block)
         };
         match b.func[value].op {
             Op::WorkItem(query, dim) => {
-                return Some(answer(b, plan, query, dim, &mut |b, query| id(b, query, dim.into())));
+                return Some(answer(b, plan, query, dim, &mut id));
             }
             Op::Call(_) => {
                 for dim in 0..3 {
                     let (local, scratch) = (id(b, Query::LocalId, dim), b.func.params()[1]);
-                    put(b, scratch, (offset_of!(Cursor, local_id) + 8 * dim) as u64, local);
+                    put(
+                        b,
+                        scratch,
+                        offset_of!(Cursor, local_id) as u64 + 8 * u64::from(dim),
+                        local,
+                    );
                 }
                 let (group, scratch) = (id(b, Query::GroupId, 0), b.func.params()[1]);
                 put(b, scratch, offset_of!(Cursor, group) as u64, group);
@@ -151,8 +157,12 @@ impl Emitter<'_> {
             let step = lanes.step(dim);
             let zero = self.b.int(Type::I64, 0);
             self.ids.write(self.local_id[usize::from(dim)], self.b.block, zero);
-            if self.plan.facts.local_size[usize::from(dim)].is_none_or(|size| size > step.into()) {
-                let size = self.b.emit(Op::WorkItem(Query::LocalSize, dim), Type::I64, &[]);
+            let size = match self.plan.facts.local_size[usize::from(dim)] {
+                _ if lanes.as_one_row => (dim == lanes.dim).then(|| row_length(&mut self.b)),
+                Some(size) if size <= step.into() => None,
+                _ => Some(self.b.emit(Op::WorkItem(Query::LocalSize, dim), Type::I64, &[])),
+            };
+            if let Some(size) = size {
                 loops.push((self.begin_loop(), self.local_id[usize::from(dim)], step, size));
             }
         }

@@ -6,10 +6,12 @@
 //! A block runs only if at least one lane is in it. Uniform loads and stores therefore need no mask,
 //! and a masked access can always borrow a live lane's address.
 
+mod across;
 mod calls;
 mod control;
 mod memory;
 mod serial;
+mod update;
 mod values;
 
 use ferrocl_ir::{

@@ -1,25 +1,41 @@
 //! Widens what the lanes must do one after another: atomics and calls to the driver.
 
-use ferrocl_ir::{Args, AtomicOp, Binary, Builder, Cond, Op, Scalar, Space, Type, Unary, Value};
+use ferrocl_ir::{
+    Args, AtomicOp, Binary, Builder, Cond, Op, Order, Scalar, Scope, Space, Type, Unary, Value,
+};
 use ferrocl_opt::{LaneBuffer, for_each_set_bit};
 use smallvec::smallvec;
 
 use super::Widener;
 use super::memory::Address;
+use super::update::Update;
 use crate::shape::Shape;
 
 impl Widener<'_> {
-    pub(super) fn atomic(&mut self, value: Value, op: AtomicOp) -> Args {
+    pub(super) fn atomic(
+        &mut self,
+        value: Value,
+        op: AtomicOp,
+        order: Order,
+        scope: Scope,
+    ) -> Args {
         let inst = &self.source[value];
         let (pointer, operands) = (inst.args[0], &inst.args[1..]);
         let is_local = self.source.ty(pointer) == Type::ptr(Space::Local);
+        let ty = operands.first().map_or(inst.ty, |&operand| self.source.ty(operand));
+        let update = Update { op, order, scope, ty };
         let perform = |b: &mut Builder<'_>, args: &[Value]| match is_local {
+            _ if update.is_needed() => update.once(b, args[0], &args[1..]),
             true => plain_atomic(b, op, inst.ty, args),
             false => b.emit(inst.op, inst.ty, args),
         };
         let address = self.address(pointer, None);
         let same_operands = operands.iter().all(|&operand| self.shape(operand) == Shape::Uniform);
         let is_used = self.use_counts[value] > 0;
+        if let (Address::Uniform(at), true) = (address, ty.scalar.is_float() && self.width > 1) {
+            let operands = self.vector(operands[0]);
+            return smallvec![update.for_all_lanes(&mut self.b, at, operands, self.mask)];
+        }
         if let (Address::Uniform(at), true) = (address, same_operands) {
             let args: Args =
                 [at].into_iter().chain(operands.iter().map(|&x| self.scalar(x))).collect();

@@ -17,8 +17,10 @@ impl Widener<'_> {
                 self.store(inst.args[0], inst.args[1], mem);
                 Args::new()
             }
-            Op::Atomic(op, ..) => self.atomic(value, op),
+            Op::Atomic(op, order, scope) => self.atomic(value, op, order, scope),
             Op::Host(_) => self.for_each_lane(inst.op, inst.ty, &inst.args),
+            Op::SubGroup(op) => self.across_lanes(op, &inst.args),
+            Op::Barrier => smallvec![self.b.emit(Op::Barrier, Type::VOID, &[])],
             Op::Call(callee) => self.call(callee, &inst.args),
             Op::Slot(slot) => smallvec![self.slot(slot)],
             Op::Build if is_split(inst.ty) => {

@@ -155,6 +155,9 @@ impl Selector<'_> {
                     args,
                 )
             }
+            (Op::Permute, &[a, indices]) => {
+                (C::VEX_Vpermd_ymm_ymm_ymmm256, vec![self.used(indices), self.any(a)])
+            }
             (Op::Slice(_), &[a]) => {
                 (C::VEX_Vextractf128_xmmm128_ymm_imm8, vec![self.used(a), Immediate(1)])
             }
@@ -188,6 +191,12 @@ impl Selector<'_> {
                 (code, vec![self.half(a, half)])
             }
             (Op::Narrow(cast), &[a, b]) => self.narrow(cast, a, b),
+            (Op::Cast(Cast::Trunc), &[a])
+                if ty.scalar == Scalar::I16
+                    && let Some(packed) = self.already_packed(a) =>
+            {
+                (C::VEX_Vmovaps_xmm_xmmm128, vec![Use(packed, Xmm)])
+            }
             (Op::Cast(Cast::Trunc), &[a]) => {
                 // Packs each half's lanes into its first bytes, then brings the halves together.
                 let size = ty.scalar.bytes() as usize;

@@ -8,8 +8,9 @@ use smallvec::SmallVec;
 use super::integer::{conditional_move, simple, takes_second};
 use super::operands::{by_width, class_of, size_of};
 use super::{Selector, plain};
+use crate::convention::{ARGUMENTS, SHADOW_SPACE};
 use crate::machine::Arg::{Any, Def, Memory, Use};
-use crate::machine::{Address, Arg, Base, RAX, RCX, RDI, RDX, RSI, Size, Step};
+use crate::machine::{Address, Arg, Base, RAX, Size, Step};
 
 /// The load and the store of a type, and how much of the register they name.
 fn moves(ty: Type) -> (C, C, Size) {
@@ -179,7 +180,7 @@ impl Selector<'_> {
     }
 
     fn arguments(&mut self, args: impl Iterator<Item = Value>) -> Vec<Operand> {
-        args.zip([RDI, RSI, RDX, RCX])
+        args.zip(ARGUMENTS)
             .map(|(arg, real)| Operand::reg_fixed_use(self.register(arg), real))
             .collect()
     }
@@ -189,7 +190,9 @@ impl Selector<'_> {
         let mut operands = self.arguments(args);
         let callee = at(operands[0].vreg(), host.offset());
         operands.push(Operand::reg_fixed_def(self.result(value), RAX));
-        self.group(&operands, [plain(C::VEX_Vzeroupper, &[]), plain(C::Call_rm64, &[callee])]);
+        let (clear, call) = (plain(C::VEX_Vzeroupper, &[]), plain(C::Call_rm64, &[callee]));
+        let [reserve, release] = [SHADOW_SPACE, -SHADOW_SPACE].map(Step::MoveStack);
+        self.group(&operands, [clear, reserve, call, release]);
         if let Some(call) = self.selected.last_mut() {
             call.clobbers = true;
         }

@@ -5,6 +5,7 @@
 //! never kept in registers: each use reads the pool, or makes the value again.
 
 mod float;
+mod half;
 mod integer;
 mod lanes;
 mod memory;
@@ -13,15 +14,16 @@ mod operands;
 use std::mem;
 
 use ferrocl_ir::cfg::Cfg;
-use ferrocl_ir::{Block, Edge, Function, Loc, Op, Slot, Table, Terminator, Value};
+use ferrocl_ir::{Block, Cast, Edge, Function, Loc, Op, Slot, Table, Terminator, Value};
 use ferrocl_opt::Loops;
 use iced_x86::Code;
 use regalloc2::{Operand, RegClass, VReg};
 use smallvec::{SmallVec, smallvec};
 
+use crate::convention::ARGUMENTS;
 use crate::fence::is_copy;
 use crate::layout::block_order;
-use crate::machine::{Arg, Base, Group, MachineBlock, MachineCode, Pool, RDI, RSI, Step};
+use crate::machine::{Arg, Base, Group, MachineBlock, MachineCode, Pool, Step};
 
 struct Selector<'a> {
     func: &'a Function,
@@ -98,7 +100,7 @@ pub(crate) fn select(func: &Function, pool: &mut Pool) -> MachineCode {
         let params = data.params.iter().map(|&param| selector.result(param));
         if block == Block::ENTRY {
             let operands =
-                params.zip([RDI, RSI]).map(|(param, real)| Operand::reg_fixed_def(param, real));
+                params.zip(ARGUMENTS).map(|(param, real)| Operand::reg_fixed_def(param, real));
             contents[0].insert(
                 0,
                 Group {
@@ -188,6 +190,7 @@ impl Selector<'_> {
             Op::Unary(_) | Op::Binary(_) | Op::Fma if inst.ty.scalar.is_float() => {
                 self.float_arithmetic(value)
             }
+            Op::Cast(Cast::FromHalf | Cast::ToHalf) => self.half_cast(value),
             Op::Cast(_) if inst.ty.scalar.is_float() || operand.scalar.is_float() => {
                 self.float_cast(value)
             }

@@ -85,7 +85,7 @@ impl Selector<'_> {
     pub(super) fn register(&mut self, value: Value) -> VReg {
         let value = self.underlying(value);
         let ty = self.func.ty(value);
-        if !self.is_constant(value) {
+        if !self.func.is_constant(value) {
             return self.result(value);
         }
         let register = self.fresh(class_of(ty));
@@ -162,14 +162,8 @@ impl Selector<'_> {
         (is_plain && is_near && self.use_counts[value] == 1).then_some(value)
     }
 
-    fn is_constant(&self, value: Value) -> bool {
-        let inst = &self.func[value];
-        self.func.is_floating(value)
-            || (inst.op == Op::Build && inst.args.iter().all(|&lane| self.func.is_floating(lane)))
-    }
-
     fn is_pooled(&self, value: Value) -> bool {
-        self.is_constant(value) && class_of(self.func.ty(value)) == RegClass::Float
+        self.func.is_constant(value) && class_of(self.func.ty(value)) == RegClass::Float
     }
 
     fn pooled(&mut self, value: Value) -> Arg {
@@ -208,7 +202,7 @@ impl Selector<'_> {
     /// Whether the current instruction seems to be the last to need the value's register.
     pub(super) fn dies_here(&self, value: Value) -> bool {
         let value = self.underlying(value);
-        self.is_constant(value) || (self.registers[value].is_none() && self.is_local(value))
+        self.func.is_constant(value) || (self.registers[value].is_none() && self.is_local(value))
     }
 
     /// The operand of the value, if it is this operation on one.
