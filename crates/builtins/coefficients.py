@@ -112,9 +112,24 @@ def odd(
     return Polynomial(name, formula, (0, reach**2), rest, weight, terms)
 
 
+def power_below_one(name: str, exponent: Real, least: Real, terms: int) -> Polynomial:
+    return Polynomial(
+        name,
+        f"(1 + x)^{float(exponent):.4g} = 1 + x P(x)",
+        (least - 1, 0),
+        lambda x: ((1 + x) ** exponent - 1) / x,
+        lambda x: x / (1 + x) ** exponent,
+        terms,
+    )
+
+
 def scaled_erfc(u: Real) -> Real:
     x = 3 * (1 + u) / (1 - u)
     return mp.erfc(x) * mp.exp(x * x) * (x + 3)
+
+
+def erfc_root(x: Real) -> Real:
+    return mp.root(mp.erfc(1 + x), 8)
 
 
 def stirling_rest(inverse_square: Real) -> Real:
@@ -164,6 +179,15 @@ def polynomials(real: Format) -> Iterator[tuple[Polynomial, Format]]:
         odd("SINH", mp.sinh, 1, by_type(3, 7)),
         odd("ERF", mp.erf, 1, by_type(6, 12), ()),
         Polynomial(
+            "ERF_TAIL",
+            "erf(1 + x) = 1 - P(x)^8",
+            (0, by_type(3, 5) + 0.25),
+            erfc_root,
+            # The second term keeps the far end, where the first all but vanishes, close too.
+            lambda x: 8 * erfc_root(x) ** 7 + mp.mpf(10) ** by_type(-5, -11),
+            by_type(7, 17),
+        ),
+        Polynomial(
             "ERFC",
             "erfc x = e^(-x^2) P((x - 3) / (x + 3)) / (x + 3)",
             (-1, (erfc_limit - 3) / (erfc_limit + 3)),
@@ -176,6 +200,8 @@ def polynomials(real: Format) -> Iterator[tuple[Polynomial, Format]]:
     if real == FLOAT:
         yield odd("WIDE_LOG2_RATIO", lambda x: log_ratio(x) / mp.ln2, log_reach, 5, ()), DOUBLE
         yield exponential("WIDE_EXP2", mp.mpf(2), half, 6), DOUBLE
+        yield power_below_one("FROM_SRGB", mp.mpf(4) / 5, mp.mpf(0.3), 7), real
+        yield power_below_one("TO_SRGB", mp.mpf(5) / 3, mp.mpf(0.236), 5), real
         return
     yield odd("LOG_RATIO_TAIL", log_ratio, log_reach, 7, (2, mp.mpf(2) / 3)), real
     gamma = Polynomial(

@@ -13,17 +13,24 @@ pub struct Dialect {
     pub library: bool,
     /// Whether the options allow less accurate maths (`-cl-unsafe-math-optimizations`).
     pub relaxed_math: bool,
+    /// What the device has.
+    pub features: Features,
 }
 
 impl Dialect {
     /// The dialect of programs that are built with these options.
     pub fn of(options: &Options) -> Dialect {
         let (library, relaxed_math) = (options.library, options.unsafe_math);
-        Dialect { version: options.standard.number(), library, relaxed_math }
+        Dialect {
+            version: options.standard.number(),
+            library,
+            relaxed_math,
+            features: options.features,
+        }
     }
 
     /// What the device has.
     pub fn features(self) -> Features {
-        Features::ALL
+        self.features
     }
 }

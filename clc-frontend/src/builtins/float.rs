@@ -78,7 +78,7 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
         "copysign" => float(BINARY, copysign),
         "fmin" => float(BINARY, |c| ignoring_nan(c, Binary::FMin, c.args[0], c.args[1])),
         "fmax" => float(BINARY, |c| ignoring_nan(c, Binary::FMax, c.args[0], c.args[1])),
-        "nan" if dialect.features().has("cl_khr_fp16") => {
+        "nan" if dialect.features.has("cl_khr_fp16") => {
             Builtin::computed(|_, args| nan_signature(args, 16), nan)
         }
         "nan" => Builtin::computed(|_, args| nan_signature(args, 32), nan),

@@ -1,12 +1,12 @@
 //! Vector loads and stores, and copies between global and local memory.
 
-use ferrocl_ir::{Mem, Op, Scalar, Space, Type, Value};
+use ferrocl_ir::{Mem, Op, Scalar, Space, Type, Unary, Value};
 
 use super::call::Call;
 use super::overload::Slot::{self, Each, Element, Fixed, Gen, To};
 use super::overload::{Builtin, FLOATS, Form, INT, READABLE, SIZE, VOID, WRITABLE};
 use super::types::{padded, strip_lanes};
-use super::{Number, Ty, convert, work_item};
+use super::{Number, Ty, convert};
 
 const EVENT: Slot = Fixed(Ty::Event);
 const HALF: Slot = Fixed(Ty::Number(Number::Half, 1));
@@ -23,7 +23,8 @@ pub(super) fn find(name: &str) -> Option<Builtin> {
         "async_work_group_copy" => Builtin::generic(any, COPY, copy),
         "async_work_group_strided_copy" => Builtin::generic(any, STRIDED, copy),
         "wait_group_events" => {
-            Builtin::fixed(&[&[VOID, INT, To(&EVENT, WRITABLE)]], work_item::barrier)
+            const FORMS: &[Form] = &[&[VOID, INT, To(&EVENT, WRITABLE)]];
+            Builtin::fixed(FORMS, |c| c.emit(Op::Barrier, Type::VOID, &[]))
         }
         "prefetch" => Builtin::generic(any, &[&[VOID, GLOBAL, SIZE]], |c| c.nothing()),
         _ => {
@@ -42,19 +43,19 @@ pub(super) fn find(name: &str) -> Option<Builtin> {
 }
 
 /// What the name of a `vload` or `vstore` function says.
-struct Access<'a> {
+struct Access {
     stores: bool,
     /// Whether memory holds `half`s.
     half: bool,
     lanes: u16,
     /// The elements from one offset to the next.
     stride: u16,
-    /// The suffix of the rounding to `half`.
-    rounding: &'a str,
+    /// How values are rounded to `half`.
+    rounding: Unary,
 }
 
-impl Access<'_> {
-    fn parse(name: &str) -> Option<Access<'_>> {
+impl Access {
+    fn parse(name: &str) -> Option<Access> {
         let stores = name.starts_with("vstore");
         let rest = name.strip_prefix(if stores { "vstore" } else { "vload" })?;
         let aligned = rest.strip_prefix("a_half");
@@ -62,8 +63,8 @@ impl Access<'_> {
         let (lanes, suffix) = strip_lanes(half.unwrap_or(rest));
         let half = half.is_some();
         let rounding = match suffix {
-            "" => "_rte",
-            _ => convert::rounding(suffix).filter(|_| stores && half).map(|_| suffix)?,
+            "" => Unary::Nearest,
+            _ => convert::rounding(suffix).filter(|_| stores && half)?,
         };
         let stride = if aligned.is_some() { padded(lanes) } else { lanes };
         (half || lanes > 1).then_some(Access { stores, half, lanes, stride, rounding })
@@ -75,18 +76,18 @@ fn load_or_store(c: &mut Call) -> Value {
     let at = usize::from(access.stores);
     let (offset, pointer) = (c.args[at], c.args[at + 1]);
     let in_registers = if access.stores { c.params[0].ir() } else { c.result.ir() };
-    let in_memory = if access.half { in_registers.of(Scalar::I16) } else { in_registers };
+    let in_memory = if access.half { in_registers.of(Scalar::F16) } else { in_registers };
     let address = c.index(pointer, offset, in_memory.times(access.stride).bytes() as i64);
     let mem = Mem::aligned(in_memory.scalar.bytes() as u16);
     if access.stores {
         let [mut data] = c.take();
         if access.half {
-            data = c.map(&format!("to_half{}", access.rounding), in_memory, &[data]);
+            data = convert::to_half(c, data, access.rounding);
         }
         c.emit(Op::Store(mem), Type::VOID, &[address, data])
     } else {
         let data = c.emit(Op::Load(mem), in_memory, &[address]);
-        if access.half { c.map_symbol("__from_half", in_registers, &[data]) } else { data }
+        if access.half { c.unless_half(data) } else { data }
     }
 }
 

@@ -12,6 +12,7 @@
 // All kinds of image are one type in the IR.
 #define image image3d_t
 
+#include "image/srgb.cl"
 #include "image/pixel.cl"
 #include "image/sampler.cl"
 

@@ -13,9 +13,11 @@
 #define SNORM_TYPES (CODE(SNORM_INT8) | CODE(SNORM_INT16))
 #define UNORM_TYPES (CODE(UNORM_INT8) | CODE(UNORM_INT16))
 #define SIGNED_TYPES (SNORM_TYPES | CODE(SIGNED_INT8) | CODE(SIGNED_INT16) | CODE(SIGNED_INT32))
-#define ORDERS_OF_4 (CODE(RGBA) | CODE(BGRA) | CODE(ARGB))
+#define SRGB_ORDERS (CODE(sRGBA) | CODE(sBGRA))
+#define ORDERS_OF_4 (CODE(RGBA) | CODE(BGRA) | CODE(ARGB) | SRGB_ORDERS)
 
 #define has_type(source, set) is_among(type_of(source), set)
+#define is_srgb(source) is_among(order_of(source), SRGB_ORDERS)
 #define log2_channel_size(source)                                                                  \
     pick(has_type(source, TYPES_OF_8), 0, pick(has_type(source, TYPES_OF_32), 2, 1))
 #define extent_of(source) get_image_dim(source).xyz
@@ -97,9 +99,11 @@ static uint4 pixel_of(image target, uint4 channels)
 static uint4 colour_of(image source, uint4 channels, uint opaque)
 {
     switch (order_of(source)) {
+    case CLK_DEPTH:
     case CLK_R: return (uint4)(channels.x, 0, 0, opaque);
     case CLK_A: return (uint4)(0, 0, 0, channels.x);
     case CLK_RG: return (uint4)(channels.xy, 0, opaque);
+    case CLK_sBGRA:
     case CLK_BGRA: return channels.zyxw;
     case CLK_ARGB: return channels.yzwx;
     case CLK_INTENSITY: return channels.xxxx;
@@ -111,7 +115,7 @@ static uint4 colour_of(image source, uint4 channels, uint opaque)
 static void store_colour(image target, int3 place, uint4 colour)
 {
     int order = order_of(target);
-    uint4 channels = pick(order == CLK_BGRA, colour.zyxw, colour);
+    uint4 channels = pick(is_among(order, CODE(BGRA) | CODE(sBGRA)), colour.zyxw, colour);
     channels = pick(is_among(order, CODE(A) | CODE(ARGB)), colour.wxyz, channels);
     uint3 at = as_uint3(place), extent = as_uint3(extent_of(target));
     if ((at.x < extent.x) & (at.y < extent.y) & (at.z < extent.z))
@@ -123,28 +127,30 @@ static uint4 int_colour(image source, uint4 pixel)
     return colour_of(source, channels_of(source, pixel), 1);
 }
 
-float __from_half(ushort half_bits);
-
-// A pixel's channels as numbers. Normalised ones are not yet scaled, which can wait for blending.
+// A pixel's channels as numbers. Normalised ones are not yet scaled, which can wait for blending;
+// the sRGB curve cannot.
 static float4 numbers_of(image source, uint4 pixel)
 {
     uint4 bits = channels_of(source, pixel);
     if (type_of(source) == CLK_FLOAT)
         return as_float4(bits);
-    if (type_of(source) == CLK_HALF_FLOAT) {
-        return (float4)(__from_half(bits.x), __from_half(bits.y), __from_half(bits.z),
-                        __from_half(bits.w));
-    }
+    if (type_of(source) == CLK_HALF_FLOAT)
+        return convert_float4(as_half4(convert_ushort4(bits)));
     int4 whole = as_int4(bits);
     if (has_type(source, SNORM_TYPES))
         whole = max(whole, -(int)channel_max(source));
-    return convert_float4(whole);
+    float4 numbers = convert_float4(whole);
+    if (is_srgb(source))
+        numbers.xyz = from_srgb(numbers.xyz);
+    return numbers;
 }
 
 // The rounded inverse of each channel's greatest integer still takes that integer to exactly 1.
 static float4 finish_float_colour(image source, float4 numbers)
 {
-    if (has_type(source, SNORM_TYPES | UNORM_TYPES))
+    if (is_srgb(source))
+        numbers.w *= 1.0f / 255;
+    else if (has_type(source, SNORM_TYPES | UNORM_TYPES))
         numbers *= 1.0f / channel_max(source);
     return as_float4(colour_of(source, as_uint4(numbers), as_uint(1.0f)));
 }
@@ -154,17 +160,15 @@ static float4 float_colour(image source, uint4 pixel)
     return finish_float_colour(source, numbers_of(source, pixel));
 }
 
-ushort __to_half_rte_float(float x);
-
 // Each lane's lowest bits are what its channel holds; the others are left for `pixel_of` to drop.
 static uint4 encode_floats(image target, float4 colour)
 {
     if (type_of(target) == CLK_FLOAT)
         return as_uint4(colour);
-    if (type_of(target) == CLK_HALF_FLOAT) {
-        return (uint4)(__to_half_rte_float(colour.x), __to_half_rte_float(colour.y),
-                       __to_half_rte_float(colour.z), __to_half_rte_float(colour.w));
-    }
+    if (type_of(target) == CLK_HALF_FLOAT)
+        return convert_uint4(as_ushort4(convert_half4(colour)));
+    if (is_srgb(target))
+        colour.xyz = to_srgb(colour.xyz);
     float greatest = channel_max(target);
     float4 scaled = colour * greatest;
     if (has_type(target, SIGNED_TYPES))

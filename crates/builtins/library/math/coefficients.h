@@ -66,6 +66,10 @@
 #define ERF_POLYNOMIAL(x) \
     mad(x, mad(x, mad(x, mad(x, mad(x, -0x1.273fd6p-11f, 0x1.4246e4p-8f), -0x1.b5a36p-6f), \
     0x1.ce0944p-4f), -0x1.812674p-2f), 0x1.20dd74p+0f)
+// erf(1 + x) = 1 - P(x)^8, to 25.6 bits
+#define ERF_TAIL_POLYNOMIAL(x) \
+    mad(x, mad(x, mad(x, mad(x, mad(x, mad(x, 0x1.45a038p-13f, -0x1.a0df84p-10f), \
+    0x1.758bbep-9f), 0x1.3100b8p-6f), -0x1.4b453ep-5f), -0x1.0c1024p-2f), 0x1.965024p-1f)
 // erfc x = e^(-x^2) P((x - 3) / (x + 3)) / (x + 3), to 23.2 bits
 #define ERFC_POLYNOMIAL(x) \
     mad(x, mad(x, mad(x, mad(x, mad(x, mad(x, mad(x, mad(x, 0x1.db9224p-15f, 0x1.8d75f8p-9f), \
@@ -79,6 +83,14 @@
 #define WIDE_EXP2_POLYNOMIAL(x) \
     mad(x, mad(x, mad(x, mad(x, mad(x, 0x1.41fb882f7942ap-13, 0x1.5f3e7e87f59fcp-10), \
     0x1.3b2d4da269f77p-7), 0x1.c6aee83c6a126p-5), 0x1.ebfbdc3ac757dp-3), 0x1.62e430af5c1e6p-1)
+// (1 + x)^0.8 = 1 + x P(x), to 20.7 bits
+#define FROM_SRGB_POLYNOMIAL(x) \
+    mad(x, mad(x, mad(x, mad(x, mad(x, mad(x, 0x1.379e42p-3f, 0x1.0f0aeep-2f), 0x1.ca99e2p-3f), \
+    0x1.11d3bp-4f), 0x1.9449fap-5f), -0x1.40d736p-4f), 0x1.99a0bcp-1f)
+// (1 + x)^1.667 = 1 + x P(x), to 15.4 bits
+#define TO_SRGB_POLYNOMIAL(x) \
+    mad(x, mad(x, mad(x, mad(x, -0x1.40d4bep-4f, -0x1.34ab62p-4f), -0x1.d1ff28p-4f), \
+    0x1.16576cp-1f), 0x1.aa6f52p+0f)
 #endif
 
 #if REAL_BITS == 64
@@ -168,6 +180,15 @@
     0x1.b97fd692bfb2dp-20), -0x1.f4ca4dbbc3582p-17), 0x1.f9a2baae5ea22p-14), \
     -0x1.c02db03e14d47p-11), 0x1.565bccf92ce6p-8), -0x1.b82ce311faa1ep-6), 0x1.ce2f21a040d19p-4), \
     -0x1.812746b0379bdp-2), 0x1.20dd750429b6dp+0)
+// erf(1 + x) = 1 - P(x)^8, to 52.3 bits
+#define ERF_TAIL_POLYNOMIAL(x) \
+    mad(x, mad(x, mad(x, mad(x, mad(x, mad(x, mad(x, mad(x, mad(x, mad(x, mad(x, mad(x, mad(x, \
+    mad(x, mad(x, mad(x, 0x1.777ace72c5b63p-40, -0x1.4d94c1ee587bdp-35), 0x1.f7dd9ba9e3b31p-32), \
+    -0x1.76a9f6eef0a2cp-29), 0x1.347630ea54472p-28), 0x1.3a16a75b3a158p-25), \
+    -0x1.58ee4b0f8a526p-23), -0x1.66dad26946a52p-27), -0x1.312cbfc480fdap-18), \
+    0x1.aac66054f4255p-15), -0x1.a8d531290f503p-16), -0x1.531b95316e666p-10), \
+    0x1.5540886420e2fp-9), 0x1.32ad9669a137bp-6), -0x1.4b6d8853491b5p-5), -0x1.0c0fce1dacff8p-2), \
+    0x1.9650246fa6552p-1)
 // erfc x = e^(-x^2) P((x - 3) / (x + 3)) / (x + 3), to 53.9 bits
 #define ERFC_POLYNOMIAL(x) \
     mad(x, mad(x, mad(x, mad(x, mad(x, mad(x, mad(x, mad(x, mad(x, mad(x, mad(x, mad(x, mad(x, \

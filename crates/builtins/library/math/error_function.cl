@@ -8,10 +8,12 @@ static real upper_tail(real a)
     return exp_of_sum(-square, fma(-a, a, square), ERFC_POLYNOMIAL(u) * inverse);
 }
 
+// Only the tail's absolute error matters here, so a polynomial's power can stand for it.
 real EXPORT(erf)(real x)
 {
-    real z = x * x;
-    return pick(z < 1, x * ERF_POLYNOMIAL(z), copysign(1 - upper_tail(fabs(x)), x));
+    real z = x * x, beyond = at_most(fabs(x), BY_TYPE(4.25f, 6.25)) - 1;
+    real root = ERF_TAIL_POLYNOMIAL(beyond), square = root * root, fourth = square * square;
+    return pick(z < 1, x * ERF_POLYNOMIAL(z), copysign(mad(-fourth, fourth, (real)1), x));
 }
 
 real EXPORT(erfc)(real x)

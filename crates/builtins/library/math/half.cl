@@ -1,4 +1,4 @@
-// Conversions between `real` and the bits of a `half`.
+// Conversions to the bits of a `half`, with the roundings that the IR does not have.
 
 // The bits of the half next to `x`: the nearest, unless its magnitude must go down or up.
 static ushort to_half(real x, bool down, bool up)
@@ -14,18 +14,6 @@ static ushort to_half(real x, bool down, bool up)
     return bits | (as_word(x) >> (REAL_BITS - 16) & 0x8000);
 }
 
-ushort EXPORT(to_half_rte)(real x) { return to_half(x, false, false); }
 ushort EXPORT(to_half_rtz)(real x) { return to_half(x, true, false); }
 ushort EXPORT(to_half_rtp)(real x) { return to_half(x, x < 0, x > 0); }
 ushort EXPORT(to_half_rtn)(real x) { return to_half(x, x > 0, x < 0); }
-
-#if REAL_BITS == 32
-// For `vload_half`. No step makes a subnormal float, which some CPUs are slow at.
-float __from_half(ushort half_bits)
-{
-    int bits = (half_bits & 0x7fff) << 13;
-    float normal = as_float(bits + pick(bits >= 31 << 23, 224 << 23, 112 << 23));
-    float subnormal = as_float(bits + (113 << 23)) - 0x1p-14f;
-    return flip_sign(pick(bits < 1 << 23, subnormal, normal), (uint)half_bits << 16);
-}
-#endif

@@ -23,9 +23,12 @@ real EXPORT(cosh)(real x)
     return rising + 0.25f / rising;
 }
 
+// e^2a - 1 is as in `expm1`, but can be neither negative nor near overflow.
 real EXPORT(tanh)(real x)
 {
-    real grown = EXPORT(expm1)(2 * at_most(fabs(x), (real)20));
+    real2 reduced = reduce_by_ln2(2 * at_most(fabs(x), (real)20));
+    real r = reduced.x, scale = as_real((as_word(reduced.y) - BIAS) << FRACTION_BITS);
+    real grown = mad(scale, mad(r * r, EXPM1_POLYNOMIAL(r), r), scale - 1);
     return copysign(grown / (grown + 2), x);
 }
 
