@@ -5,6 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 use std::thread;
 
+use crate::activity::Compilation;
 use crate::float_env::DefaultFloatEnv;
 
 /// The front end's depth limits are set to fit this. Only the pages that get used cost memory.
@@ -20,6 +21,7 @@ pub(crate) fn on_compile_thread<T: Send>(job: impl FnOnce() -> T + Send) -> Resu
     if IS_COMPILING.get() {
         return Ok(job());
     }
+    let _compilation = Compilation::begin();
     thread::scope(|scope| {
         let thread = builder().spawn_scoped(scope, || fenced(job));
         let thread = thread.map_err(|error| format!("cannot start the compiler: {error}"))?;
@@ -29,7 +31,8 @@ pub(crate) fn on_compile_thread<T: Send>(job: impl FnOnce() -> T + Send) -> Resu
 
 /// Starts `job` on such a thread, and leaves it. If it cannot start or panics, nothing is done.
 pub(crate) fn in_background(job: impl FnOnce() + Send + 'static) {
-    drop(builder().spawn(|| drop(fenced(job))));
+    let compilation = Compilation::begin();
+    drop(builder().spawn(|| drop((fenced(job), compilation))));
 }
 
 fn builder() -> thread::Builder {
