@@ -81,17 +81,21 @@ def main() -> int:
 def isolate(driver: Path | None, scratch: Path) -> dict[str, str]:
     """An environment with empty caches, in which the loader finds just this driver."""
     if driver is None:
-        built = TARGET.glob("*/deps/libferrocl_icd.so")
-        if not (newest := max(built, key=lambda path: path.stat().st_mtime, default=None)):
-            raise SetupError("there is no driver library; run `cargo build --release`")
-        print(f"driver: {newest}")
-        # A build that goes on meanwhile must not disturb the run.
-        driver = Path(shutil.copy(newest, scratch))
+        driver = newest_driver(scratch)
     elif not driver.is_file():
         raise SetupError(f"{driver} does not exist")
     (scratch / "ferrocl.icd").write_text(f"{driver.resolve()}\n")
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("OCL_ICD_")}
     return inherited | dict.fromkeys(("OCL_ICD_VENDORS", "XDG_CACHE_HOME", "TMPDIR"), str(scratch))
+
+
+def newest_driver(scratch: Path) -> Path:
+    """A copy of the library that was built last, which a further build cannot disturb."""
+    built = TARGET.glob("*/deps/libferrocl_icd.so")
+    if not (newest := max(built, key=lambda path: path.stat().st_mtime, default=None)):
+        raise SetupError("there is no driver library; run `cargo build --release`")
+    print(f"driver: {newest}")
+    return Path(shutil.copy(newest, scratch))
 
 
 def find_tests(

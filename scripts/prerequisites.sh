@@ -1,19 +1,22 @@
 # Functions that install what is missing. Scripts source this from the root of the repository.
 
 TARGET=${CARGO_TARGET_DIR:-$PWD/target}
+PEERS=${FERROCL_PEERS:-$TARGET/peers}
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
 
 # Installs a package, given its names for apt, dnf and pacman.
 install_package() {
-    sudo=sudo
-    [ "$(id -u)" != 0 ] || sudo=
     if command -v apt-get >/dev/null; then
-        [ -n "${apt_is_fresh:-}" ] || $sudo apt-get update -qq
+        [ -n "${apt_is_fresh:-}" ] || as_root apt-get update -qq
         apt_is_fresh=1
-        $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$1"
+        as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$1"
     elif command -v dnf >/dev/null; then
-        $sudo dnf install -y "$2"
+        as_root dnf install -y "$2"
     elif command -v pacman >/dev/null; then
-        $sudo pacman -S --noconfirm --needed "$3"
+        as_root pacman -S --noconfirm --needed "$3"
     else
         echo "Please install what Debian calls $1, and try again." >&2
         return 1
@@ -32,15 +35,43 @@ need_headers() {
         install_package ocl-icd-opencl-dev ocl-icd-devel ocl-icd
 }
 
+# What the tests of other languages' bindings compile with.
+need_bindings() {
+    need_program c++ g++ gcc-c++ gcc
+    [ -e /usr/include/CL/opencl.hpp ] ||
+        install_package opencl-clhpp-headers opencl-headers opencl-clhpp
+    need_program fpc fp-compiler fpc fpc
+    [ -n "$(find /usr/lib* -path '*/fpc/*' -name cl.ppu -print -quit)" ] ||
+        install_package fp-units-gfx fpc fpc
+}
+
 # Another vendor's platform, for the tests of living beside one.
 need_pocl() {
     [ -e "${POCL_ICD_FILE:-/etc/OpenCL/vendors/pocl.icd}" ] ||
         install_package pocl-opencl-icd pocl pocl
 }
 
-# A program whose package has its name.
+# `pocl` or `intel`, in a folder of that name under $PEERS.
+need_peer() {
+    [ ! -d "$PEERS/$1/etc/OpenCL/vendors" ] || return 0
+    case $1 in
+    pocl) need_conda_package "$PEERS/$1" pocl-cpu=7.1 ;;
+    intel) need_conda_package "$PEERS/$1" intel-opencl-rt ;;
+    esac
+}
+
+# Makes a folder that holds a package of conda-forge.
+need_conda_package() {
+    if ! conda=$(command -v micromamba || command -v mamba || command -v conda); then
+        echo "$2 comes from conda-forge. Please install micromamba, mamba or conda." >&2
+        return 1
+    fi
+    "$conda" create --yes --quiet --prefix "$1" --override-channels -c conda-forge "$2"
+}
+
+# A program, and its package if that has another name.
 need_program() {
-    command -v "$1" >/dev/null || install_package "$1" "$1" "$1"
+    command -v "$1" >/dev/null || install_package "${2:-$1}" "${3:-${2:-$1}}" "${4:-${2:-$1}}"
 }
 
 # Puts a Python that has the packages of requirements.txt first on the path.
