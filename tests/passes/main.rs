@@ -65,6 +65,7 @@ fn apply(pass: &str, module: &mut Module) -> Result<(), Failed> {
         "forward" => opt::forward_memory,
         "hoist" => opt::hoist,
         "spaces" => |func, _| _ = opt::infer_spaces(func),
+        "registers" => opt::keep_in_registers,
         "promote" => |func, _| _ = opt::promote_slots(func),
         "reducible" => |func, _| opt::make_reducible(func),
         "rotate" => |func, _| opt::rotate(func),

@@ -3,9 +3,10 @@
 use std::array;
 use std::ops::Range;
 
+use ferrocl_abi::kernel::ArgKind;
 use ferrocl_abi::limits::WORK_GROUP_SIZE;
 
-use crate::NdRange;
+use crate::{Kernel, NdRange};
 
 /// The work-groups of a launch. The last in each dimension may be smaller.
 #[derive(Clone, Copy)]
@@ -13,6 +14,8 @@ pub(crate) struct Grid {
     pub(crate) range: NdRange,
     pub(crate) local: [u64; 3],
     pub(crate) groups: [u64; 3],
+    /// Whether the kernel is to see groups of one work-item in the place of these.
+    pub(crate) is_solo: bool,
 }
 
 impl Grid {
@@ -20,8 +23,28 @@ impl Grid {
         Grid {
             range: *range,
             local,
+            is_solo: false,
             groups: array::from_fn(|dim| range.global[dim].div_ceil(local[dim])),
         }
+    }
+
+    /// The groups that a launch is run in. They are those that it names only if the kernel can tell.
+    pub(crate) fn of(kernel: &Kernel, range: &NdRange, threads: usize) -> Grid {
+        /// Each lane gets a copy of the local variables.
+        const SMALL: u64 = 16 << 10;
+        let summary = &kernel.summary;
+        let free = || Grid::new(range, free_size(range.global, summary.has_loops, threads));
+        if !summary.sees_groups {
+            return free();
+        }
+        let local =
+            range.local.unwrap_or_else(|| kernel.suggested_local_size(range.global, threads));
+        let is_solo = local == [1; 3]
+            && product(range.global) >= 16 * threads as u64
+            && !(summary.sees_sub_groups || summary.needs_local_space)
+            && kernel.local_memory() <= SMALL
+            && kernel.signature().args.iter().all(|arg| arg.kind != ArgKind::Local);
+        if is_solo { Grid { is_solo, ..free() } } else { Grid::new(range, local) }
     }
 
     pub(crate) fn count(&self) -> u64 {

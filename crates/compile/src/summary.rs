@@ -19,6 +19,8 @@ pub(crate) struct Summary {
     /// Whether it can tell which work-group it is in, other than by local memory in its arguments.
     pub(crate) sees_groups: bool,
     pub(crate) sees_sub_groups: bool,
+    /// Whether it would notice if its local variables were private.
+    pub(crate) needs_local_space: bool,
     pub(crate) has_loops: bool,
     /// Whether it uses device-side enqueue.
     pub(crate) enqueues: bool,
@@ -59,8 +61,10 @@ impl Summaries {
             let passes = PASSES.pow(loops.around(block).take(3).count() as u32);
             for inst in func[block].insts.iter().map(|&inst| &func[inst]) {
                 let mut steps = u64::from(inst.ty.lanes);
+                summary.needs_local_space |= inst.op == Op::Host(Host::Service);
                 match inst.op {
                     Op::Barrier => summary.has_barrier = true,
+                    Op::InSpace(_) => summary.needs_local_space = true,
                     Op::Host(Host::Service) => {
                         let number = func.as_const(inst.args[0]);
                         summary.enqueues |= number.is_none_or(|n| Call::from_number(n).is_some());
@@ -88,6 +92,8 @@ impl Summaries {
                     summary.sees_groups |= callee.sees_groups;
                     summary.sees_sub_groups |= callee.sees_sub_groups;
                     summary.has_loops |= callee.has_loops;
+                    summary.needs_local_space |=
+                        callee.needs_local_space || !callee.local_variables.is_empty();
                     summary.enqueues |= callee.enqueues;
                     steps = steps.saturating_mul(callee.steps);
                 }

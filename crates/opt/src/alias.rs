@@ -28,8 +28,8 @@ pub fn root(func: &Function, mut pointer: Value) -> Value {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Place {
     root: Value,
-    base: Value,
-    offset: i64,
+    pub(crate) base: Value,
+    pub(crate) offset: i64,
     size: i64,
 }
 

@@ -10,6 +10,10 @@ use crate::{Facts, add_preheaders};
 /// Past this many stores in a loop, its loads stay.
 const MAX_STORES: usize = 32;
 
+/// What moves out is live in all of the loop's blocks, and register allocation takes time for each
+/// such pair. So many values would only be spilled anyway.
+const MAX_VOLUME: usize = 100_000;
+
 /// Pure instructions move from any block that is not cold. Loads move only if every pass through
 /// the loop reaches them and no store in it may overlap them.
 pub fn hoist(func: &mut Function, facts: &Facts<'_>) {
@@ -18,12 +22,8 @@ pub fn hoist(func: &mut Function, facts: &Facts<'_>) {
     for (index, found) in loops.list.iter().enumerate() {
         let preheader = loops.preheader(&cfg, index);
         let stores = stores_in(func, facts, &found.blocks);
-        let ends_a_pass = |&block: &Block| {
-            let mut edges = func[block].term.edges().iter();
-            edges.any(|edge| edge.to == found.header || !loops.contains(index, edge.to))
-        };
-        let always = found.blocks.iter().copied().filter(ends_a_pass);
-        let always = always.reduce(|a, b| cfg.common_dominator(a, b)).unwrap_or(found.header);
+        let always = loops.in_every_pass(func, &cfg, index);
+        let mut room = (MAX_VOLUME / found.blocks.len()).max(64);
 
         for &block in found.blocks.iter().filter(|&&block| loops.of(block) == Some(index)) {
             if func[block].cold {
@@ -33,7 +33,8 @@ pub fn hoist(func: &mut Function, facts: &Facts<'_>) {
             for inst in mem::take(&mut func[block].insts) {
                 let outside =
                     |&arg: &Value| homes[arg].is_none_or(|home| !loops.contains(index, home));
-                let moves = func[inst].args.iter().all(outside)
+                let moves = room > 0
+                    && func[inst].args.iter().all(outside)
                     && match effect(func, facts, inst) {
                         Effect::None => certain || !is_slow(func[inst].op),
                         Effect::Reads(place) => {
@@ -46,6 +47,7 @@ pub fn hoist(func: &mut Function, facts: &Facts<'_>) {
                         }
                         Effect::Isolated | Effect::Writes(_) | Effect::Unknown => false,
                     };
+                room -= usize::from(moves);
                 let home = if moves { preheader } else { block };
                 homes[inst] = Some(home);
                 func[home].insts.push(inst);

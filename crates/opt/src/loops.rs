@@ -88,6 +88,16 @@ impl Loops {
         preds.filter(move |&pred| self.contains(index, pred))
     }
 
+    /// The last block that every pass of the loop reaches before it ends.
+    pub(crate) fn in_every_pass(&self, func: &Function, cfg: &Cfg, index: usize) -> Block {
+        let Loop { header, ref blocks, .. } = self.list[index];
+        let ends_a_pass = |&block: &Block| {
+            func[block].term.edges().iter().any(|e| e.to == header || !self.contains(index, e.to))
+        };
+        let ends = blocks.iter().copied().filter(ends_a_pass);
+        ends.reduce(|a, b| cfg.common_dominator(a, b)).unwrap_or(header)
+    }
+
     /// The one block that leads into the loop, after [`add_preheaders`].
     pub fn preheader(&self, cfg: &Cfg, index: usize) -> Block {
         cfg.preds(self.list[index].header)[0]

@@ -12,6 +12,8 @@ use crate::{Copier, Loops, add_preheaders, root, seal};
 const EAGER_BUDGET: usize = 12_000;
 /// No loop is unrolled in a function that has reached this size.
 const FUNCTION_BUDGET: usize = 100_000;
+/// What a block counts for in those budgets.
+const BLOCK_COST: usize = 8;
 /// The largest private array worth unrolling for, in bytes.
 const PROMOTABLE: u64 = 1024;
 
@@ -20,7 +22,7 @@ const PROMOTABLE: u64 = 1024;
 pub fn unroll(func: &mut Function, budget: usize) -> bool {
     let (cfg, loops) = add_preheaders(func);
     let homes = func.homes();
-    let mut size = func.size();
+    let mut size = func.size() + BLOCK_COST * cfg.order.len();
     let mut chosen = Vec::new();
     for (index, found) in loops.list.iter().enumerate() {
         let insts = || found.blocks.iter().flat_map(|&block| &func[block].insts);
@@ -28,7 +30,10 @@ pub fn unroll(func: &mut Function, budget: usize) -> bool {
         if !found.innermost || (!eager && insts().any(|&inst| func[inst].op == Op::Barrier)) {
             continue;
         }
-        let body = insts().count() + found.blocks.len();
+        // The header, body and latch merge; the copies of any other block stay, and are slow to compile.
+        let body = insts().count()
+            + found.blocks.len()
+            + BLOCK_COST * found.blocks.len().saturating_sub(3);
         let room =
             if eager { EAGER_BUDGET } else { budget }.min(FUNCTION_BUDGET.saturating_sub(size));
         let counter = Counter { func, cfg: &cfg, loops: &loops, homes: &homes, index };
@@ -61,6 +66,14 @@ pub fn unroll(func: &mut Function, budget: usize) -> bool {
 /// Copies the short test at the top of each loop to before it, so that a pass ends in the test and
 /// the body is known to run whenever the loop is entered.
 pub fn rotate(func: &mut Function) {
+    rotate_where(func, |_, _, _| true);
+}
+
+/// The same for the loops that are wanted. Says whether there was one.
+pub(crate) fn rotate_where(
+    func: &mut Function,
+    is_wanted: impl Fn(&Function, &Loops, usize) -> bool,
+) -> bool {
     const SHORT: usize = 16;
     let (cfg, loops) = add_preheaders(func);
     let leaves = |index, block: Block| {
@@ -73,15 +86,20 @@ pub fn rotate(func: &mut Function) {
                 && !header.insts.iter().any(|&inst| func[inst].op.has_effect())
                 && leaves(index, loops.list[index].header)
                 && !loops.latches(&cfg, index).any(|latch| leaves(index, latch))
+                && is_wanted(func, &loops, index)
         })
         .collect();
     let headers: Vec<&[Block]> = chosen.iter().map(|&at| &loops.list[at].blocks[..1]).collect();
+    if chosen.is_empty() {
+        return false;
+    }
     seal(func, &cfg, &headers);
     for (&index, header) in chosen.iter().zip(headers) {
         let mut copier = Copier::default();
         copier.copy(func, None, header);
         redirect(func, (loops.preheader(&cfg, index), header[0]), copier.blocks[&header[0]]);
     }
+    true
 }
 
 fn redirect(func: &mut Function, (from, to): (Block, Block), instead: Block) {

@@ -17,6 +17,7 @@ mod interleave;
 mod private;
 mod scratch;
 mod shape;
+mod solo;
 mod speculate;
 mod spin;
 mod sub_group;
@@ -24,6 +25,7 @@ mod survey;
 mod widen;
 
 pub use interleave::Copies;
+pub use solo::dissolve_groups;
 pub use speculate::{speculate_on_addresses, speculate_on_masks};
 pub use spin::may_spin;
 pub use sub_group::resolve_sub_groups;

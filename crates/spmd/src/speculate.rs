@@ -82,6 +82,9 @@ fn pays_for_mask(func: &Function, inst: Value) -> bool {
 
 /// Gives the blocks of the copy.
 fn add_full_path(func: &mut Function, guard: &Guard) -> Vec<Block> {
+    /// Each term of a mask that is tested by itself has to stay alive until here.
+    const MAX_TERMS: usize = 8;
+
     let partial = func.add_block();
     let term = std::mem::take(&mut func[guard.block].term);
     let (test, mut into) =
@@ -102,7 +105,9 @@ fn add_full_path(func: &mut Function, guard: &Guard) -> Vec<Block> {
                 work.push((inst.args[0], !wanted));
                 continue;
             }
-            (Op::Binary(Binary::And), true) | (Op::Binary(Binary::Or), false) => {
+            (Op::Binary(Binary::And), true) | (Op::Binary(Binary::Or), false)
+                if copier.values.len() <= MAX_TERMS =>
+            {
                 work.extend(inst.args.iter().map(|&part| (part, wanted)));
                 continue;
             }

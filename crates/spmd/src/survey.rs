@@ -4,7 +4,7 @@
 //! tell kernels that compute from those that chase pointers.
 
 use ferrocl_ir::cfg::Cfg;
-use ferrocl_ir::{Block, Function, Op, Scalar, Table, Value};
+use ferrocl_ir::{AtomicOp, Block, Function, Op, Scalar, Space, Table, Type, Value};
 use ferrocl_opt::{Facts, Loops};
 
 use crate::interleave::{differing_values, interleave};
@@ -14,6 +14,9 @@ use crate::{Copies, Lanes};
 
 /// How many times more often a loop's body runs than what is around it.
 const PASSES: f32 = 8.0;
+
+/// An atomic operation on a place that all threads use.
+const CONTENDED: f32 = 30.0;
 
 fn weight(loops: &Loops, block: Block) -> f32 {
     PASSES.powi(loops.around(block).take(4).count() as i32)
@@ -80,6 +83,17 @@ pub fn best_width(func: &Function, dim: u8, register_lanes: u16) -> u16 {
                             3.0 * each
                         }
                     }
+                }
+                // Lanes that count at one address do so at once, and then fight less over it.
+                Op::Atomic(AtomicOp::Add | AtomicOp::Sub, ..)
+                    if func.ty(inst.args[0]) != Type::ptr(Space::Local)
+                        && inst
+                            .args
+                            .iter()
+                            .all(|&arg| shapes.at(flow, arg, block) == Shape::Uniform) =>
+                {
+                    scalar += weight * each * CONTENDED;
+                    CONTENDED
                 }
                 Op::Atomic(..) | Op::Host(_) => 2.0 * each,
                 Op::Index(_) | Op::Cast(_) => 0.5,

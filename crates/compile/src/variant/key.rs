@@ -29,6 +29,8 @@ pub(crate) struct Class {
     pub(crate) sub_group: Option<u16>,
     /// Whether those run across the ends of rows.
     pub(crate) as_one_row: bool,
+    /// See [`Grid::is_solo`].
+    pub(crate) is_solo: bool,
     /// The widest vector that the local size can fill more than half of, up to 8.
     pub(crate) widest: u16,
     /// A power of two that every work-group is a multiple of, in each dimension.
@@ -59,6 +61,7 @@ impl Class {
         };
         let mut class = Class {
             dim: dim as u8,
+            is_solo: grid.is_solo,
             sub_group,
             as_one_row: sub_group.is_some_and(|width| multiple(0) < width) && local[1..] != [1, 1],
             widest: local[dim].next_power_of_two().min(8) as u16,

@@ -57,7 +57,7 @@ pub(super) fn compile(kernel: &Kernel, key: &Key, probe: &mut Probe<'_>) -> Resu
     let target = if is_wide { ferrocl_wide::TARGET } else { cranelift::TARGET };
     let (root, register_lanes) = (FuncId::new(functions.len() - 1), target.register_bytes / 4);
     let is_native = forced.map_or_else(
-        || spmd::prefers_own_vectors(&functions[root], register_lanes),
+        || key.class.widest < 4 || spmd::prefers_own_vectors(&functions[root], register_lanes),
         |width| width == 1,
     );
     let mut lanes = Lanes {
@@ -70,7 +70,11 @@ pub(super) fn compile(kernel: &Kernel, key: &Key, probe: &mut Probe<'_>) -> Resu
     let scalar_facts = Facts { isolated: Some(&isolated), ..facts };
     for id in functions.ids() {
         let distinct_params = id == root && key.assumed.distinct;
-        optimise(&mut functions[id], &Facts { distinct_params, ..scalar_facts }, lanes);
+        let facts = Facts { distinct_params, ..scalar_facts };
+        optimise(&mut functions[id], &facts, lanes);
+        if key.hot {
+            opt::keep_in_registers(&mut functions[id], &facts);
+        }
     }
     probe.passed(Stage::Optimise, &functions);
 
@@ -134,6 +138,9 @@ fn inline(kernel: &Kernel, key: &Key, facts: &Facts<'_>) -> Result<Functions, &'
     let has_fma = cranelift::has_fma();
     let improve = |func: &mut Function, is_kernel: bool| {
         resolve_mul_add(func, has_fma);
+        if key.class.is_solo {
+            spmd::dissolve_groups(func, &kernel.program.module.globals);
+        }
         if let Some(width) = key.class.sub_group {
             spmd::resolve_sub_groups(func, width, key.class.as_one_row);
         }

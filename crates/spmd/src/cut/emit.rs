@@ -7,7 +7,7 @@ use ferrocl_ir::{
     Args, Binary, Block, Builder, Cond, Edge, Function, Op, Query, Table, Terminator, Type, Value,
     Var, Variables,
 };
-use ferrocl_opt::{Copier, expand_switches, map_block_uses, rewrite};
+use ferrocl_opt::{Copier, expand_switches, map_block_uses, rewrite, split_edge};
 use rustc_hash::FxHashMap;
 
 use super::carried::Way;
@@ -31,6 +31,7 @@ struct Emitter<'a> {
     group: [Var; 3],
     local_id: [Var; 3],
     frame: Var,
+    frame_step: i64,
     /// The stop that the group goes on from, once the current region is done.
     next_stop: Var,
     /// What each carried value is in the current vector, and for shared ones, in the group.
@@ -57,11 +58,12 @@ pub(super) fn emit(pieces: &Pieces, plan: &Plan<'_>, frame_step: u64) -> Functio
         group: [(); 3].map(|()| ids.declare(Type::I64)),
         local_id: [(); 3].map(|()| ids.declare(Type::I64)),
         frame: variables.declare(types[2]),
+        frame_step: frame_step as i64,
         next_stop: variables.declare(Type::I32),
         variables,
         ids,
     };
-    emitter.groups(frame_step);
+    emitter.groups();
 
     let Emitter { variables, mut ids, group, local_id, .. } = emitter;
     variables.finish(&mut func);
@@ -99,7 +101,7 @@ pub(super) fn emit(pieces: &Pieces, plan: &Plan<'_>, frame_step: u64) -> Functio
 }
 
 impl Emitter<'_> {
-    fn groups(&mut self, frame_step: u64) {
+    fn groups(&mut self) {
         let (context, scratch) = (self.b.func.params()[0], self.b.func.params()[1]);
         for dim in 0..3 {
             let id =
@@ -125,7 +127,7 @@ impl Emitter<'_> {
         for (region, &start) in regions.iter().zip(&starts) {
             self.b.block = start;
             self.write(self.frame, frames);
-            let mut exits = self.region(region, frame_step);
+            let mut exits = self.region(region);
             exits.sort_unstable();
             exits.dedup();
             let start_of = |stop: i64| match stop {
@@ -141,7 +143,7 @@ impl Emitter<'_> {
     }
 
     /// Emits a region's loops, and gives the stops that the group may be at afterwards.
-    fn region(&mut self, region: &Region, frame_step: u64) -> Vec<i64> {
+    fn region(&mut self, region: &Region) -> Vec<i64> {
         let (pieces, lanes) = (self.pieces, self.plan.lanes);
         let stop = self.read(self.next_stop);
         self.write_stop(RETURNED);
@@ -171,7 +173,8 @@ impl Emitter<'_> {
         let exits = self.vector(region, stop, &shared, frame, vector_done);
 
         self.b.block = vector_done;
-        let next = self.b.offset(frame, frame_step as i64);
+        let frame = self.read(self.frame);
+        let next = self.b.offset(frame, self.frame_step);
         self.write(self.frame, next);
         for (head, var, step, size) in loops.into_iter().rev() {
             self.end_loop(head, var, step.into(), size);
@@ -241,6 +244,9 @@ impl Emitter<'_> {
             self.b.jump(done, &[]);
         }
         exits.extend(pieces.state.map(|_| RETURNED));
+        for bound in &region.bounds {
+            self.skip_rest_of_row(copier.blocks[bound], frame);
+        }
 
         for (&stop, entry) in region.stops.iter().zip(entries) {
             self.b.block = entry;
@@ -249,6 +255,23 @@ impl Emitter<'_> {
             self.b.jump(copier.blocks[&pieces.stops[stop].block], args);
         }
         exits
+    }
+
+    /// Makes a vector that takes the block's second edge count as the last of its row.
+    fn skip_rest_of_row(&mut self, block: Block, frame: Value) {
+        let dim = self.plan.lanes.dim;
+        let (counter, step) = (self.local_id[usize::from(dim)], self.plan.lanes.step(dim).into());
+        self.b.block = split_edge(self.b.func, block, 1);
+        let id = self.ids.read(self.b.func, counter, self.b.block);
+        let size = self.b.emit(Op::WorkItem(Query::LocalSize, dim), Type::I64, &[]);
+        let left = self.b.binary(Binary::Sub, size, id);
+        let left = self.b.binary_imm(Binary::Add, left, -1);
+        let later_vectors = self.b.binary_imm(Binary::DivU, left, step);
+        let last_frame = self.b.index(frame, later_vectors, self.frame_step);
+        self.write(self.frame, last_frame);
+        let skipped = self.b.binary_imm(Binary::Mul, later_vectors, step);
+        let last = self.b.binary(Binary::Add, id, skipped);
+        self.ids.write(counter, self.b.block, last);
     }
 
     /// Brings back the values that are live at a stop.

@@ -8,6 +8,7 @@
 
 mod carried;
 mod emit;
+mod idle;
 
 use std::mem;
 
@@ -30,6 +31,8 @@ struct Stop {
 struct Region {
     stops: Vec<usize>,
     blocks: Vec<Block>,
+    /// See [`idle::find_bounds`].
+    bounds: Vec<Block>,
 }
 
 /// The kernel, cut.
@@ -54,12 +57,14 @@ pub(crate) fn cut(func: &mut Function, plan: &Plan<'_>, frame: &mut Scratch) -> 
 
     let mut in_step = true;
     let mut carried = Carried::default();
+    let mut analysis = None;
     if has_barriers {
         let flow = Flow::new(&mut body);
         let params = [Shape::Uniform, Shape::Uniform, Shape::Varying];
         let shapes = Shapes::new(&body, &flow, Among::Vectors, &params);
         in_step = stops.iter().all(|stop| shapes.schedule.pending[stop.block].is_empty());
         carried = Carried::new(&body, &flow, &shapes, &mut stops, frame);
+        analysis = Some((flow, shapes));
     }
 
     let mut stop_at = body.blocks.side(None);
@@ -68,7 +73,13 @@ pub(crate) fn cut(func: &mut Function, plan: &Plan<'_>, frame: &mut Scratch) -> 
     }
     let regions = find_regions(&body, &stops, &stop_at);
     let state = (!in_step || regions.len() < stops.len()).then(|| frame.take(4, 4));
-    let pieces = Pieces { body, stops, stop_at, regions, carried, state };
+    let mut pieces = Pieces { body, stops, stop_at, regions, carried, state };
+    if let (Some((flow, shapes)), None) = (&analysis, state) {
+        for at in 0..pieces.regions.len() {
+            pieces.regions[at].bounds =
+                idle::find_bounds(&pieces, &pieces.regions[at], (flow, shapes), plan.lanes.dim);
+        }
+    }
     *func = emit::emit(&pieces, plan, if has_barriers { frame.size() } else { 0 });
     has_barriers
 }
@@ -109,7 +120,7 @@ fn find_regions(
                 stop_at[to].is_none() && mem::replace(&mut seen_by[to], number) != number
             }));
         }
-        Region { stops: members, blocks }
+        Region { stops: members, blocks, bounds: Vec::new() }
     };
 
     let mut room = 3 * func.size() + 1000;
