@@ -9,7 +9,7 @@ use ferrocl_abi::limits::{PRIVATE_MEMORY, WORK_GROUP_SIZE};
 use ferrocl_ir::{FuncId, Function, Module, Space};
 
 use crate::constants::Constants;
-use crate::grid::{Grid, dividing_size, free_size};
+use crate::grid::{Grid, dividing_size};
 use crate::summary::{Summaries, Summary};
 use crate::variant::{self, Variants, View};
 use crate::{Arg, Launch, LaunchError, NdRange, Settings};
@@ -149,7 +149,7 @@ impl Kernel {
         args: &[Arg],
         threads: usize,
     ) -> Result<Launch, LaunchError> {
-        let grid = self.grid(range, threads);
+        let grid = Grid::of(self, range, threads);
         let choice =
             self.variants.choose(self, &grid, args).map_err(|reason| self.failure(reason))?;
         Ok(Launch::new(self, choice, grid, args))
@@ -176,16 +176,8 @@ impl Kernel {
             _ => Arg::Local(0),
         };
         let args: Vec<Arg> = self.signature().args.iter().map(stand_in).collect();
-        variant::inspect(self, &self.grid(&range, 1), &args, view)
+        variant::inspect(self, &Grid::of(self, &range, 1), &args, view)
             .map_err(|reason| self.failure(reason))
-    }
-
-    fn grid(&self, range: &NdRange, threads: usize) -> Grid {
-        let local = match self.summary.sees_groups {
-            true => range.local.unwrap_or_else(|| self.suggested_local_size(range.global, threads)),
-            false => free_size(range.global, self.summary.has_loops, threads),
-        };
-        Grid::new(range, local)
     }
 
     fn failure(&self, reason: String) -> LaunchError {
