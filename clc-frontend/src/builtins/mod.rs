@@ -10,6 +10,7 @@
 mod atomic;
 mod ballot;
 mod call;
+mod clock;
 mod collective;
 mod convert;
 mod dialect;
@@ -21,6 +22,7 @@ mod image;
 mod integer;
 mod memory;
 mod overload;
+mod pipe;
 mod printf;
 mod relational;
 mod sub_group;
@@ -123,7 +125,9 @@ fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
         .or_else(|| sub_group::find(name, dialect))
         .or_else(|| ballot::find(name))
         .or_else(|| collective::find(name, dialect))
+        .or_else(|| pipe::find(name, dialect))
         .or_else(|| enqueue::find(name))
+        .or_else(|| clock::find(name))
         .or_else(|| printf::find(name))?;
-    builtin.seen_in(dialect.version, dialect.features())
+    builtin.seen_in(dialect.version, dialect.features)
 }

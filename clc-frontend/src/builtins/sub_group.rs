@@ -50,7 +50,7 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
         })
         .needs(VOTE),
 
-        "sub_group_broadcast" if dialect.features().has(EXTENDED_TYPES) => {
+        "sub_group_broadcast" if dialect.features.has(EXTENDED_TYPES) => {
             Builtin::generic(NUMBERS, WITH_ID, from_named)
         }
         "sub_group_broadcast" => {
@@ -78,7 +78,7 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
 
 /// The types that the core's reductions and scans take on this device.
 pub(super) fn types(dialect: Dialect) -> &'static [Number] {
-    if dialect.features().has(EXTENDED_TYPES) { NUMBERS } else { CORE_TYPES }
+    if dialect.features.has(EXTENDED_TYPES) { NUMBERS } else { CORE_TYPES }
 }
 
 fn ask_uint(c: &mut Call, query: Query) -> Value {

@@ -38,11 +38,11 @@ pub(super) fn find(name: &str) -> Option<Builtin> {
                 c.binary(Binary::Sub, id, offset)
             })
         }),
-        "barrier" => with_flags(barrier),
-        "work_group_barrier" => {
-            Builtin::fixed(&[&[VOID, UINT], &[VOID, UINT, INT]], |c| fence_beyond_group(c, barrier))
-                .since(200)
-        }
+        "barrier" => with_flags(flagged_barrier),
+        "work_group_barrier" => Builtin::fixed(&[&[VOID, UINT], &[VOID, UINT, INT]], |c| {
+            fence_beyond_group(c, flagged_barrier)
+        })
+        .since(200),
         "mem_fence" => with_flags(|c| fence(c, Order::AcquireRelease)),
         "read_mem_fence" => with_flags(|c| fence(c, Order::Acquire)),
         "write_mem_fence" => with_flags(|c| fence(c, Order::Release)),
@@ -52,6 +52,12 @@ pub(super) fn find(name: &str) -> Option<Builtin> {
 
 pub(super) fn barrier(c: &mut Call) -> Value {
     c.emit(Op::Barrier, Type::VOID, &[])
+}
+
+/// The flags matter only to checked mode, as every barrier orders all memory.
+fn flagged_barrier(c: &mut Call) -> Value {
+    let [flags] = c.take();
+    c.emit(Op::Barrier, Type::VOID, &[flags])
 }
 
 /// A barrier orders memory among those who wait at it. A wider scope, as the call's second argument,
