@@ -8,7 +8,7 @@ use ferrocl_runtime::{Context, Device, Event, Kernel, Memory, Program, Queue, Sa
 use crate::api::memory::{READ, WRITE};
 use crate::api::{
     absent, buffer, context, device, event, get_info, image, image_transfer, kernel, launch,
-    memory, platform, program, queue, release, retain, sampler, svm,
+    memory, pipe, platform, program, queue, release, retain, sampler, sub_group, svm,
 };
 use crate::args::string;
 
@@ -189,8 +189,8 @@ entry_points! {
     clEnqueueReleaseEGLObjectsKHR => absent::enqueue_shared_objects,
     clCreateEventFromEGLSyncKHR => absent::create_event_from_egl_sync,
     clCreateCommandQueueWithProperties => queue::create_with_properties,
-    clCreatePipe => absent::create_pipe,
-    clGetPipeInfo => absent::get_pipe_info,
+    clCreatePipe => pipe::create,
+    clGetPipeInfo => pipe::get_info,
     clSVMAlloc => svm::alloc,
     clSVMFree => svm::free,
     clEnqueueSVMFree => svm::enqueue_free,
@@ -201,13 +201,13 @@ entry_points! {
     clCreateSamplerWithProperties => sampler::create_with_properties,
     clSetKernelArgSVMPointer => svm::set_kernel_arg,
     clSetKernelExecInfo => svm::set_kernel_exec_info,
-    clGetKernelSubGroupInfoKHR => absent::get_sub_group_info,
+    clGetKernelSubGroupInfoKHR => sub_group::get_info,
     clCloneKernel => kernel::clone,
     clCreateProgramWithIL => absent::create_program_with_il,
     clEnqueueSVMMigrateMem => svm::enqueue_migrate,
     clGetDeviceAndHostTimer => device::get_device_and_host_timer,
     clGetHostTimer => device::get_host_timer,
-    clGetKernelSubGroupInfo => absent::get_sub_group_info,
+    clGetKernelSubGroupInfo => sub_group::get_info,
     clSetDefaultDeviceCommandQueue => absent::set_default_device_queue,
     clSetProgramReleaseCallback => absent::set_program_release_callback,
     clSetProgramSpecializationConstant => absent::set_specialization_constant,

@@ -191,6 +191,27 @@ impl<T> Default for Handle<T> {
 
 type Erased = dyn Any + Send + Sync;
 
+/// An object that has a handle.
+pub struct Live {
+    pub object: Arc<Erased>,
+    /// The name of its type in C.
+    pub c_name: &'static str,
+    /// Whether the application has a reference to release.
+    pub is_held: bool,
+}
+
+/// The objects that have handles. It waits for no lock, as their holders may be gone at exit.
+pub fn live_objects() -> impl Iterator<Item = Live> {
+    BLOCKS.iter().filter_map(OnceLock::get).flatten().filter_map(|slot| {
+        let entry = slot.entry.try_lock().ok()?;
+        Some(Live {
+            object: entry.object()?,
+            c_name: C_NAMES[slot.tag.load(Ordering::Relaxed) as usize - 1],
+            is_held: entry.references > 0,
+        })
+    })
+}
+
 #[repr(C)]
 struct Slot {
     dispatch: &'static Table,

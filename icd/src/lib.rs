@@ -15,6 +15,7 @@ mod cl;
 mod dispatch;
 mod handle;
 mod info;
+mod leaks;
 mod misuse;
 mod reason;
 mod status;

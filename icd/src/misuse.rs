@@ -12,7 +12,8 @@ use crate::status::Code;
 use crate::{cl, dispatch};
 
 /// Codes that answer a fair question, such as whether there is a GPU.
-const ANSWERS: [Code; 2] = [cl::DEVICE_NOT_FOUND, cl::KERNEL_ARG_INFO_NOT_AVAILABLE];
+const ANSWERS: [Code; 3] =
+    [cl::PLATFORM_NOT_FOUND_KHR, cl::DEVICE_NOT_FOUND, cl::KERNEL_ARG_INFO_NOT_AVAILABLE];
 
 thread_local! {
     /// The context of the first object that this thread's call has named.
@@ -22,12 +23,16 @@ thread_local! {
 /// Notes an object that the call names, so that its context's callback can hear of an error.
 #[cold]
 pub fn note_object(object: Arc<dyn Any + Send + Sync>) {
-    let owner = object.clone().downcast::<Context>().ok().or_else(|| context_of(&*object).cloned());
-    let owner = owner.as_ref().map(Arc::downgrade);
+    let owner = context_of(&object).as_ref().map(Arc::downgrade);
     _ = CONTEXT.try_with(|context| context.set(context.take().or(owner)));
 }
 
-fn context_of(object: &dyn Any) -> Option<&Arc<Context>> {
+/// The context that an object is, or belongs to.
+pub fn context_of(object: &Arc<dyn Any + Send + Sync>) -> Option<Arc<Context>> {
+    object.clone().downcast().ok().or_else(|| owner_of(&**object).cloned())
+}
+
+fn owner_of(object: &dyn Any) -> Option<&Arc<Context>> {
     (object.downcast_ref().map(Queue::context))
         .or_else(|| object.downcast_ref().map(Memory::context))
         .or_else(|| object.downcast_ref().map(Program::context))

@@ -6,7 +6,7 @@ use ferrocl_abi::features::Features;
 
 use crate::callbacks::Destructors;
 use crate::memory::{Budget, SharedMemory};
-use crate::{Device, Error, Identity, Profile, Result, Sharing, ensure};
+use crate::{Device, Error, Identity, Profile, Result, Sharing, ensure, report};
 
 /// Tells the application why something failed.
 pub type Notify = Box<dyn Fn(&str) + Send + Sync>;
@@ -105,6 +105,14 @@ impl Context {
     pub(crate) fn report(&self, message: &str) {
         if let Some(notify) = &self.notify {
             notify(message);
+        }
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        if let Some(leak) = self.svm_leak() {
+            report(Some(self), &leak);
         }
     }
 }

@@ -284,11 +284,6 @@ fn memory_argument(kind: ArgKind, memory: &Memory) -> Result<Arg> {
                 Error::InvalidArgValue,
                 "the image's flags forbid the argument's access"
             );
-            ensure!(
-                image.format.suits(kind, access),
-                Error::InvalidArgValue,
-                "kernels cannot write images of this format"
-            );
             return memory.image_argument().map(Arg::Image);
         }
         _ => return Err(Error::InvalidArgValue),

@@ -53,7 +53,7 @@ pub use memory::{
 };
 pub use os::{Processor, now};
 pub use platform::Platform;
-pub use profile::{DeviceKind, Profile, Sharing};
+pub use profile::{DeviceKind, Profile, ProfileError, Sharing};
 pub use program::{Build, BuildStatus, Program};
 pub use queue::{Mode, Order, Queue, Request};
 pub use reason::{are_reasons_wanted, take_reason, want_reasons};

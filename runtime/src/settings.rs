@@ -43,6 +43,12 @@ static CACHE: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
     (variable("FERROCL_CACHE") != Some(0)).then(|| caches.join("ferrocl"))
 });
 
+/// The list of profiles. It is apart from [`SETTINGS`], whose reading is too slow for every program
+/// that only lists platforms.
+pub(crate) fn profiles() -> String {
+    std::env::var_os("FERROCL_PROFILE").unwrap_or_default().to_string_lossy().into_owned()
+}
+
 /// A value that cannot be read counts as none: we have nowhere to complain.
 fn variable<T: FromStr>(name: &str) -> Option<T> {
     std::env::var(name).ok()?.trim().parse().ok()

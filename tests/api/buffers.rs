@@ -128,3 +128,21 @@ fn wrong_arguments_get_their_codes() {
     }
     ok!(clEnqueueReadBuffer(f.queue, buffer, 1, 16, 0, &mut host, 0, NULL, NULL));
 }
+
+#[test]
+fn maps_for_writing_must_not_overlap() {
+    let f = Fixture::new();
+    let buffer = f.buffer(&[0u8; 256]);
+    let part = sub_buffer(buffer, 0, [128, 128]).unwrap();
+    let first = f.map(buffer, cl::MAP_WRITE, 120, 16).unwrap();
+    assert_eq!(f.map(buffer, cl::MAP_WRITE, 135, 1), Err(cl::INVALID_OPERATION));
+    assert_eq!(f.map(part, cl::MAP_WRITE, 0, 4), Err(cl::INVALID_OPERATION));
+    f.map(part, cl::MAP_WRITE, 8, 4).unwrap();
+    f.unmap(buffer, first);
+    f.map(part, cl::MAP_WRITE, 0, 4).unwrap();
+    assert_eq!(query!(u32, clGetMemObjectInfo(buffer, cl::MEM_MAP_COUNT)), [0]);
+    // Its maps go with the sub-buffer.
+    ok!(clFinish(f.queue));
+    ok!(clReleaseMemObject(part));
+    f.map(buffer, cl::MAP_WRITE, 0, 256).unwrap();
+}

@@ -60,7 +60,7 @@ impl Fixture {
 
     pub fn of_platform(name: &str) -> Fixture {
         let mut device: H = 0;
-        ok!(clGetDeviceIDs(platform(name), cl::DEVICE_TYPE_CPU, 1, &mut device, NULL));
+        ok!(clGetDeviceIDs(platform(name), cl::DEVICE_TYPE_ALL, 1, &mut device, NULL));
         Fixture::of_device(device)
     }
 
@@ -87,6 +87,15 @@ impl Fixture {
         let mut contents = vec![T::default(); size / size_of::<T>()];
         ok!(clEnqueueReadBuffer(self.queue, buffer, 1, 0, size, &mut contents[..], 0, NULL, NULL));
         contents
+    }
+
+    pub fn map(self, buffer: H, flags: u64, offset: usize, size: usize) -> Result<P, i32> {
+        make!(clEnqueueMapBuffer(self.queue, buffer, 1, flags, offset, size, 0, NULL, NULL))
+            .map(ptr::with_exposed_provenance)
+    }
+
+    pub fn unmap(self, buffer: H, mapped: P) {
+        ok!(clEnqueueUnmapMemObject(self.queue, buffer, mapped, 0, NULL, NULL));
     }
 
     pub fn source(self, source: &str) -> H {
@@ -195,7 +204,14 @@ impl Child<'_> {
         }
         let thread = std::thread::current();
         Command::new(env::current_exe().unwrap())
-            .args([thread.name().unwrap(), "--exact", "--nocapture", "--quiet", "--test-threads=2"])
+            .args([
+                thread.name().unwrap(),
+                "--exact",
+                "--include-ignored",
+                "--nocapture",
+                "--quiet",
+                "--test-threads=2",
+            ])
             .env(CHILD, "1")
             .env("OCL_ICD_VENDORS", vendors::folder(self.others))
             .envs(self.variables.iter().copied())

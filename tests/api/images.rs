@@ -123,3 +123,22 @@ fn wrong_images_get_their_codes() {
         assert_eq!(image(f, format, descriptor), Err(code), "{descriptor:?}");
     }
 }
+
+#[test]
+fn srgb_and_depth_images_are_filled_and_viewed() {
+    let f = Fixture::new();
+    let flat = |parent| descriptor(cl::MEM_OBJECT_IMAGE2D, [1, 1, 0, 0, 0], parent);
+    let fill = |image: H, colour: &[f32]| {
+        ok!(clEnqueueFillImage(f.queue, image, colour, &[0usize; 3], &[1usize; 3], 0, NULL, NULL));
+    };
+    let curved = image(f, [cl::SBGRA, cl::UNORM_INT8], flat(0)).unwrap();
+    fill(curved, &[0.5, 0.0, 1.0, 0.5]);
+    let linear = image(f, [cl::BGRA, cl::UNORM_INT8], flat(curved)).unwrap();
+    assert_eq!(read(f, linear, [1; 3], 4), [255, 0, 188, 128]);
+
+    let depth = image(f, [cl::DEPTH, cl::FLOAT], flat(0)).unwrap();
+    fill(depth, &[0.25]);
+    assert_eq!(read(f, depth, [1; 3], 4), 0.25f32.to_ne_bytes());
+    let solid = descriptor(cl::MEM_OBJECT_IMAGE3D, [2, 2, 2, 0, 0], 0);
+    assert_eq!(image(f, [cl::DEPTH, cl::FLOAT], solid), Err(cl::IMAGE_FORMAT_NOT_SUPPORTED));
+}

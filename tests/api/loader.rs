@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs, slice};
 
-use crate::cl::{self, H, NULL, call, make, ok, query, refused};
+use crate::cl::{self, H, NULL, make, ok, query, refused};
 use crate::fixture::{Child, Fixture, STEP, in_own_process, platform};
 use crate::vendors;
 
@@ -66,14 +66,6 @@ fn only_a_cpu_is_found() {
     assert_eq!(query!(H, clGetDeviceInfo(device, cl::DEVICE_PLATFORM)), [platform]);
     refused!(INVALID_VALUE, clGetDeviceInfo(device, 0x4000, 0, NULL, &mut 0usize));
     refused!(INVALID_VALUE, clGetDeviceInfo(device, cl::DEVICE_PLATFORM, 1, &mut 0u8, NULL));
-}
-
-#[test]
-fn absent_features_are_refused() {
-    let f = Fixture::new();
-    assert_eq!(call!(clSVMAlloc(f.context, cl::MEM_READ_WRITE, 64, 0)), 0);
-    assert_eq!(make!(clCreatePipe(f.context, 0, 4, 4, NULL)), Err(cl::INVALID_OPERATION));
-    assert_eq!(make!(clCreateProgramWithIL(f.context, &[0u8; 20], 20)), Err(cl::INVALID_OPERATION));
 }
 
 #[test]

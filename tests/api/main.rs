@@ -5,12 +5,17 @@
 
 mod buffers;
 mod cl;
+mod endurance;
 mod events;
+mod features;
 mod fixture;
 mod handles;
 mod images;
 mod kernels;
 mod loader;
+mod misuse;
 mod process;
+mod profiles;
 mod programs;
+mod svm;
 mod vendors;

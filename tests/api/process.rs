@@ -27,7 +27,7 @@ fn field(path: &str, name: &str) -> String {
         .into()
 }
 
-fn kibibytes(name: &str) -> u64 {
+pub fn kibibytes(name: &str) -> u64 {
     field("/proc/self/status", name).parse().unwrap()
 }
 
@@ -137,30 +137,5 @@ fn one_thread_is_enough() {
         let f = Fixture::new();
         assert_eq!(query!(u32, clGetDeviceInfo(f.device, cl::DEVICE_MAX_COMPUTE_UNITS)), [1]);
         assert!(f.read::<i32>(keep_busy(f, 10)).iter().all(|&count| count == 10));
-    });
-}
-
-#[test]
-fn nothing_grows_over_many_programs() {
-    in_own_process(|| {
-        let cycles = |count| {
-            for _ in 0..count {
-                let f = Fixture::new();
-                let program = f.program(STEP, "");
-                f.check_steps(program);
-                ok!(clReleaseProgram(program));
-                ok!(clReleaseCommandQueue(f.queue));
-                ok!(clReleaseContext(f.context));
-            }
-            let mappings = fs::read_to_string("/proc/self/maps").unwrap();
-            assert!(!mappings.contains(" rwx"));
-            [
-                kibibytes("VmRSS:") as usize >> 8,
-                mappings.lines().count(),
-                fs::read_dir("/proc/self/fd").unwrap().count(),
-            ]
-        };
-        let (before, after) = (cycles(100), cycles(1000));
-        assert!((0..3).all(|index| after[index] <= before[index] + 12), "{before:?} {after:?}");
     });
 }

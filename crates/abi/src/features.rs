@@ -46,6 +46,7 @@ pub const EXTENSIONS: &[Feature] = &[
     extension("cl_khr_spirv_linkonce_odr"),
     extension("cl_khr_spirv_no_integer_wrap_decoration"),
     extension("cl_khr_spirv_queries"),
+    extension("cl_khr_srgb_image_writes"),
     extension("cl_khr_subgroup_ballot"),
     extension("cl_khr_subgroup_clustered_reduce"),
     extension("cl_khr_subgroup_extended_types"),
@@ -170,7 +171,9 @@ const ALWAYS: &[&str] = &[
     "cl_khr_local_int32_extended_atomics",
 ];
 
-const _: () = assert!(EXTENSIONS.len() + LANGUAGE_FEATURES.len() <= u128::BITS as usize);
+const COUNT: usize = EXTENSIONS.len() + LANGUAGE_FEATURES.len();
+
+const _: () = assert!(COUNT <= u128::BITS as usize);
 
 /// Whether the driver has the extension or language feature of this name.
 pub fn has(name: &str) -> bool {
@@ -231,16 +234,32 @@ impl Features {
         LANGUAGE_FEATURES.iter().copied().filter(move |feature| self.has(feature.name))
     }
 
-    /// Whether a device of its version must have this feature.
-    pub fn demands(self, name: &str) -> bool {
-        ALWAYS.contains(&name) || self.version >= 310 && OPENCL_3_1.contains(&name)
+    /// What every device of a version has.
+    pub fn least(version: u32) -> Features {
+        Features { missing: u128::MAX >> (u128::BITS as usize - COUNT), version }
+            .at_version(version)
     }
 
     /// The set for a device of at most this version.
     pub fn up_to(self, version: u32) -> Features {
-        let lowered = Features { version: self.version.min(version), ..self };
+        self.at_version(self.version.min(version))
+    }
+
+    /// The set for a device of this version: with what that demands, and without what it cannot have.
+    pub fn at_version(self, version: u32) -> Features {
+        let demanded = ALWAYS.iter().chain(OPENCL_3_1.iter().filter(|_| version >= 310));
         let too_new = OPENCL_C_2.iter().chain(AFTER_1_2).filter(|_| version < 200);
-        too_new.fold(lowered, |features, name| features.without(name))
+        let full =
+            demanded.fold(Features { version, ..self }, |features, name| features.with(name));
+        too_new.fold(full, |features, name| features.without(name))
+    }
+
+    /// The set with a feature, and with all that it needs.
+    pub fn with(self, name: &str) -> Features {
+        let Some(bit) = bit(name).filter(|bit| self.missing & bit != 0) else { return self };
+        let needs = NEEDS.iter().filter(|(part, _)| name.contains(part));
+        let more = Features { missing: self.missing & !bit, ..self };
+        needs.fold(more, |features, (_, needed)| features.with(needed))
     }
 
     /// The set without a feature, and without all that need it.

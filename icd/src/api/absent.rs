@@ -3,7 +3,7 @@
 
 use std::ffi::c_void;
 
-use ferrocl_runtime::{Context, Device, Kernel, Memory, Platform, Program, Queue};
+use ferrocl_runtime::{Context, Device, Memory, Platform, Program, Queue};
 
 use crate::args::Out;
 use crate::cl;
@@ -39,7 +39,6 @@ macro_rules! refuse_to_create {
 }
 
 refuse! { cl::INVALID_OPERATION =>
-    get_sub_group_info(Kernel, P, u32, usize, P, usize, P, P);
     set_default_device_queue(Context, P, P);
     set_program_release_callback(Program, P, P);
     set_specialization_constant(Program, u32, usize, P);
@@ -49,17 +48,12 @@ refuse! { cl::INVALID_OPERATION =>
     get_dx9_devices(Platform, u32, P, P, u32, u32, P, P);
 }
 
-refuse! { cl::INVALID_MEM_OBJECT =>
-    get_pipe_info(Memory, u32, usize, P, P);
-}
-
 refuse! { cl::INVALID_GL_OBJECT =>
     get_gl_object_info(Memory, P, P);
     get_gl_texture_info(Memory, u32, usize, P, P);
 }
 
 refuse_to_create! {
-    create_pipe(u64, u32, u32, P);
     create_program_with_il(P, usize);
     create_from_gl_object(u64, u32);
     create_from_gl_texture(u64, u32, i32, u32);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use ferrocl_runtime::{Context, Device, Notify, Platform};
 
-use super::{Query, device};
+use super::{Query, device, platform};
 use crate::args::{Out, Properties, UserData, list, present};
 use crate::cl;
 use crate::handle::Handle;
@@ -49,7 +49,8 @@ pub extern "system" fn create_from_type(
     status::create(status, || {
         let ((properties, named), notify) =
             (read_properties(&properties)?, notifier(callback, data)?);
-        let devices = device::of_types(named.as_ref().unwrap_or(Platform::get()), types)?;
+        let platform = named.map_or_else(|| platform::or_first(Handle::default()), Ok)?;
+        let devices = device::of_types(&platform, types)?;
         ensure!(!devices.is_empty(), cl::DEVICE_NOT_FOUND, "no device has this `device_type`");
         Ok(Context::new(&devices, properties, notify))
     })

@@ -263,8 +263,16 @@ fn to_raw(format: Format) -> RawFormat {
 }
 
 fn is_supported(context: &Context, format: Format, kind: ImageKind, access: Access) -> bool {
-    format.suits(kind, access)
-        && (format.order != ChannelOrder::Depth || context.any_has("cl_khr_depth_images"))
+    match format.order {
+        ChannelOrder::Depth => {
+            matches!(kind, ImageKind::D2 | ImageKind::D2Array)
+                && context.any_has("cl_khr_depth_images")
+        }
+        ChannelOrder::Srgba | ChannelOrder::Sbgra => {
+            access == Access::Read || context.any_has("cl_khr_srgb_image_writes")
+        }
+        _ => true,
+    }
 }
 
 pub unsafe extern "system" fn get_supported_formats(

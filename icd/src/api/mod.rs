@@ -11,10 +11,12 @@ pub mod image_transfer;
 pub mod kernel;
 pub mod launch;
 pub mod memory;
+pub mod pipe;
 pub mod platform;
 pub mod program;
 pub mod queue;
 pub mod sampler;
+pub mod sub_group;
 pub mod svm;
 
 use crate::args::Out;

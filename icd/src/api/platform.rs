@@ -11,7 +11,7 @@ use crate::args::{Out, put_list};
 use crate::handle::Handle;
 use crate::info::{Info, answer, info, pack_version, unknown_query};
 use crate::status::{Result, ensure, silence_panics, status};
-use crate::{cl, dispatch};
+use crate::{cl, dispatch, leaks};
 
 pub const NAME: &str = "FerroCL";
 pub const VENDOR: &str = "The FerroCL Project";
@@ -28,11 +28,14 @@ pub unsafe extern "system" fn get_ids(
         if checks().has(Kind::Api) {
             want_reasons();
         }
+        if checks().has(Kind::Leak) {
+            leaks::watch();
+        }
         check_listing(capacity, platforms.is_null(), &count)?;
         // SAFETY: the list's room is as specified.
         unsafe { put_list(platforms, capacity, Platform::all().iter().map(Handle::lend)) };
         count.put(Platform::all().len() as u32);
-        Ok(())
+        if Platform::all().is_empty() { Err(cl::PLATFORM_NOT_FOUND_KHR) } else { Ok(()) }
     })
 }
 
@@ -53,7 +56,11 @@ pub fn check_listing(capacity: u32, has_no_list: bool, count: &Out<u32>) -> Resu
 
 /// The specification lets us choose what NULL means.
 pub fn or_first(platform: Handle<Platform>) -> Result<Arc<Platform>> {
-    if platform.is_null() { Ok(Platform::get().clone()) } else { platform.get() }
+    Platform::all()
+        .first()
+        .filter(|_| platform.is_null())
+        .cloned()
+        .map_or_else(|| platform.get(), Ok)
 }
 
 pub unsafe extern "system" fn get_info(
@@ -75,7 +82,8 @@ fn query(platform: &Platform, name: u32) -> Result<Info> {
         cl::PLATFORM_PROFILE => info(PROFILE),
         cl::PLATFORM_VERSION => info(version_text(version)),
         cl::PLATFORM_NUMERIC_VERSION => info(pack_version(version_parts(version))),
-        cl::PLATFORM_NAME => info(NAME),
+        cl::PLATFORM_NAME if platform.index() == 0 => info(NAME),
+        cl::PLATFORM_NAME => info(format!("{NAME} {}", platform.index() + 1)),
         cl::PLATFORM_VENDOR => info(VENDOR),
         cl::PLATFORM_EXTENSIONS => info(names(extensions)),
         cl::PLATFORM_EXTENSIONS_WITH_VERSION => info(extensions.collect::<Vec<_>>()),

@@ -1,6 +1,5 @@
 //! The formats of pixels.
 
-use ferrocl_abi::kernel::{Access, ImageKind};
 use smallvec::SmallVec;
 
 /// Which channels a pixel has, in the order of memory. The values are OpenCL C's `CLK_` constants.
@@ -59,7 +58,7 @@ pub enum ChannelType {
     Float = 0x10DE,
 }
 
-/// A format of pixels.
+/// A format that kernels can read and write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Format {
     /// Its channels.
@@ -89,15 +88,6 @@ impl Format {
                 .iter()
                 .flat_map(|&order| channels.iter().map(move |&channel| Format { order, channel }))
         })
-    }
-
-    /// Whether kernels can use an image of this format and kind in this way.
-    pub fn suits(self, kind: ImageKind, access: Access) -> bool {
-        match self.order {
-            ChannelOrder::Depth => matches!(kind, ImageKind::D2 | ImageKind::D2Array),
-            ChannelOrder::Srgba | ChannelOrder::Sbgra => access == Access::Read,
-            _ => true,
-        }
     }
 
     /// Whether an image of this format may be made of the pixels of one of `other`.

@@ -5,6 +5,7 @@ mod budget;
 mod format;
 mod image;
 mod map;
+mod pipe;
 mod svm;
 mod transfer;
 mod view;
@@ -122,7 +123,7 @@ impl Memory {
     }
 
     /// Makes a pipe of `size` zeros.
-    pub fn new_pipe(
+    fn new_pipe(
         context: Arc<Context>,
         attributes: Attributes,
         size: usize,

@@ -9,7 +9,7 @@ use super::map::{Map, Maps, NO_OBJECT};
 use super::view::Region;
 use super::{Allocation, Attributes, HostMemory, MapAccess, Memory, Pitches, Storage, View};
 use crate::sync::Lock;
-use crate::{Context, Error, Result, Sharing, ensure, refusal};
+use crate::{Context, Error, Kind, Report, Result, Sharing, ensure, refusal};
 
 /// A context's allocations, by address. They do not hold the context, and go when it does.
 #[derive(Default)]
@@ -76,6 +76,18 @@ impl Context {
     pub fn svm_allocations(&self) -> Vec<(Range<usize>, Attributes)> {
         let blocks = self.shared_memory.0.lock();
         blocks.values().map(|block| (block.bytes(), block.attributes.clone())).collect()
+    }
+
+    /// The report of its live allocations as leaks, if there are any.
+    pub fn svm_leak(&self) -> Option<Report> {
+        let blocks = self.shared_memory.0.lock();
+        let size: usize = blocks.values().map(|block| block.size).sum();
+        let message = match blocks.len() {
+            0 => return None,
+            1 => format!("1 allocation of clSVMAlloc ({size} bytes) was never freed"),
+            count => format!("{count} allocations of clSVMAlloc ({size} bytes) were never freed"),
+        };
+        Some(Report::new(Kind::Leak, message))
     }
 
     /// A buffer of the whole allocation that an address is in, or just after.

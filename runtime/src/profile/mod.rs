@@ -1,12 +1,18 @@
 //! What a device claims to be. Every limit and feature of a device is read through its profile.
 
+mod file;
+mod list;
+mod value;
+
 use ferrocl_abi::features::Features;
 use ferrocl_abi::kernel::ImageKind;
 use ferrocl_abi::limits::{LOCAL_MEMORY, WORK_GROUP_SIZE};
 
+pub use list::ProfileError;
+
 use crate::Image;
 
-/// A device's type, features and limits. Limits are never above those of [`Profile::CPU`].
+/// A device's type, features and limits.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Profile {

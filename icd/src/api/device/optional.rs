@@ -3,11 +3,13 @@
 
 use ferrocl_abi::features::Feature;
 use ferrocl_abi::kernel::ImageKind;
+use ferrocl_abi::launch::SUB_GROUP_SIZE;
 use ferrocl_abi::limits::GLOBAL_VARIABLE;
 use ferrocl_runtime::{Device, Sharing};
 
 use super::QUEUE_PROPERTIES;
 use super::query::FP_CONFIG;
+use crate::api::pipe::MAX_PACKET_SIZE;
 use crate::cl;
 use crate::info::{Info, Value, info, unknown_query};
 use crate::status::Result;
@@ -45,7 +47,8 @@ pub fn query(device: &Device, name: u32) -> Result<Info> {
             info(device.has("__opencl_c_work_group_collective_functions"))
         }
         cl::DEVICE_MAX_NUM_SUB_GROUPS => {
-            given(device, "__opencl_c_subgroups", profile.work_group_size as u32)
+            let width = profile.sub_group_size.unwrap_or(SUB_GROUP_SIZE).into();
+            given(device, "__opencl_c_subgroups", profile.work_group_size.div_ceil(width) as u32)
         }
         cl::DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => info(false),
         cl::DEVICE_SVM_CAPABILITIES => info(svm_capabilities(profile.svm)),
@@ -79,9 +82,9 @@ pub fn query(device: &Device, name: u32) -> Result<Info> {
         }
 
         cl::DEVICE_PIPE_SUPPORT => info(device.has(PIPES)),
-        cl::DEVICE_MAX_PIPE_ARGS => given(device, PIPES, 16u32),
-        cl::DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => given(device, PIPES, 1u32),
-        cl::DEVICE_PIPE_MAX_PACKET_SIZE => given(device, PIPES, 1024u32),
+        cl::DEVICE_MAX_PIPE_ARGS => given(device, PIPES, 128u32),
+        cl::DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => given(device, PIPES, 1024u32),
+        cl::DEVICE_PIPE_MAX_PACKET_SIZE => given(device, PIPES, MAX_PACKET_SIZE),
 
         cl::DEVICE_DEVICE_ENQUEUE_CAPABILITIES => {
             let capabilities = cl::DEVICE_QUEUE_SUPPORTED | cl::DEVICE_QUEUE_REPLACEABLE_DEFAULT;
