@@ -10,6 +10,9 @@ use crate::{Facts, add_preheaders};
 /// Past this many stores in a loop, its loads stay.
 const MAX_STORES: usize = 32;
 
+/// Further loads of registers would only be loaded again, from where they were spilled.
+const MAX_VECTOR_LOADS: usize = 8;
+
 /// What moves out is live in all of the loop's blocks, and register allocation takes time for each
 /// such pair. So many values would only be spilled anyway.
 const MAX_VOLUME: usize = 100_000;
@@ -23,6 +26,7 @@ pub fn hoist(func: &mut Function, facts: &Facts<'_>) {
         let preheader = loops.preheader(&cfg, index);
         let stores = stores_in(func, facts, &found.blocks);
         let always = loops.in_every_pass(func, &cfg, index);
+        let mut vector_loads = 0;
         let mut room = (MAX_VOLUME / found.blocks.len()).max(64);
 
         for &block in found.blocks.iter().filter(|&&block| loops.of(block) == Some(index)) {
@@ -41,9 +45,12 @@ pub fn hoist(func: &mut Function, facts: &Facts<'_>) {
                             let untouched = |stores: &Vec<Place>| {
                                 !stores.iter().any(|store| store.may_overlap(place, func, facts))
                             };
-                            certain
+                            let moves = certain
                                 && (place.is_constant(func)
-                                    || stores.as_ref().is_some_and(untouched))
+                                    || stores.as_ref().is_some_and(untouched));
+                            let takes_register = moves && facts.legal && func.ty(inst).is_vector();
+                            vector_loads += usize::from(takes_register);
+                            moves && !(takes_register && vector_loads > MAX_VECTOR_LOADS)
                         }
                         Effect::Isolated | Effect::Writes(_) | Effect::Unknown => false,
                     };

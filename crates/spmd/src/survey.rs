@@ -171,7 +171,8 @@ pub fn interleave_if_better(
     lanes
 }
 
-/// The largest innermost loop, if all lanes leave it together.
+/// The largest innermost loop, if all lanes leave it together; or all of a kernel that runs on its
+/// own vectors and has no loop.
 struct InnerLoop {
     vector_loads: Vec<Value>,
     has_memory: bool,
@@ -183,27 +184,26 @@ impl InnerLoop {
         let Source { func, flow, slot_strides } = &Source::new(func.clone(), lanes.width);
         let params = vec![Shape::Uniform; func.params().len()];
         let shapes = Shapes::new(func, flow, Among::Lanes(lanes, slot_strides), &params);
-        let insts = |index: usize| {
-            flow.loops.list[index]
-                .blocks
-                .iter()
-                .flat_map(|&block| func[block].insts.iter().copied())
+        let size = |blocks: &[Block]| blocks.iter().map(|&at| func[at].insts.len()).sum::<usize>();
+        let candidates = flow.loops.list.iter().zip(&shapes.schedule.uneven);
+        let largest = candidates
+            .filter(|(found, _)| found.innermost && !func[found.header].cold)
+            .max_by_key(|(found, _)| size(&found.blocks));
+        let (blocks, memory_allowed) = match largest {
+            Some((found, false)) => (&found.blocks, 0),
+            // One work-item at a time has no other way to overlap a long chain of operations.
+            None if lanes.native.is_some() => (&flow.order, size(&flow.order) / 32),
+            _ => return None,
         };
-        let is_candidate = |&index: &usize| {
-            let found = &flow.loops.list[index];
-            found.innermost && !func[found.header].cold
-        };
-        let index = (0..flow.loops.list.len())
-            .filter(is_candidate)
-            .max_by_key(|&index| insts(index).count())?;
+        let insts = || blocks.iter().flat_map(|&block| func[block].insts.iter().copied());
         let is_vector =
             |value: Value| lanes.keeps(func.ty(value)) || shapes.of(value) != Shape::Uniform;
-        (!shapes.schedule.uneven[index]).then(|| InnerLoop {
-            vector_loads: insts(index)
+        Some(InnerLoop {
+            vector_loads: insts()
                 .filter(|&inst| matches!(func[inst].op, Op::Load(_)) && is_vector(inst))
                 .collect(),
-            has_memory: insts(index).any(|inst| !func[inst].op.is_pure()),
-            pressure: pressure(func, &shapes, &flow.loops.list[index].blocks, lanes.native),
+            has_memory: insts().filter(|&inst| !func[inst].op.is_pure()).count() > memory_allowed,
+            pressure: pressure(func, &shapes, blocks, lanes.native),
         })
     }
 }

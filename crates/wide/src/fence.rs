@@ -6,13 +6,16 @@
 
 use ferrocl_ir::{Block, Builder, Cast, Function, Op, Terminator, Value};
 use ferrocl_opt::{add_preheaders, map_block_uses, seal, split_edge};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A cast to the same type, which is selected as a move.
 const COPY: Op = Op::Cast(Cast::Bits);
 
 /// Loops that are larger than this have spills anyway.
 const MAX_SIZE: usize = 400;
+
+/// More vectors from outside than this stay in memory, where copying them gains nothing.
+const MAX_VECTORS: usize = 16;
 
 pub(crate) fn fence_loops(func: &mut Function) {
     let (cfg, loops) = add_preheaders(func);
@@ -34,6 +37,13 @@ pub(crate) fn fence_loops(func: &mut Function) {
         let is_outside = |value| {
             homes.get(value).copied().flatten().is_some_and(|home| !loops.contains(index, home))
         };
+        let insts = loops.list[index].blocks.iter().flat_map(|&block| &func[block].insts);
+        let operands = insts.flat_map(|&inst| func[inst].args.iter().copied());
+        let vectors = operands.filter(|&value| {
+            is_outside(value) && func.ty(value).is_vector() && !func.is_constant(value)
+        });
+        let is_crowded = vectors.collect::<FxHashSet<_>>().len() > MAX_VECTORS;
+        let is_outside = |value| !is_crowded && is_outside(value);
         let mut copies = FxHashMap::default();
         copy_arguments(func, preheader);
         for &block in &loops.list[index].blocks {

@@ -37,7 +37,7 @@ pub(super) fn expand_accesses(func: &mut Function, target: Target) {
                 mask,
                 |b| b.emit(inst.op, Type::VOID, &[at, data]),
                 |b| match is_native(b.ty(data)) {
-                    true => b.emit(inst.op, Type::VOID, &inst.args),
+                    true => store_by_register(b, mem, [at, data, mask], target),
                     false => consecutive(b, at, mem, b.ty(data)).scatter_some(b, data, mask),
                 },
             ),
@@ -76,6 +76,37 @@ pub(super) fn expand_accesses(func: &mut Function, target: Target) {
             _ => return None,
         })
     });
+}
+
+/// A masked store in which only the registers that are neither full nor empty pay for a mask.
+fn store_by_register(
+    b: &mut Builder<'_>,
+    mem: Mem,
+    [at, data, mask]: [Value; 3],
+    target: Target,
+) -> Value {
+    let (ty, each) = (b.ty(data), target.register_bytes / 4);
+    let store = |b: &mut Builder<'_>, args: &[Value]| b.emit(Op::Store(mem), Type::VOID, args);
+    if ty.lanes == each {
+        return store(b, &[at, data, mask]);
+    }
+    for first in (0..ty.lanes).step_by(each.into()) {
+        let [data, mask] =
+            [data, mask].map(|all| b.emit(Op::Slice(first), b.ty(all).times(each), &[all]));
+        let at = b.offset(at, i64::from(first) * ty.scalar.bytes() as i64);
+        let partly = |b: &mut Builder<'_>| {
+            let is_needed = b.emit(Op::Any, Type::BOOL, &[mask]);
+            if_else(
+                b,
+                is_needed,
+                false,
+                |b| store(b, &[at, data, mask]),
+                |b| b.func.undef(Type::VOID),
+            )
+        };
+        if_all(b, mask, |b| store(b, &[at, data]), partly);
+    }
+    b.func.undef(Type::VOID)
 }
 
 /// Emits `full` for when the mask has every lane, and `partial`, expected to be rare, for when not.
