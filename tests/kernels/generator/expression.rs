@@ -26,7 +26,8 @@ impl Ty {
 
     pub fn random(random: &mut Random) -> Ty {
         let kind = random.pick(&[Kind::Signed, Kind::Unsigned, Kind::Float]);
-        let bits = random.pick(if kind == Kind::Float { &[32, 32, 64] } else { &[8, 16, 32, 64] });
+        let bits =
+            random.pick(if kind == Kind::Float { &[16, 32, 32, 64] } else { &[8, 16, 32, 64] });
         Ty { kind, bits, lanes: random.pick(&[1, 1, 1, 1, 1, 1, 1, 1, 2, 3, 4, 4, 8, 16]) }
     }
 
@@ -52,6 +53,7 @@ impl Ty {
 impl fmt::Display for Ty {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let name = match (self.kind, self.bits) {
+            (Kind::Float, 16) => "half",
             (Kind::Float, 32) => "float",
             (Kind::Float, _) => "double",
             (_, 8) => "char",
@@ -180,6 +182,9 @@ impl Generator {
     pub(super) fn place(&mut self, index: &str) -> String {
         let record = self.random.pick(&["left", "right"]);
         match self.random.below(13) {
+            0 if self.is_modern => {
+                format!("({index} & 2 ? (uint *)(out + gid * {SHARE}) : (uint *)array)[1]")
+            }
             0 | 1 => format!("array[{index} & 7]"),
             2 => format!("array[{}]", self.counter()),
             3 => format!("{record}.{}", self.random.pick(&["tag", "word", "wide"])),

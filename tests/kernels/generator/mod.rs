@@ -4,9 +4,9 @@
 //! - signed arithmetic that could overflow is done unsigned, and no divisor is 0 or -1;
 //! - every index is in range, or its access is guarded;
 //! - a work-item has its own elements of the output, and each counter gets one kind of atomic;
-//! - barriers stand only where the whole group arrives;
+//! - barriers and sub-group operations stand only where the whole group arrives;
 //! - every loop has a counter or burns fuel;
-//! - no NaN's bits can be seen, and a peer gets neither contraction nor inexact functions.
+//! - no NaN's bits can be seen, and a peer gets no contraction, inexact functions or sub-groups.
 //!
 //! Each statement has a line of its own, which the reducer relies on.
 
@@ -40,11 +40,14 @@ const SHARED_PARAMS: &str = "global const uint *in, global const float *real, gl
                              global uint *counters, local uint *tile, uint n";
 const SHARED_ARGS: &str = "in, real, out, counters, tile, n";
 
-const PRELUDE: &str = "#ifdef PEER
+const PRELUDE: &str = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#ifdef PEER
 #pragma OPENCL FP_CONTRACT OFF
 #define INEXACT(f, x) (x)
+#define ACROSS(f, x, ...) (x)
 #else
 #define INEXACT(f, x) f(x)
+#define ACROSS(f, ...) sub_group_##f(__VA_ARGS__)
 #endif
 #define AXIS(d) (get_global_id(d) - get_global_offset(d))
 #define items ((int)(get_global_size(0) * get_global_size(1) * get_global_size(2)))
@@ -78,6 +81,8 @@ struct Generator {
     random: Random,
     text: String,
     indent: usize,
+    /// Whether it is OpenCL C 3.0, with generic pointers, sub-groups and uneven work-groups.
+    is_modern: bool,
     /// The types that this program works with.
     types: Vec<Ty>,
     helpers: Vec<Helper>,
@@ -96,6 +101,7 @@ pub fn generate(seed: u64) -> String {
     let mut types = vec![Ty::UINT, Ty::INT];
     types.extend((0..random.below(5)).map(|_| Ty::random(&mut random)));
     let mut generator = Generator {
+        is_modern: random.one_in(2),
         random,
         text: String::new(),
         indent: 0,
@@ -134,7 +140,7 @@ impl Generator {
     fn script(&mut self, grouped: bool) {
         let random = &mut self.random;
         let dims = random.pick(&[1, 1, 1, 2, 2, 3]);
-        let uneven = random.one_in(4);
+        let uneven = self.is_modern && random.one_in(2);
         let (mut local, mut global, mut offset) = (Vec::new(), Vec::new(), Vec::new());
         for dim in 0..dims {
             let room = MAX_GROUP_SIZE / local.iter().product::<u64>();
@@ -158,7 +164,7 @@ impl Generator {
         let [global, local, offset] = [global, local, offset]
             .map(|sizes| sizes.iter().map(u64::to_string).collect::<Vec<_>>().join(","));
         let local = if chosen { format!(" local {local}") } else { String::new() };
-        if uneven {
+        if self.is_modern {
             self.line("//! options -cl-std=CL3.0");
         }
         self.line(format!("//! buffer in uint[{INPUTS}] = random({bound})"));

@@ -58,7 +58,7 @@ impl Generator {
         let nests = self.budget > 0 && self.indent < MAX_NESTING;
         let together = scope.together && !self.random.one_in(3);
         let inner = if together { scope.clone() } else { scope.apart() };
-        match self.random.below(27) {
+        match self.random.below(28) {
             0..=3 if nests => self.branch(&inner),
             4..=6 if nests && self.counters.len() < MAX_LOOPS => self.repeat(&inner),
             7 if nests => self.switch(&inner),
@@ -77,6 +77,9 @@ impl Generator {
                 self.line(format!("{name} = {test};"));
             }
             23 if self.counters.len() < 2 => self.sweep(),
+            24 | 25 if scope.together && scope.barriers && self.is_modern => {
+                self.across_sub_group()
+            }
             _ => self.assign(),
         }
     }
@@ -212,6 +215,28 @@ impl Generator {
         };
         let (name, ty) = self.random.pick(&self.variables);
         self.line(format!("tile[lid] = {given}; SYNC; {middle}{name} = ({ty})tile[{from}]; SYNC;"));
+    }
+
+    /// An operation of a sub-group, or of those in it that pass a test.
+    fn across_sub_group(&mut self) {
+        let ((name, ty), index) = (self.random.pick(&self.variables), self.expression(Ty::UINT, 1));
+        let (lane, given) = (ty.lane(), self.expression(ty.lane(), 2));
+        let target = if ty.lanes > 1 { format!("{name}.s1") } else { name };
+        let combine = self.random.pick(if ty.kind == Kind::Unsigned {
+            &["add", "max"]
+        } else {
+            &["min", "max"]
+        });
+        let (test, call) = match self.random.below(5) {
+            0 => ("1".to_owned(), format!("shuffle, {given}, {index} % get_sub_group_size()")),
+            1 => ("1".to_owned(), format!("broadcast, {given}, n % get_sub_group_size()")),
+            2 => (self.condition(1), format!("clustered_reduce_{combine}, {given}, 4")),
+            _ => {
+                let kind = self.random.pick(&["reduce", "scan_inclusive", "scan_exclusive"]);
+                (self.condition(1), format!("non_uniform_{kind}_{combine}, {given}"))
+            }
+        };
+        self.line(format!("if ({test}) {target} = ({lane})ACROSS({call});"));
     }
 
     fn call(&mut self, scope: &Scope) {

@@ -1,6 +1,8 @@
 //! Expands the masked and indexed accesses that the target has no instruction for.
 
-use ferrocl_ir::{Args, Binary, Builder, Function, Mem, Op, Scalar, Shuffle, Type, Unary, Value};
+use ferrocl_ir::{
+    Args, Binary, Builder, Cond, Function, Mem, Op, Scalar, Shuffle, Type, Unary, Value,
+};
 use ferrocl_opt::{LaneBuffer, for_each_set_bit, if_else, rewrite};
 
 use super::Target;
@@ -159,6 +161,9 @@ impl Access {
     }
 
     fn gather(self, b: &mut Builder<'_>, target: Target) -> Value {
+        if let Some(all) = self.gather_nearby(b, target) {
+            return all;
+        }
         let (width, rows, address) = (self.width(b), self.rows(b), self.addresses(b));
         let load = |b: &mut Builder<'_>, lane| {
             let at = address(b, lane);
@@ -183,6 +188,45 @@ impl Access {
             }
         }
         b.emit(Op::Concat, self.ty, &columns.into_iter().flatten().collect::<Args>())
+    }
+
+    /// Lanes that are known to lie close together, as in an array of small structs, are picked out of
+    /// whole registers. Those reach neither before the first lane nor past the last.
+    fn gather_nearby(self, b: &mut Builder<'_>, target: Target) -> Option<Value> {
+        const MAX_LOADS: i64 = 4;
+        let (register, each) =
+            (self.ty.times(target.register_bytes / 4), i64::from(target.register_bytes / 4));
+        let is_plain = self.ty.scalar.bits() == 32 && self.rows(b) == 1 && !self.mem.volatile;
+        let index_type = b.ty(self.index).scalar;
+        let element = |bits| {
+            let offset = index_type.signed(bits).checked_mul(self.scale)?;
+            (offset % 4 == 0).then_some(offset / 4)
+        };
+        let elements: Vec<i64> =
+            b.func.constant_lanes(self.index)?.map(element).collect::<Option<_>>()?;
+        let ends = |lanes: &[i64]| {
+            lanes.iter().fold((i64::MAX, i64::MIN), |(low, high), &at| (low.min(at), high.max(at)))
+        };
+        let is_near =
+            |(low, high): (i64, i64)| (each - 1..MAX_LOADS * each).contains(&(high - low));
+        if !target.avx2 || !is_plain || !elements.chunks(each as usize).map(ends).all(is_near) {
+            return None;
+        }
+        let pick = |lanes: &[i64]| {
+            let (low, high) = ends(lanes);
+            let starts =
+                (low..=high).step_by(each as usize).map(|start| start.min(high + 1 - each));
+            starts.fold(b.func.undef(register), |earlier, start| {
+                let places: Args = lanes.iter().map(|at| b.int(Type::I32, at - start)).collect();
+                let (places, at) = (b.build(&places), b.offset(self.base, 4 * start));
+                let loaded = b.emit(Op::Load(self.mem), register, &[at]);
+                let picked = b.emit(Op::Permute, register, &[loaded, places]);
+                let is_earlier = b.cmp_imm(Cond::LtS, places, 0);
+                if start == low { picked } else { b.select(is_earlier, earlier, picked) }
+            })
+        };
+        let registers: Args = elements.chunks(each as usize).map(pick).collect();
+        Some(b.emit(Op::Concat, self.ty, &registers))
     }
 
     fn scatter(self, b: &mut Builder<'_>, data: Value, target: Target) -> Value {

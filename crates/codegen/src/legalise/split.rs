@@ -246,7 +246,7 @@ impl Splitter<'_> {
         let permute_one = |indices: Value| {
             let lanes = self.b.func.constant_lanes(indices);
             let lanes: Option<Vec<i64>> =
-                lanes.map(|all| all.map(|at| at as i64 % total).collect());
+                lanes.map(|all| all.map(|at| at as i64 & (total - 1)).collect());
             let mut result = None;
             for (first, &source) in (0..total).step_by(each as usize).zip(&sources) {
                 let is_own = |at: &i64| (first..first + each).contains(at);
