@@ -1,23 +1,57 @@
-//! Atomic functions: those of OpenCL C 1.x, and C11's.
+//! Atomic functions: those of OpenCL C 1.x, C11's, and those of `cl_ext_float_atomics`.
 
-use ferrocl_ir::{AtomicOp, Cond, Op, Order, Scalar, Scope, Space, Type, Value};
+use ferrocl_abi::features::Features;
+use ferrocl_ir::{AtomicOp, Cond, Op, Order, Scalar, Scope, Space, Type, Unary, Value};
 
-use super::Number;
 use super::call::{Call, Emit};
 use super::overload::Slot::{self, Atomic, Gen, To};
 use super::overload::{BOOL, Builtin, Form, INT, INTEGERS, NUMBERS, UINT, VOID, WRITABLE};
+use super::{Number, Ty};
 
 const WORDS: &[Number] = INTEGERS.split_at(4).1;
-const WORDS_AND_FLOATS: &[Number] = NUMBERS.split_at(10).0.split_at(4).1;
+const ALL: &[Number] = NUMBERS.split_at(4).1;
+const ALL_BUT_HALF: &[Number] = ALL.split_at(6).0;
 const SHARED: Slot = To(&Gen, &[Space::Global, Space::Local, Space::Generic]);
 const EXPECTED: Slot = To(&Gen, WRITABLE);
 
 pub(super) fn find(name: &str) -> Option<Builtin> {
     let builtin = match name.strip_prefix("atomic_") {
-        Some(name) => legacy(name).or_else(|| Some(c11(name)?.since(200))),
+        Some(name) => legacy(name).or_else(|| c11(name)),
         None => legacy(name.strip_prefix("atom_")?),
     };
     Some(builtin?.widths(&[1]))
+}
+
+/// Whether a device has the order and scope that a C11 overload takes where it is given none.
+fn has_defaults(name: &str, params: &[Ty], features: Features) -> bool {
+    let with_scope = match last_word(name) {
+        "init" | "fence" => return true,
+        "load" | "set" | "clear" => 3,
+        "strong" | "weak" => 6,
+        _ => 4,
+    };
+    (name.ends_with("_explicit") || features.has("__opencl_c_atomic_order_seq_cst"))
+        && (params.len() == with_scope || features.has("__opencl_c_atomic_scope_device"))
+}
+
+/// Whether a device has the features that an overload needs for its type.
+fn has_type(name: &str, params: &[Ty], features: Features) -> bool {
+    let Ty::Pointer(pointer) = params[0] else { return true };
+    let Some((element, _)) = params[0].shape() else { return true };
+    let operation = match last_word(name) {
+        "add" | "sub" if element.is_float() => "add",
+        "min" | "max" if element.is_float() => "min_max",
+        "init" if element == Number::Half => return features.has("cl_ext_float_atomics"),
+        _ if element == Number::Half => "load_store",
+        _ => return element.bits() < 64 || features.has("cl_khr_int64_base_atomics"),
+    };
+    let spaces: &[&str] = match pointer.space {
+        Space::Global => &["global"],
+        Space::Local => &["local"],
+        _ => &["global", "local"],
+    };
+    let feature = |space| format!("__opencl_c_ext_fp{}_{space}_atomic_{operation}", element.bits());
+    spaces.iter().all(|space| features.has(&feature(space)))
 }
 
 fn legacy(name: &str) -> Option<Builtin> {
@@ -25,7 +59,7 @@ fn legacy(name: &str) -> Option<Builtin> {
         "inc" => (WORDS, &[&[Gen, SHARED]], |c| step(c, AtomicOp::Add)),
         "dec" => (WORDS, &[&[Gen, SHARED]], |c| step(c, AtomicOp::Sub)),
         // Programs build locks from these two, so they order other accesses too.
-        "xchg" => (WORDS_AND_FLOATS, &[&[Gen, SHARED, Gen]], |c| {
+        "xchg" => (ALL_BUT_HALF, &[&[Gen, SHARED, Gen]], |c| {
             access(c, AtomicOp::Exchange, &c.args[1..], Order::AcquireRelease, Scope::Device)
         }),
         "cmpxchg" => (WORDS, &[&[Gen, SHARED, Gen, Gen]], |c| {
@@ -36,7 +70,7 @@ fn legacy(name: &str) -> Option<Builtin> {
         }),
         _ => return None,
     };
-    Some(Builtin::generic(elements, forms, emit))
+    Some(Builtin::generic(elements, forms, emit).admitting(has_type))
 }
 
 /// The forms of a C11 function: plain, or `_explicit` with orders and perhaps a scope.
@@ -54,24 +88,22 @@ fn c11(name: &str) -> Option<Builtin> {
     let base = name.strip_suffix("_explicit");
     let explicit = base.is_some();
     let (elements, forms, emit): (_, &[Form], Emit) = match base.unwrap_or(name) {
-        "init" if !explicit => (WORDS_AND_FLOATS, &[&[VOID, Atomic, Gen]], |c| {
+        "init" if !explicit => (ALL, &[&[VOID, Atomic, Gen]], |c| {
             access(c, AtomicOp::Store, &c.args[1..], Order::Relaxed, Scope::WorkItem)
         }),
         "work_item_fence" if !explicit => (&WORDS[..1], &[&[VOID, UINT, INT, INT]], |c| {
             let fence = Op::Fence(order(c, 1), scope(c, 2));
             c.emit(fence, Type::VOID, &[])
         }),
-        "load" => (WORDS_AND_FLOATS, forms!(explicit, [Gen, Atomic], INT), |c| {
-            ordered(c, AtomicOp::Load, 0)
-        }),
-        "store" => (WORDS_AND_FLOATS, forms!(explicit, [VOID, Atomic, Gen], INT), |c| {
-            ordered(c, AtomicOp::Store, 1)
-        }),
-        "exchange" => (WORDS_AND_FLOATS, forms!(explicit, [Gen, Atomic, Gen], INT), |c| {
-            ordered(c, AtomicOp::Exchange, 1)
-        }),
+        "load" => (ALL, forms!(explicit, [Gen, Atomic], INT), |c| ordered(c, AtomicOp::Load, 0)),
+        "store" => {
+            (ALL, forms!(explicit, [VOID, Atomic, Gen], INT), |c| ordered(c, AtomicOp::Store, 1))
+        }
+        "exchange" => {
+            (ALL, forms!(explicit, [Gen, Atomic, Gen], INT), |c| ordered(c, AtomicOp::Exchange, 1))
+        }
         "compare_exchange_strong" | "compare_exchange_weak" => (
-            WORDS_AND_FLOATS,
+            ALL_BUT_HALF,
             forms!(explicit, [BOOL, Atomic, EXPECTED, Gen], INT, INT),
             compare_exchange,
         ),
@@ -82,27 +114,37 @@ fn c11(name: &str) -> Option<Builtin> {
         "flag_clear" => (&WORDS[..1], forms!(explicit, [VOID, Atomic], INT), |c| {
             set_flag(c, AtomicOp::Store, 0)
         }),
-        name if name.strip_prefix("fetch_").is_some_and(is_arithmetic) => {
-            (WORDS, forms!(explicit, [Gen, Atomic, Gen], INT), |c| ordered(c, arithmetic(c), 1))
+        "fetch_add" | "fetch_sub" | "fetch_min" | "fetch_max" => {
+            (ALL, forms!(explicit, [Gen, Atomic, Gen], INT), fetch)
+        }
+        "fetch_and" | "fetch_or" | "fetch_xor" => {
+            (WORDS, forms!(explicit, [Gen, Atomic, Gen], INT), fetch)
         }
         _ => return None,
     };
-    Some(Builtin::generic(elements, forms, emit))
+    Some(Builtin::generic(elements, forms, emit).since(200).admitting(|name, params, features| {
+        has_type(name, params, features) && has_defaults(name, params, features)
+    }))
 }
 
 fn is_arithmetic(word: &str) -> bool {
     matches!(word, "add" | "sub" | "and" | "or" | "xor" | "min" | "max")
 }
 
-/// The operation that the last word of the call's name stands for.
+fn last_word(name: &str) -> &str {
+    let name = name.trim_end_matches("_explicit");
+    name.rsplit_once('_').map_or(name, |(_, word)| word)
+}
+
+/// The integer operation that the last word of the call's name stands for.
 fn arithmetic(c: &Call) -> AtomicOp {
-    match c.name.trim_end_matches("_explicit").rsplit('_').next() {
-        Some("add") => AtomicOp::Add,
-        Some("sub") => AtomicOp::Sub,
-        Some("and") => AtomicOp::And,
-        Some("or") => AtomicOp::Or,
-        Some("xor") => AtomicOp::Xor,
-        Some("min") => c.by_sign(AtomicOp::MinS, AtomicOp::MinU),
+    match last_word(c.name) {
+        "add" => AtomicOp::Add,
+        "sub" => AtomicOp::Sub,
+        "and" => AtomicOp::And,
+        "or" => AtomicOp::Or,
+        "xor" => AtomicOp::Xor,
+        "min" => c.by_sign(AtomicOp::MinS, AtomicOp::MinU),
         _ => c.by_sign(AtomicOp::MaxS, AtomicOp::MaxU),
     }
 }
@@ -129,19 +171,22 @@ fn scope(c: &Call, position: usize) -> Scope {
     }
 }
 
+/// The operation on what the first argument points to. Only one work-group sees local memory.
+fn operation(c: &Call, op: AtomicOp, order: Order, scope: Scope) -> Op {
+    let is_local = c.ty(c.args[0]) == Type::ptr(Space::Local);
+    match scope {
+        Scope::Device | Scope::System if is_local => Op::Atomic(op, order, Scope::WorkGroup),
+        _ => Op::Atomic(op, order, scope),
+    }
+}
+
 /// Accesses what the first argument points to, and gives the old value's bits.
 fn access_bits(c: &mut Call, op: AtomicOp, values: &[Value], order: Order, scope: Scope) -> Value {
-    let [pointer] = c.take();
     let word = if op == AtomicOp::Store { Scalar::Void } else { Scalar::int(c.element().bits()) };
-    let scope = match scope {
-        Scope::Device | Scope::System if c.ty(pointer) == Type::ptr(Space::Local) => {
-            Scope::WorkGroup
-        }
-        _ => scope,
-    };
-    let mut operands = vec![pointer];
+    let mut operands = vec![c.args[0]];
     operands.extend(values.iter().map(|&value| c.int_bits(value)));
-    c.emit(Op::Atomic(op, order, scope), word.into(), &operands)
+    let op = operation(c, op, order, scope);
+    c.emit(op, word.into(), &operands)
 }
 
 fn access(c: &mut Call, op: AtomicOp, values: &[Value], order: Order, scope: Scope) -> Value {
@@ -152,6 +197,21 @@ fn access(c: &mut Call, op: AtomicOp, values: &[Value], order: Order, scope: Sco
 /// A C11 access whose pointer is followed by this many values, then by any order and scope.
 fn ordered(c: &mut Call, op: AtomicOp, values: usize) -> Value {
     access(c, op, &c.args[1..=values], order(c, values + 1), scope(c, values + 2))
+}
+
+fn fetch(c: &mut Call) -> Value {
+    if !c.element().is_float() {
+        return ordered(c, arithmetic(c), 1);
+    }
+    let [pointer, operand] = c.take();
+    let (op, operand) = match last_word(c.name) {
+        "add" => (AtomicOp::FAdd, operand),
+        "sub" => (AtomicOp::FAdd, c.unary(Unary::FNeg, operand)),
+        "min" => (AtomicOp::FMin, operand),
+        _ => (AtomicOp::FMax, operand),
+    };
+    let (op, ty) = (operation(c, op, order(c, 2), scope(c, 3)), c.result.ir());
+    c.emit(op, ty, &[pointer, operand])
 }
 
 fn step(c: &mut Call, op: AtomicOp) -> Value {
@@ -179,7 +239,7 @@ fn compare_exchange(c: &mut Call) -> Value {
     let exchanged = c.cmp(Cond::Eq, old, expected);
     match c.ty(place).scalar.space() {
         // Others may be using shared memory once the exchange has succeeded.
-        Some(space @ (Space::Global | Space::Local)) => {
+        Some(space @ (Space::Global | Space::Local | Space::Generic)) => {
             let symbol = format!("__store_unless_{}_{}", space.name(), word.bytes());
             c.library(&symbol, Type::VOID, &[exchanged, place, old]);
         }

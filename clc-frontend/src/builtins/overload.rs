@@ -321,23 +321,24 @@ mod tests {
     use crate::builtins::types::strip_lanes;
     use crate::builtins::{Dialect, Number, Pointee, Pointer, Ty, resolve};
 
-    /// Resolves a call written as `name type type ...`, where `type*` is a global pointer.
+    /// Resolves a call written as `name type type ...`, where `type*` is a global pointer, and
+    /// `type@` one to the atomic type.
     fn result_of(call: &str) -> Option<String> {
+        result_in(Dialect::of(&Options::default()), call)
+    }
+
+    fn result_in(dialect: Dialect, call: &str) -> Option<String> {
         let mut words = call.split(' ');
         let name = words.next()?;
+        let global = |pointee| Ty::Pointer(Pointer::new(Space::Global, pointee));
         let args = words.map(|word| {
             let (number, rest) = Number::strip(word).unwrap();
             match strip_lanes(rest) {
-                (lanes, "*") => Ty::Pointer(Pointer {
-                    space: Space::Global,
-                    pointee: Pointee::Number(number, lanes),
-                    is_const: false,
-                    is_volatile: false,
-                }),
+                (lanes, "*") => global(Pointee::Number(number, lanes)),
+                (_, "@") => global(Pointee::Atomic(number)),
                 (lanes, _) => Ty::Number(number, lanes),
             }
         });
-        let dialect = Dialect::of(&Options::default());
         let overload = resolve(name, &args.collect::<Vec<_>>(), dialect).ok()?;
         Some(overload.result.to_string())
     }
@@ -350,6 +351,10 @@ mod tests {
             ("fmax float4 double", "float4"),
             ("clamp uchar int int", "int"),
             ("clamp uchar4 int int", "uchar4"),
+            ("pow half int", "half"),
+            ("fmax half float", "float"),
+            ("sqrt char", "double"),
+            ("dot uchar4 char4", "int"),
             ("max int uint", "uint"),
             ("max int float", "float"),
             ("abs char3", "uchar3"),
@@ -366,6 +371,26 @@ mod tests {
             ("atomic_xchg float* int", "float"),
         ] {
             assert_eq!(result_of(call).as_deref(), Some(result), "{call}");
+        }
+    }
+
+    #[test]
+    fn follows_the_device() {
+        let all = Dialect::of(&Options::parse("-cl-std=CL3.0").unwrap());
+        for (missing, call, result) in [
+            ("cl_khr_fp64", "sqrt int", Some("float")),
+            ("cl_khr_fp64", "convert_double int", None),
+            ("cl_khr_fp16", "nan ushort", Some("float")),
+            ("cl_khr_extended_bit_ops", "bit_reverse int", None),
+            ("cl_khr_integer_dot_product", "dot char4 char4", None),
+            ("cl_khr_int64_base_atomics", "atom_inc long*", None),
+            ("__opencl_c_atomic_order_seq_cst", "atomic_load int@", None),
+            ("__opencl_c_atomic_scope_device", "atomic_load_explicit int@ int", None),
+            ("__opencl_c_ext_fp32_global_atomic_add", "atomic_fetch_sub float@ float", None),
+        ] {
+            let lesser = Dialect { features: all.features.without(missing), ..all };
+            assert_eq!(result_in(lesser, call).as_deref(), result, "{call}");
+            assert_ne!(result_in(all, call).as_deref(), result, "{call}");
         }
     }
 

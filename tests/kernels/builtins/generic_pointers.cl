@@ -3,6 +3,7 @@
 //! buffer counts int[3]
 //! run each_space(cells, counts) global 12 local 6
 //! expect counts = 12 6 6
+//! unordered cells
 
 void use(float *cells) {
     vstore2((float2)(1, 2), 1, cells);
