@@ -37,15 +37,10 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
             _ => power(c),
         }),
         "pown" => float(WITH_INT, |c| c.in_float(power)),
-        // No `half` is so large as to need the rare path.
-        "sin" | "cos" | "tan" => float(UNARY, |c| match c.element() {
-            Number::Half => native(c),
-            _ => library(c),
-        }),
         "acos" | "acosh" | "acospi" | "asin" | "asinh" | "asinpi" | "atan" | "atanh" | "atanpi"
-        | "cbrt" | "cosh" | "cospi" | "erf" | "erfc" | "exp" | "exp2" | "exp10" | "expm1"
-        | "lgamma" | "log" | "log2" | "log10" | "log1p" | "logb" | "round" | "sign" | "sinh"
-        | "sinpi" | "tanh" | "tanpi" | "tgamma" => float(UNARY, library),
+        | "cbrt" | "cos" | "cosh" | "cospi" | "erf" | "erfc" | "exp" | "exp2" | "exp10"
+        | "expm1" | "lgamma" | "log" | "log2" | "log10" | "log1p" | "logb" | "round" | "sign"
+        | "sin" | "sinh" | "sinpi" | "tan" | "tanh" | "tanpi" | "tgamma" => float(UNARY, library),
         "atan2" | "atan2pi" | "fdim" | "fmod" | "hypot" | "maxmag" | "minmag" | "remainder" => {
             float(BINARY, library)
         }
@@ -54,10 +49,7 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
         "ilogb" => float(&[&[Each(Number::Int), Gen]], library),
         "smoothstep" => float(TERNARY, library),
 
-        "sincos" => float(TWO_RESULTS, |c| match c.element() {
-            Number::Half => two_results(c, "native_sin", "native_cos"),
-            _ => two_results(c, "sin", "cos"),
-        }),
+        "sincos" => float(TWO_RESULTS, |c| two_results(c, "sin", "cos")),
         "fract" => float(TWO_RESULTS, fract),
         "modf" => float(TWO_RESULTS, |c| rounded_too(c, Unary::Trunc)),
         "frexp" => float(INT_RESULT_TOO, |c| two_results(c, "frexp", "frexp_exponent")),
