@@ -43,5 +43,6 @@ pub const REPEATED_INITIALISERS: usize = 1 << 20;
 /// Overloads of one name.
 pub const OVERLOADS: usize = 1024;
 
-/// Uses of captured variables, counting each block that one passes through.
-pub const CAPTURES: usize = 1 << 20;
+/// Uses of captured variables and members of anonymous structs, each counted for every block or
+/// struct that it passes through.
+pub const COPIES: usize = 1 << 20;

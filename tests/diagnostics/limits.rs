@@ -70,7 +70,15 @@ pub fn trials() -> impl Iterator<Item = Trial> {
             refused(&compile(source.as_bytes(), "a.cl", "", &files), reason)
         })
     });
-    nests.chain(flat).chain(endless)
+    let block_literals = Trial::test("limits/block_literals", || {
+        let nest = |depth, step: &str| {
+            let source = kernel(&format!("*x = {}1{};", step.repeat(depth), ";}()".repeat(depth)));
+            compile(source.as_bytes(), "a.cl", "-cl-std=CL2.0", &[])
+        };
+        refused(&nest(DEEP, "^{return "), "nested over")?;
+        refused(&nest(2000, "^{return *x + "), "over the limit")
+    });
+    nests.chain(flat).chain(endless).chain([block_literals])
 }
 
 fn endless() -> Vec<(&'static str, String, &'static str)> {
@@ -85,6 +93,7 @@ fn endless() -> Vec<(&'static str, String, &'static str)> {
             ")".repeat(depth)
         )
     };
+    let members: String = (0..6000).map(|n| format!("int a{n};")).collect();
     vec![
         ("doubling_macro", doubling("+ x[1]"), "over the limit"),
         ("doubling_nothing", doubling(""), "over the limit"),
@@ -99,6 +108,16 @@ fn endless() -> Vec<(&'static str, String, &'static str)> {
         ("huge_type", "typedef int t[1L << 40][1L << 40];".to_owned(), "too large"),
         ("huge_constant", "constant int c[] = {[1L << 32] = 1};".to_owned(), "over the limit"),
         ("huge_range", kernel("int a[] = {[0 ... 1 << 30] = 1};"), "ranges initialise over"),
+        (
+            "overwritten_constant",
+            format!("constant char c[1][1 << 20] = {{[0][1] = 1, {}}};", "[0] = {},".repeat(100)),
+            "over the limit",
+        ),
+        (
+            "anonymous_members",
+            format!("struct s {{ {}{members}{} }};", "struct {".repeat(200), "};".repeat(200)),
+            "over the limit",
+        ),
         ("many_errors", kernel(&"a b c;".repeat(100_000)), "expected"),
     ]
 }

@@ -12,9 +12,11 @@ use super::stmt::Frame;
 use super::tree::{Expr, Function, Init, Kind, Local, Node};
 use super::types::{self, Prototype, Qualifiers, Ty, Type};
 use super::{Checked, Entity, Sema};
-use crate::limits;
+
 use crate::options::DEVICE_ENQUEUE;
 use crate::syntax::ast::{At, BlockLiteral, Name, TypeName};
+
+const CAPTURED: &str = "uses of captured variables";
 
 /// What a block takes from the function around it.
 #[derive(Default)]
@@ -49,7 +51,7 @@ impl<'a> Sema<'a, '_> {
         let all: Vec<Ty<'a>> = frame.params.iter().map(|&local| frame.locals[local].ty).collect();
         let index = self.program.functions.len();
         let function = Function {
-            name: format!("{}.block.{index}", frame.name),
+            name: format!("{:.200}.block.{index}", frame.name),
             prototype: self.prototype(result, &all),
             linkage: Linkage::Internal,
             is_public: false,
@@ -115,7 +117,7 @@ impl<'a> Sema<'a, '_> {
 
     /// Gives the frame after that at `level` a copy of one of its locals.
     fn capture(&mut self, level: usize, local: usize, at: At) -> Checked<usize> {
-        self.spend_capture(at)?;
+        self.spend_copies(1, CAPTURED, at)?;
         if let Some(&copy) = self.outer_frames[level + 1].captures.copies.get(&local) {
             return Ok(copy);
         }
@@ -134,15 +136,6 @@ impl<'a> Sema<'a, '_> {
         Ok(copy)
     }
 
-    fn spend_capture(&mut self, at: At) -> Checked<()> {
-        self.captures += 1;
-        if self.captures > limits::CAPTURES {
-            let limit = limits::CAPTURES;
-            return self.error(at, format!("blocks use captured variables over {limit} times"));
-        }
-        Ok(())
-    }
-
     fn read_only(&self, ty: Ty<'a>) -> Ty<'a> {
         self.qualified(ty, Qualifiers { is_const: true, ..Qualifiers::default() })
     }
@@ -158,7 +151,7 @@ impl<'a> Sema<'a, '_> {
                 ty: Type { kind: types::Kind::Block(prototype), .. },
                 at,
             } => {
-                captured.iter().try_for_each(|_| self.spend_capture(at))?;
+                self.spend_copies(captured.len(), CAPTURED, at)?;
                 Ok((function, captured, prototype))
             }
             _ => self.error(block.at, "expected a block literal, or the name of a block"),

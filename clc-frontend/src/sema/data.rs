@@ -2,7 +2,7 @@
 
 use ferrocl_ir::{Cast, Op, Space};
 
-use super::tree::{Content, Data, Init, Kind, Node, Part};
+use super::tree::{Content, Data, Expr, Init, Kind, Node, Part};
 use super::types::{self, Ty};
 use super::{Checked, Sema};
 use crate::limits;
@@ -11,7 +11,14 @@ use crate::syntax::ast::At;
 impl<'a> Sema<'a, '_> {
     /// The contents of a variable of this type, whose initialiser must be constant.
     pub(super) fn data(&mut self, ty: Ty<'a>, init: Init<'a>, at: At) -> Checked<Data> {
-        self.spend_constant(ty.size().unwrap_or(0), at)?;
+        // The zeros at the end of a global variable take no room until it is made.
+        let room = match init {
+            Init::Parts(parts) if ty.space() == Space::Global => {
+                parts.iter().map(|part| part.offset.saturating_add(part.size())).max()
+            }
+            _ => ty.size(),
+        };
+        self.spend_constant(room.unwrap_or(0).max(bytes_written(init)), at)?;
         let mut data = Data::default();
         match self.write_init(init, 0, &mut data) {
             Ok(()) => Ok(data),
@@ -20,7 +27,7 @@ impl<'a> Sema<'a, '_> {
     }
 
     pub(super) fn spend_constant(&mut self, bytes: u64, at: At) -> Checked<()> {
-        if self.constant_bytes + bytes > limits::CONSTANT_BYTES {
+        if self.constant_bytes.saturating_add(bytes) > limits::CONSTANT_BYTES {
             let limit = limits::CONSTANT_BYTES >> 20;
             return self.error(at, format!("constant data is over the limit of {limit} MiB"));
         }
@@ -36,10 +43,10 @@ impl<'a> Sema<'a, '_> {
         let count =
             |part: &Part| if let Content::Bytes(_) = part.content { part.size() } else { 1 };
         let is_table = ty.qualifiers.is_const && matches!(ty.kind, types::Kind::Array(..));
-        let size = ty.size().unwrap_or(0);
+        let size = ty.size().unwrap_or(0).max(bytes_written(init));
         let mut data = Data::default();
         if !(is_table || parts.iter().map(count).sum::<u64>() > MANY)
-            || self.constant_bytes + size > limits::CONSTANT_BYTES / 2
+            || self.constant_bytes.saturating_add(size) > limits::CONSTANT_BYTES / 2
         {
             return init;
         }
@@ -130,6 +137,19 @@ impl<'a> Sema<'a, '_> {
         }
         Ok(())
     }
+}
+
+/// The bytes that an initialiser's parts write. Designators may write the same ones many times.
+fn bytes_written(init: Init<'_>) -> u64 {
+    let Init::Parts(parts) = init else { return 0 };
+    let written = |part: &Part| match part.content {
+        Content::Value(&Expr {
+            kind: Kind::Load(&Expr { kind: Kind::Temporary(_, init), .. }),
+            ..
+        }) => bytes_written(init).max(part.size()),
+        _ => part.size(),
+    };
+    parts.iter().map(written).fold(0, u64::saturating_add)
 }
 
 /// Whether this is a constant number or address.

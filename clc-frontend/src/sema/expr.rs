@@ -78,6 +78,7 @@ impl<'a> Sema<'a, '_> {
             Some(Entity::Function) => self.error(at, "a function can only be called"),
             None => match self.text(name.symbol) {
                 "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__" => {
+                    self.spend_constant(self.frame.name.len() as u64, at)?;
                     Ok(self.string(self.slice(&[self.frame.name.as_bytes(), b"\0"].concat()), at))
                 }
                 text if builtins::is_builtin(text, self.dialect()) => {
@@ -140,7 +141,7 @@ impl<'a> Sema<'a, '_> {
         Ok(self.slice(&bytes))
     }
 
-    fn string(&mut self, bytes: &'a [u8], at: At) -> Node<'a> {
+    pub(super) fn string(&mut self, bytes: &'a [u8], at: At) -> Node<'a> {
         let index = self.strings.get(bytes).copied().unwrap_or_else(|| {
             let ty = self.array_of(Type::number(Number::Char, 1), Some(bytes.len() as u64));
             let data = Data { bytes: bytes.to_vec(), ..Data::default() };

@@ -4,7 +4,7 @@
 //! that a designator or left-out braces have led into.
 
 use super::data::is_static;
-use super::tree::{Content, Init, Node, Part};
+use super::tree::{self, Content, Init, Node, Part};
 use super::types::{Kind, Ty, Type};
 use super::{Checked, Sema};
 use crate::builtins::Number;
@@ -93,7 +93,9 @@ impl<'a> Sema<'a, '_> {
                 self.warn(at, "this string is too long for its array");
             }
             parts.clear(ty, offset);
-            parts.push(offset, Content::Bytes(&bytes[..room.unwrap_or(count).min(count) as usize]));
+            let content =
+                self.text_content(&bytes[..room.unwrap_or(count).min(count) as usize], at);
+            parts.push(offset, content);
             return Ok(Some(count));
         }
         match expr.kind {
@@ -103,6 +105,16 @@ impl<'a> Sema<'a, '_> {
             }
             _ => Ok(None),
         }
+    }
+
+    /// A long string is copied from constant memory, and not stored byte by byte.
+    fn text_content(&mut self, bytes: &'a [u8], at: At) -> Content<'a> {
+        const LONG: usize = 64;
+        if bytes.len() < LONG || !self.frame.is_in_function() {
+            return Content::Bytes(bytes);
+        }
+        let string = self.string(bytes, at);
+        Content::Value(self.node(at, self.unqualified(string.ty), tree::Kind::Load(string)))
     }
 
     /// The value for an object that is initialised as a whole.

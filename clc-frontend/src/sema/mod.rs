@@ -109,7 +109,7 @@ struct Sema<'a, 'd> {
     depth: usize,
     constant_bytes: u64,
     repeated_parts: usize,
-    captures: usize,
+    copies: usize,
 }
 
 /// The program means nothing if there were errors.
@@ -139,7 +139,7 @@ pub fn check<'a>(input: Input<'a>, unit: Unit<'a>, diagnostics: &mut Diagnostics
         depth: 0,
         constant_bytes: 0,
         repeated_parts: 0,
-        captures: 0,
+        copies: 0,
     };
     for declaration in unit.declarations {
         sema.statement(declaration);
@@ -214,6 +214,15 @@ impl<'a> Sema<'a, '_> {
     #[cold]
     fn too_deep<T>(&mut self, at: At) -> Checked<T> {
         self.error(at, format!("this is nested over {} deep", limits::NESTING))
+    }
+
+    /// Counts `things` that are repeated at each level of a nest, and so could grow quadratically.
+    fn spend_copies(&mut self, count: usize, things: &str, at: At) -> Checked<()> {
+        self.copies += count;
+        if self.copies > limits::COPIES {
+            return self.error(at, format!("{things} are over the limit of {}", limits::COPIES));
+        }
+        Ok(())
     }
 
     fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {

@@ -195,6 +195,8 @@ impl<'a> Sema<'a, '_> {
         layout.depth = layout.depth.max(1 + ty.depth());
         let mut names: Vec<Symbol> = match (name, ty.kind) {
             (None, Kind::Record(inner)) => {
+                let count = self.members[inner.index].by_name.len();
+                self.spend_copies(count, "members of anonymous structs", at)?;
                 self.members[inner.index].by_name.keys().copied().collect()
             }
             _ => name.into_iter().collect(),

@@ -300,13 +300,14 @@ impl<'a> Type<'a> {
         match (self.name, self.kind) {
             (_, Kind::Pointer(pointee)) => pointee.bare_name() + "*",
             (_, Kind::Pipe(packet, _)) => packet.bare_name(),
-            (Some(name), _) => name.to_owned(),
+            // A generated name may be endless, and is spelled again for each use.
+            (Some(name), _) => format!("{name:.1000}"),
             (None, Kind::Array(element, Some(count))) => {
                 format!("{}[{count}]", element.bare_name())
             }
             (None, Kind::Array(element, None)) => element.bare_name() + "[]",
             (None, Kind::Record(record)) => {
-                format!("{} {}", record.tag.keyword(), record.name.unwrap_or("(unnamed)"))
+                format!("{} {:.1000}", record.tag.keyword(), record.name.unwrap_or("(unnamed)"))
             }
             (None, Kind::Function(_)) => "function".to_owned(),
             (None, Kind::Block(prototype)) => {

@@ -61,3 +61,12 @@ kernel void anew_in_each_turn(void) {
         a[2] = b[1] = 1;
     }
 }
+
+#define TEN "0123456789"
+kernel void long_strings(void) {
+    volatile int n = 5;
+    struct { int n; char text[80]; } mixed = {n, TEN TEN TEN TEN TEN TEN TEN};
+    char cut[70] = TEN TEN TEN TEN TEN TEN TEN;
+    mixed.text[n] = cut[69];
+    CHECK(mixed.text[5] == '9' && mixed.text[69] == '9' && mixed.text[79] == 0 && cut[5] == '5');
+}
