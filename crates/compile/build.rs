@@ -7,7 +7,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::{env, fs, io};
 
-const FRONT: &[&str] = &["../abi", "../builtins", "../ir", "../../clc-frontend"];
+const FRONT: &[&str] = &["../abi", "../builtins", "../ir", "../spirv", "../../clc-frontend"];
 const BACK: &[&str] = &["../codegen", "../opt", "../spmd", "../wide", "src"];
 const LOCK_FILE: &str = "../../Cargo.lock";
 

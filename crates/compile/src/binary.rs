@@ -5,12 +5,11 @@ pub(crate) mod unit;
 
 use std::sync::{Arc, OnceLock};
 
-use ferrocl_abi::features::Features;
 use ferrocl_ir::Module;
 use unit::{Origin, Unit};
 
 use crate::build::{compiler_bug, failure, guarded, link_units};
-use crate::container::{Container, Language, StoredUnit, features_of_version_1};
+use crate::container::{Container, Language, StoredUnit};
 use crate::thread::on_compile_thread;
 use crate::{BuildError, Executable, Settings};
 
@@ -102,11 +101,11 @@ impl Binary {
     /// Reads the stored form, of this release or an earlier one.
     pub fn from_bytes(bytes: &[u8]) -> Result<Binary, BinaryError> {
         let container = Container::read(bytes)?;
-        let open = |unstated: Features| {
+        let open = || {
             let units = container.units.iter().map(|unit| {
-                let (features, origin) = (unit.features.unwrap_or(unstated), origin(unit)?);
+                let (features, origin) = (unit.features, origin(unit));
                 if container.fingerprint != FINGERPRINT {
-                    return Ok(Unit::rebuild(features, unit.options, origin)?);
+                    return Ok(Unit::new(features, unit.options, origin)?);
                 }
                 let module = decode(unit.ir).ok_or(BinaryError::Damaged)?;
                 Ok(Arc::new(Unit { features, options: unit.options.to_owned(), origin, module }))
@@ -114,14 +113,7 @@ impl Binary {
             let linked = link_units(container.kind, units.collect::<Result<_, BinaryError>>()?);
             Ok(linked.map_err(|errors| failure(&errors, None, ""))?)
         };
-        // Units of version 1 link best with new ones if their pointers are generic too. But a few
-        // programs are valid only without today's features.
-        let is_version_1 = container.units.iter().any(|unit| unit.features.is_none());
-        let open_somehow = || match open(Features::ALL) {
-            Err(BinaryError::Rebuild(_)) if is_version_1 => open(features_of_version_1()),
-            result => result,
-        };
-        on_compile_thread(open_somehow).map_err(compiler_bug)?
+        on_compile_thread(open).map_err(compiler_bug)?
     }
 
     /// The kernels of a binary of the kind [`BinaryKind::Executable`]. It fails if the program
@@ -142,15 +134,22 @@ impl Binary {
 fn store<'a>(unit: &'a Unit, ir: &'a [u8]) -> StoredUnit<'a> {
     let (language, source, constants) = match &unit.origin {
         Origin::C { preprocessed, .. } => (Language::C, &preprocessed[..], Vec::new()),
+        Origin::SpirV { bytes, constants } => {
+            (Language::SpirV, &bytes[..], constants.clone().into_iter().collect())
+        }
     };
-    let (features, options) = (Some(unit.features), &unit.options);
+    let (features, options) = (unit.features, &unit.options);
     StoredUnit { language, features, options, source, constants, ir }
 }
 
-fn origin(unit: &StoredUnit) -> Result<Origin, BinaryError> {
-    Ok(match unit.language {
-        Language::C => Origin::C { preprocessed: unit.source.to_vec(), written: None },
-    })
+fn origin(unit: &StoredUnit) -> Origin {
+    let bytes = unit.source.to_vec();
+    match unit.language {
+        Language::C => Origin::C { preprocessed: bytes, written: None },
+        Language::SpirV => {
+            Origin::SpirV { bytes, constants: unit.constants.iter().copied().collect() }
+        }
+    }
 }
 
 fn decode(ir: &[u8]) -> Option<Module> {

@@ -1,6 +1,7 @@
 //! Compiling and linking programs.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fs;
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use ferrocl_abi::features::Features;
 use ferrocl_ir::Module;
 use ferrocl_ir::link::{self, LinkError};
 
-use crate::binary::unit::{Unit, Written, parse_options};
+use crate::binary::unit::{Origin, Unit, Written, parse_options};
 use crate::link_log::{self, Source};
 use crate::thread::on_compile_thread;
 use crate::{Binary, BinaryKind};
@@ -42,9 +43,34 @@ pub enum Input<'a> {
         /// What it can include apart from files.
         headers: &'a [Header<'a>],
     },
+    /// A SPIR-V module.
+    SpirV {
+        /// Its words, in either byte order.
+        bytes: &'a [u8],
+        /// The bits of specialisation constants, by their ids. The others keep their defaults.
+        constants: &'a BTreeMap<u32, u64>,
+    },
 }
 
-impl Input<'_> {
+impl<'a> Input<'a> {
+    /// The contents of a file, which is SPIR-V if it starts or is named as that.
+    pub fn of_file(path: &'a str, bytes: &'a [u8]) -> Input<'a> {
+        static DEFAULTS: BTreeMap<u32, u64> = BTreeMap::new();
+        match ferrocl_spirv::is_spirv(bytes) || path.ends_with(".spv") {
+            true => Input::SpirV { bytes, constants: &DEFAULTS },
+            false => Input::Source { path: Some(path), text: bytes, headers: &[] },
+        }
+    }
+
+    /// The size of each of its specialisation constants, by their ids. It fails for SPIR-V that
+    /// cannot be cut into instructions; other faults are found when it is compiled.
+    pub fn constant_sizes(self) -> Result<BTreeMap<u32, usize>, BuildError> {
+        match self {
+            Input::Source { .. } => Ok(BTreeMap::new()),
+            Input::SpirV { bytes, .. } => Ok(ferrocl_spirv::specialisation_constants(bytes)?),
+        }
+    }
+
     /// Compiles it to an object, for a device with these features.
     pub fn compile(self, options: &str, features: Features) -> Result<Built, BuildError> {
         self.make(BinaryKind::Object, options, features)
@@ -68,6 +94,11 @@ impl Input<'_> {
                     let written = Written { name: name.to_owned(), text: text.to_vec() };
                     let compiled = Unit::from_c(features, options, written, &Search { headers })?;
                     (compiled, Some(Source { name, text }))
+                }
+                Input::SpirV { bytes, constants } => {
+                    let origin =
+                        Origin::SpirV { bytes: bytes.to_vec(), constants: constants.clone() };
+                    ((Unit::new(features, options, origin)?, String::new()), None)
                 }
             };
             match link_units(kind, vec![unit]) {

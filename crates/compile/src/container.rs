@@ -10,7 +10,7 @@ use crate::{BinaryError, BinaryKind};
 const MAGIC: &[u8; 8] = b"FerroCL\0";
 const VERSION: u32 = 2;
 const KINDS: [BinaryKind; 3] = [BinaryKind::Object, BinaryKind::Library, BinaryKind::Executable];
-const LANGUAGES: [Language; 1] = [Language::C];
+const LANGUAGES: [Language; 2] = [Language::C, Language::SpirV];
 
 /// The parts of a program binary.
 pub(crate) struct Container<'a> {
@@ -22,8 +22,7 @@ pub(crate) struct Container<'a> {
 
 pub(crate) struct StoredUnit<'a> {
     pub language: Language,
-    /// Version 1 does not say.
-    pub features: Option<Features>,
+    pub features: Features,
     pub options: &'a str,
     pub source: &'a [u8],
     /// The ids and bits of the specialisation constants that were set.
@@ -34,6 +33,7 @@ pub(crate) struct StoredUnit<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Language {
     C,
+    SpirV,
 }
 
 impl<'a> Container<'a> {
@@ -42,7 +42,7 @@ impl<'a> Container<'a> {
         body.extend(number_of(self.kind, &KINDS).to_le_bytes());
         body.extend((self.units.len() as u32).to_le_bytes());
         for unit in &self.units {
-            let features = unit.features.unwrap_or_default();
+            let features = unit.features;
             body.extend(number_of(unit.language, &LANGUAGES).to_le_bytes());
             body.extend(features.version().to_le_bytes());
             let names = names_of(features).collect::<Vec<_>>().join(" ");
@@ -72,7 +72,7 @@ impl<'a> Container<'a> {
 }
 
 /// The features that the device had when version 1 was written.
-pub(crate) fn features_of_version_1() -> Features {
+fn features_of_version_1() -> Features {
     const NAMES: &str = "cl_khr_3d_image_writes cl_khr_byte_addressable_store cl_khr_fp64 \
         cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics cl_khr_icd \
         cl_khr_image2d_from_buffer cl_khr_int64_base_atomics cl_khr_int64_extended_atomics \
@@ -115,7 +115,7 @@ impl<'a> Reader<'a> {
     fn unit_of_version_1(&mut self) -> Option<StoredUnit<'a>> {
         Some(StoredUnit {
             language: self.word().filter(|&language| language == 0).map(|_| Language::C)?,
-            features: None,
+            features: features_of_version_1(),
             options: self.text()?,
             source: self.field()?,
             constants: Vec::new(),
@@ -126,7 +126,7 @@ impl<'a> Reader<'a> {
     fn unit_of_version_2(&mut self) -> Option<StoredUnit<'a>> {
         Some(StoredUnit {
             language: *LANGUAGES.get(self.word()? as usize)?,
-            features: Some(features_named(self.word()?, self.text()?)),
+            features: features_named(self.word()?, self.text()?),
             options: self.text()?,
             source: self.field()?,
             constants: Reader(self.field()?).constants()?,

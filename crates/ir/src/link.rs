@@ -5,6 +5,9 @@
 //!
 //! Code names a hidden kernel by a string, which is the contents of an internal variable with the
 //! kernel's own name. Units may use the same names, so both get their unit's number.
+//!
+//! A plain pointer is private before OpenCL C 2.0 and generic since, and units of both kinds link:
+//! calls between them convert their pointers.
 
 use std::collections::hash_map::Entry;
 use std::ops::Deref;
@@ -13,7 +16,10 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::cfg::Cfg;
-use crate::{FuncId, Function, Global, GlobalId, Id, Linkage, Loc, Module, Op, Table};
+use crate::{
+    Args, Cast, FuncId, Function, Global, GlobalId, Id, Linkage, Loc, Module, Op, Space, Table,
+    Type,
+};
 
 /// Why modules do not make a program.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -89,6 +95,9 @@ pub fn link(
     }
     linker.copy_reserved();
     if linker.errors.is_empty() {
+        if modules.len() > 1 {
+            convert_pointers(&mut linker.out);
+        }
         linker.errors.extend(find_recursion(&linker.out));
     }
     if linker.errors.is_empty() { Ok(linker.out) } else { Err(linker.errors) }
@@ -277,8 +286,10 @@ impl<'a> Linker<'a> {
         let is_alike = |found: &Symbol| match (symbol.item, found.item, &self.units[found.unit]) {
             (Item::Function(a), Item::Function(b), home) => {
                 let (a, b) = (&module.functions[a], &home.functions[b]);
-                let types = |f: &Function| f.params().iter().map(|&p| f.ty(p)).collect::<Vec<_>>();
-                a.result == b.result && types(a) == types(b)
+                let plain = |ty| {
+                    if ty == Type::ptr(Space::Generic) { Type::ptr(Space::Private) } else { ty }
+                };
+                prototype(a).map(plain).eq(prototype(b).map(plain))
             }
             (Item::Global(a), Item::Global(b), home) => {
                 module.globals[a].space == home.globals[b].space
@@ -339,6 +350,43 @@ impl<'a> Linker<'a> {
             *target = GlobalId::new(self.resolve(unit, Item::Global(*target), Loc::default()));
         }
         global
+    }
+}
+
+/// The types of a function's result and of its parameters.
+fn prototype(func: &Function) -> impl Iterator<Item = Type> {
+    [func.result].into_iter().chain(func.params().iter().map(|&param| func.ty(param)))
+}
+
+/// Gives each call's operands and result the types that its callee has.
+fn convert_pointers(module: &mut Module) {
+    const CONVERT: Op = Op::Cast(Cast::Bits);
+    let prototypes: Table<FuncId, Vec<Type>> =
+        module.functions.values().map(|func| prototype(func).collect()).collect();
+    for func in module.functions.values_mut() {
+        for block in func.blocks.ids() {
+            for value in std::mem::take(&mut func[block].insts) {
+                if let Op::Call(callee) = func[value].op {
+                    let (result, params) = (prototypes[callee][0], &prototypes[callee][1..]);
+                    let loc = func[value].loc;
+                    for (index, &ty) in params.iter().enumerate() {
+                        let arg = func[value].args[index];
+                        if func.ty(arg) != ty {
+                            let converted = func.add_value(CONVERT, ty, &[arg], loc);
+                            func[block].insts.push(converted);
+                            func[value].args[index] = converted;
+                        }
+                    }
+                    if func.ty(value) != result {
+                        let args = func[value].args.clone();
+                        let call = func.add_value(Op::Call(callee), result, &args, loc);
+                        func[block].insts.push(call);
+                        (func[value].op, func[value].args) = (CONVERT, Args::from_slice(&[call]));
+                    }
+                }
+                func[block].insts.push(value);
+            }
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! One compiled input of a program.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use clc_frontend::{Includes, NoIncludes, Options};
@@ -28,6 +29,11 @@ pub(crate) enum Origin {
         /// For reports. A binary does not store it.
         written: Option<Written>,
     },
+    SpirV {
+        bytes: Vec<u8>,
+        /// The bits of the specialisation constants that were set, by their ids.
+        constants: BTreeMap<u32, u64>,
+    },
 }
 
 /// The main file of a unit, as the application gave it.
@@ -52,18 +58,27 @@ impl Unit {
         Ok((Arc::new(Unit { features, options: options.to_owned(), origin, module }), output.log))
     }
 
-    /// Compiles what a stored binary holds.
-    pub fn rebuild(
-        features: Features,
-        options: &str,
-        origin: Origin,
-    ) -> Result<Arc<Unit>, BuildError> {
-        // A warning that is new since the binary was made must not stop it from opening.
-        let parsed = parse_options(&format!("{options} -w"), features)?;
+    /// Compiles what needs no other file, and gives no warnings.
+    pub fn new(features: Features, options: &str, origin: Origin) -> Result<Arc<Unit>, BuildError> {
         let module = match &origin {
             Origin::C { preprocessed, .. } => {
+                // A warning that is new since a binary was made must not stop it from opening.
+                let parsed = parse_options(&format!("{options} -w"), features)?;
                 let output = clc_frontend::compile(preprocessed, UNNAMED, &parsed, &NoIncludes);
                 output.module.ok_or(BuildError::Failed(output.log))?
+            }
+            Origin::SpirV { bytes, constants } => {
+                // The specification has the version of the language ignored, whichever it is.
+                let words =
+                    || options.split_whitespace().filter(|word| !word.starts_with("-cl-std="));
+                let settings = ferrocl_spirv::Settings {
+                    features,
+                    options: &parse_options(&words().collect::<Vec<_>>().join(" "), features)?,
+                    uniform_groups: features.version() < 200
+                        || words().any(|word| word == "-cl-uniform-work-group-size"),
+                    constants,
+                };
+                ferrocl_spirv::translate(bytes, settings)?
             }
         };
         Ok(Arc::new(Unit { features, options: options.to_owned(), origin, module }))
@@ -73,10 +88,18 @@ impl Unit {
     pub fn texts(&self) -> Option<(&[u8], Option<&Written>)> {
         match &self.origin {
             Origin::C { preprocessed, written } => Some((preprocessed, written.as_ref())),
+            Origin::SpirV { .. } => None,
         }
     }
 }
 
-pub(crate) fn parse_options(options: &str, _: Features) -> Result<Options, BuildError> {
-    Options::parse(options).map_err(|error| BuildError::InvalidOptions(format!("error: {error}\n")))
+impl From<ferrocl_spirv::Error> for BuildError {
+    fn from(error: ferrocl_spirv::Error) -> BuildError {
+        BuildError::Failed(format!("error: {error}\n"))
+    }
+}
+
+pub(crate) fn parse_options(options: &str, features: Features) -> Result<Options, BuildError> {
+    Options::parse_for(options, features)
+        .map_err(|error| BuildError::InvalidOptions(format!("error: {error}\n")))
 }

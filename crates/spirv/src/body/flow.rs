@@ -1,0 +1,221 @@
+//! Blocks, branches and phis.
+
+use ferrocl_ir::{self as ir, Args, Block, Edge, Loc, Terminator, Value};
+use rspirv::spirv::{LoopControl, Op};
+use rustc_hash::FxHashMap;
+
+use super::Body;
+use crate::error::{Error, Problem, Result, require};
+use crate::types::Type;
+use crate::unit::Prototype;
+use crate::words::{self, Id, Inst, Instructions};
+
+/// What is known of a function's graph so far.
+struct Flow<'a> {
+    /// The block of each label that has been met, and whether it has been started.
+    blocks: FxHashMap<Id, (Block, bool)>,
+    is_in_block: bool,
+    phis: Vec<Phi<'a>>,
+    result: Type,
+    /// Where an array or struct is returned.
+    result_place: Option<Value>,
+}
+
+struct Phi<'a> {
+    inst: Inst<'a>,
+    block: Block,
+    /// For an array or struct, the slot that each predecessor fills. It is then copied once more,
+    /// since the phi's own value may be in use until after that predecessor has ended.
+    incoming: Option<Value>,
+}
+
+impl<'a> Body<'_, 'a> {
+    /// Translates the instructions from the first label to the end of the function.
+    pub fn translate(
+        mut self,
+        prototype: &Prototype,
+        instructions: Instructions<'a>,
+    ) -> std::result::Result<(), Error> {
+        let mut params = self.func.params().to_vec();
+        let mut flow = Flow {
+            blocks: FxHashMap::default(),
+            is_in_block: false,
+            phis: Vec::new(),
+            result: prototype.result,
+            result_place: prototype.result.is_aggregate().then(|| params.remove(0)),
+        };
+        for (param, value) in prototype.params.iter().zip(params) {
+            self.define(param.id, param.ty, value)?;
+        }
+        // The function was read to its end when it was declared.
+        let instructions = instructions.flatten().take_while(|inst| inst.op != Op::FunctionEnd);
+        self.find_fusable(instructions.clone());
+        for inst in instructions {
+            self.paying(&inst, |body| body.step(&mut flow, &inst))?;
+        }
+        require(!flow.is_in_block, "a block has no terminator")?;
+        self.connect(&flow)
+    }
+
+    /// Does some work for an instruction, and charges for the values that it makes.
+    fn paying(
+        &mut self,
+        inst: &Inst<'_>,
+        work: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> std::result::Result<(), Error> {
+        let size = |body: &Self| body.func.values.len() + body.func.blocks.len();
+        let before = size(self);
+        let done =
+            work(self).and_then(|()| self.unit.code.spend((size(self) - before).max(1) as u64));
+        done.map_err(|problem| {
+            let Loc { file, line, .. } = self.loc;
+            let file = self.unit.module.files.get(usize::from(file)).filter(|_| line != 0);
+            problem.at(inst).on_line(file.map(|file| (file.clone(), line)))
+        })
+    }
+
+    fn step(&mut self, flow: &mut Flow<'a>, inst: &Inst<'a>) -> Result<()> {
+        match inst.op {
+            Op::Line => self.loc = self.unit.loc(inst.take()?)?,
+            Op::NoLine => self.loc = Loc::default(),
+            Op::Nop | Op::SelectionMerge => {}
+            Op::ExtInst if self.is_debug_info(inst) => {}
+            Op::Label => self.start(flow, inst.id)?,
+            _ if !flow.is_in_block => {
+                return Err(Problem::Malformed("the instruction is in no block"));
+            }
+            Op::LoopMerge => {
+                let control = LoopControl::from_bits_retain(inst.take::<3>()?[2]);
+                self.builder.func[self.builder.block].unroll =
+                    control.contains(LoopControl::UNROLL);
+            }
+            Op::Phi => self.phi(flow, inst)?,
+            Op::Branch | Op::BranchConditional | Op::Switch => {
+                let branch = self.branch_of(flow, inst)?;
+                self.end(flow, branch);
+            }
+            Op::Return | Op::ReturnValue | Op::Unreachable => {
+                let value = self.returned(flow, inst)?;
+                self.end(flow, Terminator::Return(value));
+            }
+            _ => {
+                let value = self.compute(inst)?;
+                if inst.id != 0 && self.unit.types.get(inst.ty)?.ir() != ir::Type::VOID {
+                    self.define(inst.id, self.result(inst)?, value)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn block_of(&mut self, flow: &mut Flow<'_>, label: Id) -> Block {
+        let is_first = flow.blocks.is_empty();
+        let new = || (if is_first { Block::ENTRY } else { self.func.add_block() }, false);
+        flow.blocks.entry(label).or_insert_with(new).0
+    }
+
+    fn start(&mut self, flow: &mut Flow<'_>, label: Id) -> Result<()> {
+        require(!flow.is_in_block, "a block has no terminator")?;
+        self.block = self.block_of(flow, label);
+        flow.is_in_block = true;
+        let earlier = flow.blocks.insert(label, (self.block, true));
+        require(earlier.is_some_and(|(_, is_started)| !is_started), "an id is defined twice")
+    }
+
+    fn end(&mut self, flow: &mut Flow<'_>, terminator: Terminator) {
+        self.terminate(terminator);
+        (flow.is_in_block, self.loc) = (false, Loc::default());
+    }
+
+    fn branch_of(&mut self, flow: &mut Flow<'_>, inst: &Inst<'_>) -> Result<Terminator> {
+        if inst.op == Op::Branch {
+            return Ok(Terminator::Jump(self.block_of(flow, inst.take::<1>()?[0]).into()));
+        }
+        let ([tested, first], rest) = inst.split()?;
+        let (tested, first) = (self.value(tested)?, Edge::from(self.block_of(flow, first)));
+        if inst.op == Op::BranchConditional {
+            let second = self.block_of(flow, inst.take::<3>()?[2]);
+            return Ok(Terminator::Branch(tested, [first, second.into()]));
+        }
+        let scalar = self.ty(tested).scalar;
+        let width = scalar.bits().div_ceil(32) as usize;
+        require(rest.len().is_multiple_of(width + 1), "a case has no label")?;
+        self.unit.code.spend(rest.len() as u64 / 2)?;
+        let (cases, mut edges): (Vec<u64>, Vec<Edge>) = (rest.chunks(width + 1))
+            .map(|case| {
+                (
+                    words::number(&case[..width]) & scalar.ones(),
+                    Edge::from(self.block_of(flow, case[width])),
+                )
+            })
+            .unzip();
+        if cases.is_empty() {
+            return Ok(Terminator::Jump(first));
+        }
+        edges.push(first);
+        Ok(Terminator::Switch(tested, cases, edges))
+    }
+
+    /// The IR has no undefined control flow, so reaching `OpUnreachable` returns.
+    fn returned(&mut self, flow: &Flow<'_>, inst: &Inst<'_>) -> Result<Option<Value>> {
+        let ty = self.func.result;
+        if inst.op != Op::ReturnValue {
+            return Ok((ty != ir::Type::VOID).then(|| self.int(ty, 0)));
+        }
+        let operand = self.operand(inst.take::<1>()?[0])?;
+        require(operand.ty.is_like(flow.result), "the function returns another type")?;
+        let Some(place) = flow.result_place else { return Ok(Some(operand.value)) };
+        self.copy(place, operand.value, operand.ty);
+        Ok(None)
+    }
+
+    fn phi(&mut self, flow: &mut Flow<'a>, inst: &Inst<'a>) -> Result<()> {
+        let (ty, block) = (self.result(inst)?, self.block);
+        require(block != Block::ENTRY, "the first block has a phi")?;
+        let (value, incoming) = if ty.is_aggregate() {
+            // The address must be known in the predecessors.
+            self.block = Block::ENTRY;
+            let incoming = self.slot(ty);
+            self.block = block;
+            (self.duplicate(incoming, ty), Some(incoming))
+        } else {
+            (self.func.add_param(block, ty.ir()), None)
+        };
+        flow.phis.push(Phi { inst: *inst, block, incoming });
+        self.define(inst.id, ty, value)
+    }
+
+    /// Gives the edges the values of the phis, now that all are known.
+    fn connect(&mut self, flow: &Flow<'a>) -> std::result::Result<(), Error> {
+        let mut passed: FxHashMap<(Block, Block), (Id, Args)> = FxHashMap::default();
+        for phi in &flow.phis {
+            self.paying(&phi.inst, |body| {
+                let ty = body.result(&phi.inst)?;
+                body.unit.code.spend(phi.inst.operands.len() as u64 / 2)?;
+                for &[value, parent] in phi.inst.operands.as_chunks().0 {
+                    body.block =
+                        flow.blocks.get(&parent).ok_or(Problem::Expected(parent, "a label"))?.0;
+                    let operand = body.operand(value)?;
+                    require(operand.ty.is_like(ty), "a phi's value has another type")?;
+                    let (latest, args) = passed.entry((body.block, phi.block)).or_default();
+                    match phi.incoming {
+                        // A parent may be listed once for each of its edges.
+                        _ if std::mem::replace(latest, phi.inst.id) == phi.inst.id => {}
+                        Some(slot) => body.copy(slot, operand.value, ty),
+                        None => args.push(operand.value),
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        for block in self.func.blocks.ids() {
+            for edge in self.builder.func[block].term.edges_mut() {
+                if let Some((_, args)) = passed.get(&(block, edge.to)) {
+                    self.unit.code.spend(args.len() as u64 / 4)?;
+                    edge.args = args.clone();
+                }
+            }
+        }
+        Ok(())
+    }
+}
