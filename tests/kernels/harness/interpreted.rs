@@ -23,6 +23,9 @@ impl<'a> Interpreted<'a> {
         let module = test.binary.module().ok_or("the program is not linked")?;
         let mut interpreter = Interpreter::new(module).map_err(|trap| trap.to_string())?;
         interpreter.steps = STEP_BUDGET;
+        if let Some(size) = test.script.sub_group_size {
+            interpreter.sub_group_size = size;
+        }
         #[cfg(target_arch = "x86_64")]
         {
             interpreter.fuses = std::arch::is_x86_feature_detected!("fma");
@@ -40,7 +43,7 @@ impl<'a> Interpreted<'a> {
                 data: self.addresses[index],
                 ..self.buffers[index].image?
             }),
-            (&Argument::Buffer(index), ArgKind::Global | ArgKind::Constant) => {
+            (&Argument::Buffer(index), ArgKind::Global | ArgKind::Constant | ArgKind::Pipe(_)) => {
                 interpret::Argument::Address(self.addresses[index])
             }
             (Argument::Null, ArgKind::Global | ArgKind::Constant) => {

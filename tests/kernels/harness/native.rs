@@ -23,6 +23,7 @@ pub(super) struct Native {
 
 impl Native {
     pub fn new(test: &Test, settings: Settings, threads: usize) -> Result<Native, String> {
+        let settings = Settings { sub_group_size: test.script.sub_group_size, ..settings };
         let executable = test.binary.executable(settings).map_err(|error| error.to_string())?;
         let buffers = test.script.buffers.iter().map(|b| (Guarded::new(&b.contents), b.image));
         Ok(Native { executable, buffers: buffers.collect(), threads })

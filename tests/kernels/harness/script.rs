@@ -1,6 +1,7 @@
 //! The `//!` lines of a test.
 
 use ferrocl_abi::image::Image;
+use ferrocl_abi::pipe::Header;
 use ferrocl_compile::NdRange;
 
 use super::values::{Element, Pattern, integer};
@@ -23,6 +24,7 @@ const CHANNEL_TYPES: (u32, &str) = (
 #[derive(Default)]
 pub(super) struct Script {
     pub options: String,
+    pub sub_group_size: Option<u16>,
     pub buffers: Vec<Buffer>,
     pub steps: Vec<Step>,
 }
@@ -127,6 +129,12 @@ impl Script {
                 buffer.image = Some(image(size, format, buffer.contents.len() as u64)?);
                 self.buffers.push(buffer);
             }
+            ("pipe", &[name, "packets", count, "size", size]) => {
+                self.buffers.push(pipe(name, count, size)?);
+            }
+            ("sub-groups", &[size]) => {
+                self.sub_group_size = Some(size.parse().map_err(|_| "bad size")?)
+            }
             ("run", _) => self.steps.push(Step::Run(self.run(rest)?)),
             ("expect", &[name]) => self.expect(name, "0", values)?,
             ("expect", &[name, "within", tolerance]) => self.expect(name, tolerance, values)?,
@@ -213,6 +221,15 @@ fn buffer(name: &str, shape: &str, values: &str) -> Result<Buffer, String> {
     let element = Element::named(element)?;
     let contents = element.encode(&element.parse(values, Some(number(count)? as usize))?);
     Ok(Buffer { name: name.to_owned(), element, contents, image: None, unordered: false })
+}
+
+/// An empty pipe. Where each packet lies in it depends on the order of work-items.
+fn pipe(name: &str, count: &str, size: &str) -> Result<Buffer, String> {
+    let number = |text: &str| text.parse().map_err(|_| format!("`{text}` is no number"));
+    let header = Header::new(number(size)?, number(count)?);
+    let mut pipe = buffer(name, &format!("uchar[{}]", header.pipe_size()), "0")?;
+    pipe.contents[..size_of::<Header>()].copy_from_slice(&header.to_bytes());
+    Ok(Buffer { unordered: true, ..pipe })
 }
 
 fn image(size: &str, format: &str, bytes: u64) -> Result<Image, String> {
