@@ -9,6 +9,7 @@ mod endurance;
 mod events;
 mod features;
 mod fixture;
+mod groups;
 mod handles;
 mod images;
 mod kernels;

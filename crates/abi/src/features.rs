@@ -42,7 +42,6 @@ pub const EXTENSIONS: &[Feature] = &[
     extension("cl_khr_kernel_clock"),
     extension("cl_khr_local_int32_base_atomics"),
     extension("cl_khr_local_int32_extended_atomics"),
-    extension("cl_khr_spirv_extended_debug_info"),
     extension("cl_khr_spirv_linkonce_odr"),
     extension("cl_khr_spirv_no_integer_wrap_decoration"),
     extension("cl_khr_spirv_queries"),
