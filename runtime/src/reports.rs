@@ -27,7 +27,12 @@ pub fn checks() -> Kinds {
 /// Sends a report to standard error, the report file and the context's callback, unless it is a
 /// repeat or its kind is off. The caller must hold no lock.
 pub fn report(context: Option<&Context>, report: &Report) {
-    if let (Some(text), Some(context)) = (REPORTER.deliver(report), context) {
+    if let (Some(text), Some(context)) = (write(report), context) {
         context.report(&text);
     }
+}
+
+/// Does the same but for the callback, and gives the text that is owed to that.
+pub(crate) fn write(report: &Report) -> Option<String> {
+    REPORTER.deliver(report)
 }

@@ -1,12 +1,31 @@
-//! Checked mode: the [`Kind`]s of fault, the [`Report`] of one, and the [`Reporter`] that folds
-//! repeats and delivers the rest.
+//! Checked mode: checks that are compiled into kernels, and the reports that they lead to.
 //!
-//! This crate reads no environment, and knows nothing of OpenCL's objects.
+//! [`instrument()`] rewrites a kernel's IR before it is vectorised, so that the checks run in lanes
+//! like all other code. A [`Monitor`] gives one launch of that code its table of objects and its
+//! shadow memory, and turns each failed check into a [`Report`]. A [`Reporter`] folds repeats and
+//! delivers the rest, and serves the checks of the host's calls too.
+//!
+//! - A kernel with no fault computes the same bits with checks as without.
+//! - Checked code touches no memory outside the objects that the launch knows of, except through
+//!   pointers that the launch says are to be trusted.
+//! - It calls the driver only when a check fails.
+//! - Where a check cannot be sure, it stays silent.
+//!
+//! This crate reads no environment, and knows nothing of OpenCL's objects or of the target.
 
+mod instrument;
 mod kind;
+mod layout;
+mod monitor;
+mod plan;
 mod report;
 mod reporter;
 
+pub use instrument::{Instrumented, instrument};
 pub use kind::{Kind, Kinds, UnknownKind};
+pub use monitor::{
+    Argument, Geometry, Monitor, Permit, Region, Surroundings, Witness, has_aliases,
+};
+pub use plan::Plan;
 pub use report::{Object, Report, Site, WorkItem};
 pub use reporter::Reporter;

@@ -33,8 +33,9 @@ pub struct Report {
 /// A kernel's argument or variable.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Object {
-    /// Its name in the source.
-    pub name: String,
+    /// Its name in the source. Private variables and SVM allocations have none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     /// `global`, `constant`, `local`, `private` or `image`.
     pub space: &'static str,
     /// Its length in bytes.

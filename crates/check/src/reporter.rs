@@ -84,7 +84,7 @@ impl Fold {
         let mut places: Vec<Place> = report.site.iter().chain(&report.other).map(place).collect();
         places.sort();
         let subject = match report.site {
-            Some(_) => report.object.as_ref().map(|object| object.name.clone()),
+            Some(_) => report.object.as_ref().and_then(|object| object.name.clone()),
             None => Some(report.message.clone()),
         };
         let names = [report.function.clone(), report.kernel.clone(), subject];

@@ -8,6 +8,7 @@ use ferrocl_abi::launch::{SUB_GROUP_SIZE, arg_offsets};
 use ferrocl_abi::limits::{PRIVATE_MEMORY, WORK_GROUP_SIZE};
 use ferrocl_ir::{FuncId, Function, Module, Space};
 
+use crate::checked::Twins;
 use crate::constants::Constants;
 use crate::grid::{Grid, dividing_size};
 use crate::summary::{Summaries, Summary};
@@ -23,7 +24,7 @@ pub struct Executable {
 /// What the kernels of an executable share.
 pub(crate) struct Program {
     pub(crate) module: Arc<Module>,
-    pub(crate) constants: Constants,
+    pub(crate) constants: Arc<Constants>,
     pub(crate) settings: Settings,
     /// The module's hash, once the disk cache has needed it.
     pub(crate) hash: OnceLock<Option<u128>>,
@@ -45,7 +46,7 @@ pub enum LimitError {
 impl Executable {
     /// Takes a verified module that has no imports left and no recursion.
     pub fn new(module: Arc<Module>, settings: Settings) -> Result<Executable, LimitError> {
-        let constants = Constants::new(&module).map_err(LimitError::ConstantMemory)?;
+        let constants = Arc::new(Constants::new(&module).map_err(LimitError::ConstantMemory)?);
         let program = Arc::new(Program { module, constants, settings, hash: OnceLock::new() });
         let mut summaries = Summaries::default();
         let mut kernels = Vec::new();
@@ -56,14 +57,7 @@ impl Executable {
                 return Err(LimitError::PrivateMemory(func.name.clone(), summary.private_memory));
             }
             summary.sees_groups |= signature.args.iter().any(|arg| arg.kind == ArgKind::Local);
-            let (program, arg_layout) = (program.clone(), arg_offsets(signature));
-            kernels.push(Arc::new(Kernel {
-                program,
-                id,
-                summary,
-                arg_layout,
-                variants: Variants::default(),
-            }));
+            kernels.push(Kernel::new(program.clone(), id, summary));
         }
         Ok(Executable { kernels, program })
     }
@@ -88,9 +82,17 @@ pub struct Kernel {
     /// The offset of each argument in their block, and its size.
     pub(crate) arg_layout: (Vec<u64>, u64),
     pub(crate) variants: Variants,
+    pub(crate) twins: Twins,
 }
 
 impl Kernel {
+    pub(crate) fn new(program: Arc<Program>, id: FuncId, summary: Summary) -> Arc<Kernel> {
+        let signature = program.module.functions[id].kernel.as_ref();
+        let (arg_layout, (variants, twins)) =
+            (signature.map(arg_offsets).unwrap_or_default(), Default::default());
+        Arc::new(Kernel { program, id, summary, arg_layout, variants, twins })
+    }
+
     pub(crate) fn function(&self) -> &Function {
         &self.program.module.functions[self.id]
     }
@@ -107,9 +109,11 @@ impl Kernel {
 
     /// Bytes of local memory that it declares, apart from its arguments.
     pub fn local_memory(&self) -> u64 {
-        let sizes =
-            self.summary.local_variables.iter().map(|&id| self.program.module.globals[id].size);
-        sizes.fold(0, u64::saturating_add)
+        let variables =
+            self.summary.local_variables.iter().map(|&id| &self.program.module.globals[id]);
+        // What the work-group functions use is the driver's, and takes nothing from the limit.
+        let own = variables.filter(|variable| !variable.name.starts_with("__work_group_"));
+        own.map(|variable| variable.size).fold(0, u64::saturating_add)
     }
 
     /// Bytes of private memory for each work-item, at most.
@@ -149,7 +153,14 @@ impl Kernel {
         args: &[Arg],
         threads: usize,
     ) -> Result<Launch, LaunchError> {
-        let grid = Grid::of(self, range, threads);
+        self.prepare_on(Grid::of(self, range, threads), args)
+    }
+
+    pub(crate) fn prepare_on(
+        self: &Arc<Self>,
+        grid: Grid,
+        args: &[Arg],
+    ) -> Result<Launch, LaunchError> {
         let choice =
             self.variants.choose(self, &grid, args).map_err(|reason| self.failure(reason))?;
         Ok(Launch::new(self, choice, grid, args))
@@ -180,7 +191,7 @@ impl Kernel {
             .map_err(|reason| self.failure(reason))
     }
 
-    fn failure(&self, reason: String) -> LaunchError {
+    pub(crate) fn failure(&self, reason: String) -> LaunchError {
         LaunchError { kernel: self.name().to_owned(), reason }
     }
 }

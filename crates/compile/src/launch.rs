@@ -12,6 +12,7 @@ use ferrocl_abi::image::Image;
 use ferrocl_abi::launch::{Context, Cursor, SCRATCH_MARGIN};
 use ferrocl_abi::limits::{ALIGNMENT, PRINTF_BUFFER};
 use ferrocl_abi::service::{self, Services};
+use ferrocl_check::Monitor;
 use smallvec::{SmallVec, smallvec};
 
 use crate::Kernel;
@@ -73,6 +74,8 @@ pub struct Launch {
     scratch_size: u64,
     output: Mutex<Vec<u8>>,
     services: Option<Arc<dyn Services>>,
+    /// Present if the kernel has checks compiled in.
+    monitor: Option<Box<Monitor>>,
 }
 
 impl Launch {
@@ -121,7 +124,12 @@ impl Launch {
             scratch_size,
             output,
             services: None,
+            monitor: None,
         }
+    }
+
+    pub(crate) fn monitored_by(self, monitor: Monitor) -> Launch {
+        Launch { monitor: Some(Box::new(monitor)), ..self }
     }
 
     /// Says who answers the kernel's calls for services other than the clock.
@@ -163,6 +171,12 @@ impl Launch {
         /// How long a provisional variant runs before it looks for its successor again.
         const STINT: Duration = Duration::from_micros(100);
 
+        if let Some(monitor) = &self.monitor {
+            monitor.begin();
+            let state = self.args[self.args.len() - 1] as usize;
+            // SAFETY: the last argument is local memory of this size, within the scratch memory.
+            unsafe { scratch.add(state).write_bytes(0, monitor.state_size() as usize) };
+        }
         let _float_env = DefaultFloatEnv::enter();
         let (mut variant, mut batch) = (&*self.choice.variant, 1);
         while self.choice.is_provisional() && !units.is_empty() {
@@ -219,6 +233,9 @@ impl Launch {
 
     /// Ends the launch, after all its units have run, and gives what it printed.
     pub fn finish(&self) -> Vec<u8> {
+        if let Some(monitor) = &self.monitor {
+            monitor.finish();
+        }
         std::mem::take(&mut self.output.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }
@@ -275,6 +292,10 @@ unsafe extern "C" fn serve(
     let answer = || match (number, &launch.services) {
         (service::CLOCK, _) => {
             record.copy_from_slice(&(EPOCH.elapsed().as_nanos() as u64).to_le_bytes());
+            0
+        }
+        (service::FIRST_OF_CHECKS, _) => {
+            launch.monitor.as_ref().inspect(|monitor| monitor.hear(record));
             0
         }
         (_, Some(services)) => services.serve(number, record),

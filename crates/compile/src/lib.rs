@@ -8,6 +8,7 @@ mod activity;
 mod binary;
 mod build;
 mod cache;
+mod checked;
 mod constants;
 mod container;
 mod executable;
@@ -22,7 +23,10 @@ mod variant;
 
 pub use activity::compilations_in_progress;
 pub use binary::{Binary, BinaryError, BinaryKind};
-pub use build::{BuildError, Built, Header, build, build_binary, build_named, compile, link};
+pub use build::{
+    BuildError, Built, Header, Input, build, build_binary, build_named, compile, link,
+};
+pub use checked::Watch;
 pub use executable::{Executable, Kernel, LimitError};
 pub use launch::{Arg, Launch, LaunchError, NdRange};
 pub use settings::{Backend, Settings};

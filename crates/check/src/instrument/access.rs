@@ -1,0 +1,114 @@
+//! The accesses that an instruction makes, and the form of their addresses.
+
+use ferrocl_ir::{AtomicOp, Cast, Function, Op, Table, Value};
+
+use super::is_pointer;
+use crate::plan::Action;
+
+/// A range of bytes that an instruction reads or writes.
+#[derive(Clone, Copy)]
+pub(super) struct Access {
+    pub(super) pointer: Value,
+    pub(super) action: Action,
+    pub(super) size: u64,
+    pub(super) align: u64,
+    /// The part of it that matters to other work-items: its start, and its size.
+    pub(super) used: (u64, u64),
+    /// Whether it makes use of what was there.
+    pub(super) consumes: bool,
+}
+
+/// For each vector, the first and last lane that anything uses.
+pub(super) struct UsedLanes(Table<Value, Option<(u16, u16)>>);
+
+impl UsedLanes {
+    pub(super) fn new(func: &Function) -> UsedLanes {
+        let mut lanes = func.values.side(None);
+        let mut note = |value: Value, (first, last): (u16, u16)| {
+            let (low, high) = lanes[value].unwrap_or((first, last));
+            lanes[value] = Some((first.min(low), last.max(high)));
+        };
+        let all = |value: Value| (0, func.ty(value).lanes - 1);
+        for inst in func.insts().map(|inst| &func[inst]) {
+            for &arg in &inst.args {
+                note(arg, if let Op::Extract(lane) = inst.op { (lane, lane) } else { all(arg) });
+            }
+        }
+        let passed = func.blocks.values().flat_map(|block| block.term.uses());
+        passed.for_each(|value| note(value, all(value)));
+        UsedLanes(lanes)
+    }
+
+    /// What an instruction accesses, a copy's source first. Reading `v.xy` loads all of `v`.
+    pub(super) fn accesses(&self, func: &Function, value: Value) -> Vec<Access> {
+        let inst = &func[value];
+        let access = |operand: usize, action: Action, size: u64, align: u64| Access {
+            pointer: inst.args[operand],
+            action,
+            size,
+            align,
+            used: (0, size),
+            consumes: !action.writes(),
+        };
+        match inst.op {
+            Op::Load(mem) => {
+                let (first, last) = self.0[value].unwrap_or((0, inst.ty.lanes - 1));
+                let used = [first, last + 1 - first].map(|lanes| inst.ty.times(lanes).bytes());
+                let whole = access(0, Action::Read, inst.ty.bytes(), mem.align.into());
+                vec![Access { used: used.into(), ..whole }]
+            }
+            Op::Store(mem) => {
+                vec![access(0, Action::Write, func.ty(inst.args[1]).bytes(), mem.align.into())]
+            }
+            Op::Zero(size @ 1.., mem) => vec![access(0, Action::Write, size, mem.align.into())],
+            Op::Copy(size @ 1.., mem) => vec![
+                access(1, Action::Read, size, mem.align.into()),
+                access(0, Action::Write, size, mem.align.into()),
+            ],
+            Op::Atomic(op, ..) => {
+                let size = func.ty(*inst.args.get(1).unwrap_or(&value)).bytes();
+                let action =
+                    if op == AtomicOp::Load { Action::AtomicRead } else { Action::AtomicWrite };
+                let consumes = !matches!(op, AtomicOp::Store | AtomicOp::Exchange);
+                vec![Access { consumes, ..access(0, action, size, size) }]
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// A pointer as another one, plus some indices times their scales, plus a constant.
+pub(super) struct Linear {
+    pub(super) root: Value,
+    pub(super) terms: Vec<(Value, i64)>,
+    pub(super) constant: i64,
+}
+
+impl Linear {
+    pub(super) fn of(func: &Function, pointer: Value) -> Linear {
+        /// It keeps the pass linear.
+        const MAX_STEPS: usize = 12;
+        let mut linear = Linear { root: pointer, terms: Vec::new(), constant: 0 };
+        for _ in 0..MAX_STEPS {
+            let inst = &func[linear.root];
+            match inst.op {
+                Op::Index(scale) => match func.as_signed(inst.args[1]) {
+                    Some(count) => {
+                        linear.constant = linear.constant.wrapping_add(count.wrapping_mul(scale));
+                    }
+                    None => linear.terms.push((inst.args[1], scale)),
+                },
+                Op::Cast(Cast::Bits) if is_pointer(func.ty(inst.args[0])) => {}
+                _ => break,
+            }
+            linear.root = inst.args[0];
+        }
+        linear
+    }
+
+    /// The greatest power of two that the distance from the root is sure to be a multiple of.
+    pub(super) fn step(&self) -> u64 {
+        let all = self.terms.iter().fold(self.constant | i64::MIN, |all, &(_, scale)| all | scale);
+        1 << all.trailing_zeros()
+    }
+}

@@ -1,0 +1,90 @@
+//! Checks that the whole group reaches each barrier together.
+//!
+//! Before a barrier, each work-item adds that barrier's weight to a sum in local memory. After it,
+//! the sum must be what it would be had all the others done as this one has. There are two sums,
+//! used in turn, since some work-items reach the next barrier before others have looked.
+
+use ferrocl_ir::{
+    AtomicOp, Binary, Builder, Cond, Function, Op, Order, Query, Scope, Type, Value, Var, Variables,
+};
+
+use super::shadow::clear_for_group;
+use super::support::Support;
+use super::when;
+use crate::Plan;
+use crate::layout::{ARRIVAL_BITS, Alarm, State};
+use crate::plan::{Action, Site};
+
+pub(super) struct Barriers {
+    state: Value,
+    group_size: Value,
+    variables: Variables,
+    /// Which sum is next, what is expected in it, and what is expected in the other.
+    turn: Var,
+    expected: [Var; 2],
+    count: i64,
+}
+
+impl Barriers {
+    /// Gives nothing if the kernel has no barrier.
+    pub(super) fn new(b: &mut Builder<'_>, state: Value) -> Option<Barriers> {
+        b.func.insts().find(|&inst| b.func[inst].op == Op::Barrier)?;
+        let mut variables = Variables::default();
+        let [turn, next, other] = [(); 3].map(|()| {
+            let (var, zero) = (variables.declare(Type::I64), b.int(Type::I64, 0));
+            variables.write(var, b.block, zero);
+            var
+        });
+        for turn in 0..2 {
+            clear_for_group(b, state, State::Arrivals as i64 + turn);
+        }
+        let [x, y, z] =
+            [0, 1, 2].map(|dim| b.emit(Op::WorkItem(Query::LocalSize, dim), Type::I64, &[]));
+        let area = b.binary(Binary::Mul, x, y);
+        let group_size = b.binary(Binary::Mul, area, z);
+        Some(Barriers { state, group_size, variables, turn, expected: [next, other], count: 0 })
+    }
+
+    /// Emits a barrier with its check.
+    pub(super) fn check(
+        &mut self,
+        b: &mut Builder<'_>,
+        barrier: Value,
+        plan: &mut Plan,
+        support: &Support,
+    ) -> Value {
+        self.count += 1;
+        let weight = b.int(Type::I64, self.count << ARRIVAL_BITS | 1);
+        let [turn, expected, other] = [self.turn, self.expected[0], self.expected[1]]
+            .map(|var| self.variables.read(b.func, var, b.block));
+        let sums = b.offset(self.state, 8 * State::Arrivals as i64);
+        let sum = b.index(sums, turn, 8);
+        b.emit(
+            Op::Atomic(AtomicOp::Add, Order::Relaxed, Scope::WorkGroup),
+            Type::I64,
+            &[sum, weight],
+        );
+        b.func[b.block].insts.push(barrier);
+
+        let share = b.binary(Binary::Mul, self.group_size, weight);
+        let (expected, found) = (b.binary(Binary::Add, expected, share), b.load(Type::I64, sum));
+        let differs = b.cmp(Cond::Ne, expected, found);
+        let site = plan.site(Site::at(b.loc, Action::Barrier));
+        when(b, differs, true, |b| {
+            let missing = b.binary(Binary::Sub, expected, found);
+            let facts = [b.int(Type::I32, 0), missing, self.group_size];
+            support.raise(b, Alarm::Barrier, site, facts);
+        });
+        let turn = b.binary_imm(Binary::Xor, turn, 1);
+        for (var, value) in
+            [(self.turn, turn), (self.expected[0], other), (self.expected[1], expected)]
+        {
+            self.variables.write(var, b.block, value);
+        }
+        barrier
+    }
+
+    pub(super) fn finish(self, func: &mut Function) {
+        self.variables.finish(func);
+    }
+}

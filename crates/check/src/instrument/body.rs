@@ -1,0 +1,290 @@
+//! Rewrites one function, carrying each pointer's *origin* along with it.
+//!
+//! An origin is an object and an offset in it. It follows the pointer through arithmetic, choices,
+//! edges and calls, so an overrun is seen even where it lands in another object. A pointer that has
+//! been in memory or in an integer has lost its origin, and gets that of the object at its address.
+
+use std::mem;
+
+use ferrocl_ir::{
+    Args, Binary, Block, Builder, Cast, FuncId, Function, Mem, Op, Scalar, SlotData, Space, Table,
+    Type, Value,
+};
+use rustc_hash::FxHashMap;
+
+use super::access::UsedLanes;
+use super::barrier::Barriers;
+use super::objects::{Identity, Survey, inherits, is_near};
+use super::shadow::Clock;
+use super::support::Support;
+use super::{checks_memory, is_pointer};
+use crate::layout::{
+    ADDRESS_BITS, FIRST_ARGUMENT, Field, HEADER_WORDS, MIDDLE, NULL, OBJECT_WORDS, ObjectId,
+    TRUSTED,
+};
+use crate::plan::Source;
+use crate::{Kind, Plan};
+
+#[derive(Clone, Copy)]
+pub(super) struct Origin {
+    pub(super) identity: Identity,
+    /// The object's id as an `i32`, and the offset as an `i64`.
+    pub(super) object: Value,
+    pub(super) offset: Value,
+    /// Whether the pointer is an argument of the kernel or the address of a variable.
+    pub(super) is_anchor: bool,
+}
+
+/// The state of the rewrite of a function.
+pub(super) struct Body<'a> {
+    id: FuncId,
+    pub(super) survey: &'a Survey,
+    pub(super) plan: &'a mut Plan,
+    pub(super) support: &'a Support,
+    pub(super) table: Value,
+    pub(super) state: Value,
+    pub(super) clock: Clock,
+    pub(super) lanes: UsedLanes,
+    pub(super) use_counts: Table<Value, u32>,
+    directory: Option<Value>,
+    origins: FxHashMap<Value, Origin>,
+    /// What the entry block has loaded from the table.
+    fields: FxHashMap<(ObjectId, Field), Value>,
+}
+
+/// A function gets more parameters: the origins of its pointers, unless it is the kernel; then the
+/// table and the state; then, again unless it is the kernel, the directory and the stamps.
+pub(super) fn rewrite(
+    func: &mut Function,
+    id: FuncId,
+    survey: &Survey,
+    plan: &mut Plan,
+    support: &Support,
+) {
+    let (lanes, use_counts) = (UsedLanes::new(func), func.use_counts());
+    let (is_kernel, own_params) = (id == survey.kernel, func.params().to_vec());
+    let follows_pointers = checks_memory(plan.kinds);
+    // The entry block is kept for what all the rest may use.
+    let start = func.add_block();
+    func[start].insts = mem::take(&mut func[Block::ENTRY].insts);
+    func[start].term = mem::take(&mut func[Block::ENTRY].term);
+    Builder::new(func, Block::ENTRY).jump(start, &[]);
+
+    let mut origins = FxHashMap::default();
+    let mut receivers = func.blocks.side(Vec::new());
+    for block in func.blocks.ids().filter(|_| follows_pointers).skip(usize::from(is_kernel)) {
+        for (position, param) in func[block].params.clone().into_iter().enumerate() {
+            if is_pointer(func.ty(param)) {
+                let identity = survey.identity(id, param);
+                let [object, offset] = [Type::I32, Type::I64].map(|ty| func.add_param(block, ty));
+                origins.insert(param, Origin { identity, object, offset, is_anchor: false });
+                receivers[block].push(position);
+            }
+        }
+    }
+    let [table, state] =
+        [Space::Constant, Space::Local].map(|space| func.add_param(Block::ENTRY, Type::ptr(space)));
+    let mut b = Builder::new(func, Block::ENTRY);
+    let directory = open_directory(&mut b, survey.directory.len() as u64, is_kernel);
+    let clock = Clock::new(&mut b, table, state, plan.kinds, is_kernel);
+    let mut barriers = (is_kernel && plan.kinds.has(Kind::Barrier))
+        .then(|| Barriers::new(&mut b, state))
+        .flatten();
+    let fields = FxHashMap::default();
+    let mut body = Body {
+        id,
+        survey,
+        plan,
+        support,
+        table,
+        state,
+        clock,
+        lanes,
+        use_counts,
+        directory,
+        origins,
+        fields,
+    };
+    if is_kernel {
+        body.receive_arguments(&mut b, &own_params);
+    }
+
+    ferrocl_opt::rewrite(func, |b, value| match b.func[value].op {
+        _ if b.block == Block::ENTRY => None,
+        Op::Barrier => {
+            body.clock.pass_barrier(b, value);
+            Some(barriers.as_mut()?.check(b, value, body.plan, support))
+        }
+        _ => follows_pointers.then(|| body.instruction(b, value)),
+    });
+    body.pass_origins(func, &receivers);
+    body.clock.finish(func);
+    if let Some(barriers) = barriers {
+        barriers.finish(func);
+    }
+}
+
+fn open_directory(b: &mut Builder<'_>, entries: u64, is_kernel: bool) -> Option<Value> {
+    let ty = Type::ptr(Space::Private);
+    (entries > 0).then(|| {
+        if !is_kernel {
+            return b.func.add_param(Block::ENTRY, ty);
+        }
+        let slot = b.func.slots.push(SlotData { size: 8 * entries, align: 8 });
+        let directory = b.emit(Op::Slot(slot), ty, &[]);
+        b.emit(Op::Zero(8 * entries, Mem::aligned(8)), Type::VOID, &[directory]);
+        directory
+    })
+}
+
+impl Body<'_> {
+    fn receive_arguments(&mut self, b: &mut Builder<'_>, params: &[Value]) {
+        for &param in params {
+            if is_pointer(b.ty(param)) {
+                self.anchor(b, param);
+            }
+        }
+    }
+
+    /// Emits an instruction with its checks, and gives its result.
+    fn instruction(&mut self, b: &mut Builder<'_>, value: Value) -> Value {
+        if b.func[value].op.callee().is_some_and(|callee| self.survey.is_checked(callee)) {
+            let mut more = self.origins_of(b, &b.func[value].args.clone());
+            more.extend([self.table, self.state].into_iter().chain(self.directory));
+            more.extend(self.clock.stamps(b));
+            b.func[value].args.extend(more);
+        }
+        let result = self.guard(b, value);
+        if !is_pointer(b.ty(value)) {
+            return result;
+        }
+        let inst = b.func[value].clone();
+        let identity = self.survey.identity(self.id, value);
+        let (object, offset) = match inst.op {
+            Op::Slot(_) | Op::Global(_) => {
+                self.anchor(b, value);
+                return result;
+            }
+            Op::Select => {
+                let [x, y] = [1, 2].map(|operand| self.origin(b, inst.args[operand]));
+                (
+                    b.select(inst.args[0], x.object, y.object),
+                    b.select(inst.args[0], x.offset, y.offset),
+                )
+            }
+            Op::Index(scale) => {
+                let base = self.origin(b, inst.args[0]);
+                let step = b.binary_imm(Binary::Mul, inst.args[1], scale);
+                (base.object, b.binary(Binary::Add, base.offset, step))
+            }
+            _ if inherits(b.func, value) => {
+                let base = self.origin(b, inst.args[0]);
+                (base.object, base.offset)
+            }
+            _ if self.survey.is_searched_for(b.func, self.id, value) => self.search(b, result),
+            _ => (b.int(Type::I32, TRUSTED.into()), b.int(Type::I64, MIDDLE as i64)),
+        };
+        self.origins.insert(result, Origin { identity, object, offset, is_anchor: false });
+        result
+    }
+
+    /// Gives an argument or a variable its origin, and its line in the directory.
+    fn anchor(&mut self, b: &mut Builder<'_>, pointer: Value) {
+        let identity = self.survey.identity(self.id, pointer);
+        let Identity::Fixed(id) = identity else { unreachable!("an anchor has one object") };
+        let (object, own) = (b.int(Type::I32, id.into()), self.plan.object(id));
+        let mut origin = Origin { identity, object, offset: b.int(Type::I64, 0), is_anchor: true };
+        match (own.source, own.space) {
+            (Source::Nothing, _) => origin.offset = b.int(Type::I64, MIDDLE as i64),
+            (Source::Argument(_), Space::Global | Space::Constant) => {
+                origin.offset = self.field(b, origin, Field::Entry);
+            }
+            _ => {}
+        }
+        self.origins.insert(pointer, origin);
+
+        if let Some(directory) = self.directory
+            && let Some(line) = self.survey.directory.iter().position(|&listed| listed == id)
+        {
+            let (at, address) = (b.offset(directory, 8 * line as i64), b.bits(pointer, Type::I64));
+            let entry = b.binary_imm(Binary::Or, address, i64::from(id) << ADDRESS_BITS);
+            b.store(at, entry);
+        }
+    }
+
+    fn search(&mut self, b: &mut Builder<'_>, pointer: Value) -> (Value, Value) {
+        let address = b.bits(pointer, Type::I64);
+        let place = match self.directory.filter(|_| is_near(b.func, pointer)) {
+            Some(directory) => {
+                let count = b.int(Type::I32, self.survey.directory.len() as i64);
+                self.support.find_near.call(b, &[self.table, directory, count, address])
+            }
+            None => self.support.find.call(b, &[self.table, address]),
+        };
+        let object = b.binary_imm(Binary::ShrU, place, ADDRESS_BITS.into());
+        let offset = b.binary_imm(Binary::And, place, (1 << ADDRESS_BITS) - 1);
+        (b.cast(Cast::Trunc, object, Scalar::I32), offset)
+    }
+
+    /// The origin of a pointer that has been defined. An undefined one is outside every object.
+    pub(super) fn origin(&self, b: &mut Builder<'_>, pointer: Value) -> Origin {
+        self.origins.get(&pointer).copied().unwrap_or_else(|| {
+            let offset = b.func.as_signed(pointer).unwrap_or(i64::MIN);
+            let (object, offset) = (b.int(Type::I32, NULL.into()), b.int(Type::I64, offset));
+            Origin { identity: Identity::Fixed(NULL), object, offset, is_anchor: false }
+        })
+    }
+
+    /// The object and the offset of each pointer among the values.
+    fn origins_of(&self, b: &mut Builder<'_>, values: &[Value]) -> Args {
+        let mut origins = Args::new();
+        for &value in values {
+            if is_pointer(b.ty(value)) {
+                let origin = self.origin(b, value);
+                origins.extend([origin.object, origin.offset]);
+            }
+        }
+        origins
+    }
+
+    /// Extends the edges into blocks that have pointers at these positions of their parameters.
+    fn pass_origins(&self, func: &mut Function, receivers: &Table<Block, Vec<usize>>) {
+        for block in func.blocks.ids() {
+            let mut term = mem::take(&mut func[block].term);
+            let mut b = Builder::new(func, block);
+            for edge in term.edges_mut() {
+                let positions = receivers.get(edge.to).into_iter().flatten();
+                let pointers: Args = positions.map(|&position| edge.args[position]).collect();
+                edge.args.extend(self.origins_of(&mut b, &pointers));
+            }
+            b.terminate(term);
+        }
+    }
+
+    /// A word of the table's entry for a pointer's object.
+    pub(super) fn field(&mut self, b: &mut Builder<'_>, origin: Origin, field: Field) -> Value {
+        let word =
+            |id: ObjectId| (HEADER_WORDS + id as usize * OBJECT_WORDS + field as usize) as i64;
+        let Identity::Fixed(id) = origin.identity else {
+            let object = b.cast(Cast::ZExt, origin.object, Scalar::I64);
+            let entry = b.index(self.table, object, 8 * OBJECT_WORDS as i64);
+            let at = b.offset(entry, 8 * word(0));
+            return b.load(Type::I64, at);
+        };
+        let object = self.plan.object(id);
+        let known = match field {
+            Field::Readable | Field::Writable => object.size,
+            Field::IsLocal => Some((object.space == Space::Local).into()),
+            _ if id < FIRST_ARGUMENT => Some(0),
+            _ => None,
+        };
+        if let Some(known) = known {
+            return b.int(Type::I64, known as i64);
+        }
+        *self.fields.entry((id, field)).or_insert_with(|| {
+            let mut entry = Builder::new(b.func, Block::ENTRY);
+            let at = entry.offset(self.table, 8 * word(id));
+            entry.load(Type::I64, at)
+        })
+    }
+}

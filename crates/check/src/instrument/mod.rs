@@ -1,0 +1,147 @@
+//! Compiles checks into a kernel.
+//!
+//! 1. [`operands`] checks divisors and pixels' coordinates, before folding can hide them.
+//! 2. Calls are inlined and private memory is taken apart, as for any kernel. Most pointers then
+//!    plainly come from one object, and code from the built-in library has its caller's location.
+//! 3. [`objects`] numbers the objects, and finds what the whole kernel does to them.
+//! 4. [`body`] gives each pointer its object and its offset there, as values of their own. With
+//!    those, [`guard`] keeps each access inside the object, [`shadow`] notes who touched what, and
+//!    [`barrier`] counts who arrives.
+
+mod access;
+mod barrier;
+mod body;
+mod guard;
+mod objects;
+mod operands;
+mod shadow;
+mod support;
+
+use ferrocl_abi::kernel::{ArgInfo, ArgKind};
+use ferrocl_ir::{
+    Builder, FuncId, Function, Id, Inline, Loc, Module, Op, SubGroupOp, Table, Type, Value,
+};
+use ferrocl_opt::{self as opt, Facts, TooLarge};
+use rustc_hash::FxHashSet;
+
+use self::objects::Survey;
+use self::support::Support;
+use crate::{Kind, Kinds, Plan};
+
+type Functions = Table<FuncId, Function>;
+
+/// A kernel with its checks.
+pub struct Instrumented {
+    /// Its variables have the ids that they had, and all but the local ones the same layout.
+    pub module: Module,
+    /// It takes [`crate::Monitor::table`] and [`crate::Monitor::state_size`] after its own arguments.
+    pub kernel: FuncId,
+    /// What a [`crate::Monitor`] needs to know of it.
+    pub plan: Plan,
+}
+
+/// Adds checks of these kinds to a kernel of a linked module. `has_aliases` is what
+/// [`crate::has_aliases`] says of the launches that the code is for.
+pub fn instrument(
+    module: &Module,
+    kernel: FuncId,
+    kinds: Kinds,
+    sub_group_size: u16,
+    has_aliases: bool,
+) -> Result<Instrumented, TooLarge> {
+    let mut plan = Plan::new(kinds, module.functions[kernel].name.clone(), module.files.clone());
+    let mut functions = module.functions.clone();
+    let support = Support::append_to(&mut functions, 1);
+    let mut copies = FxHashSet::default();
+    for id in opt::callees_first(kernel, |id| &module.functions[id]) {
+        let func = &mut functions[id];
+        let passes_pointers = func.params().iter().any(|&param| is_pointer(func.ty(param)));
+        if is_pointer(func.result) || (is_library(func) && passes_pointers) {
+            func.inline = Inline::Always;
+        }
+        if !is_library(func) {
+            operands::check(func, &module.functions, &mut plan, &support);
+            let copying = func.insts().filter(|&inst| matches!(func[inst].op, Op::Copy(..)));
+            copies.extend(copying.map(|inst| func[inst].loc).filter(|loc| loc.line != 0));
+        }
+    }
+
+    let facts = Facts { globals: Some(&module.globals), ..Facts::default() };
+    let mut functions = opt::inline(&functions, kernel, |func, _| simplify(func, &facts))?;
+    let (own, kernel) = (functions.ids(), FuncId::new(functions.len() - 1));
+    let mut globals = module.globals.clone();
+    let survey = Survey::new(&mut functions, &mut globals, &mut plan, copies, has_aliases);
+
+    let is_sub_group_barrier = |op: Op| op == Op::SubGroup(SubGroupOp::Barrier);
+    let in_step = if has_op(&functions, is_sub_group_barrier) { sub_group_size } else { 1 };
+    let support = Support::append_to(&mut functions, in_step);
+    for id in own {
+        let func = &mut functions[id];
+        if survey.is_checked(id) {
+            body::rewrite(func, id, &survey, &mut plan, &support);
+        }
+        if id != kernel {
+            func.kernel = None;
+        }
+    }
+    let signature = functions[kernel].kernel.as_mut().expect("only kernels are instrumented");
+    signature.args.extend([ArgKind::Constant, ArgKind::Local].map(hidden_argument));
+    Ok(Instrumented { module: Module { functions, globals, ..module.clone() }, kernel, plan })
+}
+
+/// Checks would make loops too large to unroll, and with that keep arrays out of registers.
+fn simplify(func: &mut Function, facts: &Facts<'_>) {
+    const ROUNDS: usize = 8;
+    const UNROLL_BUDGET: usize = 200;
+    let passes: [fn(&mut Function) -> bool; 3] =
+        [opt::infer_spaces, opt::promote_slots, |func| opt::unroll(func, UNROLL_BUDGET)];
+    opt::clean(func, facts);
+    for _ in 0..ROUNDS {
+        let changes = passes.iter().filter_map(|pass| pass(func).then(|| opt::clean(func, facts)));
+        if changes.count() == 0 {
+            break;
+        }
+    }
+}
+
+fn hidden_argument(kind: ArgKind) -> ArgInfo {
+    let (name, type_name) = Default::default();
+    ArgInfo { name, type_name, kind, is_const: false, is_volatile: false, is_restrict: false }
+}
+
+/// Whether this is a function of the driver's, and not of the program's.
+fn is_library(func: &Function) -> bool {
+    func.name.starts_with("__")
+        && func.kernel.is_none()
+        && func.insts().all(|inst| func[inst].loc == Loc::default())
+}
+
+fn is_pointer(ty: Type) -> bool {
+    ty.scalar.space().is_some() && !ty.is_vector()
+}
+
+fn has_op(functions: &Functions, test: impl Fn(Op) -> bool) -> bool {
+    functions.values().any(|func| func.insts().any(|inst| test(func[inst].op)))
+}
+
+/// Whether accesses need their objects. They are then always kept inside them, reported or not.
+fn checks_memory(kinds: Kinds) -> bool {
+    use Kind::{Access, Alignment, Bounds, Null, Released, Unwritten};
+    [Bounds, Alignment, Null, Released, Access, Unwritten].into_iter().any(|kind| kinds.has(kind))
+        || checks_races(kinds)
+}
+
+pub(crate) fn checks_races(kinds: Kinds) -> bool {
+    kinds.has(Kind::Race) || kinds.has(Kind::SameValue)
+}
+
+/// Emits code that runs only if `condition` holds, which may be rare.
+fn when(b: &mut Builder<'_>, condition: Value, is_rare: bool, body: impl FnOnce(&mut Builder<'_>)) {
+    let (inside, after, cold) = (b.func.add_block(), b.func.add_block(), b.func[b.block].cold);
+    (b.func[inside].cold, b.func[after].cold) = (cold || is_rare, cold);
+    b.branch(condition, inside, after);
+    b.block = inside;
+    body(b);
+    b.jump(after, &[]);
+    b.block = after;
+}

@@ -1,0 +1,319 @@
+//! Numbers a kernel's objects, finds which of them each pointer comes from, and from that what
+//! needs a shadow.
+
+use ferrocl_abi::kernel::ArgKind;
+use ferrocl_abi::limits::ALIGNMENT;
+use ferrocl_ir::cfg::Cfg;
+use ferrocl_ir::{
+    AtomicOp, Cast, FuncId, Function, Global, GlobalId, Id, ImageField, Loc, Op, Order, Slot,
+    Space, Table, Value,
+};
+use ferrocl_opt::SlotUses;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::access::{Access, Linear, UsedLanes};
+use super::{Functions, checks_memory, checks_races, has_op, is_library, is_pointer};
+use crate::layout::{FIRST_ARGUMENT, NULL, ObjectId, TRUSTED};
+use crate::plan::Source;
+use crate::{Kind, Plan};
+
+/// What is known of a pointer's object before the kernel runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Identity {
+    Fixed(ObjectId),
+    Changing,
+}
+
+/// What holds for the whole kernel.
+pub(super) struct Survey {
+    pub(super) kernel: FuncId,
+    /// For each function that gets checks, the identity of each pointer that is ever defined.
+    identities: Table<FuncId, Option<Table<Value, Option<Identity>>>>,
+    /// The private and local objects that a pointer may have to be searched for in. Each work-item
+    /// lists their addresses in its *directory*, in this order.
+    pub(super) directory: Vec<ObjectId>,
+    /// Where the source copies a struct, and with it padding that nothing need have written.
+    pub(super) copies: FxHashSet<Loc>,
+    /// Whether a work-item may publish its writes through an atomic object, and if so, whether
+    /// there are fences, with which any atomic read may acquire.
+    pub(super) releases: bool,
+    pub(super) has_fences: bool,
+    has_aliases: bool,
+    slots: FxHashMap<(FuncId, Slot), ObjectId>,
+    variables: FxHashMap<GlobalId, ObjectId>,
+}
+
+impl Survey {
+    /// The last function is the kernel. Variables and slots get the padding that searches need.
+    pub(super) fn new(
+        functions: &mut Functions,
+        globals: &mut Table<GlobalId, Global>,
+        plan: &mut Plan,
+        copies: FxHashSet<Loc>,
+        has_aliases: bool,
+    ) -> Survey {
+        let has_fences = has_op(functions, |op| matches!(op, Op::Fence(..)));
+        let is_release = |op: Op| match op {
+            Op::Atomic(op, order, _) => op != AtomicOp::Load && order != Order::Relaxed,
+            _ => false,
+        };
+        let mut survey = Survey {
+            kernel: FuncId::new(functions.len() - 1),
+            identities: Table::default(),
+            directory: Vec::new(),
+            copies,
+            releases: has_fences || has_op(functions, is_release),
+            has_fences,
+            has_aliases,
+            slots: FxHashMap::default(),
+            variables: FxHashMap::default(),
+        };
+        survey.number_objects(functions, globals, plan);
+        for (id, func) in functions.iter() {
+            let is_checked = survey.needs_checks(func, id, plan);
+            let identities = is_checked.then(|| survey.identify(func, id, plan));
+            survey.identities.push(identities);
+        }
+        survey.pad_objects(functions, globals, plan);
+        survey.note_writes(functions, plan);
+        survey.choose_granules(functions, plan);
+        survey
+    }
+
+    pub(super) fn is_checked(&self, func: FuncId) -> bool {
+        self.identities.get(func).is_some_and(Option::is_some)
+    }
+
+    /// The identity of one of the values that the function had when it was surveyed.
+    pub(super) fn identity(&self, func: FuncId, pointer: Value) -> Identity {
+        let known = self.identities[func].as_ref().and_then(|identities| identities[pointer]);
+        known.unwrap_or(Identity::Fixed(NULL))
+    }
+
+    /// The space of the memory that an access through a pointer of `space` touches, if the access
+    /// is followed in a shadow. It is generic if that is not known.
+    pub(super) fn shadowed(&self, plan: &Plan, identity: Identity, space: Space) -> Option<Space> {
+        let races = checks_races(plan.kinds);
+        let (space, may_be_written) = match identity {
+            Identity::Fixed(..FIRST_ARGUMENT) => return None,
+            Identity::Fixed(id) => (plan.object(id).space, plan.object(id).is_written),
+            Identity::Changing => (space, true),
+        };
+        let is_followed = match space {
+            Space::Local | Space::Generic => races || plan.kinds.has(Kind::Unwritten),
+            Space::Global => races && (may_be_written || plan.writes_anywhere || self.has_aliases),
+            Space::Private | Space::Constant | Space::Image => false,
+        };
+        is_followed.then_some(space)
+    }
+
+    fn number_objects(
+        &mut self,
+        functions: &Functions,
+        globals: &Table<GlobalId, Global>,
+        plan: &mut Plan,
+    ) {
+        for _ in 0..FIRST_ARGUMENT {
+            plan.add_object(Source::Nothing, "", Space::Generic, None);
+        }
+        let args = functions[self.kernel].kernel.iter().flat_map(|signature| &signature.args);
+        for (index, arg) in args.enumerate() {
+            let (space, size) = match arg.kind {
+                ArgKind::Global => (Space::Global, None),
+                ArgKind::Constant => (Space::Constant, None),
+                ArgKind::Local => (Space::Local, None),
+                ArgKind::Image(..) => (Space::Image, None),
+                ArgKind::Aggregate(size) => (Space::Private, Some(size)),
+                _ => (Space::Generic, None),
+            };
+            plan.add_object(Source::Argument(index), &arg.name, space, size);
+        }
+        let used = functions.values().flat_map(|func| func.insts().map(|inst| func[inst].op));
+        let used: FxHashSet<Op> = used.filter(|op| matches!(op, Op::Global(_))).collect();
+        // Any variable but a local one may be reached through a pointer in another.
+        let is_reached = |&(id, global): &(GlobalId, &Global)| {
+            global.space != Space::Local || used.contains(&Op::Global(id))
+        };
+        for (id, global) in globals.iter().filter(is_reached) {
+            let name = global.name.split('.').next().unwrap_or_default();
+            let object = match global.name.starts_with("__") {
+                true => TRUSTED,
+                false => {
+                    plan.add_object(Source::Variable(id), name, global.space, Some(global.size))
+                }
+            };
+            self.variables.insert(id, object);
+        }
+    }
+
+    fn needs_checks(&self, func: &Function, id: FuncId, plan: &Plan) -> bool {
+        let has_pointers =
+            |values: &[Value]| values.iter().any(|&value| is_pointer(func.ty(value)));
+        let touches_memory = func.insts().any(|inst| has_pointers(&func[inst].args));
+        let calls_checked = func.insts().filter_map(|inst| func[inst].op.callee());
+        let mut calls_checked = calls_checked.map(|callee| self.is_checked(callee));
+        id == self.kernel
+            || calls_checked.any(|is_checked| is_checked)
+            || checks_memory(plan.kinds)
+                && (has_pointers(func.params()) || touches_memory && !is_library(func))
+    }
+
+    /// Hopes that each pointer has one object, and gives up on those that do not.
+    fn identify(
+        &mut self,
+        func: &Function,
+        id: FuncId,
+        plan: &mut Plan,
+    ) -> Table<Value, Option<Identity>> {
+        let null = |value| func.as_const(value).map(|_| Identity::Fixed(NULL));
+        let mut known: Table<Value, Option<Identity>> = func.values.ids().map(null).collect();
+        for (object, &param) in (FIRST_ARGUMENT..).zip(func.params()) {
+            known[param] = Some(match id == self.kernel {
+                // The only other pointer that a kernel takes is a pipe.
+                true if plan.object(object).space == Space::Generic => Identity::Fixed(TRUSTED),
+                true => Identity::Fixed(object),
+                false => Identity::Changing,
+            });
+        }
+        let (order, mut again) = (Cfg::new(func).order, true);
+        while std::mem::take(&mut again) {
+            for &block in &order {
+                for &value in func[block].insts.iter().filter(|&&v| is_pointer(func.ty(v))) {
+                    let inst = &func[value];
+                    let from = |operand: usize| known[inst.args[operand]];
+                    known[value] = match inst.op {
+                        Op::Slot(slot) => Some(self.slot(func, (id, slot), plan)),
+                        Op::Global(global) => Some(Identity::Fixed(self.variables[&global])),
+                        Op::Select => join(from(1), from(2)),
+                        _ if inherits(func, value) => from(0),
+                        Op::Load(_) if from(0) == Some(Identity::Fixed(TRUSTED)) => from(0),
+                        _ => Some(Identity::Changing),
+                    };
+                }
+                for edge in func[block].term.edges() {
+                    let passed = func[edge.to].params.iter().zip(&edge.args);
+                    for (&param, &arg) in passed.filter(|&(&param, _)| is_pointer(func.ty(param))) {
+                        let joined = join(known[param], known[arg]);
+                        again |= std::mem::replace(&mut known[param], joined) != joined;
+                    }
+                }
+            }
+        }
+        known
+    }
+
+    fn slot(&mut self, func: &Function, key: (FuncId, Slot), plan: &mut Plan) -> Identity {
+        let size = Some(func.slots[key.1].size);
+        let add = || plan.add_object(Source::Slot, "", Space::Private, size);
+        Identity::Fixed(*self.slots.entry(key).or_insert_with(add))
+    }
+
+    /// Objects whose addresses can be seen are aligned, so that offsets tell misaligned accesses.
+    /// A byte after each keeps a pointer to its end out of its neighbour.
+    fn pad_objects(
+        &mut self,
+        functions: &mut Functions,
+        globals: &mut Table<GlobalId, Global>,
+        plan: &mut Plan,
+    ) {
+        let pad = |size: &mut u64, align: &mut u64| {
+            (*align, *size) = (size.next_power_of_two().min(ALIGNMENT).max(*align), *size + 1);
+        };
+        let (mut listed, mut searches_near) = (Vec::new(), false);
+        for id in functions.ids().filter(|&id| self.is_checked(id)) {
+            let func = &mut functions[id];
+            for value in func.insts().filter(|&value| self.is_searched_for(func, id, value)) {
+                plan.searches = true;
+                searches_near |= is_near(func, value);
+            }
+            let uses = SlotUses::new(func);
+            for slot in func.slots.ids().filter(|&slot| uses.accesses[slot].is_none()) {
+                listed.extend(self.slots.get(&(id, slot)));
+                let layout = &mut func.slots[slot];
+                pad(&mut layout.size, &mut layout.align);
+            }
+        }
+        for (id, object) in (0..).zip(&plan.objects).filter(|(_, own)| own.space == Space::Local) {
+            listed.push(id);
+            if let Source::Variable(global) = object.source {
+                let global = &mut globals[global];
+                pad(&mut global.size, &mut global.align);
+            }
+        }
+        if searches_near {
+            self.directory = listed;
+        }
+    }
+
+    /// Whether the value is a pointer that came through memory or through an integer.
+    pub(super) fn is_searched_for(&self, func: &Function, id: FuncId, value: Value) -> bool {
+        is_pointer(func.ty(value))
+            && self.identity(id, value) == Identity::Changing
+            && func[value].op != Op::Select
+            && !inherits(func, value)
+    }
+
+    fn for_each_access(
+        &self,
+        functions: &Functions,
+        mut visit: impl FnMut(&Function, Access, Identity, Space),
+    ) {
+        for (id, func) in functions.iter().filter(|&(id, _)| self.is_checked(id)) {
+            let lanes = UsedLanes::new(func);
+            for access in func.insts().flat_map(|inst| lanes.accesses(func, inst)) {
+                let space = func.ty(access.pointer).scalar.space().unwrap_or(Space::Generic);
+                visit(func, access, self.identity(id, access.pointer), space);
+            }
+        }
+    }
+
+    fn note_writes(&self, functions: &Functions, plan: &mut Plan) {
+        self.for_each_access(functions, |_, access, identity, space| match identity {
+            _ if !access.action.writes() => {}
+            Identity::Fixed(id) => plan.objects[id as usize].is_written = true,
+            Identity::Changing => {
+                plan.writes_anywhere |= matches!(space, Space::Global | Space::Generic);
+            }
+        });
+    }
+
+    /// A granule is as large as it can be with no access ending inside one.
+    fn choose_granules(&self, functions: &Functions, plan: &mut Plan) {
+        let (mut local, mut global, mut shares) = (ALIGNMENT, ALIGNMENT, false);
+        self.for_each_access(functions, |func, access, identity, space| {
+            let Some(space) = self.shadowed(plan, identity, space) else { return };
+            let linear = Linear::of(func, access.pointer);
+            let is_start = matches!(func[linear.root].op, Op::Global(_))
+                || identity != Identity::Changing && func.params().contains(&linear.root);
+            let align = access.align.max(if is_start { linear.step() } else { 1 });
+            let granule = 1 << (align | access.used.0 | access.used.1).trailing_zeros();
+            let own = if space == Space::Local { &mut local } else { &mut global };
+            *own = granule.min(*own);
+            shares |= space == Space::Generic;
+        });
+        let least = local.min(global);
+        (plan.local_granule, plan.global_granule) =
+            if shares { (least, least) } else { (local, global) };
+    }
+}
+
+/// Whether a pointer has the object of its first operand.
+pub(super) fn inherits(func: &Function, pointer: Value) -> bool {
+    match func[pointer].op {
+        Op::Index(_) | Op::ImageField(ImageField::Data) => true,
+        Op::Cast(Cast::Bits) => is_pointer(func.ty(func[pointer].args[0])),
+        _ => false,
+    }
+}
+
+/// Whether a pointer may point into private or local memory.
+pub(super) fn is_near(func: &Function, pointer: Value) -> bool {
+    matches!(func.ty(pointer).scalar.space(), Some(Space::Private | Space::Local | Space::Generic))
+}
+
+fn join(a: Option<Identity>, b: Option<Identity>) -> Option<Identity> {
+    match (a, b) {
+        (Some(a), Some(b)) if a != b => Some(Identity::Changing),
+        _ => a.or(b),
+    }
+}

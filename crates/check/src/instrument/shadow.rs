@@ -1,0 +1,280 @@
+//! Follows accesses in shadow memory, to find races and reads of local memory that nothing wrote.
+//!
+//! Each access leaves a stamp that says who made it, and how many barriers that one had passed.
+//! Two accesses are ordered if they are of one work-item, or of one group with a barrier between.
+//! `support.cl` compares the stamps; this module finds the cells, and compares the stored values.
+
+use ferrocl_ir::{
+    AtomicOp, Binary, Builder, Cast, Cond, Function, Mem, Op, Order, Query, Scalar, Scope, Space,
+    Type, Value, Var, Variables,
+};
+
+use super::body::Body;
+use super::guard::Checked;
+use super::{checks_races, when};
+use crate::layout::{
+    ATOMIC, Alarm, CELL_BYTES, EPOCH_SHIFT, Field, Header, ITEM_SHIFT, SITE_MASK, State,
+};
+use crate::{Kind, Kinds};
+
+/// `CLK_LOCAL_MEM_FENCE` and `CLK_GLOBAL_MEM_FENCE`, in the order of a [`Clock`]'s epochs.
+const FENCES: [i64; 2] = [1, 2];
+
+/// A work-item's stamps for local and for global memory, without their site.
+pub(super) struct Clock {
+    variables: Variables,
+    /// None if no shadow is kept.
+    hands: Option<Hands>,
+}
+
+struct Hands {
+    /// The bits of a stamp that hold the group, and those that name this work-item.
+    groups: Value,
+    identity: Value,
+    /// The barriers passed, where a stamp has them.
+    epochs: [Var; 2],
+}
+
+impl Clock {
+    /// Starts the kernel's clock, or takes the time from the caller.
+    pub(super) fn new(
+        b: &mut Builder<'_>,
+        table: Value,
+        state: Value,
+        kinds: Kinds,
+        is_kernel: bool,
+    ) -> Clock {
+        let mut variables = Variables::default();
+        if !checks_races(kinds) && !kinds.has(Kind::Unwritten) {
+            return Clock { variables, hands: None };
+        }
+        let shift = b.offset(table, 8 * Header::GroupShift as i64);
+        let (shift, ones) = (b.load(Type::I64, shift), b.int(Type::I64, -1));
+        let groups = b.binary(Binary::Shl, ones, shift);
+        let item = linear_id(b, Query::LocalId, Query::LocalSize);
+        let item = b.binary_imm(Binary::Shl, item, ITEM_SHIFT.into());
+        let group = linear_id(b, Query::GroupId, Query::NumGroups);
+        let group = b.binary(Binary::Shl, group, shift);
+        let identity = b.binary(Binary::Add, group, item);
+        let epochs = [(); 2].map(|()| {
+            let var = variables.declare(Type::I64);
+            let start =
+                if is_kernel { b.int(Type::I64, 0) } else { b.func.add_param(b.block, Type::I64) };
+            variables.write(var, b.block, start);
+            var
+        });
+        if is_kernel {
+            clear_for_group(b, state, State::Acquired as i64);
+        }
+        Clock { variables, hands: Some(Hands { groups, identity, epochs }) }
+    }
+
+    /// What a callee's clock starts from.
+    pub(super) fn stamps(&mut self, b: &mut Builder<'_>) -> Vec<Value> {
+        let epochs = self.hands.iter().flat_map(|hands| hands.epochs);
+        epochs.map(|var| self.variables.read(b.func, var, b.block)).collect()
+    }
+
+    pub(super) fn pass_barrier(&mut self, b: &mut Builder<'_>, barrier: Value) {
+        let Some(hands) = &self.hands else { return };
+        let flags = b.func[barrier].args.first().copied().unwrap_or_else(|| b.int(Type::I32, -1));
+        for (var, fence) in hands.epochs.into_iter().zip(FENCES) {
+            let (fenced, epoch) = (
+                b.binary_imm(Binary::And, flags, fence),
+                self.variables.read(b.func, var, b.block),
+            );
+            let is_fenced = b.cmp_imm(Cond::Ne, fenced, 0);
+            let next = b.binary_imm(Binary::Add, epoch, 1 << EPOCH_SHIFT);
+            let below_groups = b.binary_imm(Binary::Xor, hands.groups, -1);
+            let next = b.binary(Binary::And, next, below_groups);
+            let next = b.select(is_fenced, next, epoch);
+            self.variables.write(var, b.block, next);
+        }
+    }
+
+    pub(super) fn finish(self, func: &mut Function) {
+        self.variables.finish(func);
+    }
+
+    /// The stamp of an access, and the bits that hold its group.
+    fn stamp(&mut self, b: &mut Builder<'_>, checked: &Checked, is_local: Value) -> (Value, Value) {
+        let epochs = self.stamps(b);
+        let hands = self.hands.as_ref().expect("only the kinds that keep a clock have shadows");
+        let epoch = b.select(is_local, epochs[0], epochs[1]);
+        let atomic = if checked.access.action.is_atomic() { ATOMIC } else { 0 };
+        let site = (u64::from(checked.site) + 1).min(SITE_MASK) | atomic;
+        let time = b.binary_imm(Binary::Add, epoch, site as i64);
+        (b.binary(Binary::Add, hands.identity, time), hands.groups)
+    }
+}
+
+/// The arguments that `support.cl` takes for an access, and when it has a shadow.
+struct Trace {
+    args: [Value; 9],
+    groups: Value,
+    has_shadow: Value,
+    is_local: Value,
+}
+
+impl Trace {
+    const STRANGERS: usize = 5;
+    /// The last arguments are the site, the object and the offset.
+    const SITE: usize = 6;
+}
+
+impl Body<'_> {
+    /// Emits an instruction whose accesses are allowed, notes them, and gives its result.
+    pub(super) fn follow(&mut self, b: &mut Builder<'_>, value: Value, all: &[Checked]) -> Value {
+        let (inst, support, kinds) = (b.func[value].clone(), self.support, self.plan.kinds);
+        let is_piece = matches!(inst.op, Op::Load(_)) && self.survey.copies.contains(&inst.loc);
+        let mut written = None;
+        for checked in all {
+            let Some(trace) = self.trace(b, checked) else { continue };
+            if checked.access.consumes && !is_piece && kinds.has(Kind::Unwritten) {
+                let mut args = trace.args;
+                args[Trace::STRANGERS] = trace.groups;
+                when(b, trace.is_local, false, |b| _ = support.expect_written.call(b, &args));
+            }
+            if checks_races(kinds) {
+                when(b, trace.has_shadow, false, |b| match checked.access.action.writes() {
+                    true => {
+                        let earlier = support.before_write.call(b, &trace.args);
+                        self.compare_values(b, value, &trace, earlier);
+                    }
+                    false => _ = support.note_read.call(b, &trace.args),
+                });
+            }
+            written = checked.access.action.writes().then_some(trace);
+        }
+        let result = b.emit(inst.op, inst.ty, &inst.args);
+        if let Some(trace) = written {
+            when(b, trace.has_shadow, false, |b| {
+                let rival = support.after_write.call(b, &trace.args);
+                if checks_races(kinds) {
+                    self.compare_values(b, value, &trace, rival);
+                }
+            });
+        }
+        if checks_races(kinds) && self.acquires(inst.op) && self.use_counts[value] > 0 {
+            let flag = b.offset(self.state, 8 * State::Acquired as i64);
+            let raised = b.int(Type::I64, 1);
+            b.store(flag, raised);
+        }
+        result
+    }
+
+    fn acquires(&self, op: Op) -> bool {
+        let Op::Atomic(op, order, _) = op else { return false };
+        let is_acquire = !matches!(order, Order::Relaxed | Order::Release);
+        op != AtomicOp::Store && self.survey.releases && (is_acquire || self.survey.has_fences)
+    }
+
+    fn trace(&mut self, b: &mut Builder<'_>, checked: &Checked) -> Option<Trace> {
+        let (space, origin) = (checked.shadowed?, checked.origin);
+        let plan = &self.plan;
+        let granule = if space == Space::Local { plan.local_granule } else { plan.global_granule };
+        let [shadow, plane] = [Field::Shadow, Field::Plane].map(|own| self.field(b, origin, own));
+        let is_local = match space {
+            Space::Generic => self.field(b, origin, Field::IsLocal),
+            _ => b.int(Type::I64, (space == Space::Local).into()),
+        };
+        let [has_shadow, is_local] = [shadow, is_local].map(|word| b.cmp_imm(Cond::Ne, word, 0));
+        let is_local = b.binary(Binary::And, is_local, has_shadow);
+
+        let [state, table] = [self.state, self.table].map(|base| b.bits(base, Type::I64));
+        let (base, zero) = (b.select(is_local, state, table), b.int(Type::I64, 0));
+        let shadow = b.binary(Binary::Add, base, shadow);
+        let shadow = b.bits(shadow, Type::ptr(Space::Global));
+        let cells = first_cell(b, shadow, checked, granule);
+        let (own, groups) = self.clock.stamp(b, checked, is_local);
+        let strangers = b.select(is_local, zero, groups);
+        let count = b.int(Type::I32, (checked.access.used.1 / granule) as i64);
+        let site = b.int(Type::I32, checked.site.into());
+        let args =
+            [self.state, cells, plane, count, own, strangers, site, origin.object, origin.offset];
+        Some(Trace { args, groups, has_shadow, is_local })
+    }
+
+    /// If `other` is the stamp of a write, reports it: as a race unless memory holds what `store`
+    /// stores.
+    fn compare_values(&self, b: &mut Builder<'_>, store: Value, trace: &Trace, other: Value) {
+        if matches!(b.func[store].op, Op::Atomic(..)) {
+            return;
+        }
+        let collides = b.cmp_imm(Cond::Ne, other, 0);
+        when(b, collides, true, |b| {
+            let differs = differs_from_memory(b, store);
+            let always = b.int(Type::BOOL, self.plan.kinds.has(Kind::SameValue).into());
+            let is_reported = b.binary(Binary::Or, differs, always);
+            when(b, is_reported, true, |b| {
+                let [race, same] =
+                    [Alarm::Race, Alarm::SameValue].map(|a| b.int(Type::I32, a as i64));
+                let alarm = b.select(differs, race, same);
+                let args = [&[self.state, alarm], &trace.args[Trace::SITE..], &[other]].concat();
+                self.support.conflict.call(b, &args);
+            });
+        });
+    }
+}
+
+/// Indexes the shadow as the access indexes its object if it can, so that neighbouring lanes are
+/// known to find neighbouring cells.
+fn first_cell(b: &mut Builder<'_>, shadow: Value, checked: &Checked, granule: u64) -> Value {
+    let cells = |bytes: i64| (bytes >> granule.ilog2()).wrapping_mul(CELL_BYTES as i64);
+    let (offset, terms, constant) = match checked.linear.step() >= granule {
+        true => (checked.root.offset, &checked.linear.terms[..], checked.linear.constant),
+        false => (checked.origin.offset, &[][..], 0),
+    };
+    let start = b.binary_imm(Binary::ShrS, offset, granule.ilog2().into());
+    let start = b.index(shadow, start, CELL_BYTES as i64);
+    let at = terms.iter().rev().fold(start, |at, &(index, scale)| b.index(at, index, cells(scale)));
+    b.offset(at, cells(constant.wrapping_add(checked.access.used.0 as i64)))
+}
+
+/// Whether a store, copy or clearing would change memory. Only the first bytes of a struct count.
+fn differs_from_memory(b: &mut Builder<'_>, store: Value) -> Value {
+    const MAX_WORDS: u64 = 16;
+    let inst = b.func[store].clone();
+    let load = |b: &mut Builder<'_>, ty: Type, base: Value, index: u64| {
+        let at = b.offset(base, (index * ty.bytes()) as i64);
+        b.emit(Op::Load(Mem { align: 1, volatile: true }), ty, &[at])
+    };
+    let (ty, count) = match inst.op {
+        Op::Copy(size, _) | Op::Zero(size, _) => {
+            let unit = 1 << size.trailing_zeros().min(3);
+            (Type::from(Scalar::int(8 * unit)), (size / u64::from(unit)).min(MAX_WORDS))
+        }
+        _ => (b.ty(inst.args[1]).lane().as_int(), b.ty(inst.args[1]).lanes.into()),
+    };
+    let mut difference = b.int(ty, 0);
+    for index in 0..count {
+        let new = match inst.op {
+            Op::Copy(..) => load(b, ty, inst.args[1], index),
+            Op::Zero(..) => b.int(ty, 0),
+            _ => b.extract(inst.args[1], index as u16),
+        };
+        let (new, old) = (b.bits(new, ty), load(b, ty, inst.args[0], index));
+        let changed = b.binary(Binary::Xor, old, new);
+        difference = b.binary(Binary::Or, difference, changed);
+    }
+    b.cmp_imm(Cond::Ne, difference, 0)
+}
+
+/// An id with all three dimensions in one number.
+fn linear_id(b: &mut Builder<'_>, id: Query, size: Query) -> Value {
+    let outermost = b.emit(Op::WorkItem(id, 2), Type::I64, &[]);
+    [1, 0].into_iter().fold(outermost, |outer, dim| {
+        let [id, size] = [id, size].map(|query| b.emit(Op::WorkItem(query, dim), Type::I64, &[]));
+        let start = b.binary(Binary::Mul, outer, size);
+        b.binary(Binary::Add, start, id)
+    })
+}
+
+/// Clears a word of the state when a group starts. Its first work-item is among the first to run.
+pub(super) fn clear_for_group(b: &mut Builder<'_>, state: Value, word: i64) {
+    let item = linear_id(b, Query::LocalId, Query::LocalSize);
+    let is_later = b.cmp_imm(Cond::Ne, item, 0);
+    let all_are_later = b.emit(Op::All, Type::BOOL, &[is_later]);
+    let (at, kept) = (b.offset(state, 8 * word), b.cast(Cast::SExt, all_are_later, Scalar::I64));
+    b.emit(Op::Atomic(AtomicOp::And, Order::Relaxed, Scope::WorkGroup), Type::I64, &[at, kept]);
+}

@@ -1,0 +1,110 @@
+//! Adds the functions of `support.cl` to a kernel's.
+
+use clc_frontend::{Define, NoIncludes, Options};
+use ferrocl_abi::service::FIRST_OF_CHECKS;
+use ferrocl_ir::{
+    Block, Builder, FuncId, Function, Host, Id, Linkage, Loc, Op, Terminator, Type, Value,
+};
+
+use super::Functions;
+use crate::layout::{self, Alarm, Field, Header, State};
+
+/// A function of `support.cl`, as it is called.
+#[derive(Clone, Copy)]
+pub(super) struct Helper(FuncId, Type);
+
+pub(super) struct Support {
+    pub(super) alarm: Helper,
+    pub(super) refuse: Helper,
+    pub(super) find: Helper,
+    pub(super) find_near: Helper,
+    pub(super) conflict: Helper,
+    pub(super) expect_written: Helper,
+    pub(super) note_read: Helper,
+    pub(super) before_write: Helper,
+    pub(super) after_write: Helper,
+}
+
+impl Support {
+    /// Work-items never race with others of the same aligned run of `in_step`.
+    pub(super) fn append_to(functions: &mut Functions, in_step: u16) -> Support {
+        let first = functions.len();
+        for mut func in compile(in_step).values().cloned() {
+            for inst in func.values.values_mut() {
+                inst.loc = Loc::default();
+                if let Op::Call(callee) = &mut inst.op {
+                    *callee = FuncId::new(first + callee.index());
+                }
+            }
+            if func.linkage == Linkage::Import {
+                define_serve(&mut func);
+            }
+            func.linkage = Linkage::Internal;
+            functions.push(func);
+        }
+        let named = |name: &str| {
+            let found = functions.iter().skip(first).find(|(_, func)| func.name == name);
+            found.map(|(id, func)| Helper(id, func.result)).expect("support.cl defines it")
+        };
+        Support {
+            alarm: named("__alarm"),
+            refuse: named("__refuse"),
+            find: named("__find"),
+            find_near: named("__find_near"),
+            conflict: named("__conflict"),
+            expect_written: named("__expect_written"),
+            note_read: named("__note_read"),
+            before_write: named("__before_write"),
+            after_write: named("__after_write"),
+        }
+    }
+
+    /// Emits a call of the driver with an `i32` object, an `i64` offset and an `i64` detail.
+    pub(super) fn raise(&self, b: &mut Builder<'_>, alarm: Alarm, site: u32, facts: [Value; 3]) {
+        let (alarm, site) = (b.int(Type::I32, alarm as i64), b.int(Type::I32, site.into()));
+        self.alarm.call(b, &[alarm, site, facts[0], facts[1], facts[2]]);
+    }
+}
+
+impl Helper {
+    pub(super) fn call(self, b: &mut Builder<'_>, args: &[Value]) -> Value {
+        b.emit(Op::Call(self.0), self.1, args)
+    }
+}
+
+fn compile(in_step: u16) -> Functions {
+    let rivals = (1 << layout::EPOCH_SHIFT) - (u64::from(in_step) << layout::ITEM_SHIFT);
+    let constants = [
+        ("ACQUIRED", State::Acquired as u64),
+        ("ADDRESSES", Header::Addresses as u64),
+        ("ADDRESS_BITS", layout::ADDRESS_BITS.into()),
+        ("ADDRESS_COUNT", Header::AddressCount as u64),
+        ("ALARM_ACCESS", Alarm::Access as u64),
+        ("ALARM_RACE", Alarm::Race as u64),
+        ("ALARM_UNWRITTEN", Alarm::Unwritten as u64),
+        ("ATOMIC", layout::ATOMIC),
+        ("EPOCH_SHIFT", layout::EPOCH_SHIFT.into()),
+        ("HEADER_WORDS", layout::HEADER_WORDS as u64),
+        ("OBJECT_WORDS", layout::OBJECT_WORDS as u64),
+        ("READABLE", Field::Readable as u64),
+        ("RECORD_WORDS", layout::RECORD_WORDS as u64),
+        ("RIVALS", rivals),
+        ("WILD", layout::WILD.into()),
+    ];
+    let mut options = Options::library();
+    let define = |(name, value): (&str, u64)| Define::Set(name.into(), format!("{value}ul"));
+    options.defines.extend(constants.map(define));
+    let source = include_bytes!("support.cl");
+    let output = clc_frontend::compile(source, "support.cl", &options, &NoIncludes);
+    output.module.unwrap_or_else(|| panic!("{}", output.log)).functions
+}
+
+/// OpenCL C has no word for a service.
+fn define_serve(func: &mut Function) {
+    let record = func.params()[0];
+    let mut b = Builder::new(func, Block::ENTRY);
+    let number = b.int(Type::I64, FIRST_OF_CHECKS as i64);
+    let size = b.int(Type::I64, 8 * layout::RECORD_WORDS as i64);
+    b.emit(Op::Host(Host::Service), Type::I32, &[number, record, size]);
+    b.terminate(Terminator::Return(None));
+}

@@ -1,0 +1,225 @@
+//! Turns the numbers that checked code passes into a report.
+
+use std::array;
+
+use ferrocl_ir::Space;
+
+use super::{Geometry, Monitor, Permit};
+use crate::layout::{
+    ARRIVAL_BITS, Alarm, BOUNDLESS, EPOCH_SHIFT, ITEM_SHIFT, NULL, ObjectId, RECORD_WORDS,
+    SITE_MASK, WILD,
+};
+use crate::plan::{self, Source};
+use crate::{Kind, Object, Report, Site, WorkItem};
+
+/// One call of the service; see [`Alarm`].
+pub(super) struct Fault {
+    pub(super) alarm: Alarm,
+    pub(super) site: usize,
+    pub(super) object: u64,
+    offset: i64,
+    pub(super) detail: u64,
+    group: u64,
+    item: u64,
+}
+
+impl Fault {
+    pub(super) fn read(record: &[u8]) -> Option<Fault> {
+        let words: &[[u8; 8]; RECORD_WORDS] = record.as_chunks().0.try_into().ok()?;
+        let [alarm, site, object, offset, detail, group, item] = words.map(u64::from_le_bytes);
+        let (alarm, site) = (*Alarm::ALL.get(alarm as usize)?, site as usize);
+        Some(Fault { alarm, site, object, offset: offset as i64, detail, group, item })
+    }
+}
+
+/// Why an access was refused.
+#[derive(Clone, Copy)]
+pub(super) enum Refusal {
+    Unset,
+    Null,
+    Released,
+    Wild,
+    Forbidden,
+    Outside,
+    Misaligned,
+}
+
+impl Monitor {
+    pub(super) fn explain(&self, fault: &Fault) -> Report {
+        let site = self.plan.sites[fault.site];
+        let own = Some(self.site(&site, fault.group, fault.item));
+        let report = match fault.alarm {
+            Alarm::Access => self.refused(fault, &site),
+            Alarm::Race | Alarm::SameValue => self.race(fault, &site),
+            Alarm::Unwritten => {
+                self.of_access(fault, &site, Kind::Unwritten, ", where nothing has been written")
+            }
+            Alarm::Division => Report::new(Kind::Division, "integer division by zero"),
+            Alarm::Barrier => Report::new(Kind::Barrier, divergence(fault)),
+            Alarm::Pixel => self.pixel(fault, &site),
+        };
+        Report { kernel: Some(self.plan.kernel.clone()), site: own, ..report }
+    }
+
+    pub(super) fn refusal(&self, fault: &Fault) -> Refusal {
+        let (site, placed) =
+            (&self.plan.sites[fault.site], &self.placement.objects[fault.object as usize]);
+        let region = placed.region;
+        let is_buffer = matches!(placed.space, Space::Global | Space::Constant);
+        let end = u64::try_from(fault.offset).map(|start| start + site.size);
+        match (fault.object as ObjectId, region.permit, site.action.writes()) {
+            (NULL, ..) if fault.offset.unsigned_abs() >= BOUNDLESS => Refusal::Unset,
+            (id, ..) if id == NULL || (is_buffer && region.start == 0) => Refusal::Null,
+            (_, Permit::Released, _) => Refusal::Released,
+            (_, Permit::ReadOnly, true) | (_, Permit::WriteOnly, false) => Refusal::Forbidden,
+            _ if end.is_ok_and(|end| end <= placed.room) => Refusal::Misaligned,
+            (WILD, ..) => Refusal::Wild,
+            _ => Refusal::Outside,
+        }
+    }
+
+    fn refused(&self, fault: &Fault, site: &plan::Site) -> Report {
+        let action = format!("{} of {}", site.action.name(), bytes(site.size));
+        let of_access = |kind: Kind, remark: &str| self.of_access(fault, site, kind, remark);
+        match self.refusal(fault) {
+            Refusal::Unset => {
+                Report::new(Kind::Bounds, format!("{action} through a pointer that was never set"))
+            }
+            Refusal::Null if fault.object == u64::from(NULL) => {
+                Report::new(Kind::Null, format!("{action} through a null pointer"))
+            }
+            Refusal::Null => {
+                let (name, object) = self.object(fault.object as ObjectId, Some(fault.offset));
+                let message =
+                    format!("{action} at offset {} of {name}, which is null", fault.offset);
+                Report { object: Some(object), ..Report::new(Kind::Null, message) }
+            }
+            Refusal::Wild => Report::new(
+                Kind::Bounds,
+                format!("{action} at {:#x}, which is in no buffer", fault.offset),
+            ),
+            Refusal::Released => of_access(Kind::Released, ", which has been released"),
+            Refusal::Forbidden if site.action.writes() => {
+                of_access(Kind::Access, ", which is read-only")
+            }
+            Refusal::Forbidden => of_access(Kind::Access, ", which is write-only"),
+            Refusal::Outside => of_access(Kind::Bounds, " is out of bounds"),
+            Refusal::Misaligned => {
+                of_access(Kind::Alignment, &format!(" is not aligned to {}", bytes(site.align)))
+            }
+        }
+    }
+
+    fn race(&self, fault: &Fault, site: &plan::Site) -> Report {
+        let stamp = fault.detail;
+        let item = (stamp & ((1 << EPOCH_SHIFT) - 1)) >> ITEM_SHIFT;
+        let earlier = self.plan.sites.get((stamp & SITE_MASK) as usize - 1);
+        let earlier = earlier.filter(|_| stamp & SITE_MASK != SITE_MASK);
+        let other = earlier.map(|own| self.site(own, stamp >> self.geometry.group_shift(), item));
+        let action = earlier.map_or("access", |own| own.action.name());
+        let report = match fault.alarm {
+            Alarm::Race => self.of_access(
+                fault,
+                site,
+                Kind::Race,
+                &format!(" races with another work-item's {action}"),
+            ),
+            _ => self.of_access(
+                fault,
+                site,
+                Kind::SameValue,
+                " races with a write of the same value",
+            ),
+        };
+        Report { other, ..report }
+    }
+
+    fn pixel(&self, fault: &Fault, site: &plan::Site) -> Report {
+        let (x, y, z) = (fault.offset as i32, (fault.offset >> 32) as i32, fault.object as i32);
+        let image = self.images.iter().find(|(_, image)| image.data == fault.detail);
+        let (name, object) = image.map(|&(id, _)| self.object(id, None)).unzip();
+        let size =
+            image.map(|(_, own)| format!(" ({} by {} by {})", own.width, own.height, own.depth));
+        let message = format!(
+            "{} of pixel ({x},{y},{z}) of {}{} is out of bounds",
+            site.action.name(),
+            name.as_deref().unwrap_or("an image"),
+            size.unwrap_or_default(),
+        );
+        Report { object, ..Report::new(Kind::Bounds, message) }
+    }
+
+    /// A report whose message describes the access, and goes on with `remark`.
+    fn of_access(&self, fault: &Fault, site: &plan::Site, kind: Kind, remark: &str) -> Report {
+        let placed = &self.placement.objects[fault.object as usize];
+        let access = format!("{} of {}", site.action.name(), bytes(site.size));
+        if placed.region.size == 0 {
+            return Report::new(kind, format!("{access} in the host's memory{remark}"));
+        }
+        let (name, object) = self.object(fault.object as ObjectId, Some(fault.offset));
+        let message = format!(
+            "{access} at offset {} of {name} ({}){remark}",
+            fault.offset,
+            bytes(object.size)
+        );
+        Report { object: Some(object), ..Report::new(kind, message) }
+    }
+
+    /// An object, and the words for it.
+    fn object(&self, id: ObjectId, offset: Option<i64>) -> (String, Object) {
+        let placed = &self.placement.objects[id as usize];
+        let (planned, space) = (self.plan.objects.get(id as usize), placed.space.name());
+        let name = planned.map(|object| object.name.clone()).filter(|name| !name.is_empty());
+        let words = match (planned.map(|object| object.source), &name) {
+            (None, _) => "an SVM allocation".to_owned(),
+            (Some(Source::Argument(_)), Some(name)) => format!("{space} argument `{name}`"),
+            (Some(Source::Argument(index)), None) => format!("{space} argument {index}"),
+            (_, Some(name)) => format!("{space} variable `{name}`"),
+            (_, None) => format!("a {space} variable"),
+        };
+        (words, Object { name, space, size: placed.region.size, offset })
+    }
+
+    fn site(&self, site: &plan::Site, group: u64, item: u64) -> Site {
+        let loc = site.loc;
+        Site {
+            action: site.action.name(),
+            file: self.plan.files.get(usize::from(loc.file)).cloned().unwrap_or_default(),
+            line: loc.line,
+            column: loc.column.into(),
+            source: self.witness.source_line(loc.file, loc.line),
+            work_item: self.geometry.work_item(group, item),
+        }
+    }
+}
+
+impl Geometry {
+    /// The work-item with these linear ids among the groups that run.
+    fn work_item(&self, group: u64, item: u64) -> WorkItem {
+        let split = |id: u64, [x, y, _]: [u64; 3]| [id % x, id / x % y, id / x / y];
+        let group = split(group, self.groups());
+        let first: [u64; 3] = array::from_fn(|dim| group[dim] * self.local[dim]);
+        let local =
+            split(item, array::from_fn(|dim| self.local[dim].min(self.global[dim] - first[dim])));
+        let id = |dim: usize| first[dim] + local[dim];
+        WorkItem {
+            global: array::from_fn(|dim| self.offset[dim] + id(dim)),
+            local: array::from_fn(|dim| id(dim) % self.nominal_local[dim]),
+            group: array::from_fn(|dim| id(dim) / self.nominal_local[dim]),
+        }
+    }
+}
+
+fn divergence(fault: &Fault) -> String {
+    let (size, missing) = (fault.detail, fault.offset as u64 & ((1 << ARRIVAL_BITS) - 1));
+    match size.checked_sub(missing) {
+        Some(arrived) if arrived < size => {
+            format!("only {arrived} of the group's {size} work-items reach this barrier together")
+        }
+        _ => "the group's work-items wait at different barriers".to_owned(),
+    }
+}
+
+fn bytes(count: u64) -> String {
+    if count == 1 { "1 byte".to_owned() } else { format!("{count} bytes") }
+}

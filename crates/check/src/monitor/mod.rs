@@ -1,0 +1,216 @@
+//! Serves one launch of a checked kernel: fills its table, lends it shadows, and hears its alarms.
+
+mod explain;
+mod placement;
+mod zeroed;
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use ferrocl_abi::image::Image;
+use ferrocl_ir::{GlobalId, Table};
+use rustc_hash::FxHashSet;
+
+use self::explain::Fault;
+use self::placement::Placement;
+pub use self::placement::has_aliases;
+use self::zeroed::Zeroed;
+use crate::layout::{Alarm, CELL_BYTES, FIRST_ARGUMENT, Field, ObjectId, PLANES, SITE_MASK};
+use crate::{Kind, Plan, Report};
+
+/// What a kernel may do with some memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Permit {
+    /// Anything.
+    ReadWrite,
+    /// Read it.
+    ReadOnly,
+    /// Write to it.
+    WriteOnly,
+    /// Nothing, as it has been released.
+    Released,
+}
+
+/// A buffer, or an allocation of shared virtual memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Region {
+    /// Its address.
+    pub start: u64,
+    /// Its length in bytes.
+    pub size: u64,
+    /// What kernels may do with it.
+    pub permit: Permit,
+}
+
+/// What an argument is set to, as far as the checks care.
+#[derive(Clone, Copy, Debug)]
+pub enum Argument {
+    /// Nothing that points to the program's memory.
+    Other,
+    /// An address, and what it points into. That is not known of the host's own memory.
+    Memory(u64, Option<Region>),
+    /// This many bytes of local memory.
+    Local(u64),
+    /// An image.
+    Image(Image, Permit),
+}
+
+/// The memory that a launch can reach.
+pub struct Surroundings<'a> {
+    /// The kernel's own arguments.
+    pub arguments: &'a [Argument],
+    /// The address of the program's variables, and the offset of each from there.
+    pub variables: (u64, &'a Table<GlobalId, u64>),
+    /// What pointers in memory may point into, apart from those.
+    pub allocations: &'a [Region],
+    /// Whether they may also point anywhere else.
+    pub is_open: bool,
+}
+
+/// The work-items of a launch.
+#[derive(Clone, Copy, Debug)]
+pub struct Geometry {
+    /// The first global id.
+    pub offset: [u64; 3],
+    /// The number of work-items.
+    pub global: [u64; 3],
+    /// The size of the work-groups that run.
+    pub local: [u64; 3],
+    /// The size that the program knows of, which is another if its kernel cannot tell.
+    pub nominal_local: [u64; 3],
+}
+
+/// Takes a launch's reports.
+pub trait Witness: Send + Sync {
+    /// The text of a line of one of the module's files.
+    fn source_line(&self, file: u16, line: u32) -> Option<String>;
+
+    /// Called at once, on the thread that runs the kernel, since a faulty kernel may never end.
+    fn report(&self, report: &Report);
+
+    /// Called when the launch has ended.
+    fn finish(&self);
+}
+
+/// What a launch of a checked kernel needs beside its code. It may serve one run after another.
+pub struct Monitor {
+    plan: Arc<Plan>,
+    geometry: Geometry,
+    witness: Box<dyn Witness>,
+    placement: Placement,
+    images: Vec<(ObjectId, Image)>,
+    table: Box<[AtomicU64]>,
+    /// Launches that only wait in a queue have none.
+    shadows: Mutex<Option<Vec<Zeroed>>>,
+    /// The faults that have been reported, and for each site the latest. That spares the lock when
+    /// a million work-items make the same mistake.
+    seen: Mutex<FxHashSet<u64>>,
+    latest: Box<[AtomicU64]>,
+}
+
+impl Monitor {
+    /// Readies a launch of the kernel that `plan` was made with.
+    pub fn new(
+        plan: Arc<Plan>,
+        geometry: Geometry,
+        surroundings: &Surroundings<'_>,
+        witness: Box<dyn Witness>,
+    ) -> Monitor {
+        let placement = Placement::new(&plan, surroundings);
+        let table =
+            placement.table(geometry.group_shift()).into_iter().map(AtomicU64::new).collect();
+        let latest = plan.sites.iter().map(|_| AtomicU64::new(u64::MAX)).collect();
+        let images = (FIRST_ARGUMENT..).zip(surroundings.arguments).filter_map(|(id, argument)| {
+            if let Argument::Image(image, _) = argument { Some((id, *image)) } else { None }
+        });
+        let (images, (shadows, seen)) = (images.collect(), Default::default());
+        Monitor { plan, geometry, witness, placement, images, table, shadows, seen, latest }
+    }
+
+    /// The address of the kernel's last argument but one.
+    pub fn table(&self) -> u64 {
+        self.table.as_ptr() as u64
+    }
+
+    /// The bytes of the largest object that the kernel reaches through the table.
+    pub fn reach(&self) -> u64 {
+        let shadows =
+            self.placement.shadows.iter().map(|shadow| shadow.plane * PLANES * CELL_BYTES);
+        shadows.fold(self.placement.largest_allocation, u64::max)
+    }
+
+    /// The bytes of local memory for the kernel's last argument. They must be zero when a thread
+    /// starts on the launch, and again if it has run other code since.
+    pub fn state_size(&self) -> u64 {
+        self.placement.state_size
+    }
+
+    /// Must be called by each thread before it runs work-groups.
+    pub fn begin(&self) {
+        lock(&self.shadows).get_or_insert_with(|| {
+            let make = |shadow: &placement::Shadow| {
+                let memory = Zeroed::new(shadow.plane * PLANES);
+                for &(object, cell) in &shadow.members {
+                    let address = memory.as_ref().map(|own| own.address() + cell * CELL_BYTES);
+                    let distance = address.map_or(0, |address| address.wrapping_sub(self.table()));
+                    self.table[placement::word(object, Field::Shadow)]
+                        .store(distance, Ordering::Relaxed);
+                }
+                if memory.is_none() {
+                    let report =
+                        Report::new(Kind::Race, "there is not enough memory to check for races");
+                    self.witness
+                        .report(&Report { kernel: Some(self.plan.kernel.clone()), ..report });
+                }
+                memory
+            };
+            self.placement.shadows.iter().filter_map(make).collect()
+        });
+    }
+
+    /// Answers the service that checked code calls.
+    pub fn hear(&self, record: &[u8]) {
+        let Some(fault) = Fault::read(record) else { return };
+        let key = match fault.alarm {
+            // Once the group is out of step, every later barrier would complain.
+            Alarm::Barrier => 0,
+            Alarm::Division | Alarm::Pixel => 1 + fault.site as u64,
+            alarm => {
+                let cause = match alarm {
+                    Alarm::Access => self.refusal(&fault) as u64,
+                    _ => fault.detail & SITE_MASK,
+                };
+                (alarm as u64 + 1) << 60 | cause << 44 | fault.object << 28 | fault.site as u64
+            }
+        };
+        let latest = &self.latest[fault.site];
+        if latest.load(Ordering::Relaxed) != key {
+            latest.store(key, Ordering::Relaxed);
+            if lock(&self.seen).insert(key) {
+                self.witness.report(&self.explain(&fault));
+            }
+        }
+    }
+
+    /// Must be called after the last work-group has run.
+    pub fn finish(&self) {
+        *lock(&self.shadows) = None;
+        self.witness.finish();
+    }
+}
+
+impl Geometry {
+    fn groups(&self) -> [u64; 3] {
+        std::array::from_fn(|dim| self.global[dim].div_ceil(self.local[dim]))
+    }
+
+    /// Groups get the bits of a stamp that they need, up to half, and barriers the rest.
+    fn group_shift(&self) -> u32 {
+        let count = self.groups().into_iter().fold(1, u64::saturating_mul);
+        ((count - 1) | 1).leading_zeros().max(32)
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

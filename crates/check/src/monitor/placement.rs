@@ -1,0 +1,206 @@
+//! Where a launch's objects and their shadows lie, and the table that tells the kernel.
+
+use std::cmp::Reverse;
+
+use ferrocl_abi::limits::ALIGNMENT;
+use ferrocl_ir::Space;
+
+use super::{Argument, Permit, Region, Surroundings};
+use crate::instrument::checks_races;
+use crate::layout::{
+    ADDRESS_BITS, BOUNDLESS, CELL_BYTES, FIRST_ARGUMENT, Field, HEADER_WORDS, Header, MIDDLE, NULL,
+    OBJECT_WORDS, ObjectId, PLANES, STATE_BYTES, TRUSTED, WILD,
+};
+use crate::plan::{Object, Source};
+use crate::{Kind, Plan};
+
+/// An address below this is a null pointer, moved.
+const NULL_PAGE: u64 = 4096;
+
+const MAX_OBJECTS: usize = 1 << (64 - ADDRESS_BITS);
+
+pub(super) struct Placement {
+    /// By their ids: the plan's objects, and then the allocations.
+    pub(super) objects: Vec<Placed>,
+    /// Those of global memory.
+    pub(super) shadows: Vec<Shadow>,
+    pub(super) state_size: u64,
+    pub(super) largest_allocation: u64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Placed {
+    pub(super) space: Space,
+    /// It starts at 0 if it has no fixed address.
+    pub(super) region: Region,
+    /// What the kernel is told, which is all of it unless that is unknown or needs no check.
+    pub(super) room: u64,
+    entry: u64,
+    is_written: bool,
+    local_shadow: u64,
+    plane: u64,
+}
+
+/// Objects that overlap share a shadow.
+pub(super) struct Shadow {
+    /// Each object, and its first cell.
+    pub(super) members: Vec<(ObjectId, u64)>,
+    pub(super) plane: u64,
+}
+
+/// Whether races can be found only by following the reads of a buffer that the kernel does not
+/// write to, because it writes to the same memory through another argument.
+pub fn has_aliases(plan: &Plan, arguments: &[Argument]) -> bool {
+    let regions = |is_written: bool| {
+        let objects = plan.objects[FIRST_ARGUMENT as usize..].iter().zip(arguments);
+        objects.filter_map(move |(object, argument)| match argument {
+            Argument::Memory(_, region) if object.is_written == is_written => *region,
+            _ => None,
+        })
+    };
+    let overlap = |a: Region, b: Region| a.start < b.start + b.size && b.start < a.start + a.size;
+    checks_races(plan.kinds)
+        && !plan.writes_anywhere
+        && regions(true).any(|written| regions(false).any(|read| overlap(written, read)))
+}
+
+/// Where a field of an object is in the table.
+pub(super) fn word(object: ObjectId, field: Field) -> usize {
+    HEADER_WORDS + object as usize * OBJECT_WORDS + field as usize
+}
+
+impl Placement {
+    pub(super) fn new(plan: &Plan, surroundings: &Surroundings<'_>) -> Placement {
+        let mut objects: Vec<Placed> =
+            plan.objects.iter().map(|object| place(object, surroundings)).collect();
+        let allocations = if plan.searches { surroundings.allocations } else { &[] };
+        let listed = allocations.iter().take(MAX_OBJECTS.saturating_sub(objects.len()));
+        let is_open = surroundings.is_open
+            || listed.len() < allocations.len()
+            || objects
+                .iter()
+                .any(|object| object.space == Space::Global && object.room == BOUNDLESS);
+        objects.extend(listed.map(|&region| Placed::new(Space::Global, region)));
+        objects[TRUSTED as usize].room = BOUNDLESS;
+        objects[WILD as usize].room = if is_open { BOUNDLESS } else { 0 };
+        for region in objects.iter_mut().map(|object| &mut object.region) {
+            if !plan.kinds.has(Kind::Access) && region.permit != Permit::Released {
+                region.permit = Permit::ReadWrite;
+            }
+        }
+
+        let largest_allocation = allocations.iter().map(|region| region.size).max().unwrap_or(0);
+        let mut placement =
+            Placement { objects, shadows: Vec::new(), state_size: STATE_BYTES, largest_allocation };
+        if checks_races(plan.kinds) {
+            placement.shadow_local_memory(plan.local_granule, PLANES);
+            placement.shadow_global_memory(plan);
+        } else if plan.kinds.has(Kind::Unwritten) {
+            placement.shadow_local_memory(plan.local_granule, 1);
+        }
+        placement
+    }
+
+    fn shadow_local_memory(&mut self, granule: u64, planes: u64) {
+        for object in self.objects.iter_mut().filter(|object| object.space == Space::Local) {
+            (object.local_shadow, object.plane) = (self.state_size, object.room.div_ceil(granule));
+            self.state_size += (object.plane * planes * CELL_BYTES).next_multiple_of(STATE_BYTES);
+        }
+    }
+
+    fn shadow_global_memory(&mut self, plan: &Plan) {
+        let mut sorted = self.by_address();
+        sorted
+            .retain(|(_, own)| own.space == Space::Global && own.region.permit != Permit::Released);
+        let mut rest = &sorted[..];
+        while let [(_, first), ..] = rest {
+            let (start, mut end) = (first.region.start, first.region.start + 1);
+            let overlapping = rest.iter().take_while(|(_, Placed { region, .. })| {
+                (region.start < end).then(|| end = end.max(region.start + region.size)).is_some()
+            });
+            let (cluster, after) = rest.split_at(overlapping.count());
+            rest = after;
+            if plan.writes_anywhere || cluster.iter().any(|(_, object)| object.is_written) {
+                let cell = |address: u64| (address - start) / plan.global_granule;
+                let members =
+                    cluster.iter().map(|(id, own)| (*id, cell(own.region.start))).collect();
+                let plane = cell(end) + 1;
+                cluster.iter().for_each(|&(id, _)| self.objects[id as usize].plane = plane);
+                self.shadows.push(Shadow { members, plane });
+            }
+        }
+    }
+
+    /// The objects that have a known extent at a fixed address, each before those inside it.
+    fn by_address(&self) -> Vec<(ObjectId, Placed)> {
+        let all = (0..).zip(self.objects.iter().copied());
+        let mut sorted: Vec<_> =
+            all.filter(|(_, own)| own.region.start != 0 && own.room != BOUNDLESS).collect();
+        sorted.sort_by_key(|(_, own)| (own.region.start, Reverse(own.region.size)));
+        sorted
+    }
+
+    pub(super) fn table(&self, group_shift: u32) -> Vec<u64> {
+        let mut table = vec![0; HEADER_WORDS + self.objects.len() * OBJECT_WORDS];
+        for (id, object) in (0..).zip(&self.objects) {
+            let room =
+                |only: Permit| match [only, Permit::ReadWrite].contains(&object.region.permit) {
+                    true => object.room,
+                    false => 0,
+                };
+            table[word(id, Field::Readable)] = room(Permit::ReadOnly);
+            table[word(id, Field::Writable)] = room(Permit::WriteOnly);
+            table[word(id, Field::Entry)] = object.entry;
+            table[word(id, Field::Shadow)] = object.local_shadow;
+            table[word(id, Field::Plane)] = object.plane;
+            table[word(id, Field::IsLocal)] = (object.space == Space::Local).into();
+        }
+        let mut addresses = vec![[0, NULL_PAGE, NULL.into()]];
+        for (id, Placed { region, .. }) in self.by_address() {
+            let end = region.start + region.size;
+            if addresses.last().is_some_and(|&[_, covered, _]| covered < end) {
+                addresses.push([region.start, end, id.into()]);
+            }
+        }
+        table[Header::GroupShift as usize] = group_shift.into();
+        table[Header::Addresses as usize] = table.len() as u64;
+        table[Header::AddressCount as usize] = addresses.len() as u64;
+        table.extend(addresses.as_flattened());
+        table
+    }
+}
+
+impl Placed {
+    fn new(space: Space, region: Region) -> Placed {
+        let room = region.size;
+        Placed { space, region, room, entry: 0, is_written: false, local_shadow: 0, plane: 0 }
+    }
+}
+
+fn place(object: &Object, surroundings: &Surroundings<'_>) -> Placed {
+    let at = |start: u64, size: u64| {
+        Placed::new(object.space, Region { start, size, permit: Permit::ReadWrite })
+    };
+    let (size, (base, offsets)) = (object.size.unwrap_or(0), surroundings.variables);
+    let placed = match object.source {
+        Source::Variable(id) if object.space != Space::Local => at(base + offsets[id], size),
+        Source::Nothing | Source::Variable(_) | Source::Slot => at(0, size),
+        Source::Argument(index) => match surroundings.arguments[index] {
+            Argument::Other | Argument::Memory(0, _) => at(0, size),
+            Argument::Local(size) => at(0, size),
+            Argument::Memory(address, Some(region)) => {
+                Placed { entry: address - region.start, ..Placed::new(object.space, region) }
+            }
+            Argument::Memory(address, None) => {
+                Placed { room: BOUNDLESS, entry: MIDDLE + address % ALIGNMENT, ..at(address, 0) }
+            }
+            Argument::Image(image, permit) => {
+                let slice = image.slice_pitch.max(image.row_pitch * u64::from(image.height));
+                let region =
+                    Region { start: image.data, size: slice * u64::from(image.depth), permit };
+                Placed { room: BOUNDLESS, ..Placed::new(object.space, region) }
+            }
+        },
+    };
+    Placed { is_written: object.is_written, ..placed }
+}
