@@ -145,3 +145,13 @@ fn printf_keeps_its_place_among_the_hosts_output() {
     });
     assert_eq!(printed, "before 1.0,2.0 1.0,2.0 after");
 }
+
+#[test]
+fn local_memory_may_be_empty() {
+    let f = Fixture::new();
+    let buffer = f.buffer(&[0]);
+    let kernel = f.kernel("kernel void k(global int *x, local int *unused) { *x = 1; }", &[buffer]);
+    ok!(clSetKernelArg(kernel, 1, 0, NULL));
+    f.run(kernel, 1);
+    assert_eq!(f.read::<i32>(buffer), [1]);
+}

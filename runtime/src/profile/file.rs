@@ -72,6 +72,10 @@ pub(super) fn read(bytes: &[u8], name: &str) -> Result<Profile, Fault> {
     let source = as_text(bytes)?;
     let table = DeTable::parse(source).map_err(|error| syntax_fault(&error, source))?.into_inner();
     let value_of = |key| table.get(key).map(|value| Value { key, value, source });
+    // An empty file is more likely lost than meant.
+    if table.is_empty() {
+        return Err(Fault { at: 0, message: "the file sets no key".to_owned() });
+    }
     // A later format's keys must not hide the real cause.
     value_of("format").map_or(Ok(()), check_format)?;
     let unknown = table.keys().filter(|key| KEYS.iter().all(|known| known.0 != key.get_ref()));
@@ -281,7 +285,7 @@ mod tests {
 
     #[test]
     fn defaults_follow_the_keys_that_are_given() {
-        let wide = profile("base = 'gpu'\nwork_group_size = 2048\nglobal_memory = '1gib'");
+        let wide = profile("base = 'gpu'\nwork_group_size = '2048'\nglobal_memory = '1gib'");
         assert_eq!((wide.work_item_sizes, wide.allocation_size), ([2048, 2048, 64], Some(1 << 28)));
         assert_eq!(wide.emulates.as_deref(), Some("test"));
         let newer = profile("base = 'minimal'\nopencl = 3.1\nenable = ['cl_khr_fp64']").features;
@@ -294,6 +298,7 @@ mod tests {
     fn mistakes_are_named() {
         for (text, expected) in [
             ("local_mem = 1", "`local_mem` is not a key; the keys are format, base,"),
+            ("# nothing", "the file sets no key"),
             ("[device]\nname = 'x'", "`device` is not a key"),
             ("format = 2\nnew = 1", "format 2 needs a later version"),
             ("local_memory = '48 KB'", "such as \"48 KiB\", not '48 KB'"),

@@ -85,7 +85,12 @@ impl<'a> Value<'a> {
     }
 
     fn integer(self) -> Option<u64> {
-        let integer = self.value.get_ref().as_integer()?;
-        u64::from_str_radix(integer.as_str(), integer.radix()).ok()
+        match self.value.get_ref() {
+            DeValue::Integer(integer) => {
+                u64::from_str_radix(integer.as_str(), integer.radix()).ok()
+            }
+            DeValue::String(text) => text.trim().parse().ok(),
+            _ => None,
+        }
     }
 }
