@@ -1,13 +1,11 @@
-//! All that depends on the operating system. This is the Linux version.
+//! Linux.
 
 #![expect(unsafe_code)]
 
-use std::ptr;
-use std::sync::LazyLock;
-use std::{fs, io, mem};
+use std::path::PathBuf;
+use std::{env, fs, io, mem, ptr};
 
-/// The size and alignment of a huge page.
-pub(crate) const HUGE_PAGE: usize = 2 << 20;
+use super::{HUGE_PAGE, Processor};
 
 /// Nanoseconds on the clock that both the host and the device use.
 pub fn now() -> u64 {
@@ -17,24 +15,8 @@ pub fn now() -> u64 {
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
-/// What the system says about the CPU.
-pub struct Processor {
-    /// The model's name.
-    pub name: String,
-    /// The highest clock frequency, or 0 if it is not known.
-    pub megahertz: u32,
-    /// Bytes in the last level of cache.
-    pub cache_size: u64,
-}
-
 impl Processor {
-    /// Asks the system, the first time.
-    pub fn get() -> &'static Processor {
-        static PROCESSOR: LazyLock<Processor> = LazyLock::new(Processor::read);
-        &PROCESSOR
-    }
-
-    fn read() -> Processor {
+    pub(super) fn read() -> Processor {
         // The first core's paragraph is enough, and the whole file is slow to make on many cores.
         let lines =
             fs::File::open("/proc/cpuinfo").map(|f| io::BufRead::lines(io::BufReader::new(f)));
@@ -53,7 +35,7 @@ impl Processor {
             .max()
             .or_else(|| leading_number(field("cache size")?));
         Processor {
-            name: field("model name").unwrap_or(std::env::consts::ARCH).to_owned(),
+            name: field("model name").unwrap_or(env::consts::ARCH).to_owned(),
             megahertz: megahertz.unwrap_or(0) as u32,
             cache_size: cache_kib.unwrap_or(1024) << 10,
         }
@@ -73,6 +55,12 @@ pub(crate) fn memory_size() -> u64 {
         .chain(["/sys/fs/cgroup/memory/memory.limit_in_bytes".to_owned()])
         .filter_map(|path| read_number(&path))
         .fold((pages as u64).saturating_mul(page as u64), u64::min)
+}
+
+/// The folder for the user's caches, by the XDG Base Directory specification.
+pub(crate) fn user_caches() -> Option<PathBuf> {
+    let folder = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    folder("XDG_CACHE_HOME").or_else(|| Some(folder("HOME")?.join(".cache")))
 }
 
 fn read_number(path: &str) -> Option<u64> {
