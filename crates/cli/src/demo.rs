@@ -1,11 +1,11 @@
 //! `ferrocl demo`
 
-use std::env::{self, consts};
+use std::env;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
-use crate::Error;
-use crate::driver::Driver;
+use crate::driver::{self, Driver, Library};
+use crate::{Error, library, system};
 
 const WIDTH: usize = 1536;
 const HEIGHT: usize = 1152;
@@ -14,9 +14,11 @@ const LIMIT: u32 = 256;
 const RUNS: usize = 5;
 
 pub fn run(out: &mut impl Write) -> Result<(), Error> {
-    let library = format!("{}ferrocl_icd{}", consts::DLL_PREFIX, consts::DLL_SUFFIX);
-    let library = env::current_exe()?.with_file_name(library);
-    let driver = Driver::open(&library)?;
+    let beside = env::current_exe()?.with_file_name(system::LIBRARY);
+    let library = if beside.exists() { beside } else { library::unpack()? };
+    let platforms = Library::open(&library)?.vendor_platforms()?;
+    let platform = platforms.first().ok_or(driver::Error::NoDevice)?;
+    let driver = Driver::new(platform)?;
 
     let start = Instant::now();
     let options = format!("-DSCALE={SCALE}f -DLIMIT={LIMIT}");
@@ -40,7 +42,7 @@ pub fn run(out: &mut impl Write) -> Result<(), Error> {
 
     draw(&steps, out)?;
     let rate = steps.iter().copied().map(f64::from).sum::<f64>() / best.as_secs_f64() / 1e9;
-    let (name, version, units) = driver.device()?;
+    let driver::Device { name, version, compute_units: units, .. } = &platform.devices()?[0];
     writeln!(out, "Driver   {}", library.display())?;
     writeln!(out, "Device   {name}, {units} compute units, {version}")?;
     writeln!(out, "Result   correct: all {WIDTH} x {HEIGHT} pixels equal the host's")?;

@@ -1,5 +1,12 @@
 //! The commands, run as a user runs them.
 
+#[cfg(target_os = "linux")]
+mod doctor;
+#[cfg(target_os = "linux")]
+mod install;
+#[cfg(target_os = "linux")]
+mod run;
+
 use std::env::{self, consts};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,6 +25,29 @@ fn empty_folder(name: &str) -> PathBuf {
     folder
 }
 
+/// The command, in a world of its own whose vendor files are those of `vendors`.
+fn ferrocl(vendors: &Path) -> Command {
+    let mut command = Command::new(FERROCL);
+    for name in ["OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH", "CONDA_PREFIX", "FERROCL_REPORT"] {
+        command.env_remove(name);
+    }
+    command.env("OCL_ICD_VENDORS", vendors).env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
+    command
+}
+
+/// Values of `LD_LIBRARY_PATH` that choose each loader: the system's, and the one in the folder that
+/// `KHRONOS_LOADER` names.
+fn loaders() -> impl Iterator<Item = String> {
+    [String::new()].into_iter().chain(env::var("KHRONOS_LOADER"))
+}
+
+/// Registers a second vendor in a folder.
+fn add_pocl(vendors: &Path) {
+    let pocl = env::var("POCL_ICD_FILE").unwrap_or("/etc/OpenCL/vendors/pocl.icd".to_owned());
+    fs::create_dir_all(vendors).unwrap();
+    fs::copy(pocl, vendors.join("pocl.icd")).unwrap();
+}
+
 /// The standard output of a command that succeeds, or the standard error of one that fails.
 fn run(command: &mut Command) -> Result<String, String> {
     let output = command.output().unwrap();
@@ -26,17 +56,19 @@ fn run(command: &mut Command) -> Result<String, String> {
 }
 
 #[test]
-fn demo_runs_on_the_library_beside_it() {
+fn demo_runs_on_the_library_beside_it_or_on_its_own() {
     let folder = empty_folder("demo");
     let program = folder.join(Path::new(FERROCL).file_name().unwrap());
     fs::hard_link(FERROCL, &program).unwrap();
-    assert!(run(Command::new(&program).arg("demo")).unwrap_err().contains("cannot load"));
+    let alone = run(Command::new(&program).arg("demo").env("XDG_CACHE_HOME", &folder)).unwrap();
+    assert!(alone.contains("unpacked") && alone.contains("correct"), "{alone}");
 
     let library = format!("{}ferrocl_icd{}", consts::DLL_PREFIX, consts::DLL_SUFFIX);
     let built = env::current_exe().unwrap().with_file_name(&library);
     fs::hard_link(built, folder.join(library)).unwrap();
     let report = run(Command::new(&program).arg("demo")).unwrap();
-    assert!(["OpenCL 3.0", "correct", "steps/s"].iter().all(|p| report.contains(p)), "{report}");
+    assert!(["OpenCL 3.", "correct", "steps/s"].iter().all(|p| report.contains(p)), "{report}");
+    assert!(!report.contains("unpacked"), "{report}");
 }
 
 #[test]
@@ -53,4 +85,19 @@ fn compile_gives_diagnostics_ir_and_binaries() {
     compile(&["fill.cl", "--options", "-DN=77", "-o", "fill.bin"]).unwrap();
     let binary = Binary::from_bytes(&fs::read(folder.join("fill.bin")).unwrap()).unwrap();
     assert_eq!(binary.kind(), BinaryKind::Executable);
+}
+
+#[test]
+fn completions_and_manual_pages_cover_the_public_commands() {
+    let folder = empty_folder("manual");
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        let script = run(ferrocl(&folder).args(["completions", shell])).unwrap();
+        assert!(
+            script.contains("doctor") && script.contains("prefix") && !script.contains("probe")
+        );
+    }
+    let page = run(ferrocl(&folder).arg("man")).unwrap();
+    assert!(page.contains(".TH ferrocl 1") && page.contains("uninstall"), "{page}");
+    run(ferrocl(&folder).args(["man", "--output"]).arg(&folder)).unwrap();
+    assert!(fs::read_to_string(folder.join("ferrocl-run.1")).unwrap().contains(r"\-\-only"));
 }
