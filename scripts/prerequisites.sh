@@ -45,6 +45,13 @@ need_bindings() {
         install_package fp-units-gfx fpc fpc
 }
 
+# What makes the SPIR-V modules of the tests.
+need_spirv_tools() {
+    need_program clang-15 clang-15 clang15 clang15
+    need_program llvm-spirv-15
+    need_program spirv-as spirv-tools
+}
+
 # Another vendor's platform, for the tests of living beside one.
 need_pocl() {
     [ -e "${POCL_ICD_FILE:-/etc/OpenCL/vendors/pocl.icd}" ] ||
@@ -60,13 +67,13 @@ need_peer() {
     esac
 }
 
-# Makes a folder that holds a package of conda-forge.
+# Makes a folder that holds a package of conda-forge. Further arguments go to conda.
 need_conda_package() {
     if ! conda=$(command -v micromamba || command -v mamba || command -v conda); then
         echo "$2 comes from conda-forge. Please install micromamba, mamba or conda." >&2
         return 1
     fi
-    "$conda" create --yes --quiet --prefix "$1" --override-channels -c conda-forge "$2"
+    "$conda" create --yes --quiet --override-channels -c conda-forge --prefix "$@"
 }
 
 # A program, and its package if that has another name.

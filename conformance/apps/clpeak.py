@@ -1,4 +1,4 @@
-"""clpeak, which measures peak rates. It checks no results, so each part must only give its rates."""
+"""clpeak, which measures peak rates. It checks no results, so each part must only give rates."""
 
 import re
 from collections.abc import Iterator

@@ -72,7 +72,9 @@ def build_witness(folder: Path) -> Path:
 class Session:
     """The runs of one check on one driver. They share a home folder, which starts empty."""
 
-    def __init__(self, driver: Driver, witness: Path, shared: Path, log: Path, timeout: float):
+    def __init__(
+        self, driver: Driver, witness: Path, shared: Path, log: Path, timeout: float
+    ) -> None:
         self.shared = shared
         """For inputs and reference results, which all drivers' sessions use."""
         self.home = shared / driver.name
