@@ -1,15 +1,18 @@
 //! Programs, and what has been built of them for each device.
 
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
-use ferrocl_compile::{Binary, BinaryKind, BuildError, Built, Executable, Header, Settings};
+use ferrocl_abi::features::Features;
+use ferrocl_compile::{Binary, BinaryKind, BuildError, Built, Executable, Header, Input, Settings};
 
 use crate::settings::SETTINGS;
 use crate::sync::Lock;
 use crate::{Context, Device, Error, Identity, Result, ensure, refusal};
 
-/// Source or binaries, and the kernels that they build to.
+/// Source, SPIR-V or binaries, and the kernels that they build to.
 pub struct Program {
     /// Its handle.
     pub identity: Identity,
@@ -21,6 +24,8 @@ pub struct Program {
 
 enum Origin {
     Source(Vec<u8>),
+    /// A module, and the size of each of its specialisation constants.
+    SpirV(Vec<u8>, BTreeMap<u32, usize>),
     /// One for each device.
     Binaries(Vec<Binary>),
     Linked,
@@ -31,6 +36,8 @@ struct State {
     builds: Vec<Build>,
     /// A program that has kernel objects cannot be built again.
     kernel_count: usize,
+    /// The bits of the specialisation constants that have been set.
+    constants: BTreeMap<u32, u64>,
 }
 
 /// The last build, compilation or link for one device.
@@ -70,6 +77,18 @@ impl Program {
         Program::new(context, devices, Origin::Source(source))
     }
 
+    /// A program of SPIR-V, for all the context's devices.
+    pub fn from_il(context: Arc<Context>, bytes: Vec<u8>) -> Result<Arc<Program>> {
+        let sizes = Input::SpirV { bytes: &bytes, constants: &BTreeMap::new() }.constant_sizes();
+        let sizes = sizes.map_err(|error| {
+            // There is no program to hold a log.
+            context.report(error.log().trim_end());
+            refusal!(Error::InvalidValue, "`il`: {}", first_error(&error))
+        })?;
+        let devices = context.devices().to_vec();
+        Ok(Program::new(context, devices, Origin::SpirV(bytes, sizes)))
+    }
+
     /// A program with a binary for each of some of the context's devices.
     pub fn from_binaries(
         context: Arc<Context>,
@@ -82,7 +101,8 @@ impl Program {
 
     fn new(context: Arc<Context>, devices: Vec<Arc<Device>>, origin: Origin) -> Arc<Program> {
         let build = |index| Build { binary: origin.binary(index), ..Build::default() };
-        let state = State { builds: (0..devices.len()).map(build).collect(), kernel_count: 0 };
+        let builds = (0..devices.len()).map(build).collect();
+        let state = State { builds, kernel_count: 0, constants: BTreeMap::new() };
         let (identity, state) = (Identity::default(), Lock::new(state));
         Arc::new(Program { identity, context, devices, origin, state })
     }
@@ -101,8 +121,21 @@ impl Program {
     pub fn source(&self) -> Option<&[u8]> {
         match &self.origin {
             Origin::Source(source) => Some(source),
-            Origin::Binaries(_) | Origin::Linked => None,
+            Origin::SpirV(..) | Origin::Binaries(_) | Origin::Linked => None,
         }
+    }
+
+    /// Its SPIR-V if it was made from that, and the size of each specialisation constant.
+    pub fn il(&self) -> Option<(&[u8], &BTreeMap<u32, usize>)> {
+        match &self.origin {
+            Origin::SpirV(bytes, sizes) => Some((bytes, sizes)),
+            Origin::Source(_) | Origin::Binaries(_) | Origin::Linked => None,
+        }
+    }
+
+    /// Sets a specialisation constant for the builds to come.
+    pub fn specialise(&self, id: u32, bits: u64) {
+        self.state.lock().constants.insert(id, bits);
     }
 
     /// Its last build for a device.
@@ -113,8 +146,10 @@ impl Program {
     /// Builds an executable for some of its devices, or with none named for all.
     pub fn build(&self, devices: &[Arc<Device>], options: &str) -> Result<()> {
         match &self.origin {
-            Origin::Source(source) => {
-                self.run_once(devices, options, || ferrocl_compile::build(source, options))
+            Origin::Source(_) | Origin::SpirV(..) => {
+                self.translate(devices, options, &[], |input, features| {
+                    input.build(options, features)
+                })
             }
             Origin::Binaries(binaries) => self.run(devices, options, |index| {
                 Some(ferrocl_compile::build_binary(&binaries[index], options))
@@ -125,15 +160,16 @@ impl Program {
         }
     }
 
-    /// Compiles its source to an object.
+    /// Compiles its source or SPIR-V to an object.
     pub fn compile(
         &self,
         devices: &[Arc<Device>],
         options: &str,
         headers: &[Header],
     ) -> Result<()> {
-        let source = self.source().ok_or(Error::InvalidOperation)?;
-        self.run_once(devices, options, || ferrocl_compile::compile(source, options, headers))
+        self.translate(devices, options, headers, |input, features| {
+            input.compile(options, features)
+        })
     }
 
     /// Links objects and libraries. A link that fails still gives a program, which has the log.
@@ -175,15 +211,33 @@ impl Program {
         build.binary.filter(|binary| binary.kind() != BinaryKind::Executable)
     }
 
-    /// Runs a step whose result is the same for every device.
-    fn run_once(
+    /// Runs a step on its source or SPIR-V, once for all the devices that have the same features.
+    fn translate(
         &self,
         devices: &[Arc<Device>],
         options: &str,
-        step: impl Fn() -> Outcome,
+        headers: &[Header],
+        step: impl Fn(Input, Features) -> Outcome,
     ) -> Result<()> {
-        let outcome = std::cell::OnceCell::new();
-        self.run(devices, options, |_| Some(outcome.get_or_init(&step).clone()))
+        let constants = self.state.lock().constants.clone();
+        let input = match &self.origin {
+            Origin::Source(text) => Input::Source { path: None, text, headers },
+            Origin::SpirV(bytes, _) => Input::SpirV { bytes, constants: &constants },
+            Origin::Binaries(_) | Origin::Linked => {
+                return Err(refusal!(Error::InvalidOperation, "`program` has no source or IL"));
+            }
+        };
+        let outcomes = RefCell::new(HashMap::new());
+        self.run(devices, options, |index| {
+            let features = self.devices[index].profile().features;
+            Some(
+                outcomes
+                    .borrow_mut()
+                    .entry(features)
+                    .or_insert_with(|| step(input, features))
+                    .clone(),
+            )
+        })
     }
 
     /// Records what `step` makes for each device's index. No lock is held meanwhile.
@@ -233,7 +287,7 @@ impl Program {
     }
 
     /// Whether the application may ask about its kernels' arguments. Source must be built with the
-    /// option for that; binaries do not say how they were built, and always have the answers.
+    /// option for that; binaries and SPIR-V always have the answers.
     pub fn has_arg_info(&self) -> bool {
         let has_option = |build: &Build| {
             build.options.split_whitespace().any(|option| option == "-cl-kernel-arg-info")
@@ -276,6 +330,10 @@ impl Program {
     }
 }
 
+fn first_error(error: &BuildError) -> &str {
+    error.log().lines().find_map(|line| line.strip_prefix("error: ")).unwrap_or("see the build log")
+}
+
 fn not_built() -> Error {
     refusal!(Error::NoExecutable, "`program` has no executable: it was not built, or that failed")
 }
@@ -289,7 +347,7 @@ impl Origin {
     fn binary(&self, index: usize) -> Option<Binary> {
         match self {
             Origin::Binaries(binaries) => Some(binaries[index].clone()),
-            Origin::Source(_) | Origin::Linked => None,
+            Origin::Source(_) | Origin::SpirV(..) | Origin::Linked => None,
         }
     }
 }
@@ -318,9 +376,8 @@ impl Build {
         });
         self.log = (log + result.as_ref().err().map_or("", BuildError::log)).into();
         result.map_err(|error| {
-            let first = error.log().lines().find_map(|line| line.strip_prefix("error: "));
-            let first = first.unwrap_or("see the build log");
-            match error {
+            let first = first_error(&error);
+            match &error {
                 BuildError::InvalidOptions(_) => {
                     refusal!(Error::InvalidOptions, "`options`: {first}")
                 }

@@ -4,13 +4,13 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use ferrocl_compile::{Backend, Built, Settings, View};
+use ferrocl_compile::{Backend, Built, Input, Settings, View};
 
 use crate::Error;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The OpenCL C source
+    /// The OpenCL C source, or a SPIR-V module
     file: PathBuf,
     /// Build options, as for clBuildProgram
     #[arg(long, default_value = "", hide_default_value = true, allow_hyphen_values = true)]
@@ -51,7 +51,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<(), Error> {
     let Arguments { file, options, emit, local_size, cranelift, output } = arguments;
     let source = fs::read(file).map_err(|error| Error::File(file.clone(), error))?;
     let Built { binary, log } =
-        ferrocl_compile::build_named(&file.to_string_lossy(), &source, options)?;
+        Input::of_file(&file.to_string_lossy(), &source).build(options, Default::default())?;
     io::stderr().write_all(log.as_bytes())?;
     // The device's limits are checked here.
     let backend = (*cranelift || matches!(emit, Some(Emit::Clif))).then_some(Backend::Cranelift);

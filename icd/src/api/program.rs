@@ -7,11 +7,11 @@ use ferrocl_runtime::{
     Binary, BinaryKind, Build, BuildStatus, Context, Device, Error, Header, Program,
 };
 
-use crate::args::{Out, UserData, bytes, list, optional_list, put_list, string};
+use crate::args::{Out, UserData, bytes, list, optional_list, present, put_list, string};
 use crate::cl;
 use crate::handle::Handle;
-use crate::info::{Info, answer, info};
-use crate::status::{Code, Result, code_of, create, produce, require, status};
+use crate::info::{Info, answer, info, unknown_query};
+use crate::status::{About, Code, Result, code_of, create, ensure, produce, refusal, status};
 
 type Callback = Option<extern "system" fn(Handle<Program>, UserData)>;
 
@@ -25,24 +25,82 @@ pub unsafe extern "system" fn create_with_source(
     create(status, || {
         let context = context.get()?;
         // SAFETY: the lists are as specified. That of the lengths may be NULL.
-        let (pieces, lengths) =
-            unsafe { (list(count, pieces)?, list(count, lengths).unwrap_or_default()) };
+        let (pieces, lengths) = unsafe {
+            (list(count, pieces).about("count, strings")?, list(count, lengths).unwrap_or_default())
+        };
         let mut source = Vec::new();
         for (index, &piece) in pieces.iter().enumerate() {
-            require(!piece.is_null(), cl::INVALID_VALUE)?;
+            ensure!(!piece.is_null(), cl::INVALID_VALUE, "`strings[{index}]` is NULL");
             let text = match lengths.get(index) {
                 // SAFETY: a piece without a length is a C string, as specified.
                 None | Some(0) => unsafe { CStr::from_ptr(piece) }.to_bytes(),
                 // SAFETY: the piece has this length, as specified.
-                Some(&length) => unsafe { bytes(piece.cast(), length) }.ok_or(cl::INVALID_VALUE)?,
+                Some(&length) => unsafe { bytes(piece.cast(), length) }
+                    .ok_or_else(|| refusal!(cl::INVALID_VALUE, "`lengths[{index}]` is {length}"))?,
             };
             // A length that was taken with `sizeof` counts the string's terminator.
             let end = text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
-            source.try_reserve(end).map_err(|_| cl::OUT_OF_HOST_MEMORY)?;
-            source.extend_from_slice(&text[..end]);
+            append(&mut source, &text[..end])?;
         }
         Ok(Program::from_source(context, source))
     })
+}
+
+fn append(copy: &mut Vec<u8>, bytes: &[u8]) -> Result {
+    let size = bytes.len();
+    ensure!(
+        copy.try_reserve(size).is_ok(),
+        cl::OUT_OF_HOST_MEMORY,
+        "no memory for a copy of {size} bytes"
+    );
+    copy.extend_from_slice(bytes);
+    Ok(())
+}
+
+pub unsafe extern "system" fn create_with_il(
+    context: Handle<Context>,
+    il: *const u8,
+    length: usize,
+    status: Out<i32>,
+) -> Handle<Program> {
+    create(status, || {
+        let context = context.get()?;
+        require_il(&context)?;
+        let mut copy = Vec::new();
+        // SAFETY: the module has this length, as specified.
+        append(&mut copy, present(unsafe { bytes(il, length) }, "il")?)?;
+        Ok(Program::from_il(context, copy)?)
+    })
+}
+
+pub unsafe extern "system" fn set_specialization_constant(
+    handle: Handle<Program>,
+    id: u32,
+    size: usize,
+    value: *const u8,
+) -> i32 {
+    status(|| {
+        let program = handle.get()?;
+        require_il(program.context())?;
+        let (_, sizes) = (program.il())
+            .ok_or_else(|| refusal!(cl::INVALID_PROGRAM, "`program` was not made from IL"))?;
+        let &wanted = (sizes.get(&id))
+            .ok_or_else(|| refusal!(cl::INVALID_SPEC_ID, "no constant has the `spec_id` {id}"))?;
+        ensure!(
+            size == wanted,
+            cl::INVALID_VALUE,
+            "`spec_size` is {size}, and the constant has {wanted} bytes"
+        );
+        // SAFETY: the value has this size, as specified.
+        let value = present(unsafe { bytes(value, size) }, "spec_value")?;
+        program.specialise(id, value.iter().rev().fold(0, |high, &low| high << 8 | u64::from(low)));
+        Ok(())
+    })
+}
+
+fn require_il(context: &Context) -> Result {
+    ensure!(context.any_has("cl_khr_il_program"), cl::INVALID_OPERATION, "no device takes IL");
+    Ok(())
 }
 
 pub unsafe extern "system" fn create_with_binary(
@@ -57,14 +115,22 @@ pub unsafe extern "system" fn create_with_binary(
     create(status, || {
         let context = context.get()?;
         // SAFETY: the lists are as specified.
-        let (devices, lengths, binaries) =
-            unsafe { (list(count, devices)?, list(count, lengths)?, list(count, binaries)?) };
+        let (devices, lengths, binaries) = unsafe {
+            (
+                list(count, devices).about("num_devices, device_list")?,
+                list(count, lengths).about("lengths")?,
+                list(count, binaries).about("binaries")?,
+            )
+        };
         let devices: Vec<_> = Handle::get_all(devices)?;
         context.check_devices(&devices)?;
         let read = |(&binary, &length)| {
             // SAFETY: each binary has its length, as specified.
             let stored = unsafe { bytes(binary, length) }.filter(|stored| !stored.is_empty());
-            Binary::from_bytes(stored.ok_or(cl::INVALID_VALUE)?).map_err(|_| cl::INVALID_BINARY)
+            let stored = stored
+                .ok_or_else(|| refusal!(cl::INVALID_VALUE, "one of `binaries` is NULL or empty"))?;
+            Binary::from_bytes(stored)
+                .map_err(|error| refusal!(cl::INVALID_BINARY, "`binaries`: {error}"))
         };
         let binaries: Vec<Result<Binary>> = binaries.iter().zip(lengths).map(read).collect();
         // SAFETY: there is room for a status for each device, as specified.
@@ -84,9 +150,10 @@ pub unsafe extern "system" fn create_with_built_in_kernels(
 ) -> Handle<Program> {
     create(status, || {
         // SAFETY: the list is as specified.
-        let (context, devices) = (context.get()?, unsafe { list(count, devices) }?);
+        let (context, devices) =
+            (context.get()?, unsafe { list(count, devices) }.about("num_devices, device_list")?);
         context.check_devices(&Handle::get_all::<Vec<_>>(devices)?)?;
-        Err(cl::INVALID_VALUE)
+        Err(refusal!(cl::INVALID_VALUE, "`kernel_names`: the device has no built-in kernels"))
     })
 }
 
@@ -109,7 +176,9 @@ impl Step {
         data: UserData,
     ) -> Result<Step> {
         // SAFETY: as the caller promises.
-        let (devices, options) = unsafe { (optional_list(count, devices)?, string(options)) };
+        let (devices, options) = unsafe {
+            (optional_list(count, devices).about("num_devices, device_list")?, string(options))
+        };
         data.check(&callback)?;
         let options = options.unwrap_or_default().into_owned();
         Ok(Step { devices: Handle::get_all(devices)?, options, callback, data })
@@ -124,8 +193,10 @@ impl Step {
     ) -> Result {
         let result = match result {
             Ok(()) => Ok(()),
-            Err(Error::BuildFailed) => Err(failed),
-            Err(Error::InvalidOptions) => return Err(bad_options),
+            Err(error @ Error::BuildFailed) => Err(Code::from(error).into_code(failed)),
+            Err(error @ Error::InvalidOptions) => {
+                return Err(Code::from(error).into_code(bad_options));
+            }
             Err(other) => return Err(other.into()),
         };
         if let Some(callback) = self.callback {
@@ -165,18 +236,33 @@ pub unsafe extern "system" fn compile(
 ) -> i32 {
     status(|| {
         let program = handle.get()?;
+        // IL has no use for headers, and whatever is given for them is ignored.
+        let (header_count, headers, header_names) = match program.il() {
+            Some(_) => (0, std::ptr::null(), std::ptr::null()),
+            None => (header_count, headers, header_names),
+        };
         // SAFETY: the lists and the strings are as specified.
         let (step, headers, names) = unsafe {
-            let names = optional_list(header_count, header_names)?.iter().map(|&name| string(name));
-            let names = names.collect::<Option<Vec<_>>>().ok_or(cl::INVALID_VALUE)?;
+            let names = optional_list(header_count, header_names)
+                .about("num_input_headers, header_include_names")?
+                .iter()
+                .map(|&name| string(name));
+            let names = present(names.collect::<Option<Vec<_>>>(), "header_include_names[i]")?;
             let step = Step::new(device_count, devices, options, callback, data)?;
-            (step, optional_list(header_count, headers)?, names)
+            (
+                step,
+                optional_list(header_count, headers).about("num_input_headers, input_headers")?,
+                names,
+            )
         };
         let sources: Vec<_> = Handle::get_all(headers)?;
         let mut headers = Vec::new();
         for (name, source) in names.iter().zip(&sources) {
             program.context().check_same(source.context())?;
-            headers.push(Header { name, source: source.source().ok_or(cl::INVALID_OPERATION)? });
+            let source = source.source().ok_or_else(|| {
+                refusal!(cl::INVALID_OPERATION, "the header `{name}` is a program without source")
+            })?;
+            headers.push(Header { name, source });
         }
         let result = program.compile(&step.devices, &step.options, &headers);
         step.end(handle, result, [cl::INVALID_COMPILER_OPTIONS, cl::COMPILE_PROGRAM_FAILURE])
@@ -200,7 +286,10 @@ pub unsafe extern "system" fn link(
         let context = context.get()?;
         // SAFETY: the lists and the options are as specified.
         let (step, inputs) = unsafe {
-            (Step::new(device_count, devices, options, callback, data)?, list(input_count, inputs)?)
+            (
+                Step::new(device_count, devices, options, callback, data)?,
+                list(input_count, inputs).about("num_input_programs, input_programs")?,
+            )
         };
         let inputs: Vec<_> = Handle::get_all(inputs)?;
         inputs.iter().try_for_each(|input| context.check_same(input.context()))?;
@@ -228,7 +317,11 @@ pub unsafe extern "system" fn get_info(
     status(|| {
         let binaries = binaries(&*handle.get()?)?;
         let needed = binaries.len() * size_of::<*mut u8>();
-        require(value.is_null() || needed <= capacity, cl::INVALID_VALUE)?;
+        ensure!(
+            value.is_null() || needed <= capacity,
+            cl::INVALID_VALUE,
+            "`param_value_size` is {capacity}, and the answer has {needed} bytes"
+        );
         for (index, binary) in binaries.iter().enumerate().filter(|_| !value.is_null()) {
             // SAFETY: the list has this entry, which is NULL or has room for the size we reported.
             unsafe {
@@ -257,7 +350,7 @@ fn query(handle: Handle<Program>, name: u32) -> Result<Info> {
         cl::PROGRAM_NUM_DEVICES => info(program.devices().len() as u32),
         cl::PROGRAM_DEVICES => info(program.devices()),
         cl::PROGRAM_SOURCE => info([program.source().unwrap_or_default(), &[0]]),
-        cl::PROGRAM_IL => info([0u8; 0]),
+        cl::PROGRAM_IL => info(program.il().map_or(&[][..], |(bytes, _)| bytes)),
         cl::PROGRAM_BINARY_SIZES => {
             let size = |binary: Option<Binary>| binary.map_or(0, |binary| binary.to_bytes().len());
             info(binaries(&program)?.into_iter().map(size).collect::<Vec<_>>())
@@ -267,7 +360,7 @@ fn query(handle: Handle<Program>, name: u32) -> Result<Info> {
         cl::PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | cl::PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => {
             info(false)
         }
-        _ => Err(cl::INVALID_VALUE),
+        _ => unknown_query(name),
     }
 }
 
@@ -301,6 +394,6 @@ fn query_build(build: &Build, name: u32) -> Result<Info> {
             Some(BinaryKind::Executable) => cl::PROGRAM_BINARY_TYPE_EXECUTABLE,
         }),
         cl::PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => info(build.variables_size() as usize),
-        _ => Err(cl::INVALID_VALUE),
+        _ => unknown_query(name),
     }
 }
