@@ -15,6 +15,8 @@ pub(crate) struct Summary {
     /// Bytes of private memory.
     pub(crate) private_memory: u64,
     pub(crate) local_variables: BTreeSet<GlobalId>,
+    /// Bytes in the largest variable in constant memory that it names.
+    pub(crate) largest_constant: u64,
     pub(crate) has_barrier: bool,
     /// Whether it can tell which work-group it is in, other than by local memory in its arguments.
     pub(crate) sees_groups: bool,
@@ -33,6 +35,11 @@ impl Kernel {
     /// [`crate::Launch::serve_with`].
     pub fn enqueues(&self) -> bool {
         self.summary.enqueues
+    }
+
+    /// Bytes in the largest variable in constant memory that it names.
+    pub fn largest_constant(&self) -> u64 {
+        self.summary.largest_constant
     }
 }
 
@@ -72,6 +79,10 @@ impl Summaries {
                     Op::Global(id) if module.globals[id].space == Space::Local => {
                         summary.local_variables.insert(id);
                     }
+                    Op::Global(id) if module.globals[id].space == Space::Constant => {
+                        let size = module.globals[id].size;
+                        summary.largest_constant = summary.largest_constant.max(size);
+                    }
                     Op::SubGroup(_) => summary.sees_sub_groups = true,
                     Op::WorkItem(query, _) => {
                         summary.sees_sub_groups |= query.is_of_sub_group();
@@ -88,6 +99,8 @@ impl Summaries {
                 if let Some(callee) = inst.op.callee().and_then(|id| self.0[id].as_ref()) {
                     summary.private_memory = summary.private_memory.max(callee.private_memory);
                     summary.local_variables.extend(&callee.local_variables);
+                    summary.largest_constant =
+                        summary.largest_constant.max(callee.largest_constant);
                     summary.has_barrier |= callee.has_barrier;
                     summary.sees_groups |= callee.sees_groups;
                     summary.sees_sub_groups |= callee.sees_sub_groups;

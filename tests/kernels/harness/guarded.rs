@@ -2,8 +2,6 @@
 
 #![expect(unsafe_code, reason = "it maps pages")]
 
-use std::ptr;
-
 /// No smaller than a page anywhere.
 const GUARD: usize = 64 << 10;
 
@@ -20,16 +18,12 @@ pub(super) struct Guarded {
 impl Guarded {
     pub fn new(contents: &[u8]) -> Guarded {
         let (size, inner) = (contents.len(), contents.len().next_multiple_of(GUARD));
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+        let mapping = pages::map(inner);
         // SAFETY: the mapping is new, and only the part that is made writable is written.
         unsafe {
-            let mapping =
-                libc::mmap(ptr::null_mut(), inner + 2 * GUARD, libc::PROT_NONE, flags, -1, 0);
-            assert_ne!(mapping, libc::MAP_FAILED);
             let start = mapping.add(GUARD);
-            assert_eq!(libc::mprotect(start, inner, libc::PROT_READ | libc::PROT_WRITE), 0);
             start.write_bytes(CANARY, inner - size);
-            let guarded = Guarded { mapping: mapping.cast(), inner, size };
+            let guarded = Guarded { mapping, inner, size };
             guarded.start().copy_from(contents.as_ptr(), size);
             guarded
         }
@@ -56,6 +50,61 @@ impl Guarded {
 impl Drop for Guarded {
     fn drop(&mut self) {
         // SAFETY: this is the mapping that `new` made, and nothing uses it any more.
-        unsafe { libc::munmap(self.mapping.cast(), self.inner + 2 * GUARD) };
+        unsafe { pages::unmap(self.mapping, self.inner) };
+    }
+}
+
+/// Mappings of `inner` writable bytes between two guards.
+#[cfg(unix)]
+mod pages {
+    use super::GUARD;
+
+    pub fn map(inner: usize) -> *mut u8 {
+        let (size, flags) = (inner + 2 * GUARD, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: the mapping is new, and the range lies in it.
+        unsafe {
+            let mapping = libc::mmap(std::ptr::null_mut(), size, libc::PROT_NONE, flags, -1, 0);
+            assert_ne!(mapping, libc::MAP_FAILED);
+            let access = libc::PROT_READ | libc::PROT_WRITE;
+            assert_eq!(libc::mprotect(mapping.add(GUARD), inner, access), 0);
+            mapping.cast()
+        }
+    }
+
+    pub unsafe fn unmap(mapping: *mut u8, inner: usize) {
+        // SAFETY: the caller gives up a mapping from `map`.
+        unsafe { libc::munmap(mapping.cast(), inner + 2 * GUARD) };
+    }
+}
+
+#[cfg(windows)]
+mod pages {
+    use super::GUARD;
+
+    const COMMIT: u32 = 0x1000;
+    const RESERVE: u32 = 0x2000;
+    const RELEASE: u32 = 0x8000;
+    const READ_AND_WRITE: u32 = 4;
+
+    unsafe extern "system" {
+        fn VirtualAlloc(address: *mut u8, size: usize, kind: u32, access: u32) -> *mut u8;
+        fn VirtualFree(address: *mut u8, size: usize, kind: u32) -> i32;
+    }
+
+    pub fn map(inner: usize) -> *mut u8 {
+        // SAFETY: the mapping is new, and the range lies in it.
+        unsafe {
+            let mapping =
+                VirtualAlloc(std::ptr::null_mut(), inner + 2 * GUARD, RESERVE, READ_AND_WRITE);
+            assert!(!mapping.is_null());
+            let start = mapping.add(GUARD);
+            assert!(inner == 0 || VirtualAlloc(start, inner, COMMIT, READ_AND_WRITE) == start);
+            mapping
+        }
+    }
+
+    pub unsafe fn unmap(mapping: *mut u8, _: usize) {
+        // SAFETY: the caller gives up a mapping from `map`.
+        unsafe { VirtualFree(mapping, 0, RELEASE) };
     }
 }
