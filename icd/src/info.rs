@@ -6,9 +6,9 @@ use std::sync::Arc;
 use ferrocl_abi::features::Feature;
 
 use crate::args::Out;
-use crate::cl;
 use crate::handle::{Handle, Object};
 use crate::status::{Result, code_of, ensure, fence, refusal};
+use crate::{cl, misuse};
 
 /// The bytes of an answer.
 pub struct Info(Vec<u8>);
@@ -27,6 +27,11 @@ pub fn info(value: impl Value) -> Result<Info> {
 
 /// The answer to a query that the object does not have.
 pub fn unknown_query(name: u32) -> Result<Info> {
+    /// Vendors' extensions have the numbers from here on, and programs probe for them.
+    const VENDORS: u32 = 0x4000;
+    if name >= VENDORS {
+        misuse::excuse();
+    }
     Err(refusal!(cl::INVALID_VALUE, "`param_name` is {name:#x}, which is no query of this object"))
 }
 

@@ -18,6 +18,12 @@ const ANSWERS: [Code; 3] =
 thread_local! {
     /// The context of the first object that this thread's call has named.
     static CONTEXT: Cell<Option<Weak<Context>>> = const { Cell::new(None) };
+    static IS_EXCUSED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Keeps the error of this thread's call from being reported.
+pub fn excuse() {
+    IS_EXCUSED.set(true);
 }
 
 /// Notes an object that the call names, so that its context's callback can hear of an error.
@@ -48,7 +54,7 @@ pub fn end_call(body: &str, code: Code) {
     let context = CONTEXT.try_with(Cell::take).ok().flatten().and_then(|weak| weak.upgrade());
     let reason = code.take_reason();
     take_reason();
-    if code.0 == 0 || ANSWERS.contains(&code) {
+    if IS_EXCUSED.take() || code.0 == 0 || ANSWERS.contains(&code) {
         return;
     }
     let name = cl::code_name(code).map_or(format!("error {}", code.0), |name| format!("CL_{name}"));

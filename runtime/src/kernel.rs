@@ -8,6 +8,7 @@ use ferrocl_compile::Arg;
 use crate::command::Operands;
 use crate::resources::{self, UNKNOWN_SIZE};
 use crate::sync::Lock;
+use crate::watch::watch;
 use crate::{
     Command, Context, Device, Error, Identity, Kind, Memory, Program, Result, Sampler, Sharing,
     WorkSize, checks, ensure, misuse, refusal, report, work_size,
@@ -29,6 +30,8 @@ pub struct Kernel {
 struct Args {
     values: Vec<Arg>,
     bindings: Vec<Binding>,
+    /// Whether the application has said that the kernel follows pointers to any of its memory.
+    uses_system_memory: bool,
 }
 
 #[derive(Clone)]
@@ -63,8 +66,11 @@ impl Kernel {
         let code = program.attach(name)?;
         let model = code.iter().flatten().next().expect("an attached kernel has code").clone();
         let count = model.signature().args.len();
-        let args =
-            Args { values: vec![Arg::Local(0); count], bindings: vec![Binding::Unset; count] };
+        let args = Args {
+            values: vec![Arg::Local(0); count],
+            bindings: vec![Binding::Unset; count],
+            uses_system_memory: false,
+        };
         let (identity, args) = (Identity::default(), Lock::new(args));
         Ok(Arc::new(Kernel { identity, program, code, model, args }))
     }
@@ -177,6 +183,11 @@ impl Kernel {
         Ok(())
     }
 
+    /// Says whether the kernel follows pointers to any of the host's memory. Only checked mode cares.
+    pub fn set_uses_system_memory(&self, uses: bool) {
+        self.args.lock().uses_system_memory = uses;
+    }
+
     /// The local size that a launch gets if it names none.
     pub fn suggested_local_size(&self, device: &Device, size: &WorkSize) -> Result<[u64; 3]> {
         let code = self.code(device).map_err(|_| Error::NoExecutable)?;
@@ -206,7 +217,8 @@ impl Kernel {
             drop(args);
             return Err(if is_unset { self.unset(index) } else { self.released(index) });
         }
-        let launch = resources::prepare(device, code, size, &args.values, &mut lack);
+        let watch = watch(&self.program, device, &args.values, &operands, args.uses_system_memory);
+        let launch = resources::prepare(device, code, size, &args.values, watch, &mut lack);
         drop(args);
         if let Some(lack) = lack {
             self.context().report(&lack);

@@ -36,6 +36,7 @@ mod settings;
 mod sync;
 #[cfg_attr(all(test, feature = "model"), path = "model/threads.rs")]
 mod threads;
+mod watch;
 mod work_size;
 
 pub use command::Command;

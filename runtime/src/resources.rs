@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ferrocl_abi::kernel::ArgKind;
-use ferrocl_compile::{Arg, Kernel as Code, Launch};
+use ferrocl_compile::{Arg, Kernel as Code, Launch, Watch};
 
 use crate::scheduler::KERNEL_STACK;
 use crate::{Device, Error, Profile, Result, WorkSize, refusal};
@@ -21,11 +21,15 @@ pub(crate) fn prepare(
     code: &Arc<Code>,
     size: &WorkSize,
     values: &[Arg],
+    watch: Option<Watch>,
     lack: &mut Option<Lack>,
 ) -> Result<Option<Launch>> {
     let Some(range) = size.check(code, device)? else { return Ok(None) };
     let launch = check_arguments(code, values, device.profile()).and_then(|()| {
-        let launch = code.prepare(&range, values, device.compute_units());
+        let launch = match watch {
+            Some(watch) => code.prepare_checked(&range, values, device.compute_units(), watch),
+            None => code.prepare(&range, values, device.compute_units()),
+        };
         let launch = launch.map_err(|error| error.to_string())?;
         within(code, "bytes of stack", launch.stack_size() as u64, KERNEL_STACK as u64)?;
         Ok(Some(launch))

@@ -30,6 +30,7 @@ fn each_error_names_its_function_argument_and_rule() {
         let f = Fixture::new();
         let (kernel, buffer) = (f.kernel(STEP, &[]), f.buffer(&[0; 4]));
         call!(clGetDeviceIDs(platform("FerroCL"), cl::DEVICE_TYPE_GPU, 0, NULL, &mut 0u32));
+        call!(clGetDeviceInfo(f.device, 0x4000, 0, NULL, &mut 0usize));
         for _ in 0..2 {
             call!(clSetKernelArg(kernel, 0, 4, &buffer));
         }

@@ -268,8 +268,8 @@ pub unsafe extern "system" fn set_kernel_exec_info(
     status(|| unsafe { set_exec_info(&*kernel.get()?, name, size, value) })
 }
 
-/// The work of `clSetKernelExecInfo`. Kernels can always reach all shared memory, so there is
-/// nothing to keep.
+/// The work of `clSetKernelExecInfo`. Kernels can always reach all shared memory, so the list of
+/// pointers is not kept.
 ///
 /// # Safety
 /// `value` is NULL or points to `size` bytes.
@@ -286,11 +286,13 @@ pub unsafe fn set_exec_info(kernel: &Kernel, name: u32, size: usize, value: *con
             );
             Ok(())
         }
-        cl::KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => match present(given, "param_value")? {
-            [0, 0, 0, 0] => Ok(()),
-            [_, _, _, _] => check_sharing(kernel, Sharing::System),
-            _ => Err(refusal!(cl::INVALID_VALUE, "`param_value_size` is {size}, and must be 4")),
-        },
+        cl::KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
+            let uses = present(given, "param_value")? != [0; 4];
+            ensure!(size == 4, cl::INVALID_VALUE, "`param_value_size` is {size}, and must be 4");
+            check_sharing(kernel, if uses { Sharing::System } else { Sharing::None })?;
+            kernel.set_uses_system_memory(uses);
+            Ok(())
+        }
         _ => Err(refusal!(cl::INVALID_VALUE, "`param_name` is {name:#x}, which is not known")),
     }
 }
