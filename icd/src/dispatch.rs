@@ -60,6 +60,7 @@ entry_points! {
     by_name:
     clGetPlatformInfo => platform::get_info,
     clIcdGetPlatformIDsKHR => platform::get_ids,
+    clCreateProgramWithILKHR => program::create_with_il,
     clGetKernelSuggestedLocalWorkSizeKHR => launch::get_suggested_local_size,
 }
 
@@ -203,14 +204,14 @@ entry_points! {
     clSetKernelExecInfo => svm::set_kernel_exec_info,
     clGetKernelSubGroupInfoKHR => sub_group::get_info,
     clCloneKernel => kernel::clone,
-    clCreateProgramWithIL => absent::create_program_with_il,
+    clCreateProgramWithIL => program::create_with_il,
     clEnqueueSVMMigrateMem => svm::enqueue_migrate,
     clGetDeviceAndHostTimer => device::get_device_and_host_timer,
     clGetHostTimer => device::get_host_timer,
     clGetKernelSubGroupInfo => sub_group::get_info,
     clSetDefaultDeviceCommandQueue => absent::set_default_device_queue,
     clSetProgramReleaseCallback => absent::set_program_release_callback,
-    clSetProgramSpecializationConstant => absent::set_specialization_constant,
+    clSetProgramSpecializationConstant => program::set_specialization_constant,
     clCreateBufferWithProperties => buffer::create_with_properties,
     clCreateImageWithProperties => image::create_with_properties,
     clSetContextDestructorCallback => context::set_destructor_callback,

@@ -66,6 +66,7 @@ fn check_arguments(
             within(code, "bytes in a constant buffer", size, profile.constant_memory)?;
         }
     }
+    within(code, "bytes in a constant variable", code.largest_constant(), profile.constant_memory)?;
     within(code, "constant arguments", constants, profile.constant_args.into())?;
     within(code, "bytes of arguments", parameters, profile.parameter_size)
 }

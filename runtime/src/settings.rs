@@ -36,10 +36,9 @@ pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
     },
 });
 
-/// The folder of the kernel cache, by the XDG Base Directory specification.
+/// The folder of the kernel cache.
 static CACHE: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
-    let folder = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let caches = folder("XDG_CACHE_HOME").or_else(|| Some(folder("HOME")?.join(".cache")))?;
+    let caches = crate::os::user_caches()?;
     (variable("FERROCL_CACHE") != Some(0)).then(|| caches.join("ferrocl"))
 });
 

@@ -74,6 +74,8 @@ fn a_program_that_wants_a_gpu_gets_one() {
         assert_eq!(group(f, kernel, [1, 1, 65]), cl::INVALID_WORK_ITEM_SIZE);
         assert_eq!(around_local_limit(f, 48 << 10), [0, cl::OUT_OF_RESOURCES]);
         assert_eq!(around_constant_limit(f, 64 << 10), [0, cl::OUT_OF_RESOURCES]);
+        let table = "constant char t[65537] = {1}; kernel void k(global char *x) { *x = t[*x]; }";
+        assert_eq!(group(f, f.kernel(table, &[sizes]), [1; 3]), cl::OUT_OF_RESOURCES);
 
         assert_ne!(call!(clSVMAlloc(f.context, 0, 4, 0)), 0);
         assert_eq!(call!(clSVMAlloc(f.context, cl::MEM_SVM_FINE_GRAIN_BUFFER, 4, 0)), 0);

@@ -41,7 +41,6 @@ macro_rules! refuse_to_create {
 refuse! { cl::INVALID_OPERATION =>
     set_default_device_queue(Context, P, P);
     set_program_release_callback(Program, P, P);
-    set_specialization_constant(Program, u32, usize, P);
     create_sub_devices_ext(Device, P, u32, P, P);
     enqueue_shared_objects(Queue, u32, P, u32, P, P);
     get_d3d_devices(Platform, u32, P, u32, u32, P, P);
@@ -54,7 +53,6 @@ refuse! { cl::INVALID_GL_OBJECT =>
 }
 
 refuse_to_create! {
-    create_program_with_il(P, usize);
     create_from_gl_object(u64, u32);
     create_from_gl_texture(u64, u32, i32, u32);
     create_event_from_gl_sync(P);

@@ -1,10 +1,13 @@
 //! The queries about optional features. A device that lacks a core feature answers with zero, as
 //! the specification's appendix H says. One that lacks an extension does not know its queries.
 
+use std::ffi::CStr;
+
 use ferrocl_abi::features::Feature;
 use ferrocl_abi::kernel::ImageKind;
 use ferrocl_abi::launch::SUB_GROUP_SIZE;
 use ferrocl_abi::limits::GLOBAL_VARIABLE;
+use ferrocl_abi::spirv;
 use ferrocl_runtime::{Device, Sharing};
 
 use super::QUEUE_PROPERTIES;
@@ -18,13 +21,13 @@ const IMAGES: &str = "__opencl_c_images";
 const PIPES: &str = "__opencl_c_pipes";
 const ENQUEUE: &str = "__opencl_c_device_enqueue";
 
-/// The minor versions of SPIR-V 1.
-const SPIRV_VERSIONS: [u32; 5] = [0, 1, 2, 3, 4];
-
 pub fn query(device: &Device, name: u32) -> Result<Info> {
     let profile = device.profile();
     let image_limit = |kind, axis: usize| given(device, IMAGES, profile.image_limits(kind)[axis]);
-    let spirv_versions = || SPIRV_VERSIONS.into_iter().filter(|_| device.has("cl_khr_il_program"));
+    let spirv_versions = || spirv::MINOR_VERSIONS.filter(|_| spirv::is_supported(profile.features));
+    let addresses = |names: Vec<&CStr>| {
+        info(names.iter().map(|name| name.as_ptr() as usize).collect::<Vec<_>>())
+    };
     match name {
         // The directed roundings can be selected only in conversions.
         cl::DEVICE_DOUBLE_FP_CONFIG => {
@@ -57,6 +60,11 @@ pub fn query(device: &Device, name: u32) -> Result<Info> {
             let names = spirv_versions().map(|minor| format!("SPIR-V_1.{minor}"));
             info(names.collect::<Vec<_>>().join(" "))
         }
+        cl::DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => {
+            addresses(spirv::instruction_sets(profile.features))
+        }
+        cl::DEVICE_SPIRV_EXTENSIONS => addresses(spirv::extensions(profile.features)),
+        cl::DEVICE_SPIRV_CAPABILITIES => info(spirv::capabilities(profile.features)),
         cl::DEVICE_ILS_WITH_VERSION => {
             let named = |minor| Feature { name: "SPIR-V", version: (1, minor, 0) };
             info(spirv_versions().map(named).collect::<Vec<_>>())
