@@ -75,7 +75,7 @@ fn enqueue_number(name: &str) -> Option<i32> {
         "CL_RUNNING" => 1,
         "CL_SUBMITTED" => 2,
         "CL_QUEUED" => 3,
-        "MAX_WORK_DIM" => 3,
+
         "CLK_ENQUEUE_FLAGS_NO_WAIT" => flags::NO_WAIT as i32,
         "CLK_ENQUEUE_FLAGS_WAIT_KERNEL" => flags::WAIT_KERNEL as i32,
         "CLK_ENQUEUE_FLAGS_WAIT_WORK_GROUP" => flags::WAIT_WORK_GROUP as i32,

@@ -190,16 +190,21 @@ impl<'a> Sema<'a, '_> {
 
     fn generic(&mut self, value: &Expr<'a>, choices: &[Choice<'a>], at: At) -> Checked<Node<'a>> {
         let given = self.dead_if(true, |sema| sema.value(value))?.ty;
-        let mut chosen = None;
+        // `&variable` chooses `int *` whether or not that is a generic pointer.
+        let as_declared = given.pointee().map(|pointee| self.declared_pointer_to(pointee));
+        let (mut close, mut default) = (None, None);
         for &(name, expr) in choices {
-            match name {
-                Some(name) if self.type_name(name)?.matches(given) => return self.expr(expr),
+            match name.map(|name| self.type_name(name)).transpose()? {
+                Some(ty) if ty.matches(given) => return self.expr(expr),
+                Some(ty) if as_declared.is_some_and(|given| ty.matches(given)) => {
+                    close = Some(expr)
+                }
                 Some(_) => {}
-                None => chosen = Some(expr),
+                None => default = Some(expr),
             }
         }
-        match chosen {
-            Some(default) => self.expr(default),
+        match close.or(default) {
+            Some(chosen) => self.expr(chosen),
             None => self.error(at, format!("`_Generic` has no choice for `{given}`")),
         }
     }

@@ -33,6 +33,9 @@ impl<'a> Sema<'a, '_> {
         if prototype.variadic && (text != "printf" || self.defined.contains(&name.symbol)) {
             return self.error(name.at, "OpenCL C has no variadic functions");
         }
+        if specified.is_auto {
+            return self.error(name.at, "only a variable can be `__auto_type`");
+        }
         if kernel && storage == Some(Modifier::Static) {
             return self.error(name.at, "a kernel cannot be `static`");
         }

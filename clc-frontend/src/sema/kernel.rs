@@ -44,7 +44,7 @@ impl<'a> Sema<'a, '_> {
             required_size: attributes.required_size,
             attributes: spelled.into_iter().flatten().collect::<Vec<_>>().join(" "),
             uniform_groups: self.has_uniform_groups(),
-            hidden: false,
+            ..Signature::default()
         }
     }
 

@@ -102,6 +102,7 @@ fn predefined_type(name: &str, options: &Options) -> Option<Kind<'static>> {
     Some(match name {
         "size_t" | "uintptr_t" => Kind::Number(Number::ULong, 1),
         "ptrdiff_t" | "intptr_t" => Kind::Number(Number::Long, 1),
+        "_Float16" => Kind::Number(Number::Half, 1),
         "cl_mem_fence_flags" => Kind::Number(Number::UInt, 1),
         "sampler_t" => Kind::Sampler,
         "event_t" => Kind::Event,

@@ -40,6 +40,8 @@ kernel void conversions(global int *out) {
     CHECK(sum(own, 2) == 7 && *(private int *)(int *)own == 3);
     CHECK(which(out) == 1 && which(own) == 0 && which(shared) == 0 && which(p) == 0);
 
+    CHECK(_Generic(own, int *: 1, default: 0) && _Generic(out, int *: 0, default: 1));
+
     int *none = NULL;
     constant int *constant_none = NULL;
     CHECK(!none && !constant_none && !to_global(none) && !to_local(none) && !to_private(none));
