@@ -1,7 +1,8 @@
 //! Separate compilation, and program binaries.
 
+use ferrocl_abi::features::Features;
 use ferrocl_compile::{
-    Binary, BinaryError, BinaryKind, BuildError, Header, build, build_binary, compile, link,
+    Binary, BinaryError, BinaryKind, BuildError, Header, Input, build, build_binary, compile, link,
 };
 use ferrocl_ir::interpret::{Argument, Grid, Interpreter};
 
@@ -76,6 +77,69 @@ fn stored_version_1_opens() {
         answer(&Binary::from_bytes(include_bytes!("stored/version-1.bin")).unwrap()),
         ANSWER
     );
+}
+
+/// One unit is SPIR-V, with a specialisation constant that is set.
+#[test]
+fn stored_version_2_opens() {
+    let binary = Binary::from_bytes(include_bytes!("stored/version-2.bin")).unwrap();
+    assert_eq!(answer(&binary), ANSWER);
+    assert_eq!(answer(&Binary::from_bytes(binary.to_bytes()).unwrap()), ANSWER);
+}
+
+#[test]
+fn a_unit_is_rebuilt_with_the_features_that_it_had() {
+    let text = b"kernel void answer(global int *out) { *out = sizeof(0.0); }";
+    let single = Features::ALL.without("cl_khr_fp64");
+    let built = Input::Source { path: None, text, headers: &[] }.build("", single).unwrap();
+    let bytes = altered(built.binary.to_bytes(), FINGERPRINT, 1);
+    assert_eq!(answer(&Binary::from_bytes(&bytes).unwrap()), 4);
+}
+
+#[test]
+fn units_of_different_versions_share_pointers_and_variables() {
+    let old = b"int *after(int *p) { return p + 1; }";
+    let new = b"int *after(int *); extern global int step;
+        kernel void answer(global int *out) { int a[2] = { 1, 2 }; *out = *after(a) + step++ + step; }";
+    let units =
+        [(&old[..], ""), (new, "-cl-std=CL3.0"), (b"global int step = 20;", "-cl-std=CL2.0")];
+    let objects = units.map(|(source, options)| compile(source, options, &[]).unwrap().binary);
+    let program = link(&objects, "").unwrap().binary;
+    let settings = ferrocl_compile::Settings { verify: true, ..Default::default() };
+    assert_eq!(program.executable(settings).unwrap().variables_size(), 4);
+    assert_eq!(answer(&program), 43);
+}
+
+#[test]
+fn each_unit_keeps_its_own_blocks() {
+    let source =
+        b"static void start(void) { enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), ^{}); }
+        kernel void NAME(void) { start(); }";
+    let object =
+        |name| compile(source, &format!("-cl-std=CL2.0 -DNAME={name}"), &[]).unwrap().binary;
+    let program = link(&["a", "b"].map(object), "").unwrap().binary;
+    let module = program.module().unwrap();
+    let hidden = module.functions.values().filter(|f| f.kernel.as_ref().is_some_and(|k| k.hidden));
+    let names: Vec<&str> = hidden.map(|block| block.name.as_str()).collect();
+    assert!(names.len() == 2 && names[0] != names[1], "{names:?}");
+    for name in names {
+        let spells = |text: &[u8]| text.split(|&byte| byte == 0).next() == Some(name.as_bytes());
+        assert!(module.globals.values().any(|global| spells(&global.init)), "{name}");
+    }
+}
+
+#[test]
+fn lines_of_source_are_found_in_each_unit() {
+    let lines = |binary: &Binary| {
+        let files = &binary.module().unwrap().files;
+        let file = |name| files.iter().position(|file| file == name).unwrap() as u16;
+        [("program.cl", 5), ("program-2.cl", 1)]
+            .map(|(name, line)| binary.source_line(file(name), line).unwrap())
+    };
+    let [main, helper] = lines(&program());
+    assert!(main.ends_with("BASE };") && helper.as_bytes() == HELPER, "{main}\n{helper}");
+    let [main, helper] = lines(&Binary::from_bytes(program().to_bytes()).unwrap());
+    assert!(main.contains("10") && helper.starts_with("int scale(int x)"), "{main}\n{helper}");
 }
 
 #[test]
