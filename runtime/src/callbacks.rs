@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use crossbeam::channel::{self, Sender};
 
+use crate::scheduler::{Absence, Call};
 use crate::sync::{Lock, Signal};
 use crate::{os, scheduler};
 
@@ -54,6 +55,7 @@ pub(crate) fn linger() {
         let signal = Arc::new(Signal::default());
         let done = signal.clone();
         post(Box::new(move || done.raise()));
+        let _absence = Absence::begin();
         signal.sleep_at_most(COURTESY);
     }
 }
@@ -63,6 +65,7 @@ fn start_thread() -> Option<Sender<Callback>> {
     let serve = move || {
         IS_CALLBACK_THREAD.set(true);
         for callback in receiver {
+            let _call = Call::enter();
             _ = panic::catch_unwind(AssertUnwindSafe(callback));
         }
     };

@@ -1,10 +1,11 @@
 //! The few synchronisation tools that the runtime is built from.
 
-use std::sync::PoisonError;
-use std::time::Duration;
+use std::sync::{OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use crate::threads::atomic::{AtomicBool, Ordering};
-use crate::threads::{Condvar, Mutex, MutexGuard};
+use crate::threads::thread::{self, Thread};
+use crate::threads::{Mutex, MutexGuard};
 
 pub(crate) type Guard<'a, T> = MutexGuard<'a, T>;
 
@@ -26,38 +27,44 @@ impl<T> Lock<T> {
     }
 }
 
-/// A flag that is raised once, and that a thread can poll or sleep on. Raising it makes a system
-/// call only if a thread sleeps.
+/// A flag that is raised once, and that one thread can poll or sleep on. Raising it makes a system
+/// call only if that thread sleeps, and takes no lock that a thread lost in a fork could hold.
 #[derive(Default)]
 pub(crate) struct Signal {
     raised: AtomicBool,
-    has_sleeper: Lock<bool>,
-    wake: Condvar,
+    has_sleeper: AtomicBool,
+    sleeper: OnceLock<Thread>,
 }
 
 impl Signal {
     pub fn raise(&self) {
-        self.raised.store(true, Ordering::Release);
-        if *self.has_sleeper.lock() {
-            self.wake.notify_all();
+        self.raised.store(true, Ordering::SeqCst);
+        if self.has_sleeper.load(Ordering::SeqCst) {
+            self.sleeper.get().inspect(|sleeper| sleeper.unpark());
         }
     }
 
     pub fn is_raised(&self) -> bool {
-        self.raised.load(Ordering::Acquire)
+        self.raised.load(Ordering::SeqCst)
     }
 
     pub fn sleep(&self) {
-        drop(self.wake.wait_while(self.announce_sleep(), |_| !self.is_raised()));
+        self.announce_sleep();
+        while !self.is_raised() {
+            thread::park();
+        }
     }
 
     pub fn sleep_at_most(&self, limit: Duration) {
-        drop(self.wake.wait_timeout_while(self.announce_sleep(), limit, |_| !self.is_raised()));
+        let start = Instant::now();
+        self.announce_sleep();
+        while let Some(left) = limit.checked_sub(start.elapsed()).filter(|_| !self.is_raised()) {
+            thread::park_timeout(left);
+        }
     }
 
-    fn announce_sleep(&self) -> Guard<'_, bool> {
-        let mut has_sleeper = self.has_sleeper.lock();
-        *has_sleeper = true;
-        has_sleeper
+    fn announce_sleep(&self) {
+        _ = self.sleeper.set(thread::current());
+        self.has_sleeper.store(true, Ordering::SeqCst);
     }
 }

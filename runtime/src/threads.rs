@@ -1,7 +1,8 @@
 //! Threads, and what they synchronise with. The model checker puts `model/threads.rs` in this
 //! module's place.
 
-pub(crate) use std::sync::{Condvar, Mutex, MutexGuard, atomic};
+pub(crate) use std::sync::{Mutex, MutexGuard, atomic};
+pub(crate) use std::thread;
 use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -22,6 +23,22 @@ pub(crate) use global;
 /// How many threads may run commands at once.
 pub(crate) fn cores() -> usize {
     SETTINGS.threads
+}
+
+/// What the order of commands follows from, if it is to be shuffled.
+#[inline]
+pub(crate) fn seed() -> Option<u64> {
+    SETTINGS.seed
+}
+
+/// Has a new thread do `work` after a delay, and says whether there was one.
+pub(crate) fn after(delay: Duration, work: fn()) -> bool {
+    let builder = thread::Builder::new().name("ferrocl-timer".into());
+    let sleep_and_work = move || {
+        thread::sleep(delay);
+        work();
+    };
+    os::with_signals_blocked(|| builder.spawn(sleep_and_work)).is_ok()
 }
 
 /// The workers. They live as long as the process.

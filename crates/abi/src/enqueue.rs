@@ -165,3 +165,17 @@ pub mod status {
     /// `CLK_OUT_OF_RESOURCES`
     pub const OUT_OF_RESOURCES: i32 = -5;
 }
+
+/// What the device reports and enforces.
+pub mod limits {
+    /// Bytes in a queue that names no size.
+    pub const PREFERRED_QUEUE_SIZE: u32 = 8 << 20;
+    /// Bytes in the largest queue.
+    pub const QUEUE_SIZE: u32 = 64 << 20;
+    /// What a command takes of its queue until it ends, besides its captured data.
+    pub const COMMAND_SIZE: u64 = 64;
+    /// The queues that a context is promised. More work too.
+    pub const QUEUES: u32 = 16;
+    /// The events that the descendants of one launch by the host can hold at once.
+    pub const EVENTS: u32 = 1 << 20;
+}

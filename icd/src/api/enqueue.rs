@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::args::{Out, optional_list};
 use crate::cl;
 use crate::handle::Handle;
-use crate::status::Result;
+use crate::status::{About, Result, ensure, refusal};
 
 /// A checked queue and wait list, and the place for the new event.
 pub struct Enqueue {
@@ -28,16 +28,38 @@ impl Enqueue {
         waits: *const Handle<Event>,
         event: Out<Handle<Event>>,
     ) -> Result<Enqueue> {
-        let queue = queue.get()?;
         // SAFETY: the contract is the same.
-        let waits = unsafe { optional_list(wait_count, waits) }.and_then(Handle::get_all);
-        let waits = waits.map_err(|_| cl::INVALID_EVENT_WAIT_LIST)?;
-        Ok(Enqueue { event: Some(event), ..Enqueue::after(queue, waits)? })
+        unsafe { Enqueue::on(host_queue(queue)?, wait_count, waits, event) }
+    }
+
+    /// For a queue that is checked already.
+    ///
+    /// # Safety
+    /// As for [`Enqueue::new`].
+    #[inline]
+    pub unsafe fn on(
+        queue: Arc<Queue>,
+        wait_count: u32,
+        waits: *const Handle<Event>,
+        event: Out<Handle<Event>>,
+    ) -> Result<Enqueue> {
+        let waits = match (wait_count, waits.is_null()) {
+            (0, true) => SmallVec::new(),
+            // SAFETY: the contract is the same.
+            _ => unsafe { optional_list(wait_count, waits) }
+                .and_then(Handle::get_all)
+                .map_err(|code| code.into_code(cl::INVALID_EVENT_WAIT_LIST))
+                .about("event_wait_list")?,
+        };
+        Ok(Enqueue { event: Some(event).filter(Out::is_wanted), ..Enqueue::after(queue, waits)? })
     }
 
     /// For a call that gives no event.
+    #[inline]
     pub fn after(queue: Arc<Queue>, waits: SmallVec<[Arc<Event>; 4]>) -> Result<Enqueue> {
-        waits.iter().try_for_each(|wait| queue.context().check_same(wait.context()))?;
+        for wait in &waits {
+            queue.context().check_same(wait.context()).about("command_queue, event_wait_list")?;
+        }
         Ok(Enqueue { queue, waits, event: None, order: Order::Free, blocking: false })
     }
 
@@ -51,27 +73,59 @@ impl Enqueue {
 
     /// A memory object of the queue's context.
     pub fn memory(&self, memory: Handle<Memory>) -> Result<Arc<Memory>> {
-        let memory = memory.get()?;
-        self.queue.context().check_same(memory.context())?;
-        Ok(memory)
+        memory_for(&self.queue, memory)
     }
 
     /// Enqueues a command of the type `label`.
+    #[inline]
     pub fn submit(self, label: u32, command: Command) -> Result {
+        if self.event.is_some() || !self.waits.is_empty() || !self.queue.run_at_once(&command) {
+            return self.add(label, command);
+        }
+        if self.blocking { check_unseen_failure(&self.queue) } else { Ok(()) }
+    }
+
+    fn add(self, label: u32, command: Command) -> Result {
         let Enqueue { queue, waits, event: out, order, blocking } = self;
         let event = queue.enqueue(command, Request { label, waits: &waits, order, blocking });
         // A user event that another thread releases meanwhile must be free to go.
         drop(waits);
         if blocking {
             event.wait().map_err(|failure| match failure {
-                Failure::Resources => cl::OUT_OF_RESOURCES,
-                _ => cl::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                Failure::Resources => refusal!(cl::OUT_OF_RESOURCES, "the command could not run"),
+                _ => refusal!(
+                    cl::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                    "an event in `event_wait_list`, or an earlier command, has failed"
+                ),
             })?;
-            queue.check_unseen_failure()?;
+            check_unseen_failure(&queue)?;
         }
-        if let Some(out) = out.filter(Out::is_wanted) {
+        if let Some(out) = out {
             out.put(Handle::new(event));
         }
         Ok(())
     }
+}
+
+/// A queue that takes the host's commands.
+#[inline]
+pub fn host_queue(queue: Handle<Queue>) -> Result<Arc<Queue>> {
+    let queue = queue.get().about("command_queue")?;
+    let is_on_host = queue.size().is_none();
+    ensure!(is_on_host, cl::INVALID_COMMAND_QUEUE, "`command_queue` is a queue on the device");
+    Ok(queue)
+}
+
+/// A memory object of a queue's context.
+pub fn memory_for(queue: &Queue, memory: Handle<Memory>) -> Result<Arc<Memory>> {
+    let memory = memory.get()?;
+    queue.context().check_same(memory.context())?;
+    Ok(memory)
+}
+
+/// Refuses a wait, once, if a command has failed where the application could not see it.
+pub fn check_unseen_failure(queue: &Queue) -> Result {
+    let is_fine = queue.check_unseen_failure().is_ok();
+    ensure!(is_fine, cl::OUT_OF_RESOURCES, "an earlier command of the queue could not run");
+    Ok(())
 }

@@ -6,11 +6,11 @@ use ferrocl_runtime::{Context, Event, Failure, Status};
 use smallvec::SmallVec;
 
 use super::Query;
-use crate::args::{Out, UserData, list};
+use crate::args::{Out, UserData, list, present};
 use crate::cl;
 use crate::handle::Handle;
-use crate::info::{Info, answer, info};
-use crate::status::{Result, create, require, status};
+use crate::info::{Info, answer, info, unknown_query};
+use crate::status::{About, Result, create, ensure, refusal, status};
 
 pub extern "system" fn create_user(context: Handle<Context>, status: Out<i32>) -> Handle<Event> {
     create(status, || context.get().map(Event::user))
@@ -19,8 +19,12 @@ pub extern "system" fn create_user(context: Handle<Context>, status: Out<i32>) -
 pub extern "system" fn set_user_status(event: Handle<Event>, code: i32) -> i32 {
     status(|| {
         let event = event.get()?;
-        require(event.queue().is_none(), cl::INVALID_EVENT)?;
-        require(code <= cl::COMPLETE, cl::INVALID_VALUE)?;
+        ensure!(event.queue().is_none(), cl::INVALID_EVENT, "`event` is not a user event");
+        ensure!(
+            code <= cl::COMPLETE,
+            cl::INVALID_VALUE,
+            "`execution_status` is {code}, and must be CL_COMPLETE or negative"
+        );
         Ok(event.set((code < cl::COMPLETE).then_some(code))?)
     })
 }
@@ -28,11 +32,19 @@ pub extern "system" fn set_user_status(event: Handle<Event>, code: i32) -> i32 {
 pub unsafe extern "system" fn wait(count: u32, events: *const Handle<Event>) -> i32 {
     status(|| {
         // SAFETY: the list is as specified.
-        let events: SmallVec<[Arc<Event>; 4]> = Handle::get_all(unsafe { list(count, events) }?)?;
-        events.iter().try_for_each(|event| events[0].context().check_same(event.context()))?;
+        let events = unsafe { list(count, events) }.and_then(Handle::get_all);
+        let events: SmallVec<[Arc<Event>; 4]> = events.about("event_list")?;
+        for event in &events {
+            events[0].context().check_same(event.context()).about("event_list")?;
+        }
         // The last is likely to end last, and waiting for it first spares a sleep for each other.
         let failures = events.iter().rev().filter(|event| event.wait().is_err()).count();
-        require(failures == 0, cl::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+        ensure!(
+            failures == 0,
+            cl::EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+            "{failures} of the events in `event_list` failed"
+        );
+        Ok(())
     })
 }
 
@@ -43,9 +55,14 @@ pub extern "system" fn set_callback(
     data: UserData,
 ) -> i32 {
     status(|| {
-        let (event, callback) = (event.get()?, callback.ok_or(cl::INVALID_VALUE)?);
+        let (event, callback) = (event.get()?, present(callback, "pfn_notify")?);
         let mut statuses = [Status::Submitted, Status::Running, Status::Complete].into_iter();
-        let status = statuses.find(|&status| to_code(status) == code).ok_or(cl::INVALID_VALUE)?;
+        let status = statuses.find(|&status| to_code(status) == code).ok_or_else(|| {
+            refusal!(
+                cl::INVALID_VALUE,
+                "`command_exec_callback_type` is {code}, which has no callbacks"
+            )
+        })?;
         event.on_status(status, move |event, status| {
             callback(Handle::lend(event), to_code(status), data)
         });
@@ -72,7 +89,7 @@ impl Query for Event {
             cl::EVENT_COMMAND_TYPE => info(self.label().unwrap_or(cl::COMMAND_USER)),
             cl::EVENT_COMMAND_EXECUTION_STATUS => info(to_code(self.status())),
             cl::EVENT_REFERENCE_COUNT => info(handle.references()?),
-            _ => Err(cl::INVALID_VALUE),
+            _ => unknown_query(name),
         }
     }
 }
@@ -85,12 +102,19 @@ pub unsafe extern "system" fn get_profiling_info(
     size: Out<usize>,
 ) -> i32 {
     let query = || {
-        let times = event.get()?.times().ok_or(cl::PROFILING_INFO_NOT_AVAILABLE)?;
+        let event = event.get()?;
+        let (times, completed) = event.times().zip(event.completion_time()).ok_or_else(|| {
+            refusal!(
+                cl::PROFILING_INFO_NOT_AVAILABLE,
+                "`event` is not complete, or is not of a queue with CL_QUEUE_PROFILING_ENABLE"
+            )
+        })?;
         match name {
             cl::PROFILING_COMMAND_QUEUED | cl::PROFILING_COMMAND_SUBMIT => info(times.queued),
             cl::PROFILING_COMMAND_START => info(times.start),
-            cl::PROFILING_COMMAND_END | cl::PROFILING_COMMAND_COMPLETE => info(times.end),
-            _ => Err(cl::INVALID_VALUE),
+            cl::PROFILING_COMMAND_END => info(times.end),
+            cl::PROFILING_COMMAND_COMPLETE => info(completed),
+            _ => unknown_query(name),
         }
     };
     // SAFETY: the answer's room is as specified.

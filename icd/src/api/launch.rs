@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use ferrocl_runtime::{Command, Event, Kernel, Memory, Queue, WorkSize};
 
-use super::enqueue::Enqueue;
-use crate::args::{Out, bytes, list, optional_list, put_list};
+use super::enqueue::{Enqueue, host_queue};
+use crate::args::{Out, bytes, optional_list, present, put_list};
 use crate::cl;
 use crate::handle::Handle;
-use crate::status::{Result, require, status};
+use crate::status::{About, Result, ensure, refusal, status};
 
 /// A native kernel's copy of its arguments is aligned for any type.
 const ARGS_ALIGNMENT: usize = ferrocl_abi::limits::ALIGNMENT as usize;
@@ -31,8 +31,7 @@ pub unsafe extern "system" fn enqueue_nd_range(
         let kernel = kernel_for(&enqueue.queue, kernel)?;
         // SAFETY: the sizes are as specified.
         let size = unsafe { work_size(dims, offset, global, local) }?;
-        let command = kernel.launch(enqueue.queue.device(), &size)?;
-        enqueue.submit(cl::COMMAND_NDRANGE_KERNEL, command)
+        launch(enqueue, cl::COMMAND_NDRANGE_KERNEL, &kernel, &size)
     })
 }
 
@@ -47,9 +46,16 @@ pub unsafe extern "system" fn enqueue_task(
     status(|| {
         // SAFETY: the wait list is as specified.
         let enqueue = unsafe { Enqueue::new(queue, wait_count, waits, event) }?;
-        let command = kernel_for(&enqueue.queue, kernel)?.launch(enqueue.queue.device(), &ONE)?;
-        enqueue.submit(cl::COMMAND_TASK, command)
+        let kernel = kernel_for(&enqueue.queue, kernel)?;
+        launch(enqueue, cl::COMMAND_TASK, &kernel, &ONE)
     })
+}
+
+#[inline]
+fn launch(enqueue: Enqueue, label: u32, kernel: &Kernel, size: &WorkSize) -> Result {
+    let command = kernel.launch(enqueue.queue.device(), size)?;
+    kernel.check_maps();
+    enqueue.submit(label, command)
 }
 
 pub unsafe extern "system" fn get_suggested_local_size(
@@ -61,42 +67,55 @@ pub unsafe extern "system" fn get_suggested_local_size(
     local: *mut usize,
 ) -> i32 {
     status(|| {
-        let queue = queue.get()?;
+        let queue = host_queue(queue)?;
         let kernel = kernel_for(&queue, kernel)?;
         // SAFETY: the sizes are as specified.
         let size = unsafe { work_size(dims, offset, global, std::ptr::null()) }?;
         let suggested = kernel.suggested_local_size(queue.device(), &size)?;
-        require(!local.is_null(), cl::INVALID_VALUE)?;
+        ensure!(!local.is_null(), cl::INVALID_VALUE, "`suggested_local_work_size` is NULL");
         // SAFETY: there is room for each dimension, as specified.
         unsafe { put_list(local, dims, suggested.map(|side| side as usize)) };
         Ok(())
     })
 }
 
-fn kernel_for(queue: &Queue, kernel: Handle<Kernel>) -> Result<Arc<Kernel>> {
-    let kernel = kernel.get()?;
-    queue.context().check_same(kernel.context())?;
+/// A kernel of a queue's context.
+#[inline]
+pub fn kernel_for(queue: &Queue, kernel: Handle<Kernel>) -> Result<Arc<Kernel>> {
+    let kernel = kernel.get().about("kernel")?;
+    queue.context().check_same(kernel.context()).about("command_queue, kernel")?;
     Ok(kernel)
 }
 
 /// # Safety
 /// Each pointer is NULL or points to `dims` sizes.
-unsafe fn work_size(
+#[inline]
+pub unsafe fn work_size(
     dims: u32,
     offset: *const usize,
     global: *const usize,
     local: *const usize,
 ) -> Result<WorkSize> {
-    require((1..=3).contains(&dims), cl::INVALID_WORK_DIMENSION)?;
-    let read = |sizes, unused: u64| {
-        // SAFETY: as the caller promises.
-        let sizes: &[usize] = unsafe { list(dims, sizes) }.ok()?;
-        Some(std::array::from_fn(|axis| sizes.get(axis).map_or(unused, |&size| size as u64)))
-    };
+    let is_valid = (1..=3).contains(&dims);
+    ensure!(is_valid, cl::INVALID_WORK_DIMENSION, "`work_dim` is {dims}, and must be 1, 2 or 3");
+    // SAFETY: as the caller promises.
+    let read = |list, unused| unsafe { sizes(dims, list, unused) };
     // Since OpenCL 2.1, no global size is an empty range.
     let (offset, global) =
         (read(offset, 0).unwrap_or_default(), read(global, 1).unwrap_or_default());
     Ok(WorkSize { dims, offset, global, local: read(local, 1) })
+}
+
+/// A size in each dimension, unless the list is NULL.
+///
+/// # Safety
+/// `list` is NULL or points to `dims` sizes.
+#[inline]
+pub unsafe fn sizes(dims: u32, list: *const usize, unused: u64) -> Option<[u64; 3]> {
+    // SAFETY: as the caller promises.
+    let read = |axis: u32| unsafe { list.add(axis as usize).read_unaligned() } as u64;
+    let size = |axis: u32| if axis < dims { read(axis) } else { unused };
+    (!list.is_null()).then(|| [size(0), size(1), size(2)])
 }
 
 pub unsafe extern "system" fn enqueue_native(
@@ -119,16 +138,22 @@ pub unsafe extern "system" fn enqueue_native(
             (
                 enqueue,
                 block,
-                optional_list(buffer_count, buffers)?,
-                optional_list(buffer_count, places)?,
+                optional_list(buffer_count, buffers).about("mem_list")?,
+                optional_list(buffer_count, places).about("args_mem_loc")?,
             )
         };
-        let function = function.ok_or(cl::INVALID_VALUE)?;
-        require(args.is_null() == (args_size == 0) && block.len() == args_size, cl::INVALID_VALUE)?;
+        let function = present(function, "user_func")?;
+        ensure!(
+            args.is_null() == (args_size == 0) && block.len() == args_size,
+            cl::INVALID_VALUE,
+            "`cb_args` is {args_size}; it must be the size of `args`, and 0 only if that is NULL"
+        );
 
         let mut copy = Vec::new();
         let room = args_size + ARGS_ALIGNMENT;
-        copy.try_reserve_exact(room).map_err(|_| cl::OUT_OF_HOST_MEMORY)?;
+        copy.try_reserve_exact(room).map_err(|_| {
+            refusal!(cl::OUT_OF_HOST_MEMORY, "there is no room for a copy of `args`")
+        })?;
         let start = <*const u8>::align_offset(copy.as_ptr(), ARGS_ALIGNMENT);
         copy.resize(start, 0);
         copy.extend_from_slice(block);
@@ -136,9 +161,11 @@ pub unsafe extern "system" fn enqueue_native(
         let mut operands = Vec::new();
         for (&buffer, place) in buffers.iter().zip(places) {
             let field = copy[start..].get_mut(place.addr().wrapping_sub(args.addr())..);
-            let field = field.and_then(|rest| rest.first_chunk_mut()).ok_or(cl::INVALID_VALUE)?;
-            let buffer = enqueue.memory(buffer)?;
-            *field = buffer.bytes(0, 0)?.address().to_ne_bytes();
+            let field = field.and_then(|rest| rest.first_chunk_mut()).ok_or_else(|| {
+                refusal!(cl::INVALID_VALUE, "an entry of `args_mem_loc` lies outside `args`")
+            })?;
+            let buffer = enqueue.memory(buffer).about("mem_list")?;
+            *field = buffer.bytes(0, 0).about("mem_list")?.address().to_ne_bytes();
             operands.push(buffer);
         }
         let call = move || {

@@ -2,16 +2,21 @@
 
 use std::sync::Arc;
 
-use ferrocl_runtime::{Command, Context, Device, Event, Mode, Order, Queue};
+use ferrocl_abi::enqueue::limits;
+use ferrocl_runtime::{Command, Context, Device, Event, Kernel, Mode, Order, Queue};
 use smallvec::SmallVec;
 
-use super::enqueue::Enqueue;
+use super::enqueue::{Enqueue, check_unseen_failure, host_queue};
 use super::{Query, device};
 use crate::args::{Out, Properties, list};
 use crate::cl;
 use crate::handle::Handle;
-use crate::info::{Info, info};
-use crate::status::{self, Result, require, status};
+use crate::info::{Info, info, unknown_query};
+use crate::status::{self, About, Result, ensure, refusal, status};
+
+const ENQUEUE: &str = "__opencl_c_device_enqueue";
+
+const ON_DEVICE_FLAGS: u64 = cl::QUEUE_ON_DEVICE | cl::QUEUE_ON_DEVICE_DEFAULT;
 
 pub extern "system" fn create(
     context: Handle<Context>,
@@ -32,21 +37,86 @@ pub extern "system" fn create_with_properties(
 ) -> Handle<Queue> {
     status::create(status, || {
         let (context, device) = (context.get()?, device.get()?);
-        let (mut flags, mut has_size) = (0, false);
+        let (mut flags, mut size) = (0, None);
         let properties = properties.read(cl::INVALID_VALUE, |name, value| {
             match u32::try_from(name) {
                 Ok(cl::QUEUE_PROPERTIES) => flags = value,
-                Ok(cl::QUEUE_SIZE) => has_size = true,
-                _ => return Err(cl::INVALID_VALUE),
+                Ok(cl::QUEUE_SIZE) => size = Some(value),
+                _ => {
+                    return Err(refusal!(
+                        cl::INVALID_VALUE,
+                        "`properties` has the unknown name {name:#x}"
+                    ));
+                }
             }
             Ok(())
         })?;
-        let on_device = cl::QUEUE_ON_DEVICE | cl::QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-        let is_on_device =
-            flags & !(cl::QUEUE_ON_DEVICE_DEFAULT | cl::QUEUE_PROFILING_ENABLE) == on_device;
-        require(!is_on_device, cl::INVALID_QUEUE_PROPERTIES)?;
-        require(!has_size, cl::INVALID_VALUE)?;
+        if flags & cl::QUEUE_ON_DEVICE != 0 {
+            return create_on_device(context, device, flags, size, properties);
+        }
+        ensure!(size.is_none(), cl::INVALID_VALUE, "CL_QUEUE_SIZE needs CL_QUEUE_ON_DEVICE");
         Ok(Queue::new(context, device, to_mode(flags)?, properties)?)
+    })
+}
+
+fn create_on_device(
+    context: Arc<Context>,
+    device: Arc<Device>,
+    flags: u64,
+    size: Option<u64>,
+    properties: Vec<u64>,
+) -> Result<Arc<Queue>> {
+    let mode = to_mode(flags & !ON_DEVICE_FLAGS)?;
+    ensure!(mode.out_of_order, cl::INVALID_VALUE, "CL_QUEUE_ON_DEVICE needs out-of-order mode");
+    ensure!(
+        device.has(ENQUEUE),
+        cl::INVALID_QUEUE_PROPERTIES,
+        "`device` has no device-side enqueue"
+    );
+    let size = size.filter(|&size| size > 0).unwrap_or(limits::PREFERRED_QUEUE_SIZE.into());
+    ensure!(
+        size <= u64::from(limits::QUEUE_SIZE),
+        cl::INVALID_VALUE,
+        "CL_QUEUE_SIZE is {size}, and the device allows {}",
+        limits::QUEUE_SIZE
+    );
+    let as_default = flags & cl::QUEUE_ON_DEVICE_DEFAULT != 0;
+    Ok(Queue::on_device(context, device, mode, properties, size as u32, as_default)?)
+}
+
+pub extern "system" fn set_default_on_device(
+    context: Handle<Context>,
+    device: Handle<Device>,
+    queue: Handle<Queue>,
+) -> i32 {
+    status(|| {
+        let (context, device) = (context.get()?, device.get()?);
+        context.check_devices(std::slice::from_ref(&device))?;
+        ensure!(device.has(ENQUEUE), cl::INVALID_OPERATION, "`device` has no device-side enqueue");
+        let queue = queue.get()?;
+        ensure!(
+            Arc::ptr_eq(queue.context(), &context) && Arc::ptr_eq(queue.device(), &device),
+            cl::INVALID_COMMAND_QUEUE,
+            "`command_queue` is not of `context` and `device`"
+        );
+        let is_on_device = queue.size().is_some();
+        ensure!(is_on_device, cl::INVALID_COMMAND_QUEUE, "`command_queue` is not on the device");
+        queue.make_default();
+        Ok(())
+    })
+}
+
+/// The number by which a kernel knows the queue behind an argument's handle.
+pub fn argument(kernel: &Kernel, address: usize) -> Result<u64> {
+    let queue = Handle::<Queue>::from_address(address).get();
+    let queue =
+        queue.map_err(|code| code.into_code(cl::INVALID_DEVICE_QUEUE)).about("arg_value")?;
+    let number = queue.number().filter(|_| Arc::ptr_eq(queue.context(), kernel.context()));
+    number.ok_or_else(|| {
+        refusal!(
+            cl::INVALID_DEVICE_QUEUE,
+            "`arg_value` is not a device queue of the kernel's context"
+        )
     })
 }
 
@@ -57,7 +127,7 @@ pub extern "system" fn set_property(
     old: Out<u64>,
 ) -> i32 {
     status(|| {
-        let queue = queue.get()?;
+        let queue = host_queue(queue)?;
         to_mode(flags)?;
         let before = to_flags(queue.mode());
         queue.set_mode(to_mode(if enable == 0 { before & !flags } else { before | flags })?);
@@ -67,7 +137,12 @@ pub extern "system" fn set_property(
 }
 
 fn to_mode(flags: u64) -> Result<Mode> {
-    require(flags & !device::QUEUE_PROPERTIES == 0, cl::INVALID_VALUE)?;
+    let stray = flags & !device::QUEUE_PROPERTIES;
+    ensure!(
+        stray == 0,
+        cl::INVALID_VALUE,
+        "`properties` has the bits {stray:#x}, which do not suit it"
+    );
     Ok(Mode {
         out_of_order: flags & cl::QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
         profiling: flags & cl::QUEUE_PROFILING_ENABLE != 0,
@@ -80,31 +155,47 @@ fn to_flags(mode: Mode) -> u64 {
         | flag(mode.profiling, cl::QUEUE_PROFILING_ENABLE)
 }
 
+/// The flags of a queue on the device, which never change.
+fn given_flags(queue: &Queue) -> Option<u64> {
+    let (pairs, _) = queue.properties().as_chunks::<2>();
+    let flags = pairs.iter().find(|[name, _]| *name == u64::from(cl::QUEUE_PROPERTIES));
+    flags.map(|[_, flags]| *flags).filter(|flags| flags & cl::QUEUE_ON_DEVICE != 0)
+}
+
 impl Query for Queue {
     fn query(&self, handle: Handle<Queue>, name: u32) -> Result<Info> {
         match name {
             cl::QUEUE_CONTEXT => info(self.context()),
             cl::QUEUE_DEVICE => info(self.device()),
             cl::QUEUE_REFERENCE_COUNT => info(handle.references()?),
-            cl::QUEUE_PROPERTIES => info(to_flags(self.mode())),
+            cl::QUEUE_PROPERTIES => info(given_flags(self).unwrap_or(to_flags(self.mode()))),
             cl::QUEUE_PROPERTIES_ARRAY => info(self.properties()),
-            cl::QUEUE_DEVICE_DEFAULT => info(None::<&Arc<Queue>>),
-            // Only a queue on the device has a size.
-            cl::QUEUE_SIZE => Err(cl::INVALID_COMMAND_QUEUE),
-            _ => Err(cl::INVALID_VALUE),
+            cl::QUEUE_DEVICE_DEFAULT => info(self.default_on_device().as_ref()),
+            cl::QUEUE_SIZE => info(self.size().ok_or_else(|| {
+                refusal!(cl::INVALID_COMMAND_QUEUE, "only a queue on the device has a size")
+            })?),
+            _ => unknown_query(name),
         }
     }
 }
 
+/// A release flushes the queue.
+pub extern "system" fn release(queue: Handle<Queue>) -> i32 {
+    status(|| {
+        queue.get()?.flush();
+        queue.release()
+    })
+}
+
 pub extern "system" fn flush(queue: Handle<Queue>) -> i32 {
-    status(|| queue.get().map(|queue| queue.flush()))
+    status(|| host_queue(queue).map(|queue| queue.flush()))
 }
 
 pub extern "system" fn finish(queue: Handle<Queue>) -> i32 {
     status(|| {
-        let queue = queue.get()?;
+        let queue = host_queue(queue)?;
         queue.finish();
-        Ok(queue.check_unseen_failure()?)
+        check_unseen_failure(&queue)
     })
 }
 
@@ -133,13 +224,13 @@ pub extern "system" fn enqueue_marker(queue: Handle<Queue>, event: Out<Handle<Ev
         let is_wanted = event.is_wanted();
         // SAFETY: there is no wait list.
         let enqueue = unsafe { Enqueue::new(queue, 0, std::ptr::null(), event) }?;
-        require(is_wanted, cl::INVALID_VALUE)?;
+        ensure!(is_wanted, cl::INVALID_VALUE, "`event` is NULL");
         marker(enqueue)
     })
 }
 
 pub extern "system" fn enqueue_barrier(queue: Handle<Queue>) -> i32 {
-    status(|| barrier(Enqueue::after(queue.get()?, SmallVec::new())?))
+    status(|| barrier(Enqueue::after(host_queue(queue)?, SmallVec::new())?))
 }
 
 pub unsafe extern "system" fn enqueue_wait_for_events(
@@ -149,8 +240,8 @@ pub unsafe extern "system" fn enqueue_wait_for_events(
 ) -> i32 {
     status(|| {
         // SAFETY: the list is as specified.
-        let (queue, events) = (queue.get()?, unsafe { list(count, events) }?);
-        barrier(Enqueue::after(queue, Handle::get_all(events)?)?)
+        let (queue, events) = (host_queue(queue)?, unsafe { list(count, events) });
+        barrier(Enqueue::after(queue, events.and_then(Handle::get_all).about("event_list")?)?)
     })
 }
 

@@ -3,19 +3,24 @@
 //! An event counts what blocks it and lists its successors, so edges point only forwards and vanish
 //! when their source settles. A predecessor that fails never unblocks its successors, which is why
 //! a command can be either run or failed, but not both.
+//!
+//! A kernel that has enqueued others is their *parent*. When its own work ends it is blocked again,
+//! as their successor. It waits for them all even if one fails, as they share its memory.
 
+mod clock;
 mod settle;
 
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-pub(crate) use settle::{Ready, Task, settle};
-
-use crate::scheduler::{self, Interest};
+use self::clock::Clock;
+pub use self::clock::Times;
+pub(crate) use self::settle::{Ready, Task, prolong, settle};
+use crate::scheduler::{self, Interest, disorder};
 use crate::sync::{Lock, Signal};
-use crate::threads::atomic::{AtomicUsize, Ordering};
-use crate::{Command, Context, Error, Identity, Queue, Result, callbacks, os};
+use crate::threads::atomic::{AtomicBool, AtomicUsize, Ordering};
+use crate::{Command, Context, Error, Identity, Queue, Result, callbacks, ensure};
 
 /// How far a command has got. Commands are submitted as soon as they are enqueued.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,36 +48,38 @@ pub enum Failure {
 
 pub(crate) type Outcome = std::result::Result<(), Failure>;
 
-/// When a command was enqueued, started and ended, by [`crate::now`].
-#[derive(Clone, Copy, Debug)]
-pub struct Times {
-    /// When it was enqueued.
-    pub queued: u64,
-    /// When it started.
-    pub start: u64,
-    /// When it ended.
-    pub end: u64,
-}
-
 /// The state of a command, or a flag that the application sets.
 pub struct Event {
     /// Its handle.
     pub identity: Identity,
     origin: Origin,
     blockers: AtomicUsize,
+    is_parent: AtomicBool,
+    /// Whether it is a parent that will fail once its children have ended.
+    is_spoilt: AtomicBool,
     state: Lock<State>,
 }
 
 enum Origin {
     User(Arc<Context>),
-    Queue { queue: Arc<Queue>, place: u64, label: u32 },
+    Queue {
+        queue: Arc<Queue>,
+        place: u64,
+        label: u32,
+    },
+    /// The `number`th command that kernels have enqueued under the command at `place`.
+    Child {
+        queue: Arc<Queue>,
+        place: u64,
+        number: u64,
+    },
 }
 
 struct State {
     status: Status,
     /// The work, until nothing blocks it.
     command: Option<Command>,
-    times: Option<Times>,
+    clock: Option<Box<Clock>>,
     successors: SmallVec<[Arc<Event>; 2]>,
     waiters: Vec<Arc<Signal>>,
     callbacks: Vec<Watcher>,
@@ -102,50 +109,80 @@ impl Event {
         command: Command,
         is_profiled: bool,
     ) -> Arc<Event> {
-        let times = is_profiled.then(|| Times { queued: os::now(), start: 0, end: 0 });
-        Event::new(Origin::Queue { queue, place, label }, Some(command), times)
+        let clock = is_profiled.then(Clock::new);
+        Event::new(Origin::Queue { queue, place, label }, Some(command), clock)
     }
 
-    fn new(origin: Origin, command: Option<Command>, times: Option<Times>) -> Arc<Event> {
+    /// The event of a command that a kernel enqueues. It too starts with one blocker, which stays
+    /// until that kernel has ended.
+    pub(crate) fn of_child(command: Command, number: u64, home: (&Arc<Queue>, u64)) -> Arc<Event> {
+        let origin = Origin::Child { queue: home.0.clone(), place: home.1, number };
+        Event::new(origin, Some(command), Some(Clock::new()))
+    }
+
+    fn new(origin: Origin, command: Option<Command>, clock: Option<Box<Clock>>) -> Arc<Event> {
         let state = State {
             status: Status::Submitted,
             command,
-            times,
+            clock,
             successors: SmallVec::new(),
             waiters: Vec::new(),
             callbacks: Vec::new(),
             has_called_back: false,
         };
         let (identity, blockers) = (Identity::default(), AtomicUsize::new(1));
-        Arc::new(Event { identity, origin, blockers, state: Lock::new(state) })
+        let (is_parent, is_spoilt) = (AtomicBool::new(false), AtomicBool::new(false));
+        Arc::new(Event {
+            identity,
+            origin,
+            blockers,
+            is_parent,
+            is_spoilt,
+            state: Lock::new(state),
+        })
     }
 
     /// The context that it belongs to.
     pub fn context(&self) -> &Arc<Context> {
         match &self.origin {
             Origin::User(context) => context,
-            Origin::Queue { queue, .. } => queue.context(),
+            Origin::Queue { queue, .. } | Origin::Child { queue, .. } => queue.context(),
         }
     }
 
     /// Its command's queue. A user event has none.
     pub fn queue(&self) -> Option<&Arc<Queue>> {
-        self.place().map(|(queue, _)| queue)
+        self.home().map(|(queue, _)| queue)
     }
 
     /// The [`crate::Request::label`] of its command.
     pub fn label(&self) -> Option<u32> {
         match self.origin {
-            Origin::User(_) => None,
+            Origin::User(_) | Origin::Child { .. } => None,
             Origin::Queue { label, .. } => Some(label),
         }
     }
 
     /// Its queue, and how many commands came before it there.
     pub(crate) fn place(&self) -> Option<(&Arc<Queue>, u64)> {
+        self.home().filter(|_| self.number() == 0)
+    }
+
+    /// The place of the host's command that it is, or is part of.
+    pub(crate) fn home(&self) -> Option<(&Arc<Queue>, u64)> {
         match &self.origin {
             Origin::User(_) => None,
-            Origin::Queue { queue, place, .. } => Some((queue, *place)),
+            Origin::Queue { queue, place, .. } | Origin::Child { queue, place, .. } => {
+                Some((queue, *place))
+            }
+        }
+    }
+
+    /// Tells apart the events of one home. The host's command is 0.
+    pub(crate) fn number(&self) -> u64 {
+        match self.origin {
+            Origin::User(_) | Origin::Queue { .. } => 0,
+            Origin::Child { number, .. } => number,
         }
     }
 
@@ -153,7 +190,15 @@ impl Event {
     pub fn status(&self) -> Status {
         scheduler::resume_after_fork();
         let status = self.state.lock().status;
+        self.urge();
         self.show(status)
+    }
+
+    /// Has a command that is held back start, since the application is looking at it.
+    fn urge(&self) {
+        if let Some((queue, place)) = self.place().filter(|_| disorder::is_on()) {
+            disorder::want(queue, place..place + 1);
+        }
     }
 
     /// Notes that the application learns of this status.
@@ -166,16 +211,32 @@ impl Event {
 
     /// Its times, if it is complete and its queue was profiling.
     pub fn times(&self) -> Option<Times> {
+        self.read_clock(|clock| clock.times)
+    }
+
+    /// When it and all that it enqueued had ended, if it has [`Event::times`].
+    pub fn completion_time(&self) -> Option<u64> {
+        self.read_clock(|clock| clock.completed)
+    }
+
+    fn read_clock<T>(&self, read: impl FnOnce(&Clock) -> T) -> Option<T> {
         let state = self.state.lock();
-        state.times.filter(|_| state.status == Status::Complete)
+        state.clock.as_deref().filter(|_| state.status == Status::Complete).map(read)
+    }
+
+    /// Gives `record` the nanoseconds from the command's start to its end and to its completion,
+    /// before anything that waits for it starts. `record` runs under a lock.
+    pub(crate) fn capture_times(&self, record: impl Fn([u64; 2]) + Send + 'static) {
+        if let Some(clock) = &mut self.state.lock().clock {
+            clock.capture(Box::new(record));
+        }
     }
 
     /// Completes a user event, or fails it with a code. That can be done once.
     pub fn set(self: &Arc<Self>, failure: Option<i32>) -> Result<()> {
         // Nothing else blocks a user event, so taking its one blocker elects a single setter.
-        if self.queue().is_some() || self.blockers.swap(0, Ordering::AcqRel) == 0 {
-            return Err(Error::InvalidOperation);
-        }
+        let is_unset = self.queue().is_none() && self.blockers.swap(0, Ordering::AcqRel) > 0;
+        ensure!(is_unset, Error::InvalidOperation, "the status of `event` has been set before");
         let outcome = failure.map_or(Ok(()), |code| Err(Failure::User(code)));
         scheduler::submit(settle(self, outcome));
         Ok(())
@@ -189,6 +250,7 @@ impl Event {
         callback: impl FnOnce(&Arc<Event>, Status) + Send + 'static,
     ) {
         scheduler::resume_after_fork();
+        self.queue().inspect(|queue| queue.flush());
         let mut state = self.state.lock();
         state.callbacks.push(Watcher { status, callback: Box::new(callback) });
         let (now, due) = (state.status, state.take_due());
@@ -198,6 +260,8 @@ impl Event {
 
     /// Waits until the event has settled, working on what it waits for meanwhile.
     pub fn wait(&self) -> std::result::Result<(), Failure> {
+        self.urge();
+        self.queue().inspect(|queue| queue.flush());
         let mut state = self.state.lock();
         if state.status < Status::Complete {
             let signal = Arc::new(Signal::default());
@@ -245,9 +309,13 @@ impl Event {
     /// Notes that the command's first unit is about to run.
     pub(crate) fn start(self: &Arc<Self>) {
         let mut state = self.state.lock();
+        // A command buffer starts once for each of its commands.
+        if state.status != Status::Submitted {
+            return;
+        }
         state.status = Status::Running;
-        if let Some(times) = &mut state.times {
-            times.start = os::now();
+        if let Some(clock) = &mut state.clock {
+            clock.start();
         }
         let due = state.take_due();
         drop(state);

@@ -3,10 +3,12 @@
 use std::mem;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Event, Failure, Outcome, Status};
-use crate::{Command, os};
+use crate::Command;
+use crate::scheduler::disorder;
+use crate::threads::atomic::Ordering;
 
 /// A command that nothing blocks.
 pub(crate) struct Task {
@@ -22,10 +24,45 @@ pub(crate) type Ready = SmallVec<[Task; 1]>;
 pub(crate) fn settle(event: &Arc<Event>, outcome: Outcome) -> Ready {
     let mut walk = Walk::default();
     walk.visit(event, outcome);
-    while let Some((event, outcome)) = walk.ending.pop() {
-        walk.visit(&event, outcome);
+    walk.complete()
+}
+
+/// Keeps an event open after its command has ended: lets the command's children start, and goes on
+/// with `next`, if there is one, when they have ended. The caller must hold no lock.
+#[must_use]
+pub(crate) fn prolong(
+    event: &Arc<Event>,
+    children: Vec<Arc<Event>>,
+    next: Result<Option<Command>, Failure>,
+) -> Ready {
+    let mut walk = Walk::default();
+    let command = match next {
+        Ok(Some(command)) if children.is_empty() => {
+            return smallvec![Task { event: event.clone(), command }];
+        }
+        Ok(Some(command)) => command,
+        Ok(None) => {
+            event.state.lock().clock.iter_mut().for_each(|clock| clock.end());
+            Command::nothing()
+        }
+        Err(failure) => {
+            // None of them has started, so there is nothing to wait for.
+            walk.ending.push((event.clone(), Err(failure)));
+            children.into_iter().for_each(|child| walk.fail(child));
+            return walk.complete();
+        }
+    };
+    event.state.lock().command = Some(command);
+    event.is_parent.store(true, Ordering::Relaxed);
+    event.block();
+    for child in children {
+        match child.precede(event) {
+            Ok(()) => walk.unblock(child),
+            Err(_) => event.is_spoilt.store(true, Ordering::Relaxed),
+        }
     }
-    walk.ready
+    walk.unblock(event.clone());
+    walk.complete()
 }
 
 #[derive(Default)]
@@ -35,18 +72,28 @@ struct Walk {
 }
 
 impl Walk {
+    fn complete(mut self) -> Ready {
+        while let Some((event, outcome)) = self.ending.pop() {
+            self.visit(&event, outcome);
+        }
+        self.ready
+    }
+
     fn visit(&mut self, event: &Arc<Event>, outcome: Outcome) {
         // The queue learns of a failure before anyone else can, so that a command that is enqueued
         // in answer to it is spared.
-        if let (Err(failure), Some((queue, place))) = (outcome, event.place()) {
-            if failure == Failure::Resources {
-                queue.set_unseen_failure(true);
-            }
+        if let (Err(Failure::Resources), Some(queue)) = (outcome, event.queue()) {
+            queue.set_unseen_failure(true);
+        }
+        if let (Err(_), Some((queue, place))) = (outcome, event.place()) {
             queue.doom_after(place).into_iter().for_each(|follower| self.fail(follower));
         }
         let Some(successors) = publish(event, outcome) else { return };
-        if let Some(follower) = event.place().and_then(|(queue, place)| queue.retire(place)) {
-            self.unblock(follower);
+        if let Some((queue, place)) = event.place() {
+            if disorder::is_on() {
+                disorder::forget(queue, place);
+            }
+            queue.retire(place).into_iter().for_each(|follower| self.unblock(follower));
         }
         for successor in successors {
             match outcome {
@@ -58,6 +105,9 @@ impl Walk {
 
     fn unblock(&mut self, event: Arc<Event>) {
         match event.unblock() {
+            Some(_) if event.is_spoilt.load(Ordering::Relaxed) => {
+                self.ending.push((event, Err(Failure::Dependency)));
+            }
             Some(command) if command.units() == 0 => self.ending.push((event, Ok(()))),
             Some(command) => self.ready.push(Task { event, command }),
             None => {}
@@ -65,7 +115,12 @@ impl Walk {
     }
 
     fn fail(&mut self, event: Arc<Event>) {
-        self.ending.push((event, Err(Failure::Dependency)));
+        if event.is_parent.load(Ordering::Relaxed) {
+            event.is_spoilt.store(true, Ordering::Relaxed);
+            self.unblock(event);
+        } else {
+            self.ending.push((event, Err(Failure::Dependency)));
+        }
     }
 }
 
@@ -77,12 +132,9 @@ fn publish(event: &Arc<Event>, outcome: Outcome) -> Option<SmallVec<[Arc<Event>;
     if state.status >= Status::Complete {
         return None;
     }
-    let has_started = mem::replace(&mut state.status, status) == Status::Running;
-    if let Some(times) = &mut state.times {
-        times.end = os::now();
-        if !has_started {
-            times.start = times.end;
-        }
+    state.status = status;
+    if let Some(clock) = state.clock.as_mut().filter(|_| outcome.is_ok()) {
+        clock.complete();
     }
     let unrun = outcome.is_err().then(|| state.command.take().map(Box::new));
     let (due, waiters) = (state.take_due(), mem::take(&mut state.waiters));

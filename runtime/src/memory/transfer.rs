@@ -4,11 +4,12 @@
 
 use std::ops::Range;
 use std::ptr;
+use std::time::Duration;
 
 use smallvec::SmallVec;
 
 use super::view::{Grid, View};
-use crate::{Error, Result};
+use crate::{Error, Result, ensure};
 
 /// Bytes in a unit: a multiple of every pattern's size, and some microseconds of work.
 const UNIT: usize = 128 << 10;
@@ -19,12 +20,14 @@ const ROW_COST: usize = 128;
 /// Bytes in the largest pattern.
 const PATTERN_LIMIT: usize = 128;
 
+#[derive(Clone)]
 pub(crate) struct Transfer {
     source: Source,
     target: Grid,
     size: [usize; 3],
 }
 
+#[derive(Clone)]
 enum Source {
     Memory(Grid),
     Pattern(SmallVec<[u8; 16]>),
@@ -32,21 +35,24 @@ enum Source {
 
 impl Transfer {
     pub fn copy(source: &View, target: &View) -> Result<Transfer> {
-        if source.size != target.size {
-            return Err(Error::InvalidValue);
-        }
-        if source.overlaps(target) {
-            return Err(Error::CopyOverlap);
-        }
+        ensure!(source.size == target.size, Error::InvalidValue, "the regions differ in size");
+        ensure!(!source.overlaps(target), Error::CopyOverlap, "the source and the target overlap");
         Ok(Transfer::new(Source::Memory(source.grid), target))
     }
 
     pub fn fill(target: &View, pattern: &[u8]) -> Result<Transfer> {
         let length = pattern.len();
         let is_whole = |bytes: usize| bytes.is_multiple_of(length);
-        if !is_whole(PATTERN_LIMIT) || !is_whole(target.offset()) || !is_whole(target.size[0]) {
-            return Err(Error::InvalidValue);
-        }
+        ensure!(
+            is_whole(PATTERN_LIMIT),
+            Error::InvalidValue,
+            "`pattern_size` is {length}, and must be a power of two up to {PATTERN_LIMIT}"
+        );
+        ensure!(
+            is_whole(target.offset()) && is_whole(target.size[0]),
+            Error::InvalidValue,
+            "`offset` and `size` must be multiples of `pattern_size`, which is {length}"
+        );
         Ok(Transfer::new(Source::Pattern(pattern.into()), target))
     }
 
@@ -72,6 +78,12 @@ impl Transfer {
 
     pub fn units(&self) -> u64 {
         self.bytes().div_ceil(self.unit()) as u64
+    }
+
+    /// Its part of the time that a whole unit takes, unless it has several.
+    pub fn share_of_unit(&self, time: Duration) -> Option<Duration> {
+        let (bytes, unit) = (self.bytes() as u64, self.unit() as u64);
+        (bytes <= unit).then(|| Duration::from_nanos(time.as_nanos() as u64 * bytes / unit))
     }
 
     /// Moves the bytes of some units.

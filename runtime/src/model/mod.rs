@@ -2,16 +2,17 @@
 //! wake-up or a stranded job shows as a deadlock.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use shuttle::scheduler::{PctScheduler, RandomScheduler};
 use shuttle::{Config, Runner, thread};
 
+use crate::event::prolong;
 use crate::sync::Signal;
-use crate::threads::CORES;
+use crate::threads::{CORES, SEED};
 use crate::{
-    Attributes, Command, Contents, Context, Device, Event, Failure, Memory, Mode, Order, Queue,
-    Request, Status,
+    Attributes, Command, CommandBuffer, Contents, Context, Device, Event, Failure, Memory, Mode,
+    Order, Queue, Request, Status, scheduler,
 };
 
 const SCHEDULES: usize = 300;
@@ -23,8 +24,9 @@ fn check(scenario: fn(Arc<Context>)) {
     let mut config = Config::new();
     config.stack_size = 1 << 20;
     config.silence_warnings = true;
-    for cores in 1..=3 {
+    for (cores, seed) in [(1, None), (2, None), (3, None), (2, Some(1))] {
         CORES.set(cores);
+        SEED.set(seed);
         Runner::new(RandomScheduler::new_from_seed(1, SCHEDULES), config.clone()).run(run);
         Runner::new(PctScheduler::new_from_seed(1, 4, SCHEDULES), config.clone()).run(run);
     }
@@ -116,6 +118,7 @@ fn work_that_nobody_helps_with_is_not_stranded() {
         enqueue(&theirs, wide(&context), Order::Free, &[&first]);
         let setter = done.clone();
         enqueue(&theirs, Command::native(move || setter.raise()), Order::Free, &[]);
+        theirs.flush();
         ours.finish();
         done.sleep();
     });
@@ -156,5 +159,84 @@ fn a_user_event_has_one_setter_and_wakes_every_waiter() {
         let outcome = event.wait();
         assert!(threads.into_iter().all(|thread| thread.join().unwrap() == outcome));
         assert_eq!(setters.load(Ordering::Relaxed), 1);
+    });
+}
+
+/// A fill of a buffer's one byte, which is brief.
+fn store(buffer: &Arc<Memory>, value: u8) -> Command {
+    Command::fill(buffer.bytes(0, 1).unwrap(), &[value]).unwrap()
+}
+
+fn byte(context: &Arc<Context>) -> Arc<Memory> {
+    Memory::buffer(context.clone(), Attributes::default(), 1, Contents::Fresh).unwrap()
+}
+
+#[test]
+fn a_command_that_skips_the_queue_overtakes_none() {
+    check(|context| {
+        let (queue, log) = (queue(&context, false), Log::default());
+        let threads = [1, 2].map(|name| {
+            let (queue, log) = (queue.clone(), log.clone());
+            thread::spawn(move || {
+                let earlier = enqueue(&queue, log.entry(name), Order::Free, &[]);
+                if queue.run_at_once(&store(&byte(queue.context()), name)) {
+                    assert_eq!(earlier.status(), Status::Complete);
+                }
+                queue.finish();
+            })
+        });
+        threads.into_iter().for_each(|thread| thread.join().unwrap());
+        assert_eq!(log.read().len(), 2);
+    });
+}
+
+#[test]
+fn runs_of_a_command_buffer_overlap_and_each_ends_once() {
+    check(|context| {
+        let (queue, log) = (queue(&context, true), Log::default());
+        let commands = CommandBuffer::new(queue.clone(), Attributes::default());
+        for command in [store(&byte(&context), 1), wide(&context), store(&byte(&context), 2)] {
+            commands.record(command, &[]).unwrap();
+        }
+        commands.finalize().unwrap();
+        let runs = [(); 2].map(|()| enqueue(&queue, commands.replay().unwrap(), Order::Free, &[]));
+        assert_eq!(enqueue(&queue, log.entry(1), Order::Free, &runs.each_ref()).wait(), Ok(()));
+        assert_eq!(log.read(), [1]);
+    });
+}
+
+#[test]
+fn a_parent_outlasts_its_children_even_if_one_fails() {
+    check(|context| {
+        let (queue, log, gate) =
+            (queue(&context, false), Log::default(), Event::user(context.clone()));
+        let [parent, doomed, first, second] = [0, 1, 2, 3]
+            .map(|name| Event::of_child(log.entry(name), u64::from(name) + 1, (&queue, 0)));
+        gate.precede(&doomed).unwrap();
+        first.precede(&second).unwrap();
+        thread::spawn(move || gate.set(Some(-1)).unwrap());
+        // The parent's own work is taken as done.
+        assert!(parent.unblock().is_some());
+        scheduler::submit(prolong(&parent, vec![second, doomed, first], Ok(None)));
+        assert_eq!(parent.wait(), Err(Failure::Dependency));
+        assert_eq!(log.read(), [2, 3]);
+    });
+}
+
+#[test]
+fn a_seed_gives_one_order_under_every_schedule() {
+    static ORDER: OnceLock<Vec<u8>> = OnceLock::new();
+    check(|context| {
+        let (queue, log) = (queue(&context, true), Log::default());
+        for round in [0, 3] {
+            let first = enqueue(&queue, log.entry(round), Order::Free, &[]);
+            enqueue(&queue, log.entry(round + 1), Order::Free, &[&first]);
+            enqueue(&queue, log.entry(round + 2), Order::Free, &[]);
+            queue.finish();
+        }
+        assert_eq!(log.read().len(), 6);
+        if SEED.get().is_some() {
+            assert_eq!(&log.read(), ORDER.get_or_init(|| log.read()));
+        }
     });
 }

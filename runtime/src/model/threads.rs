@@ -3,7 +3,8 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-pub(crate) use shuttle::sync::{Condvar, Mutex, MutexGuard, atomic};
+pub(crate) use shuttle::sync::{Mutex, MutexGuard, atomic};
+pub(crate) use shuttle::thread;
 
 use crate::settings::SETTINGS;
 
@@ -16,11 +17,24 @@ macro_rules! global {
 
 pub(crate) use global;
 
-// All the threads of a schedule take turns on one real thread, and so share this.
-thread_local!(pub(crate) static CORES: Cell<usize> = Cell::new(SETTINGS.threads));
+// All the threads of a schedule take turns on one real thread, and so share these.
+thread_local! {
+    pub(crate) static CORES: Cell<usize> = Cell::new(SETTINGS.threads);
+    pub(crate) static SEED: Cell<Option<u64>> = const { Cell::new(None) };
+}
 
 pub(crate) fn cores() -> usize {
     CORES.get()
+}
+
+pub(crate) fn seed() -> Option<u64> {
+    SEED.get()
+}
+
+/// The checker tries every delay by itself.
+pub(crate) fn after(_: Duration, work: fn()) -> bool {
+    thread::spawn(work);
+    true
 }
 
 #[derive(Clone, Copy)]
@@ -32,7 +46,7 @@ impl Pool {
     }
 
     pub fn spawn(self, work: fn()) {
-        shuttle::thread::spawn(work);
+        thread::spawn(work);
     }
 }
 

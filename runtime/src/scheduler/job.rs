@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 
+use super::disorder;
+use super::shuffle::Shuffle;
 use crate::event::{Ready, Task, settle};
 use crate::threads::atomic::{AtomicBool, AtomicU64, Ordering};
 use crate::{Event, Failure};
@@ -12,6 +14,8 @@ pub(super) struct Job {
     units: u64,
     /// The most threads that may work on it at once.
     pub width: usize,
+    /// The order of its units, under a seed.
+    shuffle: Option<Shuffle>,
     /// The first unit that no thread has claimed.
     next: AtomicU64,
     has_failed: AtomicBool,
@@ -19,12 +23,15 @@ pub(super) struct Job {
 
 impl Job {
     pub fn new(task: Task) -> Job {
+        task.command.begin(&task.event);
         let units = task.command.units();
-        let width = match task.event.queue() {
-            Some(queue) if units > 1 && !task.command.is_brief() => queue.device().compute_units(),
-            _ => 1,
-        };
-        Job { task, units, width, next: AtomicU64::new(0), has_failed: AtomicBool::new(false) }
+        let shuffle = disorder::lot(&task.event).map(|lot| Shuffle::new(lot, units));
+        // Threads that raced for shuffled units would not run them in the same order twice.
+        let is_shared = units > 1 && shuffle.is_none() && !task.command.is_brief();
+        let queue = task.event.queue().filter(|_| is_shared);
+        let width = queue.map_or(1, |queue| queue.device().compute_units());
+        let (next, has_failed) = (AtomicU64::new(0), AtomicBool::new(false));
+        Job { task, units, width, shuffle, next, has_failed }
     }
 
     pub fn task(&self) -> &Task {
@@ -55,6 +62,7 @@ impl Job {
         let width = self.width as u64;
         let share = self.units / width;
         let length = |start: u64| match (self.units - start, width) {
+            _ if self.shuffle.is_some() => 1,
             (left, 1) => left.min((share / 8).max(1 << 10)),
             (left, _) => {
                 (left.min(start) / (2 * width)).clamp(share / 256, share / 8).clamp(1, left)
@@ -65,7 +73,8 @@ impl Job {
         if start == 0 {
             self.task.event.start();
         }
-        Some(start..start + length(start))
+        let first = self.shuffle.as_ref().map_or(start, |shuffle| shuffle.at(start));
+        Some(first..first + length(start))
     }
 
     /// Gives up on the units that are left. The caller must hold no lock.
@@ -76,18 +85,16 @@ impl Job {
         }
     }
 
-    /// Settles the event, once no thread runs the job any more.
+    /// Ends the command, once no thread runs the job any more, and gives those to post next.
     pub fn end(self) -> Ready {
         let Task { event, command } = self.task;
-        // The operands go first: a buffer that was released is gone when a wait returns.
-        let finished = panic::catch_unwind(AssertUnwindSafe(move || command.finish()));
-        let has_failed = self.has_failed.into_inner() || finished.is_err();
-        settle(&event, if has_failed { Err(Failure::Resources) } else { Ok(()) })
+        let outcome = if self.has_failed.into_inner() { Err(Failure::Resources) } else { Ok(()) };
+        disorder::succeed(command.end(&event, outcome))
     }
 
     /// Fails a job that other threads may still seem to hold.
     pub fn abandon(&self, reason: &str) -> Ready {
         self.fail(reason);
-        settle(&self.task.event, Err(Failure::Resources))
+        disorder::succeed(settle(&self.task.event, Err(Failure::Resources)))
     }
 }

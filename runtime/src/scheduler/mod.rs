@@ -9,20 +9,27 @@
 //! [`staff`], which wakes workers if the threads that are awake are too few.
 
 mod board;
+mod calls;
+pub(crate) mod disorder;
 mod fork;
 mod job;
+mod shuffle;
 
 use std::ops::Range;
+use std::ptr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use crossbeam::utils::CachePadded;
 use smallvec::SmallVec;
 
-pub(crate) use fork::{resume_after_fork, watch_for_forks};
-
 use self::board::Board;
+pub(crate) use self::calls::Absence;
+pub use self::calls::Call;
+pub(crate) use self::fork::{resume_after_fork, watch_for_forks};
 use self::job::Job;
+pub(crate) use self::shuffle::mix;
+use crate::command::BRIEF;
 use crate::event::{Ready, Task, settle};
 use crate::sync::{Guard, Lock, Signal};
 use crate::threads::atomic::{AtomicU64, Ordering};
@@ -37,6 +44,9 @@ const SPIN: Duration = Duration::from_micros(80);
 
 /// How long the last core is kept for the thread that enqueued a job, in case it waits for it.
 const GRACE: Duration = Duration::from_micros(10);
+
+/// About what it costs to ready and end a command, however little it does.
+const OVERHEAD: Duration = Duration::from_nanos(250);
 
 /// How many small commands a thread runs in a row before other jobs get their turn.
 const CHAIN_LIMIT: usize = 256;
@@ -80,8 +90,8 @@ impl<'a> Interest<'a> {
     }
 
     fn covers(&self, job: &Job) -> bool {
-        self.queue.zip(job.event().place()).is_some_and(|(ours, (queue, place))| {
-            std::ptr::eq(ours, &**queue) && self.places.contains(&place)
+        self.queue.zip(job.event().home()).is_some_and(|(ours, (queue, place))| {
+            ptr::eq(ours, &**queue) && self.places.contains(&place)
         }) && job.task().command.suits_host()
     }
 }
@@ -92,18 +102,38 @@ pub(crate) fn start(task: Task, blocking: bool) {
     if task.command.units() == 0 {
         return submit(settle(&task.event, Ok(())));
     }
-    let is_brief = task.command.is_brief();
-    let job = Job::new(task);
-    if (is_brief || blocking && job.width == 1) && job.task().command.suits_host() {
+    if disorder::is_on() {
+        return submit(Ready::from_buf([task]));
+    }
+    let (mut job, mut time_left) = (Job::new(task), BRIEF);
+    loop {
+        let command = &job.task().command;
+        let time = command.brief_time().filter(|&time| time <= time_left);
+        if !(time.is_some() || blocking && job.width == 1) || !command.suits_host() {
+            return post([job]);
+        }
+        time_left = time_left.saturating_sub(time.unwrap_or(BRIEF) + OVERHEAD);
+        let event = ptr::from_ref(job.event());
         job.run(|| false);
-        submit(job.end());
-    } else {
-        post([job]);
+        let mut ready = job.end();
+        match &ready[..] {
+            // It is the next command of a command buffer.
+            [next] if Arc::as_ptr(&next.event) == event && !time_left.is_zero() => {
+                job = Job::new(ready.remove(0));
+            }
+            _ => return post_all(ready),
+        }
     }
 }
 
-/// Hands commands to other threads.
+/// Hands commands that have become ready to other threads.
 pub(crate) fn submit(ready: Ready) {
+    if !ready.is_empty() {
+        post_all(disorder::admit(ready));
+    }
+}
+
+fn post_all(ready: Ready) {
     if !ready.is_empty() {
         post(ready.into_iter().map(Job::new));
     }
@@ -125,6 +155,7 @@ fn post(jobs: impl IntoIterator<Item = Job>) {
 pub(crate) fn help(signal: &Arc<Signal>, interest: Interest<'_>) {
     resume_after_fork();
     watch_for_forks();
+    let _absence = Absence::begin();
     let mut board = BOARD.lock();
     board.helpers += 1;
     ARRIVALS.fetch_add(1, Ordering::Relaxed);
@@ -233,7 +264,7 @@ fn wake(mut board: Guard<'static, Board>, limit: usize) {
     let Some(pool) = board.pool else {
         let lost = board.remove_jobs(|entry| entry.threads == 0);
         drop(board);
-        return lost.iter().for_each(|job| submit(job.abandon("no thread could be started")));
+        return lost.iter().for_each(|job| post_all(job.abandon("no thread could be started")));
     };
     board.workers += count;
     drop(board);

@@ -2,21 +2,33 @@
 
 #![expect(unsafe_code)]
 
+mod buffer;
+mod family;
+mod recent;
+mod replay;
+mod service;
+
 use std::cell::Cell;
 use std::ops::Range;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::time::Duration;
 
 use ferrocl_compile::Launch;
 use smallvec::SmallVec;
 
+pub use self::buffer::{CommandBuffer, Dispatch, Phase, Update};
+use self::family::Family;
+pub(crate) use self::recent::Recent;
+use self::replay::Replay;
 use crate::callbacks::Callback;
+use crate::event::{Outcome, Ready, prolong, settle};
 use crate::memory::{Allocation, Transfer};
 use crate::sync::Lock;
-use crate::{Error, Memory, Result, View, os};
+use crate::{Error, Event, Failure, Memory, Result, View, os};
 
 /// Work that takes no longer than this costs less to do than to hand over to another thread.
-const BRIEF: Duration = Duration::from_micros(20);
+pub(crate) const BRIEF: Duration = Duration::from_micros(20);
 
 /// The stack that we dare to use on a thread that is not ours.
 const HOST_STACK: usize = 48 << 10;
@@ -33,38 +45,45 @@ pub(crate) type Operands = SmallVec<[Arc<Memory>; 4]>;
 pub struct Command {
     work: Work,
     operands: Operands,
+    /// What it shares with the kernels that it enqueues, or was enqueued by.
+    family: Option<Arc<Family>>,
+    /// The rest of its command buffer.
+    replay: Option<Box<Replay>>,
 }
 
-#[allow(clippy::large_enum_variant, reason = "a box would cost every launch an allocation")]
 enum Work {
     Nothing,
     Transfer(Transfer),
-    Kernel(Launch),
+    Kernel(Arc<Launch>),
     Native(Lock<Option<Callback>>),
 }
 
 impl Command {
+    fn new(work: Work, operands: Operands) -> Command {
+        Command { work, operands, family: None, replay: None }
+    }
+
     /// A command that only orders others. Maps and migrations are such, as memory never moves.
     pub fn nothing() -> Command {
-        Command { work: Work::Nothing, operands: Operands::new() }
+        Command::new(Work::Nothing, Operands::new())
     }
 
     /// Copies between views of the same size, which must not share bytes of a memory object.
     pub fn copy(source: View, target: View) -> Result<Command> {
         let transfer = Transfer::copy(&source, &target)?;
         let operands = [source, target].into_iter().filter_map(View::into_owner).collect();
-        Ok(Command { work: Work::Transfer(transfer), operands })
+        Ok(Command::new(Work::Transfer(transfer), operands))
     }
 
     /// Repeats a pattern along each row of a view. Its size must divide the rows' offset and size.
     pub fn fill(target: View, pattern: &[u8]) -> Result<Command> {
         let work = Work::Transfer(Transfer::fill(&target, pattern)?);
-        Ok(Command { work, operands: target.into_owner().into_iter().collect() })
+        Ok(Command::new(work, target.into_owner().into_iter().collect()))
     }
 
     /// Calls a function of the host's.
     pub fn native(call: impl FnOnce() + Send + 'static) -> Command {
-        Command { work: Work::Native(Lock::new(Some(Box::new(call)))), operands: Operands::new() }
+        Command::new(Work::Native(Lock::new(Some(Box::new(call)))), Operands::new())
     }
 
     /// Keeps more memory objects alive until the command ends.
@@ -74,8 +93,18 @@ impl Command {
     }
 
     /// Runs a kernel. `operands` must hold all the memory that its arguments name.
-    pub(crate) fn kernel(launch: Launch, operands: Operands) -> Command {
-        Command { work: Work::Kernel(launch), operands }
+    pub(crate) fn kernel(launch: impl Into<Arc<Launch>>, operands: Operands) -> Command {
+        Command::new(Work::Kernel(launch.into()), operands)
+    }
+
+    /// The same command again, unless it is of a kind that can run only once.
+    fn duplicate(&self) -> Option<Command> {
+        let work = match &self.work {
+            Work::Nothing => Work::Nothing,
+            Work::Transfer(transfer) => Work::Transfer(transfer.clone()),
+            Work::Kernel(_) | Work::Native(_) => return None,
+        };
+        Some(Command::new(work, self.operands.clone()))
     }
 
     pub(crate) fn units(&self) -> u64 {
@@ -87,23 +116,39 @@ impl Command {
         }
     }
 
-    /// Whether it is known to take one thread next to no time.
-    pub(crate) fn is_brief(&self) -> bool {
+    /// The most time that it takes one thread, if that is known to be next to none.
+    pub(crate) fn brief_time(&self) -> Option<Duration> {
         match &self.work {
-            Work::Nothing => true,
-            Work::Transfer(transfer) => transfer.units() <= 1,
-            Work::Kernel(launch) => launch.time_bound().is_some_and(|time| time <= BRIEF),
-            Work::Native(_) => false,
+            Work::Nothing => Some(Duration::ZERO),
+            Work::Transfer(transfer) => transfer.share_of_unit(BRIEF),
+            Work::Kernel(launch) => launch.time_bound().filter(|&time| time <= BRIEF),
+            Work::Native(_) => None,
         }
+    }
+
+    pub(crate) fn is_brief(&self) -> bool {
+        self.brief_time().is_some()
+    }
+
+    /// Whether its event completes as soon as its own units have run.
+    pub(crate) fn stands_alone(&self) -> bool {
+        self.replay.is_none() && self.family.is_none()
     }
 
     /// Whether a thread of the application's, whose stack may be small, can run it.
     pub(crate) fn suits_host(&self) -> bool {
         match &self.work {
             Work::Nothing | Work::Transfer(_) => true,
+            // The driver's part in an enqueue needs stack too.
+            Work::Kernel(_) if self.family.is_some() => false,
             Work::Kernel(launch) => launch.stack_size() <= HOST_STACK,
             Work::Native(_) => false,
         }
+    }
+
+    /// Tells it its event, before it runs.
+    pub(crate) fn begin(&self, event: &Event) {
+        self.family.iter().for_each(|family| family.begin(event));
     }
 
     /// Runs the ranges of units that `claim` gives, until it gives none.
@@ -123,13 +168,32 @@ impl Command {
         Ok(())
     }
 
-    /// Ends the command, after all its units have run.
+    /// Hands over what it has to tell, after all its units have run. The caller must hold no lock.
     pub(crate) fn finish(&self) {
         if let Work::Kernel(launch) = &self.work {
             let text = launch.finish();
             if !text.is_empty() {
                 os::print(&text);
             }
+        }
+    }
+
+    /// Ends the command once no thread runs it, and settles its event or gives that more to wait
+    /// for. The caller must hold no lock.
+    pub(crate) fn end(mut self, event: &Arc<Event>, outcome: Outcome) -> Ready {
+        let replay = self.replay.take();
+        let children = self.family.as_deref().map_or_else(Vec::new, Family::take_children);
+        // The operands go first: a buffer that was released is gone when a wait returns.
+        let wind_up = move || {
+            self.finish();
+            drop(self);
+            outcome?;
+            replay.map_or(Ok(None), Replay::next).map_err(|_| Failure::Resources)
+        };
+        let next = panic::catch_unwind(AssertUnwindSafe(wind_up));
+        match next.unwrap_or(Err(Failure::Resources)) {
+            Ok(None) if children.is_empty() => settle(event, Ok(())),
+            next => prolong(event, children, next),
         }
     }
 }

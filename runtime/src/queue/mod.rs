@@ -4,14 +4,24 @@
 //! *follower* is a command that waits for all before it: any command of an in-order queue, and a
 //! marker or barrier that has no wait list. It is blocked until it is the oldest one left.
 
+mod on_device;
+
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+use self::on_device::OnDevice;
+pub(crate) use self::on_device::{DeviceQueues, Room};
 use crate::event::{Task, settle};
-use crate::scheduler::{self, Interest};
+use crate::scheduler::{self, Interest, disorder};
 use crate::sync::{Lock, Signal};
+use crate::threads::global;
 use crate::{Command, Context, Device, Error, Event, Identity, Result, callbacks};
+
+global! {
+    /// How many queues have been made.
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+}
 
 /// How a queue treats its commands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,9 +60,11 @@ pub struct Request<'a> {
 pub struct Queue {
     /// Its handle.
     pub identity: Identity,
+    serial: u64,
     context: Arc<Context>,
     device: Arc<Device>,
     properties: Vec<u64>,
+    on_device: Option<OnDevice>,
     /// Whether [`Queue::finish`] should linger for the callback thread.
     has_called_back: AtomicBool,
     /// Whether a command has failed for lack of resources, and the application has not been told.
@@ -90,18 +102,29 @@ impl Queue {
         mode: Mode,
         properties: Vec<u64>,
     ) -> Result<Arc<Queue>> {
+        Queue::unshared(context, device, mode, properties).map(Arc::new)
+    }
+
+    fn unshared(
+        context: Arc<Context>,
+        device: Arc<Device>,
+        mode: Mode,
+        properties: Vec<u64>,
+    ) -> Result<Queue> {
         device.position_in(context.devices())?;
         let state = Lock::new(State { mode, ..State::default() });
         let (identity, has_called_back, has_unseen_failure) = Default::default();
-        Ok(Arc::new(Queue {
+        Ok(Queue {
             identity,
+            serial: COUNT.fetch_add(1, Ordering::Relaxed),
             context,
             device,
             properties,
+            on_device: None,
             has_called_back,
             has_unseen_failure,
             state,
-        }))
+        })
     }
 
     /// The context that it belongs to.
@@ -119,6 +142,11 @@ impl Queue {
         &self.properties
     }
 
+    /// How many queues were made before it. Unlike its address, that is the same in every run.
+    pub(crate) fn serial(&self) -> u64 {
+        self.serial
+    }
+
     /// How it treats new commands.
     pub fn mode(&self) -> Mode {
         self.state.lock().mode
@@ -130,6 +158,28 @@ impl Queue {
             self.finish();
         }
         self.state.lock().mode = mode;
+    }
+
+    /// Runs a command that waits for no event and needs none, if it is brief and the queue is
+    /// empty, and says whether it did. That spares a small launch most of its cost.
+    pub fn run_at_once(&self, command: &Command) -> bool {
+        if !command.stands_alone()
+            || !command.is_brief()
+            || !command.suits_host()
+            || disorder::is_on()
+        {
+            return false;
+        }
+        scheduler::resume_after_fork();
+        // The lock stands in for the command's place: other threads' commands come after it.
+        let state = self.state.lock();
+        let mut units = Some(0..command.units());
+        let has_run = state.window.is_empty() && command.run(|| units.take()).is_ok();
+        drop(state);
+        if has_run {
+            command.finish();
+        }
+        has_run
     }
 
     /// Adds a command. If it is ready and brief, it has run by the time this returns.
@@ -149,9 +199,13 @@ impl Queue {
             Order::Barrier if out_of_order => state.barrier.replace((place, event.clone())),
             _ => state.barrier.clone(),
         };
+        let mut waits = request.waits.iter().chain(barrier.as_ref().map(|(_, barrier)| barrier));
+        if disorder::is_on() {
+            // Under the lock, as another thread may wait for the queue as soon as that is free.
+            disorder::hold(self, place, follows, waits.clone());
+        }
         drop(state);
 
-        let mut waits = request.waits.iter().chain(barrier.as_ref().map(|(_, barrier)| barrier));
         if let Err(failure) = waits.try_for_each(|wait| wait.precede(&event)) {
             scheduler::submit(settle(&event, Err(failure)));
         } else if let Some(command) = event.unblock() {
@@ -160,10 +214,14 @@ impl Queue {
         event
     }
 
-    /// Makes sure that the commands so far will run. They always do, except in a forked child,
-    /// which starts its threads only once it shows an interest in OpenCL.
+    /// Makes sure that the commands so far will run. They always do, except under a seed, and in
+    /// a forked child, which starts its threads only once it shows an interest in OpenCL.
     pub fn flush(&self) {
         scheduler::resume_after_fork();
+        if disorder::is_on() {
+            let end = self.state.lock().end();
+            disorder::flush(self, end);
+        }
     }
 
     /// Waits until the commands so far have ended, working on them meanwhile.
@@ -175,6 +233,9 @@ impl Queue {
             let (end, signal) = (state.end(), Arc::new(Signal::default()));
             state.finishers.push_back((end, signal.clone()));
             drop(state);
+            if disorder::is_on() {
+                disorder::want(self, 0..end);
+            }
             scheduler::help(&signal, Interest::in_places(self, 0..end));
         }
         if self.has_called_back.load(Ordering::Relaxed) {
