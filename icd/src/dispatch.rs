@@ -3,8 +3,11 @@
 use std::any::type_name_of_val;
 use std::ffi::{c_char, c_void};
 
-use ferrocl_runtime::{Context, Device, Event, Kernel, Memory, Program, Queue, Sampler};
+use ferrocl_runtime::{
+    CommandBuffer, Context, Device, Dispatch, Event, Kernel, Memory, Program, Queue, Sampler,
+};
 
+use crate::api::command_buffer::{self, mutable, record};
 use crate::api::memory::{READ, WRITE};
 use crate::api::{
     absent, buffer, context, device, event, get_info, image, image_transfer, kernel, launch,
@@ -62,6 +65,25 @@ entry_points! {
     clIcdGetPlatformIDsKHR => platform::get_ids,
     clCreateProgramWithILKHR => program::create_with_il,
     clGetKernelSuggestedLocalWorkSizeKHR => launch::get_suggested_local_size,
+    clCreateCommandBufferKHR => command_buffer::create,
+    clFinalizeCommandBufferKHR => command_buffer::finalize,
+    clRetainCommandBufferKHR => retain::<CommandBuffer>,
+    clReleaseCommandBufferKHR => release::<CommandBuffer>,
+    clEnqueueCommandBufferKHR => command_buffer::enqueue,
+    clGetCommandBufferInfoKHR => get_info::<CommandBuffer>,
+    clCommandBarrierWithWaitListKHR => record::barrier,
+    clCommandCopyBufferKHR => record::copy_buffer,
+    clCommandCopyBufferRectKHR => record::copy_buffer_rect,
+    clCommandCopyBufferToImageKHR => record::copy_buffer_to_image,
+    clCommandCopyImageKHR => record::copy_image,
+    clCommandCopyImageToBufferKHR => record::copy_image_to_buffer,
+    clCommandFillBufferKHR => record::fill_buffer,
+    clCommandFillImageKHR => record::fill_image,
+    clCommandNDRangeKernelKHR => record::nd_range,
+    clCommandSVMMemcpyKHR => record::copy_svm,
+    clCommandSVMMemFillKHR => record::fill_svm,
+    clUpdateMutableCommandsKHR => mutable::update,
+    clGetMutableCommandInfoKHR => get_info::<Dispatch>,
 }
 
 // The order is that of `cl_icd_dispatch`.
@@ -77,7 +99,7 @@ entry_points! {
     clGetContextInfo => get_info::<Context>,
     clCreateCommandQueue => queue::create,
     clRetainCommandQueue => retain::<Queue>,
-    clReleaseCommandQueue => release::<Queue>,
+    clReleaseCommandQueue => queue::release,
     clGetCommandQueueInfo => get_info::<Queue>,
     clSetCommandQueueProperty => queue::set_property,
     clCreateBuffer => buffer::create,
@@ -209,7 +231,7 @@ entry_points! {
     clGetDeviceAndHostTimer => device::get_device_and_host_timer,
     clGetHostTimer => device::get_host_timer,
     clGetKernelSubGroupInfo => sub_group::get_info,
-    clSetDefaultDeviceCommandQueue => absent::set_default_device_queue,
+    clSetDefaultDeviceCommandQueue => queue::set_default_on_device,
     clSetProgramReleaseCallback => absent::set_program_release_callback,
     clSetProgramSpecializationConstant => program::set_specialization_constant,
     clCreateBufferWithProperties => buffer::create_with_properties,

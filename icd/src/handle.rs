@@ -17,8 +17,8 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use crossbeam::queue::SegQueue;
 use ferrocl_runtime::{
-    Context, Device, Event, Identity, Kernel, Memory, Platform, Program, Queue, Sampler,
-    are_reasons_wanted,
+    CommandBuffer, Context, Device, Dispatch, Event, Identity, Kernel, Memory, Platform, Program,
+    Queue, Sampler, are_reasons_wanted,
 };
 
 use crate::dispatch::{self, Table};
@@ -71,6 +71,8 @@ objects! {
     7: Kernel, "cl_kernel", cl::INVALID_KERNEL, |_| false;
     8: Event, "cl_event", cl::INVALID_EVENT, |_| false;
     9: Sampler, "cl_sampler", cl::INVALID_SAMPLER, |_| false;
+    10: CommandBuffer, "cl_command_buffer_khr", cl::INVALID_COMMAND_BUFFER_KHR, |_| false;
+    11: Dispatch, "cl_mutable_command_khr", cl::INVALID_MUTABLE_COMMAND_KHR, |_| false;
 }
 
 /// What C calls `cl_context`, `cl_mem` and so on. Any bits are safe to hold.

@@ -5,7 +5,8 @@ use std::cell::Cell;
 use std::sync::{Arc, Weak};
 
 use ferrocl_runtime::{
-    Context, Event, Kernel, Kind, Memory, Program, Queue, Report, Sampler, report, take_reason,
+    CommandBuffer, Context, Event, Kernel, Kind, Memory, Program, Queue, Report, Sampler, report,
+    take_reason,
 };
 
 use crate::status::Code;
@@ -44,6 +45,7 @@ fn owner_of(object: &dyn Any) -> Option<&Arc<Context>> {
         .or_else(|| object.downcast_ref().map(Program::context))
         .or_else(|| object.downcast_ref().map(Kernel::context))
         .or_else(|| object.downcast_ref().map(Event::context))
+        .or_else(|| object.downcast_ref().map(|it: &CommandBuffer| it.queue().context()))
         .or_else(|| object.downcast_ref().map(|sampler: &Sampler| &sampler.context))
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use ferrocl_abi::kernel::{Access, ArgInfo, ArgKind, Signature};
 use ferrocl_compile::Arg;
 
-use crate::command::Operands;
+use crate::command::{Operands, Recent};
 use crate::resources::{self, UNKNOWN_SIZE};
 use crate::sync::Lock;
 use crate::watch::watch;
@@ -30,6 +30,7 @@ pub struct Kernel {
 struct Args {
     values: Vec<Arg>,
     bindings: Vec<Binding>,
+    recent: Recent,
     /// Whether the application has said that the kernel follows pointers to any of its memory.
     uses_system_memory: bool,
 }
@@ -69,6 +70,7 @@ impl Kernel {
         let args = Args {
             values: vec![Arg::Local(0); count],
             bindings: vec![Binding::Unset; count],
+            recent: Recent::default(),
             uses_system_memory: false,
         };
         let (identity, args) = (Identity::default(), Lock::new(args));
@@ -218,12 +220,19 @@ impl Kernel {
             return Err(if is_unset { self.unset(index) } else { self.released(index) });
         }
         let watch = watch(&self.program, device, &args.values, &operands, args.uses_system_memory);
-        let launch = resources::prepare(device, code, size, &args.values, watch, &mut lack);
+        let Args { values, recent, .. } = &mut *args;
+        let launch = recent.prepare(device, code, size, values, watch, &mut lack);
         drop(args);
         if let Some(lack) = lack {
             self.context().report(&lack);
         }
-        Ok(launch?.map_or_else(Command::nothing, |launch| Command::kernel(launch, operands)))
+        match launch? {
+            None => Ok(Command::nothing()),
+            Some(launch) if code.enqueues() => {
+                Command::parent(launch, operands, &self.program, device)
+            }
+            Some(launch) => Ok(Command::kernel(launch, operands)),
+        }
     }
 
     /// Takes hold of the arguments' memory and finds the extent of pointers, or gives the index of

@@ -39,7 +39,7 @@ mod threads;
 mod watch;
 mod work_size;
 
-pub use command::Command;
+pub use command::{Command, CommandBuffer, Dispatch, Phase, Update};
 pub use context::{Context, Notify};
 pub use device::{Device, Partition};
 pub use error::{Error, Result};
@@ -60,4 +60,5 @@ pub use queue::{Mode, Order, Queue, Request};
 pub use reason::{are_reasons_wanted, take_reason, want_reasons};
 pub use reports::{checks, report};
 pub use sampler::Sampler;
+pub use scheduler::Call;
 pub use work_size::WorkSize;

@@ -5,10 +5,14 @@
 
 mod buffers;
 mod cl;
+mod command_buffers;
+mod device_enqueue;
+mod disorder;
 mod endurance;
 mod events;
 mod features;
 mod fixture;
+mod fork;
 mod groups;
 mod handles;
 mod images;

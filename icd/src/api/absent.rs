@@ -39,7 +39,6 @@ macro_rules! refuse_to_create {
 }
 
 refuse! { cl::INVALID_OPERATION =>
-    set_default_device_queue(Context, P, P);
     set_program_release_callback(Program, P, P);
     create_sub_devices_ext(Device, P, u32, P, P);
     enqueue_shared_objects(Queue, u32, P, u32, P, P);

@@ -102,6 +102,9 @@ unsafe fn set_of_kind(
             kernel.context().check_same(memory.context())?;
             set(ArgValue::Memory(Some(&memory)))
         }
+        ArgKind::Queue => {
+            set(ArgValue::Bytes(&super::queue::argument(kernel, address)?.to_ne_bytes()))
+        }
         ArgKind::Sampler => {
             let sampler = Handle::<Sampler>::from_address(address).get()?;
             kernel.context().check_same(&sampler.context)?;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use ferrocl_runtime::{Device, DeviceKind, Partition, Platform, now};
 
+pub use self::optional::MUTABLE_FIELDS;
 use super::platform;
 use crate::args::{Out, put_list};
 use crate::cl;

@@ -3,6 +3,7 @@
 
 use std::ffi::CStr;
 
+use ferrocl_abi::enqueue::limits;
 use ferrocl_abi::features::Feature;
 use ferrocl_abi::kernel::ImageKind;
 use ferrocl_abi::launch::SUB_GROUP_SIZE;
@@ -99,10 +100,12 @@ pub fn query(device: &Device, name: u32) -> Result<Info> {
             given(device, ENQUEUE, capabilities)
         }
         cl::DEVICE_QUEUE_ON_DEVICE_PROPERTIES => given(device, ENQUEUE, QUEUE_PROPERTIES),
-        cl::DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE => given(device, ENQUEUE, 256u32 << 10),
-        cl::DEVICE_QUEUE_ON_DEVICE_MAX_SIZE => given(device, ENQUEUE, 16u32 << 20),
-        cl::DEVICE_MAX_ON_DEVICE_QUEUES => given(device, ENQUEUE, 4u32),
-        cl::DEVICE_MAX_ON_DEVICE_EVENTS => given(device, ENQUEUE, 1024u32),
+        cl::DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE => {
+            given(device, ENQUEUE, limits::PREFERRED_QUEUE_SIZE)
+        }
+        cl::DEVICE_QUEUE_ON_DEVICE_MAX_SIZE => given(device, ENQUEUE, limits::QUEUE_SIZE),
+        cl::DEVICE_MAX_ON_DEVICE_QUEUES => given(device, ENQUEUE, limits::QUEUES),
+        cl::DEVICE_MAX_ON_DEVICE_EVENTS => given(device, ENQUEUE, limits::EVENTS),
 
         _ => match query_extension(device, name) {
             Some((extension, answer)) if device.has(extension) => answer,
