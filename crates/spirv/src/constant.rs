@@ -173,7 +173,8 @@ impl<'a> Unit<'a> {
     }
 
     fn write(&mut self, global: &mut Global, at: u64, ty: Type, constant: &Constant) -> Result<()> {
-        self.data.spend(1)?;
+        // Parts without bytes take time all the same.
+        self.data.spend(4)?;
         match *constant {
             Constant::Undefined | Constant::Zero | Constant::Bits(0) => {}
             Constant::Bits(bits) => {

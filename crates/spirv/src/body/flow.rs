@@ -1,4 +1,9 @@
 //! Blocks, branches and phis.
+//!
+//! A block is translated once a branch to it has been, and so after all that dominate it. The
+//! specification demands that order of the module too, but Khronos' translator does not keep to it.
+
+use std::collections::VecDeque;
 
 use ferrocl_ir::{self as ir, Args, Block, Edge, Loc, Terminator, Value};
 use rspirv::spirv::{LoopControl, Op};
@@ -12,9 +17,12 @@ use crate::words::{self, Id, Inst, Instructions};
 
 /// What is known of a function's graph so far.
 struct Flow<'a> {
-    /// The block of each label that has been met, and whether it has been started.
-    blocks: FxHashMap<Id, (Block, bool)>,
-    is_in_block: bool,
+    /// The instructions after each label that no branch has led to yet.
+    unreached: FxHashMap<Id, Instructions<'a>>,
+    /// The block of each label that has been reached.
+    blocks: FxHashMap<Id, Block>,
+    /// Those that are still to be translated.
+    waiting: VecDeque<(Block, Instructions<'a>)>,
     phis: Vec<Phi<'a>>,
     result: Type,
     /// Where an array or struct is returned.
@@ -38,8 +46,9 @@ impl<'a> Body<'_, 'a> {
     ) -> std::result::Result<(), Error> {
         let mut params = self.func.params().to_vec();
         let mut flow = Flow {
+            unreached: FxHashMap::default(),
             blocks: FxHashMap::default(),
-            is_in_block: false,
+            waiting: VecDeque::new(),
             phis: Vec::new(),
             result: prototype.result,
             result_place: prototype.result.is_aggregate().then(|| params.remove(0)),
@@ -48,12 +57,29 @@ impl<'a> Body<'_, 'a> {
             self.define(param.id, param.ty, value)?;
         }
         // The function was read to its end when it was declared.
-        let instructions = instructions.flatten().take_while(|inst| inst.op != Op::FunctionEnd);
-        self.find_fusable(instructions.clone());
-        for inst in instructions {
-            self.paying(&inst, |body| body.step(&mut flow, &inst))?;
+        let is_inside = |inst: &Inst<'_>| inst.op != Op::FunctionEnd;
+        self.find_fusable(instructions.clone().flatten().take_while(is_inside));
+        let mut rest = instructions;
+        while let Some(inst) = rest.next().transpose()?.filter(is_inside) {
+            self.unit.code.spend(u64::from(inst.op == Op::Label))?;
+            match inst.op {
+                Op::Label if flow.blocks.is_empty() => {
+                    flow.blocks.insert(inst.id, Block::ENTRY);
+                    flow.waiting.push_back((Block::ENTRY, rest.clone()));
+                }
+                Op::Label => drop(flow.unreached.insert(inst.id, rest.clone())),
+                _ => {}
+            }
         }
-        require(!flow.is_in_block, "a block has no terminator")?;
+        while let Some((block, instructions)) = flow.waiting.pop_front() {
+            (self.block, self.loc) = (block, Loc::default());
+            for inst in instructions.flatten() {
+                self.paying(&inst, |body| body.step(&mut flow, &inst))?;
+                if self.func[block].term != Terminator::Open {
+                    break;
+                }
+            }
+        }
         self.connect(&flow)
     }
 
@@ -80,9 +106,8 @@ impl<'a> Body<'_, 'a> {
             Op::NoLine => self.loc = Loc::default(),
             Op::Nop | Op::SelectionMerge => {}
             Op::ExtInst if self.is_debug_info(inst) => {}
-            Op::Label => self.start(flow, inst.id)?,
-            _ if !flow.is_in_block => {
-                return Err(Problem::Malformed("the instruction is in no block"));
+            Op::Label | Op::FunctionEnd => {
+                return Err(Problem::Malformed("a block has no terminator"));
             }
             Op::LoopMerge => {
                 let control = LoopControl::from_bits_retain(inst.take::<3>()?[2]);
@@ -92,11 +117,11 @@ impl<'a> Body<'_, 'a> {
             Op::Phi => self.phi(flow, inst)?,
             Op::Branch | Op::BranchConditional | Op::Switch => {
                 let branch = self.branch_of(flow, inst)?;
-                self.end(flow, branch);
+                self.terminate(branch);
             }
             Op::Return | Op::ReturnValue | Op::Unreachable => {
                 let value = self.returned(flow, inst)?;
-                self.end(flow, Terminator::Return(value));
+                self.terminate(Terminator::Return(value));
             }
             _ => {
                 let value = self.compute(inst)?;
@@ -108,47 +133,39 @@ impl<'a> Body<'_, 'a> {
         Ok(())
     }
 
-    fn block_of(&mut self, flow: &mut Flow<'_>, label: Id) -> Block {
-        let is_first = flow.blocks.is_empty();
-        let new = || (if is_first { Block::ENTRY } else { self.func.add_block() }, false);
-        flow.blocks.entry(label).or_insert_with(new).0
+    fn edge_to(&mut self, flow: &mut Flow<'a>, label: Id) -> Result<Edge> {
+        if let Some(&block) = flow.blocks.get(&label) {
+            return Ok(block.into());
+        }
+        let instructions =
+            flow.unreached.remove(&label).ok_or(Problem::Expected(label, "a label"))?;
+        let block = self.func.add_block();
+        flow.blocks.insert(label, block);
+        flow.waiting.push_back((block, instructions));
+        Ok(block.into())
     }
 
-    fn start(&mut self, flow: &mut Flow<'_>, label: Id) -> Result<()> {
-        require(!flow.is_in_block, "a block has no terminator")?;
-        self.block = self.block_of(flow, label);
-        flow.is_in_block = true;
-        let earlier = flow.blocks.insert(label, (self.block, true));
-        require(earlier.is_some_and(|(_, is_started)| !is_started), "an id is defined twice")
-    }
-
-    fn end(&mut self, flow: &mut Flow<'_>, terminator: Terminator) {
-        self.terminate(terminator);
-        (flow.is_in_block, self.loc) = (false, Loc::default());
-    }
-
-    fn branch_of(&mut self, flow: &mut Flow<'_>, inst: &Inst<'_>) -> Result<Terminator> {
+    fn branch_of(&mut self, flow: &mut Flow<'a>, inst: &Inst<'_>) -> Result<Terminator> {
         if inst.op == Op::Branch {
-            return Ok(Terminator::Jump(self.block_of(flow, inst.take::<1>()?[0]).into()));
+            return self.edge_to(flow, inst.take::<1>()?[0]).map(Terminator::Jump);
         }
         let ([tested, first], rest) = inst.split()?;
-        let (tested, first) = (self.value(tested)?, Edge::from(self.block_of(flow, first)));
+        let (tested, first) = (self.value(tested)?, self.edge_to(flow, first)?);
         if inst.op == Op::BranchConditional {
-            let second = self.block_of(flow, inst.take::<3>()?[2]);
-            return Ok(Terminator::Branch(tested, [first, second.into()]));
+            return Ok(Terminator::Branch(
+                tested,
+                [first, self.edge_to(flow, inst.take::<3>()?[2])?],
+            ));
         }
         let scalar = self.ty(tested).scalar;
         let width = scalar.bits().div_ceil(32) as usize;
         require(rest.len().is_multiple_of(width + 1), "a case has no label")?;
         self.unit.code.spend(rest.len() as u64 / 2)?;
-        let (cases, mut edges): (Vec<u64>, Vec<Edge>) = (rest.chunks(width + 1))
-            .map(|case| {
-                (
-                    words::number(&case[..width]) & scalar.ones(),
-                    Edge::from(self.block_of(flow, case[width])),
-                )
-            })
-            .unzip();
+        let (mut cases, mut edges) = (Vec::new(), Vec::new());
+        for case in rest.chunks(width + 1) {
+            cases.push(words::number(&case[..width]) & scalar.ones());
+            edges.push(self.edge_to(flow, case[width])?);
+        }
         if cases.is_empty() {
             return Ok(Terminator::Jump(first));
         }
@@ -193,8 +210,8 @@ impl<'a> Body<'_, 'a> {
                 let ty = body.result(&phi.inst)?;
                 body.unit.code.spend(phi.inst.operands.len() as u64 / 2)?;
                 for &[value, parent] in phi.inst.operands.as_chunks().0 {
-                    body.block =
-                        flow.blocks.get(&parent).ok_or(Problem::Expected(parent, "a label"))?.0;
+                    let Some(&parent) = flow.blocks.get(&parent) else { continue };
+                    body.block = parent;
                     let operand = body.operand(value)?;
                     require(operand.ty.is_like(ty), "a phi's value has another type")?;
                     let (latest, args) = passed.entry((body.block, phi.block)).or_default();
