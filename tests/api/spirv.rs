@@ -1,0 +1,204 @@
+//! Programs of SPIR-V. What their instructions compute is tested under `tests/kernels/spirv`.
+
+#[path = "../spirv/tools.rs"]
+mod tools;
+
+use crate::cl::{self, H, NULL, call, make, ok, query, refused};
+use crate::fixture::{Fixture, STEP, kernel_of, text};
+
+/// Stores 5 + 2, the first being a specialisation constant, if another one is true.
+const SPECIALISED: &str = r#"
+    OpCapability Addresses
+    OpCapability Kernel
+    OpMemoryModel Physical64 OpenCL
+    OpEntryPoint Kernel %k "k"
+    %file = OpString "sum.cl"
+    OpDecorate %first SpecId 7
+    OpDecorate %is_on SpecId 8
+    %void = OpTypeVoid
+    %bool = OpTypeBool
+    %int = OpTypeInt 32 0
+    %pointer = OpTypePointer CrossWorkgroup %int
+    %type = OpTypeFunction %void %pointer
+    %first = OpSpecConstant %int 5
+    %is_on = OpSpecConstantTrue %bool
+    %two = OpConstant %int 2
+    %sum = OpSpecConstantOp %int IAdd %first %two
+    %k = OpFunction %void None %type
+    %out = OpFunctionParameter %pointer
+    %entry = OpLabel
+    OpLine %file 12 1
+    %result = OpSelect %int %is_on %sum %two
+    OpStore %out %result
+    OpReturn
+    OpFunctionEnd"#;
+
+fn clang(source: &str, options: &[&str]) -> Vec<u8> {
+    tools::compile(source.as_bytes(), options).unwrap()
+}
+
+fn assemble(text: &str) -> Vec<u8> {
+    tools::assemble(text.as_bytes()).unwrap()
+}
+
+fn create(f: Fixture, module: &[u8]) -> Result<H, i32> {
+    make!(clCreateProgramWithIL(f.context, module, module.len()))
+}
+
+fn build(f: Fixture, program: H) -> H {
+    assert_eq!(call!(clBuildProgram(program, 0, NULL, NULL, NULL, NULL)), 0, "{}", f.log(program));
+    program
+}
+
+/// What one work-item of the kernel `k` leaves in its first argument, a buffer of `N` zeros.
+fn results<const N: usize>(f: Fixture, program: H, others: &[H]) -> Vec<i32> {
+    let buffer = f.buffer(&[0; N]);
+    let kernel = kernel_of(program, &[&[buffer], others].concat());
+    f.run(kernel, 1);
+    ok!(clReleaseKernel(kernel));
+    f.read(buffer)
+}
+
+#[test]
+fn either_byte_order_runs_and_is_given_back() {
+    let (f, module) = (Fixture::new(), clang(STEP, &["-O2"]));
+    let swapped = module.chunks(4).flat_map(|word| word.iter().rev().copied()).collect();
+    for module in [module, swapped] {
+        let program = build(f, create(f, &module).unwrap());
+        f.check_steps(program);
+        assert_eq!(query!(u8, clGetProgramInfo(program, cl::PROGRAM_IL)), module);
+    }
+}
+
+#[test]
+fn specialisation_constants_count_from_the_next_build() {
+    let f = Fixture::new();
+    let program = build(f, create(f, &assemble(SPECIALISED)).unwrap());
+    ok!(clSetProgramSpecializationConstant(program, 7, 4, &-42i32));
+    assert_eq!(results::<1>(f, program, &[]), [7]);
+    assert_eq!(results::<1>(f, build(f, program), &[]), [-40]);
+    ok!(clSetProgramSpecializationConstant(program, 8, 1, &0u8));
+    assert_eq!(results::<1>(f, build(f, program), &[]), [2]);
+
+    refused!(INVALID_SPEC_ID, clSetProgramSpecializationConstant(program, 9, 4, &0));
+    refused!(INVALID_VALUE, clSetProgramSpecializationConstant(program, 8, 4, &0));
+    refused!(INVALID_VALUE, clSetProgramSpecializationConstant(program, 7, 4, NULL));
+    refused!(INVALID_PROGRAM, clSetProgramSpecializationConstant(f.source(STEP), 7, 4, &0));
+}
+
+#[test]
+fn a_wrong_module_gets_an_error_and_a_log() {
+    let (f, module) = (Fixture::new(), assemble(SPECIALISED));
+    for wrong in [STEP.as_bytes(), &module[..16], &module[..24], &module[..module.len() - 1], &[]] {
+        assert_eq!(create(f, wrong), Err(cl::INVALID_VALUE));
+    }
+    for (right, wrong, words) in [
+        ("%is_on %sum", "%is_on %missing", "sum.cl:12"),
+        ("OpStore %out", "OpStore %two", "is not a pointer type"),
+        ("OpReturn", "", "no terminator"),
+        ("Physical64", "Physical32", "`spirv64`"),
+        ("Capability Kernel", "Capability Shader", "the capability Shader"),
+    ] {
+        let program = create(f, &assemble(&SPECIALISED.replace(right, wrong))).unwrap();
+        refused!(BUILD_PROGRAM_FAILURE, clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+        assert!(f.log(program).contains(words), "{}", f.log(program));
+    }
+}
+
+#[test]
+fn a_small_module_cannot_ask_for_huge_data() {
+    let (head, function) = SPECIALISED.split_at(SPECIALISED.find("%k =").unwrap());
+    let doubled = (1..=36).map(|n| {
+        format!(
+            "%T{n} = OpTypeStruct %T{0} %T{0}\n%c{n} = OpConstantComposite %T{n} %c{0} %c{0}\n",
+            n - 1
+        )
+    });
+    let text = format!(
+        "{head} %T0 = OpTypeInt 64 0\n%c0 = OpConstant %T0 1\n{}
+        %P = OpTypePointer UniformConstant %T36\n%v = OpVariable %P UniformConstant %c36\n{function}",
+        doubled.collect::<String>()
+    );
+    let f = Fixture::new();
+    let program = create(f, &assemble(&text)).unwrap();
+    refused!(BUILD_PROGRAM_FAILURE, clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    assert!(f.log(program).contains("bytes of initialised data"), "{}", f.log(program));
+}
+
+#[test]
+fn it_links_with_source_in_both_directions() {
+    const SHARED: &str = "typedef struct { char tag; int4 v; } S;
+        S twice(S s, int *calls); kernel void store(global int *out, S s);";
+    const CALLER: &str = "kernel void k(global int *out) {
+        S s = { 1, (int4)(2) }; int calls = 0;
+        store(out, twice(s, &calls)); out[1] = s.v.w; out[2] = calls; }";
+    const CALLEE: &str = "S twice(S s, int *calls) { ++*calls; s.v *= 2; return s; }
+        kernel void store(global int *out, S s) { *out = s.tag + s.v.w; }";
+    let f = Fixture::new();
+    for (as_module, as_source) in [(CALLER, CALLEE), (CALLEE, CALLER)] {
+        // The pointer is generic in one unit, and private in the other.
+        let module = clang(&format!("{SHARED}{as_module}"), &["-cl-std=CL2.0", "-O0"]);
+        let units = [create(f, &module).unwrap(), f.source(&format!("{SHARED}{as_source}"))];
+        for unit in units {
+            ok!(clCompileProgram(unit, 0, NULL, NULL, 0, NULL, NULL, NULL, NULL));
+        }
+        let program = make!(clLinkProgram(f.context, 0, NULL, NULL, 2, &units, NULL, NULL));
+        assert_eq!(results::<3>(f, program.unwrap(), &[]), [5, 2, 1]);
+    }
+}
+
+#[test]
+fn arguments_are_described_with_or_without_debug_information() {
+    let f = Fixture::new();
+    for debug in ["-g0", "-g"] {
+        let source = "kernel void k(global uint4 *cells, float scale) { *cells = scale; }";
+        let module = clang(source, &["-cl-kernel-arg-info", "-O0", debug]);
+        let kernel = kernel_of(build(f, create(f, &module).unwrap()), &[]);
+        let info = |index, name| text(query!(u8, clGetKernelArgInfo(kernel, index, name)));
+        assert_eq!(info(0, cl::KERNEL_ARG_TYPE_NAME), "uint4*");
+        assert_eq!(info(1, cl::KERNEL_ARG_NAME), "scale");
+    }
+}
+
+#[test]
+fn pipes_carry_packets() {
+    const SOURCE: &str = "kernel void k(global int *out, write_only pipe int2 to, read_only pipe int2 from) {
+        int2 packet = (int2)(1, 2);
+        write_pipe(to, &packet);
+        reserve_id_t room = work_group_reserve_write_pipe(to, 1);
+        packet += 2;
+        write_pipe(to, room, 0, &packet);
+        work_group_commit_write_pipe(to, room);
+        out[0] = get_pipe_num_packets(from) * 10 + get_pipe_max_packets(from);
+        read_pipe(from, &packet);
+        out[1] = packet.y;
+        reserve_id_t next = reserve_read_pipe(from, 1);
+        read_pipe(from, next, 0, &packet);
+        commit_read_pipe(from, next);
+        out[2] = packet.y;
+        out[3] = is_valid_reserve_id(next) - is_valid_reserve_id(sub_group_reserve_read_pipe(from, 1));
+    }";
+    let f = Fixture::new();
+    let program = build(f, create(f, &clang(SOURCE, &["-cl-std=CL2.0", "-O0"])).unwrap());
+    let pipe = make!(clCreatePipe(f.context, 0, 8, 4, NULL)).unwrap();
+    assert_eq!(results::<4>(f, program, &[pipe, pipe]), [24, 2, 4, 1]);
+}
+
+#[test]
+fn kernels_enqueue_blocks() {
+    const SOURCE: &str = "kernel void k(global int *out) {
+        int seven = 7; clk_event_t done; size_t size[2] = { 2, 1 };
+        enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_2D(size), 0, NULL, &done,
+            ^{ out[get_global_id(0)] = seven; });
+        enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(1), 1, &done, NULL,
+            ^(local void *room) { local int *sum = room; *sum = out[0] + out[1]; out[2] = *sum; }, 4u);
+        out[3] = is_valid_event(done) && get_kernel_work_group_size(^{ out[4] = 1; }) > 0;
+        release_event(done);
+    }";
+    const DEFAULT_DEVICE_QUEUE: [u64; 3] = [0x1093, 0b1101, 0];
+    let f = Fixture::new();
+    make!(clCreateCommandQueueWithProperties(f.context, f.device, &DEFAULT_DEVICE_QUEUE)).unwrap();
+    let program = build(f, create(f, &clang(SOURCE, &["-cl-std=CL2.0", "-O2"])).unwrap());
+    assert_eq!(text(query!(u8, clGetProgramInfo(program, cl::PROGRAM_KERNEL_NAMES))), "k");
+    assert_eq!(results::<5>(f, program, &[]), [7, 7, 14, 1, 0]);
+}
