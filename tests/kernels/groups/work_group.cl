@@ -6,6 +6,7 @@
 //! run sums(wrong, int 1) global 4096 local 4096
 //! run types(wrong) global 50 local 37
 //! run broadcasts(wrong) global 9,7,3 local 5,4,2
+//! run alone(wrong) global 256 local 1
 //! expect wrong = 0
 #include "expect.h"
 
@@ -44,6 +45,13 @@ kernel void types(global int *wrong) {
     EXPECT(work_group_reduce_min(-ID) == 1 - ITEMS);
     EXPECT(work_group_reduce_min((uint)-ID) == 0);
     EXPECT(work_group_reduce_min(ID == 3 ? 2.0f : NAN) == 2);
+    REPORT();
+}
+
+// Groups of one work-item may share a vector, and must still not see each other.
+kernel void alone(global int *wrong) {
+    int line = 0;
+    EXPECT(work_group_broadcast(get_global_id(0), 0) == get_global_id(0));
     REPORT();
 }
 
