@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{panic, thread};
 
-use crate::cl::{self, H, ok};
-use crate::fixture::{Child, Fixture, STEP, kernel_of, on_status};
+use crate::cl::{self, H, NULL, ok};
+use crate::fixture::{Child, Fixture, STEP, kernel_of, on_status, status};
 
 /// Runs `body` in a forked child, and says whether that passed. An alarm ends one that is stuck.
 fn passes_in_child(body: impl FnOnce() + panic::UnwindSafe) -> bool {
@@ -31,7 +31,7 @@ fn a_child_can_use_the_objects_that_other_threads_were_using() {
         let buffer = f.buffer(&[0; 64]);
         let (kernel, program) = (f.kernel(COUNT, &[buffer]), f.source(STEP));
         let build = move || {
-            ok!(clBuildProgram(program, 0, cl::NULL, cl::NULL, cl::NULL, cl::NULL));
+            ok!(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
         };
         let is_over = AtomicBool::new(false);
         let repeat = |work: &dyn Fn()| {
@@ -95,5 +95,24 @@ fn a_child_runs_what_a_seed_held_back() {
             on_status(event, cl::COMPLETE, move |code| sender.send(code).unwrap());
             assert_eq!(called.recv(), Ok(cl::COMPLETE));
         }));
+    });
+}
+
+#[test]
+fn a_command_that_calls_the_driver_can_end_during_a_fork() {
+    extern "system" fn call_driver(context: &H) {
+        thread::sleep(Duration::from_millis(100));
+        ok!(clRetainContext(*context));
+    }
+    Child::default().run(|| {
+        let (f, mut event) = (Fixture::new(), 0usize);
+        let (function, size) = (call_driver as cl::P, size_of::<H>());
+        ok!(clEnqueueNativeKernel(
+            f.queue, function, &f.context, size, 0, NULL, NULL, 0, NULL, &mut event
+        ));
+        while status(event) > cl::RUNNING {
+            thread::yield_now();
+        }
+        assert!(passes_in_child(move || ok!(clWaitForEvents(1, &event))));
     });
 }

@@ -20,7 +20,7 @@ pub(crate) use global;
 // All the threads of a schedule take turns on one real thread, and so share these.
 thread_local! {
     pub(crate) static CORES: Cell<usize> = Cell::new(SETTINGS.threads);
-    pub(crate) static SEED: Cell<Option<u64>> = const { Cell::new(None) };
+    pub(crate) static SEED: Cell<Option<u64>> = Cell::new(SETTINGS.seed);
 }
 
 pub(crate) fn cores() -> usize {

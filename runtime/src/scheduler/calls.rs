@@ -18,8 +18,15 @@ static COUNTS: [CachePadded<AtomicUsize>; 32] =
     [const { CachePadded::new(AtomicUsize::new(0)) }; 32];
 
 thread_local! {
-    /// Whether this thread is counted.
-    static IS_INSIDE: Cell<bool> = const { Cell::new(false) };
+    static STANDING: Cell<Standing> = const { Cell::new(Standing::Outside) };
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Standing {
+    Outside,
+    Counted,
+    /// See [`Exemption`].
+    Exempt,
 }
 
 /// A thread's stay in the driver. Every entry point holds one while it touches objects.
@@ -34,7 +41,7 @@ impl Call {
     #[inline]
     #[must_use]
     pub fn enter() -> Call {
-        let count = IS_INSIDE.with(|flag| (!flag.replace(true)).then(|| arrive(flag)));
+        let count = STANDING.with(|own| (own.get() == Standing::Outside).then(|| arrive(own)));
         Call { count, _stays_on_its_thread: PhantomData }
     }
 }
@@ -43,7 +50,7 @@ impl Drop for Call {
     #[inline]
     fn drop(&mut self) {
         if let Some(count) = self.count {
-            IS_INSIDE.set(false);
+            STANDING.set(Standing::Outside);
             count.fetch_sub(1, Ordering::Release);
         }
     }
@@ -51,38 +58,39 @@ impl Drop for Call {
 
 /// A part of a call that a fork need not wait for, as the thread holds no lock and only waits.
 pub(crate) struct Absence {
-    was_inside: bool,
+    was_counted: bool,
 }
 
 impl Absence {
     #[must_use]
     pub fn begin() -> Absence {
-        let was_inside = IS_INSIDE.replace(false);
-        if was_inside {
-            IS_INSIDE.with(count_of).fetch_sub(1, Ordering::Release);
+        let was_counted = STANDING.get() == Standing::Counted;
+        if was_counted {
+            STANDING.set(Standing::Outside);
+            STANDING.with(count_of).fetch_sub(1, Ordering::Release);
         }
-        Absence { was_inside }
+        Absence { was_counted }
     }
 }
 
 impl Drop for Absence {
     fn drop(&mut self) {
-        if self.was_inside {
-            IS_INSIDE.set(true);
-            IS_INSIDE.with(arrive);
+        if self.was_counted {
+            STANDING.with(arrive);
         }
     }
 }
 
 #[inline]
-fn count_of(flag: &Cell<bool>) -> &'static AtomicUsize {
-    &COUNTS[mix(ptr::from_ref(flag).addr() as u64) as usize % COUNTS.len()]
+fn count_of(own: &Cell<Standing>) -> &'static AtomicUsize {
+    &COUNTS[mix(ptr::from_ref(own).addr() as u64) as usize % COUNTS.len()]
 }
 
 #[inline]
-fn arrive(flag: &Cell<bool>) -> &'static AtomicUsize {
+fn arrive(own: &Cell<Standing>) -> &'static AtomicUsize {
     watch_for_forks();
-    let count = count_of(flag);
+    own.set(Standing::Counted);
+    let count = count_of(own);
     count.fetch_add(1, Ordering::SeqCst);
     while is_pausing() {
         count.fetch_sub(1, Ordering::Release);
@@ -99,31 +107,42 @@ fn wait_for_fork() {
     }
 }
 
-/// Lets the forking thread's other fork handlers call the driver, until it is dropped.
+/// Lets a thread call the driver during a fork's pause, until it is dropped. The forking thread's
+/// other fork handlers need that, and so do the callbacks of a job that the fork is waiting for.
 pub(super) struct Exemption {
-    was_inside: bool,
+    was_outside: bool,
 }
 
 impl Exemption {
     pub fn new() -> Exemption {
-        Exemption { was_inside: IS_INSIDE.replace(true) }
+        let was_outside = STANDING.get() == Standing::Outside;
+        if was_outside {
+            STANDING.set(Standing::Exempt);
+        }
+        Exemption { was_outside }
     }
 }
 
 impl Drop for Exemption {
     fn drop(&mut self) {
-        IS_INSIDE.set(self.was_inside);
+        if self.was_outside {
+            STANDING.set(Standing::Outside);
+        }
     }
 }
 
 /// How many other threads are inside the driver.
 pub(super) fn by_others() -> usize {
     let all: usize = COUNTS.iter().map(|count| count.load(Ordering::SeqCst)).sum();
-    all - usize::from(IS_INSIDE.get())
+    all - own_count()
 }
 
 /// Leaves only this thread counted, as no other lives on in a forked child.
 pub(super) fn forget_others() {
     COUNTS.iter().for_each(|count| count.store(0, Ordering::Relaxed));
-    IS_INSIDE.with(|flag| count_of(flag).store(flag.get().into(), Ordering::Relaxed));
+    STANDING.with(count_of).store(own_count(), Ordering::Relaxed);
+}
+
+fn own_count() -> usize {
+    usize::from(STANDING.get() == Standing::Counted)
 }

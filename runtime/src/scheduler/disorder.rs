@@ -86,8 +86,7 @@ pub(crate) fn hold<'a>(
 
 /// Notes that a command has ended. It may never have been wanted, if it had no work or failed.
 pub(crate) fn forget(queue: &Queue, place: u64) {
-    let mut director = DIRECTOR.lock();
-    director.held.remove(&(queue.serial(), place));
+    DIRECTOR.lock().held.remove(&(queue.serial(), place));
 }
 
 /// Lets some commands run, and all that they depend on. The caller must hold no lock.

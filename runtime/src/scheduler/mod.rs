@@ -26,6 +26,7 @@ use smallvec::SmallVec;
 use self::board::Board;
 pub(crate) use self::calls::Absence;
 pub use self::calls::Call;
+use self::calls::Exemption;
 pub(crate) use self::fork::{resume_after_fork, watch_for_forks};
 use self::job::Job;
 pub(crate) use self::shuffle::mix;
@@ -216,6 +217,7 @@ fn recruit(mut board: Guard<'static, Board>) {
 /// Runs a share of a job. The last thread to leave it ends it, and goes on to the small commands
 /// that this makes ready, which spares a chain of them the way over the board.
 fn take_part(job: Arc<Job>, role: Role<'_>) -> Guard<'static, Board> {
+    let _exemption = Exemption::new();
     job.run(fork::is_pausing);
     let mut board = BOARD.lock();
     if let Some(job) = board.leave(job) {
