@@ -43,7 +43,11 @@ fn trials() -> Vec<Trial> {
         let run = move || verdict("generated.cl", generator::generate(seed).as_bytes());
         Trial::test(format!("generated/{seed}"), run)
     });
-    harness::own_tests().chain(files).chain(generated).collect()
+    harness::own_tests()
+        .chain(files)
+        .chain(harness::spirv::trials(&root))
+        .chain(generated)
+        .collect()
 }
 
 fn sources(folder: &Path) -> Vec<PathBuf> {

@@ -15,6 +15,10 @@ pub struct Signature {
     pub uniform_groups: bool,
     /// Whether it runs a block for other kernels, and the host is not to see it.
     pub hidden: bool,
+    /// The size of its sub-groups, if it names one: 4, 8, 16 or 32.
+    pub sub_group_size: Option<u16>,
+    /// The sub-groups that each work-group must have, if it names a number.
+    pub sub_group_count: Option<u32>,
 }
 
 /// One kernel argument.

@@ -8,6 +8,7 @@ mod peer;
 pub mod process;
 pub mod random;
 mod script;
+pub mod spirv;
 mod values;
 
 use std::path::Path;
@@ -47,7 +48,7 @@ fn run(path: &str, source: &[u8], announce: &dyn Fn(&str)) -> Result<(), Failure
     let oracle = oracle.map_err(|report| invalid(format!("[interpreter] {report}")))?;
 
     let mut problems: Vec<(String, String)> = Vec::new();
-    for (name, start) in backends::all() {
+    for (name, start) in backends::all().into_iter().filter(|(name, _)| spirv::wants(path, name)) {
         announce(&name);
         let played = start(&test).and_then(|mut backend| test.play(&mut *backend, Some(&oracle)));
         let Err(problem) = played else { continue };
@@ -63,11 +64,15 @@ fn run(path: &str, source: &[u8], announce: &dyn Fn(&str)) -> Result<(), Failure
 
 impl<'a> Test<'a> {
     fn build(path: &str, source: &'a [u8]) -> Result<Test<'a>, String> {
-        let mut script = Script::parse(&String::from_utf8_lossy(source))?;
+        let mut script = Script::parse(&spirv::script_of(path, source))?;
         let folder = Path::new(path).with_file_name(".");
         let options = format!("{CHECK} -I\"{}\" {}", folder.display(), script.options);
-        let built = ferrocl_compile::build_named(path, source, &options);
-        let binary = built.map_err(|error| error.to_string())?.binary;
+        let binary = if spirv::is_spirv(path) {
+            spirv::build(path, source, CHECK, &script.options)?
+        } else {
+            let built = ferrocl_compile::build_named(path, source, &options);
+            built.map_err(|error| error.to_string())?.binary
+        };
         let module = binary.module().ok_or("the program is not linked")?;
         ferrocl_ir::verify(module).map_err(|error| error.to_string())?;
         if script.steps.is_empty() {

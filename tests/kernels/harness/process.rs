@@ -22,7 +22,8 @@ pub fn run_here(path: &str) -> ExitCode {
     let mut source = Vec::new();
     let read = match env::var_os(PIPED) {
         Some(_) => io::stdin().read_to_end(&mut source),
-        None => fs::File::open(path).and_then(|mut file| file.read_to_end(&mut source)),
+        None => fs::File::open(super::spirv::file_of(path))
+            .and_then(|mut file| file.read_to_end(&mut source)),
     };
     read.expect("readable source");
     match super::run(path, &source, &|backend| eprintln!("{PROGRESS}{backend}")) {

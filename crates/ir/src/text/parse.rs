@@ -138,8 +138,18 @@ fn signature(line: &mut Line) -> Expected<Signature> {
         true => Some([line.number()?, line.number()?, line.number()?]),
         false => None,
     };
+    let sub_group_size = line.eat("sub_group_size").then(|| line.number()).transpose()?;
+    let sub_group_count = line.eat("sub_groups").then(|| line.number()).transpose()?;
     let attributes = if line.eat("attributes") { line.string()? } else { String::new() };
-    Ok(Signature { args: Vec::new(), required_size, attributes, uniform_groups, hidden })
+    Ok(Signature {
+        args: Vec::new(),
+        required_size,
+        attributes,
+        uniform_groups,
+        hidden,
+        sub_group_size,
+        sub_group_count,
+    })
 }
 
 fn arg(line: &mut Line) -> Expected<ArgInfo> {

@@ -241,6 +241,12 @@ fn write_signature(f: &mut Formatter, signature: &Signature) -> fmt::Result {
     if let Some([x, y, z]) = signature.required_size {
         write!(f, " size {x} {y} {z}")?;
     }
+    if let Some(size) = signature.sub_group_size {
+        write!(f, " sub_group_size {size}")?;
+    }
+    if let Some(count) = signature.sub_group_count {
+        write!(f, " sub_groups {count}")?;
+    }
     if !signature.attributes.is_empty() {
         write!(f, " attributes {}", quoted(&signature.attributes))?;
     }

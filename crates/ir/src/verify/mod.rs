@@ -129,6 +129,8 @@ fn check_declaration(func: &Function) -> Check {
     require(func.result == Type::VOID, "a kernel returns a value")?;
     let sized = signature.required_size.is_none_or(|size| !size.contains(&0));
     require(sized, "a kernel requires an empty work-group")?;
+    let is_vector = matches!(signature.sub_group_size, None | Some(4 | 8 | 16 | 32));
+    require(is_vector, "a kernel requires sub-groups of a size that no vector has")?;
     let matching = signature.args.len() == func.params().len()
         && signature.args.iter().zip(func.params()).all(|(arg, &p)| passes(arg.kind, func.ty(p)));
     require(matching, "a kernel's parameters differ from its signature")
