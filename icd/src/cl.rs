@@ -1,7 +1,5 @@
 //! The numbers of the OpenCL API that the driver uses, without their `CL_` prefix.
 
-#![allow(dead_code)]
-
 use crate::status::Code;
 
 macro_rules! codes {

@@ -18,11 +18,6 @@ pub struct Code(pub i32);
 
 pub type Result<T = ()> = std::result::Result<T, Code>;
 
-/// Refuses a call unless `condition` holds.
-pub fn require(condition: bool, otherwise: Code) -> Result {
-    if condition { Ok(()) } else { Err(otherwise) }
-}
-
 /// The body of an entry point that returns a status.
 pub fn status(body: impl FnOnce() -> Result) -> i32 {
     code_of(&fence(type_name_of_val(&body), body))

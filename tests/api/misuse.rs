@@ -57,7 +57,8 @@ fn the_context_hears_of_an_error() {
     let output = child.output(|| {
         let device = Fixture::new().device;
         let context = make!(clCreateContext(NULL, 1, &device, hear as P, NULL)).unwrap();
-        call!(clSetUserEventStatus(make!(clCreateUserEvent(context)).unwrap(), 1));
+        let event = make!(clCreateUserEvent(context)).unwrap();
+        call!(clSetUserEventStatus(event, 1));
         assert!(HEARD.lock().unwrap().contains(REPORT));
     });
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));

@@ -8,14 +8,15 @@ use ferrocl_runtime::{Context, Device, Memory, Platform, Program, Queue};
 use crate::args::Out;
 use crate::cl;
 use crate::handle::{Handle, Object};
-use crate::status::Code;
+use crate::status::{Code, Result, refusal, status};
 
 /// Any pointer.
 type P = *const c_void;
 
 /// Refuses a call, unless its first argument is wrong already.
-fn refusal<T: Object>(object: Handle<T>, code: Code) -> i32 {
-    object.get().err().unwrap_or(code).0
+fn lack<T: Object>(object: Handle<T>, code: Code) -> Result {
+    object.get()?;
+    Err(refusal!(code, "the device does not have this feature"))
 }
 
 /// Defines functions that return a status. Each line has the type of the first argument's object,
@@ -23,7 +24,7 @@ fn refusal<T: Object>(object: Handle<T>, code: Code) -> i32 {
 macro_rules! refuse {
     ($code:expr => $($name:ident($object:ty $(, $arg:ty)*);)*) => {$(
         pub extern "system" fn $name(object: Handle<$object> $(, _: $arg)*) -> i32 {
-            refusal(object, $code)
+            status(|| lack(object, $code))
         }
     )*};
 }
@@ -31,8 +32,8 @@ macro_rules! refuse {
 /// Defines functions that make no object, and give their status through a last argument.
 macro_rules! refuse_to_create {
     ($($name:ident($($arg:ty),*);)*) => {$(
-        pub extern "system" fn $name(context: Handle<Context>, $(_: $arg,)* status: Out<i32>) -> P {
-            status.put(refusal(context, cl::INVALID_OPERATION));
+        pub extern "system" fn $name(context: Handle<Context>, $(_: $arg,)* code: Out<i32>) -> P {
+            code.put(status(|| lack(context, cl::INVALID_OPERATION)));
             std::ptr::null()
         }
     )*};
