@@ -91,6 +91,11 @@ impl Profile {
     pub fn group_limit(&self, code: &Code) -> u64 {
         code.max_group_size().min(self.work_group_size)
     }
+
+    /// What the size of a kernel's work-groups is best a multiple of.
+    pub fn preferred_multiple(&self, code: &Code) -> u64 {
+        self.sub_group_size.map_or(code.preferred_multiple(), u64::from).min(self.group_limit(code))
+    }
 }
 
 /// The compiler's choice of a local size, cut down to divisors that the device allows.

@@ -86,6 +86,7 @@ unsafe extern "system" {
     pub fn clCompileProgram(_: H, _: u32, _: P, _: P, _: u32, _: P, _: P, _: P, _: P) -> i32;
     pub fn clCreateBuffer(_: H, _: u64, _: usize, _: P, _: P) -> H;
     pub fn clCreateCommandQueue(_: H, _: H, _: u64, _: P) -> H;
+    pub fn clCreateCommandQueueWithProperties(_: H, _: H, _: P, _: P) -> H;
     pub fn clCreateContext(_: P, _: u32, _: P, _: P, _: P, _: P) -> H;
     pub fn clCreateImage(_: H, _: u64, _: P, _: P, _: P, _: P) -> H;
     pub fn clCreateKernel(_: H, _: P, _: P) -> H;
@@ -266,6 +267,7 @@ unsafe extern "system" {
     pub fn clSetKernelArgSVMPointer(_: H, _: u32, _: P) -> i32;
     pub fn clSetKernelExecInfo(_: H, _: u32, _: usize, _: P) -> i32;
     pub fn clSetMemObjectDestructorCallback(_: H, _: P, _: P) -> i32;
+    pub fn clSetProgramSpecializationConstant(_: H, _: u32, _: usize, _: P) -> i32;
     pub fn clSetUserEventStatus(_: H, _: i32) -> i32;
     pub fn clWaitForEvents(_: u32, _: P) -> i32;
 }
@@ -301,6 +303,7 @@ pub const INVALID_KERNEL: i32 = -48;
 pub const INVALID_ARG_INDEX: i32 = -49;
 pub const INVALID_ARG_VALUE: i32 = -50;
 pub const INVALID_ARG_SIZE: i32 = -51;
+pub const INVALID_SPEC_ID: i32 = -71;
 pub const INVALID_KERNEL_ARGS: i32 = -52;
 pub const INVALID_WORK_DIMENSION: i32 = -53;
 pub const INVALID_WORK_GROUP_SIZE: i32 = -54;
@@ -379,6 +382,7 @@ pub const PROGRAM_SOURCE: u32 = 0x1164;
 pub const PROGRAM_BINARY_SIZES: u32 = 0x1165;
 pub const PROGRAM_BINARIES: u32 = 0x1166;
 pub const PROGRAM_KERNEL_NAMES: u32 = 0x1168;
+pub const PROGRAM_IL: u32 = 0x1169;
 pub const PROGRAM_BUILD_LOG: u32 = 0x1183;
 pub const PROGRAM_BINARY_TYPE: u32 = 0x1184;
 pub const PROGRAM_BINARY_TYPE_LIBRARY: u32 = 0x2;

@@ -221,9 +221,7 @@ fn query_work_group(kernel: &Kernel, device: Handle<Device>, name: u32) -> Resul
             info(code.signature().required_size.unwrap_or_default().map(|side| side as usize))
         }
         cl::KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
-            let multiple =
-                device.profile().sub_group_size.map_or(code.preferred_multiple(), u64::from);
-            info(multiple.min(device.profile().group_limit(code)) as usize)
+            info(device.profile().preferred_multiple(code) as usize)
         }
         cl::KERNEL_LOCAL_MEM_SIZE => info(kernel.local_memory(&device)?),
         cl::KERNEL_PRIVATE_MEM_SIZE => info(code.private_memory()),
