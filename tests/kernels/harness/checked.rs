@@ -5,6 +5,26 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use ferrocl_check::{Argument, Kinds, Permit, Region, Report, Witness};
 use ferrocl_compile::{Arg, Watch};
 
+/// The names of the configurations that have checks. Accesses take another path without shadows.
+pub(super) const ALL_KINDS: &str = "checked";
+pub(super) const BOUNDS: &str = "checked bounds";
+
+/// Opens a line that names a kind of fault that the test commits on purpose.
+const EXEMPTION: &str = "// unchecked: ";
+
+/// What a configuration checks in a test.
+pub(super) fn kinds(configuration: &str, source: &[u8]) -> Result<Kinds, String> {
+    let list = match configuration {
+        ALL_KINDS => "1",
+        BOUNDS => "-race,-unwritten",
+        _ => return Ok(Kinds::NONE),
+    };
+    let source = String::from_utf8_lossy(source);
+    let exempt = source.lines().filter_map(|line| line.strip_prefix(EXEMPTION));
+    let list = exempt.fold(list.to_owned(), |list, kind| format!("{list},-{kind}"));
+    list.parse().map_err(|error| format!("{error}"))
+}
+
 /// What a launch has reported.
 pub(super) struct Reports(Receiver<String>);
 

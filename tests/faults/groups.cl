@@ -1,0 +1,140 @@
+// Faults among work-items. Both lines of a race are marked.
+
+kernel void barrier_in_a_branch(void) {
+    if (get_local_id(0) < 20)
+        barrier(CLK_LOCAL_MEM_FENCE); // barrier: only 20 of the group's 32 work-items
+}
+
+kernel void barrier_after_a_return(int n) {
+    if (get_global_id(0) >= n - 1)
+        return;
+    barrier(CLK_LOCAL_MEM_FENCE); // barrier: only 31 of
+}
+
+kernel void barrier_in_an_uneven_loop(void) {
+    for (size_t i = get_local_id(0); i < 48; i += 32)
+        barrier(CLK_LOCAL_MEM_FENCE); // barrier: only 16 of
+}
+
+kernel void different_barriers(global int *out) {
+    size_t i = get_global_id(0);
+    if (i % 2) { barrier(CLK_LOCAL_MEM_FENCE); out[i] = 1; } else { out[i] = 2; barrier(CLK_LOCAL_MEM_FENCE); } // barrier: work-items
+}
+
+kernel void collective_in_a_branch(global int *out) {
+    size_t i = get_global_id(0);
+    if (i % 32 < 16)
+        out[i] = work_group_reduce_add((int)i); // barrier: only 16 of
+}
+
+kernel void unwritten_half(global int *out, local int *tile) {
+    size_t i = get_local_id(0);
+    if (i < 16)
+        tile[i] = i;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = tile[i]; // unwritten: offset 64 of local argument `tile`
+}
+
+kernel void left_by_another_group(global int *out) {
+    local int value;
+    if (get_global_id(0) == 0)
+        value = 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = value; // unwritten: local variable `value`
+}
+
+kernel void histogram_not_cleared(void) {
+    local int bins[4];
+    atomic_inc(&bins[get_local_id(0) % 4]); // unwritten: atomic write
+}
+
+kernel void missing_barrier(global int *out, local int *tile) {
+    size_t i = get_local_id(0);
+    tile[i] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    tile[i] = i; // race: local argument `tile`
+    out[get_global_id(0)] = tile[31 - i]; // race
+}
+
+kernel void missing_barrier_before_reuse(global int *out, local int *tile) {
+    size_t i = get_local_id(0);
+    tile[i] = i;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = tile[0]; // race: offset 0
+    tile[i] = 2 * i; // race
+}
+
+kernel void neighbours_in_step(global int *out, local int *tile) {
+    size_t i = get_local_id(0);
+    tile[i] = i;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (i < 2)
+        tile[i] += tile[i + 1]; // race: offset 4
+}
+
+kernel void all_write_one_place(global int *out) {
+    if (get_global_id(0) < 2)
+        out[7] = get_global_id(0); // race: offset 28 of global argument `out` (256 bytes) races with another work-item's write
+}
+
+kernel void plain_counter(global int *out) {
+    out[0] += 1; // race: `out`
+}
+
+kernel void between_groups(global int *in, global int *out) {
+    size_t i = get_global_id(0);
+    in[i] = 1; // race: `in`
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    out[i] = in[63 - i]; // race
+}
+
+kernel void wrong_fence(global int *in, global int *out) {
+    size_t i = get_global_id(0);
+    in[i] = 1; // race: `in`
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[i] = in[i ^ 1]; // race
+}
+
+kernel void fence_is_no_barrier(global int *out, local int *tile) {
+    size_t i = get_local_id(0);
+    tile[i] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    tile[i] = i; // race: `tile`
+    mem_fence(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = tile[i ^ 1]; // race
+}
+
+kernel void plain_read_of_an_atomic(global int *in, global int *out) {
+    atomic_inc(in); // race: `in`
+    out[get_global_id(0)] = *in; // race
+}
+
+kernel void in_place(global int *in, global int *in_again) {
+    size_t i = get_global_id(0);
+    in_again[i] = in[(i + 1) % 64]; // race: races with
+}
+
+kernel void bytes_and_words(global int *out) {
+    size_t i = get_global_id(0);
+    if (i == 0)
+        out[0] = 0x01010101; // race: `out`
+    if (i == 40)
+        ((global char *)out)[2] = 2; // race
+}
+
+kernel void copy_not_waited_for(global int *in, global int *out, local int *tile) {
+    tile[get_local_id(0)] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    event_t done = async_work_group_copy(tile, in, 32, 0); // race: `tile`
+    out[get_global_id(0)] = tile[31 - get_local_id(0)]; // race
+    wait_group_events(1, &done);
+}
+
+kernel void beyond_the_sub_group(global int *out, local int *tile) {
+    size_t i = get_local_id(0);
+    tile[i] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    tile[i] = i; // race: `tile`
+    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = tile[31 - i]; // race
+}

@@ -1,0 +1,123 @@
+// Kernels that come close to a fault and have none.
+
+kernel void guarded_accesses(global int *in, global int *out, global int *null, int n) {
+    int i = get_global_id(0);
+    out[i] = (i > 0 ? in[i - 1] : 0) + (i + 1 < n && in[i + 1]) + (null ? *null : 0);
+    out[i] += in[i] ? n / in[i] : 0;
+}
+
+kernel void pointers_that_leave_and_return(global int *in, global int *out, int n) {
+    global int *before = in - n;
+    out[get_global_id(0)] = before[n + get_global_id(0)];
+}
+
+kernel void end_pointers_in_memory(global int *out, local int *tile) {
+    size_t i = get_global_id(0);
+    local int more[32];
+    int two[2] = {1, 2}, three[3] = {3, 4, 5};
+    tile[i % 32] = more[i % 32] = i;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    int *ends[] = {two + 2, three + 3, tile + 32, more + 32};
+    out[i] = ends[i % 4][-1];
+}
+
+kernel void aligned_by_hand(global int *out) {
+    char bytes[32] = {0};
+    private int4 *aligned = (private int4 *)(((size_t)bytes + 15) & ~(size_t)15);
+    *aligned = get_global_id(0);
+    out[get_global_id(0)] = aligned->y;
+}
+
+typedef struct __attribute__((packed)) { char tag; int value; } Packed;
+
+kernel void packed_and_unaligned(global Packed *in, global int *out) {
+    size_t i = get_global_id(0);
+    out[i] = in[i % 51].value + vload4(0, (global int *)in + i % 61).x;
+}
+
+kernel void around_an_svm_pointer(global int *svm_middle, global int *global *svm_link, global int *out) {
+    int i = get_global_id(0);
+    out[i] = svm_middle[i - 32] + (*svm_link)[i];
+}
+
+kernel void neighbouring_bytes(global char *out) {
+    out[get_global_id(0)] += get_global_id(0);
+}
+
+kernel void halves_of_a_vector(global int4 *out) {
+    size_t i = get_global_id(0);
+    if (i < 16)
+        out[i].xy += 1;
+    else if (i < 32)
+        out[i - 16].zw = 2;
+}
+
+typedef struct { char tag; int value; } Padded;
+
+kernel void padding_and_same_values(global Padded *out, global int *in) {
+    local Padded shared[32], common;
+    size_t i = get_local_id(0);
+    shared[i].tag = shared[i].value = i;
+    common = out[31];
+    in[0] = 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    Padded own = shared[31 - i];
+    own.value += common.value;
+    if (get_global_id(0) < 31)
+        shared[31 - i] = own;
+}
+
+kernel void reduction(global int *in, global int *out, local int *tile) {
+    size_t i = get_local_id(0);
+    tile[i] = in[get_global_id(0)];
+    for (size_t half_way = 16; half_way > 0; half_way /= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (i < half_way)
+            tile[i] += tile[i + half_way];
+    }
+    if (i == 0)
+        atomic_add(out, tile[0]);
+}
+
+kernel void barriers_of_one_group(global int *out) {
+    size_t i = get_global_id(0);
+    if (get_group_id(0) == 1) {
+        out[i] = i;
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        int other = out[i ^ 1];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        out[i] = other;
+    }
+}
+
+kernel void copies_and_collectives(global int *in, global int *out, local int *tile) {
+    size_t i = get_local_id(0), first = 32 * get_group_id(0);
+    event_t done = async_work_group_copy(tile, in + first, 32, 0);
+    wait_group_events(1, &done);
+    int sum = work_group_scan_inclusive_add(tile[31 - i]);
+    tile[i] = work_group_broadcast(sum, 5) + sub_group_reduce_add(sum);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    done = async_work_group_copy(out + first, tile, 32, 0);
+    wait_group_events(1, &done);
+}
+
+kernel void within_a_sub_group(global int *out, local int *tile) {
+    size_t i = get_local_id(0);
+    tile[i] = i;
+    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = tile[i ^ 1];
+}
+
+kernel void last_group_adds_up(global int *out) {
+    if (get_local_id(0) == 0) {
+        out[2 + get_group_id(0)] = 10 + get_group_id(0);
+        if (atomic_fetch_add((global atomic_int *)out, 1) == 1)
+            out[1] = out[2] + out[3];
+    }
+}
+
+kernel void pixels(write_only image2d_t image, read_only image2d_t read_only_image) {
+    const sampler_t clamp = CLK_ADDRESS_CLAMP_TO_EDGE;
+    int2 place = (int2)(get_global_id(0) % 8, get_global_id(0) / 8);
+    write_imagef(image, place, read_imagef(read_only_image, clamp, place - 1));
+}
