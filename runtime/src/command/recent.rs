@@ -15,10 +15,15 @@ use crate::{Device, Result, WorkSize};
 /// How often a launch is used again before it is made anew, to pick up better code.
 const REUSES: u32 = 63;
 
+/// A kernel whose launches differ keeps only one in this many, as keeping has its cost too.
+const SAMPLING: u32 = 8;
+
 #[derive(Clone, Default)]
 pub(crate) struct Recent {
     kept: Option<Kept>,
     values: Vec<Arg>,
+    /// How many launches have been made since one was used again.
+    misses: u32,
 }
 
 #[derive(Clone)]
@@ -50,12 +55,13 @@ impl Recent {
             && is_same(&kept.size, size)
         {
             kept.uses_left -= 1;
+            self.misses = 0;
             return Ok(Some(kept.launch.clone()));
         }
-        let is_watched = watch.is_some();
+        let may_keep = watch.is_none() && self.misses.is_multiple_of(SAMPLING);
+        self.misses = self.misses.wrapping_add(1);
         let launch = resources::prepare(device, code, size, values, watch, lack)?.map(Arc::new);
-        if let Some(launch) = launch.as_ref().filter(|it| !is_watched && is_worth_sharing(code, it))
-        {
+        if let Some(launch) = launch.as_ref().filter(|it| may_keep && is_worth_sharing(code, it)) {
             let (launch, size) = (launch.clone(), *size);
             self.kept = Some(Kept { launch, target, size, uses_left: REUSES });
             values.clone_into(&mut self.values);

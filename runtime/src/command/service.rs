@@ -58,7 +58,7 @@ impl Family {
                     return self.submit(self.marker(tree.reserve(first, 0)?), events);
                 }
                 Call::WorkGroupSize => device.profile().group_limit(self.code(first)?),
-                Call::PreferredMultiple => self.code(first)?.preferred_multiple(),
+                Call::PreferredMultiple => device.profile().preferred_multiple(self.code(first)?),
                 Call::MaxSubGroupSize => self.code(first)?.sub_group_size().into(),
                 Call::SubGroupCount => {
                     let (code, size) = (self.code(first)?, work_items(second)?);

@@ -29,6 +29,12 @@ impl Clock {
         Box::new(Clock { times, completed: 0, capture: None })
     }
 
+    /// The clock of a command that started when it was enqueued, and has just ended.
+    pub fn since(start: u64) -> Box<Clock> {
+        let times = Times { queued: start, start, end: os::now() };
+        Box::new(Clock { times, completed: times.end, capture: None })
+    }
+
     pub fn start(&mut self) {
         self.times.start = os::now();
     }

@@ -97,7 +97,7 @@ type StatusCallback = Box<dyn FnOnce(&Arc<Event>, Status) + Send>;
 impl Event {
     /// An event that settles when [`Event::set`] is called.
     pub fn user(context: Arc<Context>) -> Arc<Event> {
-        Event::new(Origin::User(context), None, None)
+        Event::new(Origin::User(context), Status::Submitted, None, None)
     }
 
     /// The event of a command. It starts with one blocker, which its maker removes when all its
@@ -110,19 +110,36 @@ impl Event {
         is_profiled: bool,
     ) -> Arc<Event> {
         let clock = is_profiled.then(Clock::new);
-        Event::new(Origin::Queue { queue, place, label }, Some(command), clock)
+        Event::new(Origin::Queue { queue, place, label }, Status::Submitted, Some(command), clock)
+    }
+
+    /// The event of a command that has just run. If it is profiled, it started at `start`.
+    pub(crate) fn of_ended(
+        queue: Arc<Queue>,
+        place: u64,
+        label: u32,
+        start: Option<u64>,
+    ) -> Arc<Event> {
+        let origin = Origin::Queue { queue, place, label };
+        Event::new(origin, Status::Complete, None, start.map(Clock::since))
     }
 
     /// The event of a command that a kernel enqueues. It too starts with one blocker, which stays
     /// until that kernel has ended.
     pub(crate) fn of_child(command: Command, number: u64, home: (&Arc<Queue>, u64)) -> Arc<Event> {
         let origin = Origin::Child { queue: home.0.clone(), place: home.1, number };
-        Event::new(origin, Some(command), Some(Clock::new()))
+        Event::new(origin, Status::Submitted, Some(command), Some(Clock::new()))
     }
 
-    fn new(origin: Origin, command: Option<Command>, clock: Option<Box<Clock>>) -> Arc<Event> {
+    #[inline]
+    fn new(
+        origin: Origin,
+        status: Status,
+        command: Option<Command>,
+        clock: Option<Box<Clock>>,
+    ) -> Arc<Event> {
         let state = State {
-            status: Status::Submitted,
+            status,
             command,
             clock,
             successors: SmallVec::new(),

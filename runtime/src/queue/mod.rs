@@ -16,7 +16,7 @@ use crate::event::{Task, settle};
 use crate::scheduler::{self, Interest, disorder};
 use crate::sync::{Lock, Signal};
 use crate::threads::global;
-use crate::{Command, Context, Device, Error, Event, Identity, Result, callbacks};
+use crate::{Command, Context, Device, Error, Event, Identity, Result, callbacks, os};
 
 global! {
     /// How many queues have been made.
@@ -162,28 +162,45 @@ impl Queue {
 
     /// Runs a command that waits for no event and needs none, if it is brief and the queue is
     /// empty, and says whether it did. That spares a small launch most of its cost.
+    #[inline]
     pub fn run_at_once(&self, command: &Command) -> bool {
-        if !command.stands_alone()
-            || !command.is_brief()
-            || !command.suits_host()
-            || disorder::is_on()
-        {
-            return false;
-        }
+        self.skip_window(command, |_| ()).is_some()
+    }
+
+    /// Does the work of [`Queue::run_at_once`]. Gives the command's place, and what `before` made
+    /// of the queue's mode just before it ran.
+    fn skip_window<T>(
+        &self,
+        command: &Command,
+        before: impl FnOnce(Mode) -> T,
+    ) -> Option<(u64, T)> {
         scheduler::resume_after_fork();
-        // The lock stands in for the command's place: other threads' commands come after it.
-        let state = self.state.lock();
-        let mut units = Some(0..command.units());
-        let has_run = state.window.is_empty() && command.run(|| units.take()).is_ok();
-        drop(state);
-        if has_run {
-            command.finish();
+        let is_simple = command.stands_alone() && command.is_brief() && command.suits_host();
+        if !is_simple || disorder::is_on() {
+            return None;
         }
-        has_run
+        // The lock keeps other threads' commands behind this one.
+        let mut state = self.state.lock();
+        if !state.window.is_empty() {
+            return None;
+        }
+        let (place, made, mut units) =
+            (state.retired, before(state.mode), Some(0..command.units()));
+        command.run(|| units.take()).ok()?;
+        state.retired += 1;
+        drop(state);
+        command.finish();
+        Some((place, made))
     }
 
     /// Adds a command. If it is ready and brief, it has run by the time this returns.
     pub fn enqueue(self: &Arc<Self>, command: Command, request: Request<'_>) -> Arc<Event> {
+        if request.waits.is_empty()
+            && let Some((place, start)) =
+                self.skip_window(&command, |it| it.profiling.then(os::now))
+        {
+            return Event::of_ended(self.clone(), place, request.label, start);
+        }
         scheduler::resume_after_fork();
         let mut state = self.state.lock();
         let place = state.end();
