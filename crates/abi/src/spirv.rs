@@ -14,8 +14,7 @@ const SUB_GROUPS: &str = "__opencl_c_subgroups";
 
 // In each table, an entry comes with the feature that brings it.
 
-const INSTRUCTION_SETS: &[(&CStr, &str)] =
-    &[(c"OpenCL.std", IL), (c"OpenCL.DebugInfo.100", "cl_khr_spirv_extended_debug_info")];
+const INSTRUCTION_SETS: &[(&CStr, &str)] = &[(c"OpenCL.std", IL), (c"OpenCL.DebugInfo.100", IL)];
 
 const EXTENSIONS: &[(&CStr, &str)] = &[
     (c"SPV_EXT_shader_atomic_float16_add", "__opencl_c_ext_fp16_global_atomic_add"),
