@@ -1,4 +1,5 @@
 // The specification forbids it, but much code lets spare work-items return before a barrier.
+// unchecked: barrier
 //! buffer out int[21]
 //! run reverse(out, int 21) global 32 local 32
 //! expect out = 20 19 18 17 16 15 14 13 12 11 10 9 8 7 6 5 4 3 2 1 0

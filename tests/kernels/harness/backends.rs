@@ -4,10 +4,10 @@ use std::env;
 
 use ferrocl_compile::{Backend as Compiler, Settings};
 
-use super::Test;
 use super::native::Native;
 use super::peer::Peer;
 use super::script::Run;
+use super::{Test, checked};
 
 /// Each configuration of the compiler: its name, its settings, and the threads that run a launch.
 fn configurations() -> Vec<(&'static str, Settings, usize)> {
@@ -20,6 +20,8 @@ fn configurations() -> Vec<(&'static str, Settings, usize)> {
         ("wide 16", with(wide, Some(16)), 3),
         ("wide", with(wide, None), 2),
         ("default", with(None, None), 2),
+        (checked::ALL_KINDS, with(None, None), 2),
+        (checked::BOUNDS, with(wide, None), 2),
     ]
 }
 
@@ -44,8 +46,12 @@ pub(super) fn all() -> Vec<(String, Start)> {
     let only = env::var("FERROCL_TEST_BACKEND").ok();
     let mut chosen = configurations();
     chosen.retain(|(name, ..)| only.as_deref().is_none_or(|only| only == *name));
-    let start = |(name, settings, threads): (&str, Settings, usize)| -> (String, Start) {
-        (name.to_owned(), Box::new(move |test| Ok(Box::new(Native::new(test, settings, threads)?))))
+    let start = |(name, settings, threads): (&'static str, Settings, usize)| -> (String, Start) {
+        let start: Start = Box::new(move |test| {
+            let checks = checked::kinds(name, test.source)?;
+            Ok(Box::new(Native::new(test, settings, threads)?.checking(checks)))
+        });
+        (name.to_owned(), start)
     };
     chosen.into_iter().map(start).collect()
 }

@@ -1,6 +1,7 @@
 //! Runs one kernel test on every back end, and judges the results.
 
 mod backends;
+mod checked;
 mod guarded;
 mod interpreted;
 mod native;

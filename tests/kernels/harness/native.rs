@@ -5,12 +5,13 @@ use std::thread;
 use ferrocl_abi::image::Image;
 use ferrocl_abi::kernel::ArgKind;
 use ferrocl_abi::limits::ALIGNMENT;
+use ferrocl_check::Kinds;
 use ferrocl_compile::{Arg, Executable, Launch, Settings};
 
-use super::Test;
 use super::backends::Backend;
 use super::guarded::Guarded;
 use super::script::{Argument, Run};
+use super::{Test, checked};
 
 /// Stack for the thread itself and for `printf`, beside what a launch asks for.
 const SPARE_STACK: usize = 256 << 10;
@@ -19,6 +20,7 @@ pub(super) struct Native {
     executable: Executable,
     buffers: Vec<(Guarded, Option<Image>)>,
     threads: usize,
+    checks: Kinds,
 }
 
 impl Native {
@@ -26,7 +28,11 @@ impl Native {
         let settings = Settings { sub_group_size: test.script.sub_group_size, ..settings };
         let executable = test.binary.executable(settings).map_err(|error| error.to_string())?;
         let buffers = test.script.buffers.iter().map(|b| (Guarded::new(&b.contents), b.image));
-        Ok(Native { executable, buffers: buffers.collect(), threads })
+        Ok(Native { executable, buffers: buffers.collect(), threads, checks: Kinds::NONE })
+    }
+
+    pub fn checking(self, checks: Kinds) -> Native {
+        Native { checks, ..self }
     }
 
     fn argument(&self, arg: &Argument, kind: ArgKind) -> Arg {
@@ -57,7 +63,12 @@ impl Backend for Native {
         let args: Vec<Arg> = run.args.iter().zip(kinds).map(|(a, k)| self.argument(a, k)).collect();
         let mut range = run.range;
         range.local = range.local.or(kernel.signature().required_size);
-        let launch = kernel.prepare(&range, &args, self.threads).map_err(|e| e.to_string())?;
+        let (watch, reports) = checked::watch(self.checks, &args);
+        let launch = match self.checks.any() {
+            true => kernel.prepare_checked(&range, &args, self.threads, watch),
+            false => kernel.prepare(&range, &args, self.threads),
+        };
+        let launch = launch.map_err(|e| e.to_string())?;
 
         let bound = |share: usize| launch.units() * share as u64 / self.threads as u64;
         thread::scope(|scope| {
@@ -69,6 +80,7 @@ impl Backend for Native {
             let workers: Vec<_> = workers.collect();
             workers.into_iter().try_for_each(|worker| worker.join().expect("no panic"))
         })?;
+        reports.expect_none()?;
         Ok(Some(launch.finish()))
     }
 
