@@ -52,7 +52,7 @@ impl<'a> Unit<'a> {
         let args =
             prototype.params.iter().zip(kinds).map(|(&param, kind)| self.arg_info(param, kind));
         let signature = Signature {
-            args: args.collect(),
+            args: args.collect::<Result<_>>()?,
             uniform_groups: self.settings.uniform_groups,
             hidden: true,
             ..Signature::default()
@@ -78,15 +78,12 @@ impl<'a> Unit<'a> {
         {
             return Ok(None);
         }
-        let args = prototype.params.iter().map(|&param| Ok(self.arg_info(param, arg_kind(param)?)));
+        let args = prototype.params.iter().map(|&param| self.arg_info(param, arg_kind(param)?));
         let mut signature = Signature {
             args: args.collect::<Result<_>>()?,
             uniform_groups: self.settings.uniform_groups,
             ..Signature::default()
         };
-        let text: usize =
-            signature.args.iter().map(|arg| arg.name.len() + arg.type_name.len()).sum();
-        self.data.spend(text as u64)?;
         self.apply_notes(&name, &mut signature.args);
         for mode in self.modes.get(&function).cloned().unwrap_or_default() {
             self.code.spend(1)?;
@@ -155,13 +152,13 @@ impl<'a> Unit<'a> {
         self.code.spend(8 + 4 * kernel.values.len() as u64).map(|()| kernel)
     }
 
-    fn arg_info(&self, param: Param, kind: ArgKind) -> ArgInfo {
+    fn arg_info(&mut self, param: Param, kind: ArgKind) -> Result<ArgInfo> {
         let has = |attribute| self.annotations.has_attribute(param.id, attribute);
         let is_pointer = matches!(kind, ArgKind::Global | ArgKind::Constant | ArgKind::Local);
         let is_restrict = has(FunctionParameterAttribute::NoAlias)
             || self.annotations.has(param.id, Decoration::Restrict);
         let is_signed = !has(FunctionParameterAttribute::Zext);
-        ArgInfo {
+        let info = ArgInfo {
             name: self.annotations.name(param.id).unwrap_or_default(),
             type_name: self.type_name(param.copied.unwrap_or(param.ty), is_signed),
             kind,
@@ -169,7 +166,8 @@ impl<'a> Unit<'a> {
                 || is_pointer && has(FunctionParameterAttribute::NoWrite),
             is_volatile: is_pointer && self.annotations.has(param.id, Decoration::Volatile),
             is_restrict: is_pointer && is_restrict,
-        }
+        };
+        self.data.spend((info.name.len() + info.type_name.len()) as u64).map(|()| info)
     }
 
     /// Khronos' translator can keep the source's own spelling of types and qualifiers in strings.

@@ -1,4 +1,4 @@
-// Half and double precision, and bit fields.
+// Half and double precision, and bits.
 //! options -cl-std=CL2.0
 //! buffer x float[2] = 3 0.1
 //! buffer bits uint[1] = 0xf0f01234
@@ -21,5 +21,6 @@ kernel void fields(global uint *bits) {
     uint x = *bits;
     CHECK(bitfield_insert(x, 0xabu, 4, 8) == 0xf0f01ab4);
     CHECK(bitfield_extract_signed(x, 16, 8) == -16 && bitfield_extract_unsigned(x, 16, 8) == 0xf0);
+    CHECK(((x << 2) | 3) == 0xc3c048d3 && ((x << 2) | 0x13) == 0xc3c048d3 && ((x * 6) | 9) == 0xa5a06d39);
     CHECK(bit_reverse((uint2)(x)).y == 0x2c480f0f);
 }

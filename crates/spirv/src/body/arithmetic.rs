@@ -1,6 +1,6 @@
 //! Arithmetic, logic and comparisons.
 
-use ferrocl_ir::{self as ir, Binary, Cond, Op as IrOp, Scalar, Unary, Value};
+use ferrocl_ir::{self as ir, Binary, Cast, Cond, Function, Op as IrOp, Scalar, Unary, Value};
 use rspirv::spirv::{Decoration, FPFastMathMode, Op};
 use rustc_hash::FxHashMap;
 
@@ -164,6 +164,16 @@ fn unary(body: &mut Body<'_, '_>, inst: &Inst<'_>, op: Unary) -> Result<Value> {
 
 fn binary(body: &mut Body<'_, '_>, inst: &Inst<'_>) -> Result<Value> {
     let ([a, b], op) = (body.values(inst)?, binary_of(inst.op).unwrap_or(Binary::Add));
+    // LLVM writes `4 * i + 1` so, which would hide that the accesses are neighbours.
+    let is_disjoint = |bits: u64| u64::BITS - bits.leading_zeros() <= low_zeros(body.func, a, 4);
+    if inst.op == Op::BitwiseOr
+        && body.ty(a).scalar.is_int()
+        && body.func.as_const(b).is_some_and(is_disjoint)
+    {
+        let sum = body.binary(Binary::Add, a, b);
+        body.func[sum].no_wrap = true;
+        return Ok(sum);
+    }
     if !matches!(op, Binary::Shl | Binary::ShrU | Binary::ShrS) {
         return Ok(promising(body, inst, op, a, b));
     }
@@ -184,6 +194,31 @@ fn binary(body: &mut Body<'_, '_>, inst: &Inst<'_>) -> Result<Value> {
     }
 }
 
+/// How many of an integer's lowest bits are zero, at least, as far as `depth` instructions show.
+fn low_zeros(func: &Function, value: Value, depth: u32) -> u32 {
+    let inst = &func[value];
+    let of = |index: usize| {
+        depth.checked_sub(1).map_or(0, |depth| low_zeros(func, inst.args[index], depth))
+    };
+    let bits = inst.ty.scalar.bits();
+    let zeros = match inst.op {
+        IrOp::Const(number) => number.trailing_zeros(),
+        IrOp::Cast(Cast::Trunc | Cast::SExt | Cast::ZExt) => of(0),
+        IrOp::Binary(Binary::Add | Binary::Sub) => of(0).min(of(1)),
+        IrOp::Binary(Binary::And) => of(0).max(of(1)),
+        IrOp::Binary(Binary::Mul) => of(0) + of(1),
+        IrOp::Binary(Binary::Shl) => {
+            of(0)
+                + func
+                    .as_const(inst.args[1])
+                    .filter(|&by| by < bits.into())
+                    .map_or(0, |by| by as u32)
+        }
+        _ => 0,
+    };
+    zeros.min(bits)
+}
+
 /// An operation, with the instruction's promise that it does not overflow.
 fn promising(body: &mut Body<'_, '_>, inst: &Inst<'_>, op: Binary, a: Value, b: Value) -> Value {
     let result = body.binary(op, a, b);
@@ -194,8 +229,9 @@ fn promising(body: &mut Body<'_, '_>, inst: &Inst<'_>, op: Binary, a: Value, b: 
 
 fn add_or_subtract(body: &mut Body<'_, '_>, inst: &Inst<'_>) -> Result<Value> {
     let (ids, [a, b], subtracts) = (inst.take::<2>()?, body.values(inst)?, inst.op == Op::FSub);
+    let is_product = |value: Value| body.func[value].op == IrOp::Binary(Binary::FMul);
     let product =
-        ids.iter().position(|id| body.fusable.contains(id) && body.results.contains_key(id));
+        (0..2).find(|&side| body.fusable.contains(&ids[side]) && is_product([a, b][side]));
     let Some(side) = product.filter(|_| body.may_contract(inst.id)) else {
         return Ok(body.binary(if subtracts { Binary::FSub } else { Binary::FAdd }, a, b));
     };

@@ -21,13 +21,9 @@ pub(super) fn find(op: Op) -> Option<Emit> {
         Op::RetainEvent => |body, inst| body.forward(inst, "retain_event", Signed),
         Op::ReleaseEvent => |body, inst| body.forward(inst, "release_event", Signed),
         Op::IsValidEvent => |body, inst| body.forward(inst, "is_valid_event", Signed),
-        // SPIR-V has another number for the one kind of information that there is.
-        Op::CaptureEventProfilingInfo => |body, inst| {
-            let [event, _, place] = inst.take()?;
-            let kind = body.literal(ferrocl_abi::enqueue::PROFILING_EXEC_TIME as i64);
-            let args = [body.arg(event, Signed)?, kind, body.arg(place, Signed)?];
-            body.builtin(inst, "capture_event_profiling_info", &args)
-        },
+        Op::CaptureEventProfilingInfo => {
+            |body, inst| body.forward(inst, "capture_event_profiling_info", Signed)
+        }
         Op::BuildNDRange => build_range,
         Op::EnqueueKernel => enqueue,
         Op::GetKernelWorkGroupSize => {
