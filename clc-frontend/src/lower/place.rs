@@ -240,8 +240,8 @@ impl<'a> Body<'_, 'a> {
     }
 }
 
-/// The private or local memory for an object. That is aligned to at most [`ALIGNMENT`], so an object
-/// that asks for more gets room to move up in.
+/// The private or local memory for an object. That is aligned to at most [`ALIGNMENT`], so an
+/// object that asks for more gets room to move up in.
 pub(super) fn slot_for(ty: Ty<'_>) -> SlotData {
     let align = ty.alignment().min(ALIGNMENT);
     SlotData { size: ty.size().unwrap_or(0).max(1) + ty.alignment() - align, align }

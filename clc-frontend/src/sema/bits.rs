@@ -22,6 +22,8 @@ impl<'a> Sema<'a, '_> {
             return self.error(at, format!("cannot take the bits of `{}` as `{to}`", value.ty));
         }
         if value.ty.ir().lanes == to.ir().lanes {
+            let has_pointer = value.ty.pointee().or(to.pointee()).is_some();
+            let value = if has_pointer { self.reinterpret(value, Type::LONG) } else { value };
             return Ok(self.reinterpret(value, to));
         }
         self.stand_in(&format!("as_{}", Type::new(to.kind).bare_name()), &[value], at)

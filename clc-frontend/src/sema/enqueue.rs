@@ -1,7 +1,7 @@
 //! `enqueue_kernel` and the `get_kernel_` functions, which take blocks.
 //!
-//! Each becomes a call of the driver, as [`ferrocl_abi::enqueue`] describes. The block gets a hidden
-//! kernel, which unpacks the captured values and calls the block's function.
+//! Each becomes a call of the driver, as [`ferrocl_abi::enqueue`] describes. The block gets a
+//! hidden kernel, which unpacks the captured values and calls the block's function.
 
 use ferrocl_abi::enqueue::Call;
 use ferrocl_ir::{Host, Inline, Linkage, Op, Space};
@@ -225,8 +225,8 @@ impl<'a> Sema<'a, '_> {
         self.load(self.local(local, at))
     }
 
-    /// Returns the variable that holds the kernel's name. The two are linked by the same name, which
-    /// has the linker rename them together.
+    /// Returns the variable that holds the kernel's name. The two are linked by the same name,
+    /// which has the linker rename them together.
     fn add_hidden_kernel(&mut self, name: String, frame: Frame<'a>, at: At) -> usize {
         let data = Data { bytes: format!("{name}\0").into_bytes(), ..Data::default() };
         let ty = self.array_of(BYTE, Some(data.bytes.len() as u64));

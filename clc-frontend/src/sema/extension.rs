@@ -34,9 +34,9 @@ enum Extension {
 }
 
 /// The functions of C that OpenCL C has too, and that take and give only their floating type.
-const MATHS: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp \
-    exp2 expm1 fabs fdim floor fma fmax fmin fmod hypot lgamma log log10 log1p log2 logb nextafter \
-    pow remainder rint round sin sinh sqrt tan tanh tgamma trunc";
+const MATHS: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc \
+    exp exp2 expm1 fabs fdim floor fma fmax fmin fmod hypot lgamma log log10 log1p log2 logb \
+    nextafter pow remainder rint round sin sinh sqrt tan tanh tgamma trunc";
 
 /// The answer of `__has_builtin`.
 pub fn knows_extension(name: &str) -> bool {

@@ -94,6 +94,9 @@ impl<'a> Sema<'a, '_> {
         if matches!(ty.kind, Kind::Block(_)) {
             return self.block_variable(name, ty, value, false);
         }
+        if matches!(ty.kind, Kind::Image(..) | Kind::Pipe(..)) {
+            return self.error(name.at, format!("`{ty}` can only be a parameter"));
+        }
         self.size_of(ty, name.at)?;
         let local = self.declare_local(name, ty)?;
         self.start_local(local, Init::Value(value), name.at);
