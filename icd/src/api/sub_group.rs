@@ -42,7 +42,7 @@ pub unsafe extern "system" fn get_info(
                 sub_groups.local_size(sizes(1)?.sum(), dimensions.clamp(1, 3))
             }
             cl::KERNEL_MAX_NUM_SUB_GROUPS => info(sub_groups.most_items.div_ceil(sub_groups.width)),
-            cl::KERNEL_COMPILE_NUM_SUB_GROUPS => info(0usize),
+            cl::KERNEL_COMPILE_NUM_SUB_GROUPS => info(sub_groups.required_count.unwrap_or(0)),
             _ => unknown_query(name),
         }
     };
@@ -58,6 +58,7 @@ struct SubGroups {
     most_items: usize,
     longest_row: usize,
     required_size: Option<[u64; 3]>,
+    required_count: Option<usize>,
 }
 
 impl SubGroups {
@@ -79,6 +80,7 @@ impl SubGroups {
             most_items: device.profile().group_limit(code) as usize,
             longest_row: device.profile().work_item_sizes[0] as usize,
             required_size: code.signature().required_size,
+            required_count: code.signature().sub_group_count.map(|count| count as usize),
         })
     }
 
@@ -86,6 +88,7 @@ impl SubGroups {
     fn local_size(&self, count: usize, dimensions: usize) -> Result<Info> {
         let items = count.saturating_mul(self.width);
         let fits = (1..=self.most_items.min(self.longest_row)).contains(&items)
+            && self.required_count.is_none_or(|required| required == count)
             && self.required_size.is_none_or(|sides| sides == [items as u64, 1, 1]);
         let sides = if fits { [items, 1, 1] } else { [0; 3] };
         info(&sides[..dimensions])
