@@ -202,3 +202,41 @@ fn kernels_enqueue_blocks() {
     assert_eq!(text(query!(u8, clGetProgramInfo(program, cl::PROGRAM_KERNEL_NAMES))), "k");
     assert_eq!(results::<5>(f, program, &[]), [7, 7, 14, 1, 0]);
 }
+
+#[test]
+fn a_kernel_can_require_its_sub_groups() {
+    const COMPILE_NUM_SUB_GROUPS: u32 = 0x11ba;
+    const MODULE: &str = r#"
+        OpCapability Addresses
+        OpCapability Kernel
+        OpCapability SubgroupDispatch
+        OpMemoryModel Physical64 OpenCL
+        OpEntryPoint Kernel %k "k" %width
+        OpExecutionMode %k SubgroupSize 8
+        OpExecutionMode %k SubgroupsPerWorkgroup 3
+        OpDecorate %width BuiltIn SubgroupMaxSize
+        %void = OpTypeVoid
+        %int = OpTypeInt 32 0
+        %input = OpTypePointer Input %int
+        %pointer = OpTypePointer CrossWorkgroup %int
+        %type = OpTypeFunction %void %pointer
+        %width = OpVariable %input Input
+        %k = OpFunction %void None %type
+        %out = OpFunctionParameter %pointer
+        %entry = OpLabel
+        %value = OpLoad %int %width
+        OpStore %out %value
+        OpReturn
+        OpFunctionEnd"#;
+    let (f, module) = (Fixture::new(), assemble(MODULE));
+    let (program, buffer) = (build(f, create(f, &module).unwrap()), f.buffer(&[0]));
+    let k = kernel_of(program, &[buffer]);
+    assert_eq!(query!(usize, clGetKernelSubGroupInfo(k, 0, COMPILE_NUM_SUB_GROUPS, 0, NULL)), [3]);
+    for (local, status) in [(16usize, cl::INVALID_WORK_GROUP_SIZE), (20, 0), (24, 0)] {
+        let launch =
+            call!(clEnqueueNDRangeKernel(f.queue, k, 1, NULL, &240usize, &local, 0, NULL, NULL));
+        assert_eq!(launch, status);
+    }
+    f.run(k, 48);
+    assert_eq!(f.read::<i32>(buffer), [8]);
+}

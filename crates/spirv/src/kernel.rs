@@ -104,6 +104,15 @@ impl<'a> Unit<'a> {
             (Some(ExecutionMode::LocalSize | ExecutionMode::LocalSizeId), [x, y, z]) => {
                 signature.required_size = Some([number(x)?, number(y)?, number(z)?]);
             }
+            (
+                Some(ExecutionMode::SubgroupsPerWorkgroup | ExecutionMode::SubgroupsPerWorkgroupId),
+                [count],
+            ) => {
+                signature.sub_group_count = Some(u32::try_from(number(count)?).unwrap_or(u32::MAX));
+            }
+            (Some(ExecutionMode::SubgroupSize), &[size @ (4 | 8 | 16 | 32)]) => {
+                signature.sub_group_size = Some(size as u16);
+            }
             (Some(ExecutionMode::SubgroupSize), [size]) => {
                 return Err(Problem::unsupported(format_args!("requiring sub-groups of {size}")));
             }
@@ -112,9 +121,7 @@ impl<'a> Unit<'a> {
                     ExecutionMode::LocalSizeHint
                     | ExecutionMode::LocalSizeHintId
                     | ExecutionMode::VecTypeHint
-                    | ExecutionMode::ContractionOff
-                    | ExecutionMode::SubgroupsPerWorkgroup
-                    | ExecutionMode::SubgroupsPerWorkgroupId,
+                    | ExecutionMode::ContractionOff,
                 ),
                 _,
             ) => {}
