@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from harness.workload import U32, Expect, Launch, Rng, Workload, uniform, wide
+from harness.workload import U32, Argument, Expect, Launch, Rng, Workload, uniform, wide
 
 N, TILE, STEPS, LAUNCHES = 768, 16, 2, 8
 RATE, ACROSS, AMBIENT_RATE, AMBIENT = 0.25, 0.5, 0.0625, 80.0
@@ -26,7 +26,7 @@ def describe(rng: Rng) -> Workload:
     launches = []
     source, target = "a", "b"
     for _ in range(LAUNCHES):
-        arguments = ("power", source, target, *scalars)
+        arguments: list[Argument] = ["power", source, target, *scalars]
         launches.append(Launch("diffuse", (size, size), (TILE, TILE), arguments))
         source, target = target, source
     # A step is a positive average: it adds a few roundings and amplifies none.

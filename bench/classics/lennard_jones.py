@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from harness.workload import U32, Blank, Expect, Launch, Rng, Workload, wide
+from harness.workload import U32, Argument, Blank, Expect, Launch, Rng, Workload, wide
 
 SIDE, GROUP, CUTOFF_SQUARED, REPULSION, ATTRACTION = 40, 128, 6.25, 1.5, 2.0
 
@@ -26,7 +26,13 @@ def describe(rng: Rng) -> Workload:
         magnitude += np.abs(scaled) * (REPULSION / squared**3 + ATTRACTION)
 
     constants = map(np.float32, (CUTOFF_SQUARED, REPULSION, ATTRACTION))
-    arguments = ("positions", "neighbours", "force", np.int32(len(steps)), *constants)
+    arguments: list[Argument] = [
+        "positions",
+        "neighbours",
+        "force",
+        np.int32(len(steps)),
+        *constants,
+    ]
     return Workload(
         inputs={"positions": positions, "neighbours": neighbours},
         outputs={"force": Blank((atoms, 4), np.float32)},

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from harness.workload import Expect, Launch, Local, Rng, Workload
+from harness.workload import Argument, Expect, Launch, Local, Rng, Workload
 
 N, TILE, PENALTY = 2048, 16, 10
 
@@ -23,7 +23,7 @@ def describe(rng: Rng) -> Workload:
     memory = ("similarity", "scores", Local(4 * (TILE + 1) ** 2), Local(4 * TILE**2))
     for diagonal in range(2 * tiles - 1):
         low, high = max(0, diagonal - tiles + 1), min(diagonal, tiles - 1)
-        arguments = (*memory, *map(np.int32, (N, PENALTY, diagonal, low)))
+        arguments: list[Argument] = [*memory, *map(np.int32, (N, PENALTY, diagonal, low))]
         launches.append(Launch("align", ((high - low + 1) * TILE,), (TILE,), arguments))
     expect = {"scores": Expect(scores)}
     return Workload(

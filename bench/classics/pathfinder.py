@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from harness.workload import Blank, Expect, Launch, Local, Rng, Workload
+from harness.workload import Argument, Blank, Expect, Launch, Local, Rng, Workload
 
 ROWS, COLUMNS, HEIGHT, GROUP = 200, 60_000, 20, 256
 
@@ -20,7 +20,14 @@ def describe(rng: Rng) -> Workload:
     launches = []
     source, target = "a", "b"
     for first in range(0, ROWS, HEIGHT):
-        arguments = ("wall", source, target, line, line, *map(np.int32, (COLUMNS, first, HEIGHT)))
+        arguments: list[Argument] = [
+            "wall",
+            source,
+            target,
+            line,
+            line,
+            *map(np.int32, (COLUMNS, first, HEIGHT)),
+        ]
         launches.append(Launch("descend", (size,), (GROUP,), arguments))
         source, target = target, source
     outputs = {"b": Blank(COLUMNS, np.int32)}
