@@ -40,7 +40,9 @@ impl WorkSize {
             Error::InvalidGlobalOffset,
             "`global_work_offset` is {offset:?}, so that the last id overflows"
         );
-        let mut local = local.or(code.signature().required_size);
+        let Signature { required_size, sub_group_count, .. } = *code.signature();
+        let row_of = |count| [u64::from(count) * u64::from(code.sub_group_size()), 1, 1];
+        let mut local = local.or(required_size).or(sub_group_count.map(row_of));
         match local {
             Some(local) => self.check_local(local, code, profile)?,
             None if profile.emulates.is_some() => local = Some(suggest(global, code, device)),
@@ -50,7 +52,7 @@ impl WorkSize {
     }
 
     fn check_local(&self, local: [u64; 3], code: &Code, profile: &Profile) -> Result<()> {
-        let Signature { required_size, uniform_groups, .. } = *code.signature();
+        let Signature { required_size, uniform_groups, sub_group_count, .. } = *code.signature();
         let dims = (self.dims as usize).min(3);
         let (shown, global) = (&local[..dims], &self.global[..dims]);
         let items = local.into_iter().fold(1, u64::saturating_mul);
@@ -64,6 +66,13 @@ impl WorkSize {
             Error::InvalidGroupSize,
             "`local_work_size` is {shown:?}, and the kernel's reqd_work_group_size {:?}",
             required_size.unwrap_or_default()
+        );
+        let sub_groups = items.div_ceil(code.sub_group_size().into());
+        ensure!(
+            sub_group_count.is_none_or(|required| u64::from(required) == sub_groups),
+            Error::InvalidGroupSize,
+            "`local_work_size` makes {sub_groups} sub-groups, and the kernel requires {}",
+            sub_group_count.unwrap_or_default()
         );
         ensure!(
             !uniform_groups || (0..3).all(|axis| self.global[axis].is_multiple_of(local[axis])),
