@@ -2,6 +2,7 @@
 //! applications are, so that the loader's `cl` names are in scope when the driver is bound.
 
 #![expect(unsafe_code)]
+#![expect(clippy::print_stdout, reason = "child processes report by printing")]
 
 mod buffers;
 mod cl;

@@ -5,6 +5,7 @@
 //! three flags, and as a kernel cannot wait for an event, none can depend on an earlier start.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::mem;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -177,8 +178,8 @@ impl Tree {
         loop {
             let number = events.last_number % i32::MAX as u64 + 1;
             events.last_number = number;
-            if !events.held.contains_key(&number) {
-                events.held.insert(number, (event, 1));
+            if let Entry::Vacant(free) = events.held.entry(number) {
+                free.insert((event, 1));
                 return Ok(number);
             }
         }
