@@ -9,7 +9,6 @@ import re
 import shutil
 import subprocess
 import sys
-import tarfile
 import tempfile
 import zipfile
 from dataclasses import dataclass
@@ -160,8 +159,8 @@ def make_archive(build: Build, root: Path, output: Path) -> Path:
         write(root / path.name, path.read_bytes())
     name = f"ferrocl-{build.version}-{build.machine}-linux"
     path = output / f"{name}.tar.gz"
-    with tarfile.open(path, "w:gz", compresslevel=6) as archive:
-        archive.add(root, name, filter=lambda m: m.replace(uid=0, gid=0, uname="", gname=""))
+    root = root.rename(root.with_name(name))
+    output_of("tar", "--owner=0", "--group=0", "-czf", path, "-C", root.parent, name)
     return path
 
 
