@@ -25,7 +25,7 @@ SHRUNKEN: dict[str, dict[str, float]] = {
     "conv2d": {"WIDTH": 64, "HEIGHT": 32},
     "histogram": {"N": 40_000, "GROUPS": 8},
     "lens_warp": {"WIDTH": 128, "HEIGHT": 96},
-    "mandelbrot": {"WIDTH": 64, "HEIGHT": 32, "PITCH": 2.0**-4},
+    "mandelbrot": {"WIDTH": 64, "HEIGHT": 64, "PITCH": 2.0**-5},
     "nbody": {"N": 256},
     "nudft_fp64": {"POINTS": 512, "SAMPLES": 64},
     "path_tracer": {"WIDTH": 16, "HEIGHT": 32},

@@ -6,6 +6,7 @@ A kernel has 64 work-items in groups of 32, and its arguments follow from their 
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyopencl as cl
@@ -14,12 +15,12 @@ SIZE, GROUP = 64, 32
 FLAGS = cl.mem_flags
 
 
-def arguments(context):
-    def counting(flags):
+def arguments(context: cl.Context) -> dict[str, Any]:
+    def counting(flags: int) -> cl.Buffer:
         values = np.arange(SIZE, dtype=np.int32)
         return cl.Buffer(context, flags | FLAGS.COPY_HOST_PTR, hostbuf=values)
 
-    def image(flags):
+    def image(flags: int) -> cl.Image:
         pixel = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.FLOAT)
         return cl.create_image(context, flags, pixel, (8, 8))
 
@@ -45,7 +46,7 @@ def arguments(context):
     }
 
 
-def main():
+def main() -> None:
     [platform] = [found for found in cl.get_platforms() if found.name == "FerroCL"]
     context = cl.Context(platform.get_devices())
     queue, results = cl.CommandQueue(context), {}

@@ -124,3 +124,31 @@ def test_kinds_are_switched_singly():
     assert kinds("-leak,-null,-alignment", "access.cl") == {"access", "division"}
     assert kinds("unwritten", "groups.cl") == {"unwritten"}
     assert kinds("same-value", "sound.cl") == {"same-value"}
+
+
+LISTENER = """
+import ctypes, pyopencl as cl
+library = ctypes.CDLL("libOpenCL.so.1")
+library.clCreateContext.restype = pointer = ctypes.c_void_p
+heard = ctypes.CFUNCTYPE(None, ctypes.c_char_p, pointer, ctypes.c_size_t, pointer)(
+    lambda text, *_: print(text.decode())
+)
+device = pointer(cl.get_platforms()[0].get_devices()[0].int_ptr)
+handle = library.clCreateContext(None, 1, ctypes.byref(device), heard, None, None)
+context = cl.Context.from_int_ptr(handle, retain=False)
+queue, out = cl.CommandQueue(context), cl.Buffer(context, cl.mem_flags.READ_WRITE, 4)
+program = cl.Program(context, "kernel void k(global int *p) { p[get_global_id(0)] = 1; }").build()
+[kernel] = program.all_kernels()
+for size in (1, 1000, 2000):
+    kernel(queue, (size,), None, out).wait()
+"""
+
+
+def test_the_callback_hears_a_repeated_fault_once():
+    command, environment = (
+        [sys.executable, "-c", LISTENER],
+        os.environ | {"FERROCL_CHECK": "bounds"},
+    )
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
+    assert (done.returncode, done.stdout) == (0, done.stderr)
+    assert done.stdout.count("ferrocl: bounds: kernel `k`") == 1

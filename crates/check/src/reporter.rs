@@ -83,9 +83,10 @@ impl Fold {
         // Either access of a race may be the one that comes first.
         let mut places: Vec<Place> = report.site.iter().chain(&report.other).map(place).collect();
         places.sort();
-        let subject = match report.site {
-            Some(_) => report.object.as_ref().and_then(|object| object.name.clone()),
-            None => Some(report.message.clone()),
+        let subject = match places.len() {
+            0 => Some(report.message.clone()),
+            1 => report.object.as_ref().and_then(|object| object.name.clone()),
+            _ => None,
         };
         let names = [report.function.clone(), report.kernel.clone(), subject];
         Fold { kind: report.kind, names, places }

@@ -131,7 +131,8 @@ impl Kernel {
 
     /// The work-items in a full sub-group.
     pub fn sub_group_size(&self) -> u16 {
-        self.program.settings.sub_group_size.unwrap_or(SUB_GROUP_SIZE)
+        let named = self.signature().sub_group_size.or(self.program.settings.sub_group_size);
+        named.unwrap_or(SUB_GROUP_SIZE)
     }
 
     /// Work-groups run best if their first dimension is a multiple of this.

@@ -171,12 +171,12 @@ impl Launch {
         /// How long a provisional variant runs before it looks for its successor again.
         const STINT: Duration = Duration::from_micros(100);
 
-        if let Some(monitor) = &self.monitor {
-            monitor.begin();
+        let _shadows = self.monitor.as_ref().map(|monitor| {
             let state = self.args[self.args.len() - 1] as usize;
             // SAFETY: the last argument is local memory of this size, within the scratch memory.
             unsafe { scratch.add(state).write_bytes(0, monitor.state_size() as usize) };
-        }
+            monitor.begin()
+        });
         let _float_env = DefaultFloatEnv::enter();
         let (mut variant, mut batch) = (&*self.choice.variant, 1);
         while self.choice.is_provisional() && !units.is_empty() {

@@ -55,9 +55,8 @@ impl Body<'_> {
                     let site = b.int(Type::I32, checked.site.into());
                     let fails = b.cmp_imm(Cond::Eq, test, 0);
                     when(b, fails, true, |b| {
-                        support
-                            .refuse
-                            .call(b, &[site, checked.origin.object, checked.origin.offset]);
+                        let offset = checked.offset(b);
+                        support.refuse.call(b, &[site, checked.origin.object, offset]);
                     });
                 }
                 if inst.ty == Type::VOID { value } else { b.int(inst.ty, 0) }
@@ -106,21 +105,31 @@ impl Body<'_> {
 }
 
 impl Checked {
+    /// Computes the origin's offset again, so that only the path that needs it pays for it.
+    fn offset(&self, b: &mut Builder<'_>) -> Value {
+        let sum = self.linear.terms.iter().rev().fold(self.root.offset, |sum, &(index, scale)| {
+            let term = b.binary_imm(Binary::Mul, index, scale);
+            b.binary(Binary::Add, sum, term)
+        });
+        b.binary_imm(Binary::Add, sum, self.linear.constant)
+    }
+
     fn is_allowed(&self, b: &mut Builder<'_>) -> Value {
         if self.is_pixel {
             return b.cmp_imm(Cond::Ne, self.room, 0);
         }
         let starts = b.binary_imm(Binary::Add, self.room, 1 - self.access.size as i64);
         let starts = b.binary_imm(Binary::MaxS, starts, 0);
-        let is_inside = b.cmp(Cond::LtU, self.origin.offset, starts);
+        let offset = self.offset(b);
+        let is_inside = b.cmp(Cond::LtU, offset, starts);
         let is_aligned = self.is_aligned(b);
         b.binary(Binary::And, is_inside, is_aligned)
     }
 
     fn is_aligned(&self, b: &mut Builder<'_>) -> Value {
         let align = self.access.align;
-        let decisive = if self.linear.step() >= align { self.root } else { self.origin };
-        let excess = b.binary_imm(Binary::And, decisive.offset, align as i64 - 1);
+        let decisive = if self.linear.step() >= align { self.root.offset } else { self.offset(b) };
+        let excess = b.binary_imm(Binary::And, decisive, align as i64 - 1);
         b.cmp_imm(Cond::Eq, excess, 0)
     }
 

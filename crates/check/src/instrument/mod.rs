@@ -97,8 +97,14 @@ fn simplify(func: &mut Function, facts: &Facts<'_>) {
         [opt::infer_spaces, opt::promote_slots, |func| opt::unroll(func, UNROLL_BUDGET)];
     opt::clean(func, facts);
     for _ in 0..ROUNDS {
-        let changes = passes.iter().filter_map(|pass| pass(func).then(|| opt::clean(func, facts)));
-        if changes.count() == 0 {
+        let mut changed = false;
+        for pass in passes {
+            if pass(func) {
+                opt::clean(func, facts);
+                changed = true;
+            }
+        }
+        if !changed {
             break;
         }
     }

@@ -101,7 +101,7 @@ pub struct Monitor {
     images: Vec<(ObjectId, Image)>,
     table: Box<[AtomicU64]>,
     /// Launches that only wait in a queue have none.
-    shadows: Mutex<Option<Vec<Zeroed>>>,
+    shadows: Mutex<Option<Arc<[Zeroed]>>>,
     /// The faults that have been reported, and for each site the latest. That spares the lock when
     /// a million work-items make the same mistake.
     seen: Mutex<FxHashSet<u64>>,
@@ -145,9 +145,11 @@ impl Monitor {
         self.placement.state_size
     }
 
-    /// Must be called by each thread before it runs work-groups.
-    pub fn begin(&self) {
-        lock(&self.shadows).get_or_insert_with(|| {
+    /// A thread must hold what this gives while it runs work-groups.
+    #[must_use]
+    pub fn begin(&self) -> impl Sized + use<> {
+        let mut shadows = lock(&self.shadows);
+        let shadows = shadows.get_or_insert_with(|| {
             let make = |shadow: &placement::Shadow| {
                 let memory = Zeroed::new(shadow.plane * PLANES);
                 for &(object, cell) in &shadow.members {
@@ -166,6 +168,7 @@ impl Monitor {
             };
             self.placement.shadows.iter().filter_map(make).collect()
         });
+        shadows.clone()
     }
 
     /// Answers the service that checked code calls.
@@ -194,7 +197,8 @@ impl Monitor {
 
     /// Must be called after the last work-group has run.
     pub fn finish(&self) {
-        *lock(&self.shadows) = None;
+        // A command buffer may be running the launch a second time.
+        lock(&self.shadows).take_if(|shadows| Arc::strong_count(shadows) == 1);
         self.witness.finish();
     }
 }
