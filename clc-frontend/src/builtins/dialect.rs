@@ -28,9 +28,4 @@ impl Dialect {
             features: options.features,
         }
     }
-
-    /// What the device has.
-    pub fn features(self) -> Features {
-        self.features
-    }
 }

@@ -1,6 +1,6 @@
 //! Math and common functions.
 //!
-//! Those on `half` that take more than one rounding are computed in `float`. Its 24 digits are
+//! Those on `half` that take more than one step are computed in `float`. Its 24 digits are
 //! enough for the second rounding to keep a correctly rounded sum, product or root so.
 
 use std::f64::consts::PI;
@@ -68,8 +68,12 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
         "fma" => float(TERNARY, |c| c.op(Op::Fma)),
         "mad" => float(TERNARY, |c| c.in_float(|c| c.op(Op::MulAdd))),
         "copysign" => float(BINARY, copysign),
-        "fmin" => float(BINARY, |c| ignoring_nan(c, Binary::FMin, c.args[0], c.args[1])),
-        "fmax" => float(BINARY, |c| ignoring_nan(c, Binary::FMax, c.args[0], c.args[1])),
+        "fmin" => {
+            float(BINARY, |c| c.in_float(|c| ignoring_nan(c, Binary::FMin, c.args[0], c.args[1])))
+        }
+        "fmax" => {
+            float(BINARY, |c| c.in_float(|c| ignoring_nan(c, Binary::FMax, c.args[0], c.args[1])))
+        }
         "nan" if dialect.features.has("cl_khr_fp16") => {
             Builtin::computed(|_, args| nan_signature(args, 16), nan)
         }
@@ -77,7 +81,7 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
 
         "min" => Builtin::generic(NUMBERS, BINARY, |c| extreme(c, Binary::FMin, integer::min)),
         "max" => Builtin::generic(NUMBERS, BINARY, |c| extreme(c, Binary::FMax, integer::max)),
-        "clamp" => Builtin::generic(NUMBERS, TERNARY, clamp),
+        "clamp" => Builtin::generic(NUMBERS, TERNARY, |c| c.in_float(clamp)),
         "degrees" => float(UNARY, |c| c.in_float(|c| times(c, 180.0 / PI))),
         "radians" => float(UNARY, |c| c.in_float(|c| times(c, PI / 180.0))),
         "mix" => float(TERNARY, |c| c.in_float(mix)),

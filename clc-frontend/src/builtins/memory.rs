@@ -4,7 +4,7 @@ use ferrocl_ir::{Mem, Op, Scalar, Space, Type, Unary, Value};
 
 use super::call::Call;
 use super::overload::Slot::{self, Each, Element, Fixed, Gen, To};
-use super::overload::{Builtin, FLOATS, Form, INT, READABLE, SIZE, VOID, WRITABLE};
+use super::overload::{Builtin, Form, INT, READABLE, SIZE, VOID, WRITABLE};
 use super::types::{padded, strip_lanes};
 use super::{Number, Ty, convert};
 
@@ -33,9 +33,11 @@ pub(super) fn find(name: &str) -> Option<Builtin> {
                 (false, false) => (any, &[&[Gen, SIZE, To(&Element, READABLE)]]),
                 (true, false) => (any, &[&[VOID, Gen, SIZE, To(&Element, WRITABLE)]]),
                 (false, true) => {
-                    (&FLOATS[1..2], &[&[Each(Number::Float), SIZE, To(&HALF, READABLE)]])
+                    (&[Number::Float], &[&[Each(Number::Float), SIZE, To(&HALF, READABLE)]])
                 }
-                (true, true) => (&FLOATS[..2], &[&[VOID, Gen, SIZE, To(&HALF, WRITABLE)]]),
+                (true, true) => {
+                    (&[Number::Double, Number::Float], &[&[VOID, Gen, SIZE, To(&HALF, WRITABLE)]])
+                }
             };
             Builtin::generic(elements, forms, load_or_store).widths(&[access.lanes])
         }

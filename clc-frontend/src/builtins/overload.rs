@@ -86,7 +86,7 @@ pub(super) struct Builtin {
     /// The type of the result, where the name gives it.
     result: Option<Ty>,
     /// The first version of the language that has it.
-    pub since: u32,
+    since: u32,
     /// The feature that it needs.
     needs: Option<&'static str>,
     /// Whether a device has the overload with this name and these parameters.

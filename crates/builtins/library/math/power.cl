@@ -28,19 +28,12 @@ static double raised(double a, double y, double y_low)
 #endif
 
 // x^y, given |x|^y.
-RARE static real power_of_any_sign(real x, real y, real magnitude)
+static real with_sign_of_power(real x, real y, real magnitude)
 {
     bool whole = trunc(y) == y, odd = whole & (trunc(0.5f * y) != 0.5f * y);
     magnitude = pick((fabs(x) == 1) | (y == 0), (real)1, magnitude);
     real result = flip_sign(magnitude, pick(odd, as_word(x), (word)0));
     return pick((x < 0) & (x > -INFINITY) & !whole, (real)NAN, result);
-}
-
-static real with_sign_of_power(real x, real y, real magnitude)
-{
-    if (sign_is_set(x) | (magnitude != magnitude))
-        magnitude = power_of_any_sign(x, y, magnitude);
-    return magnitude;
 }
 
 real EXPORT(pow)(real x, real y)
