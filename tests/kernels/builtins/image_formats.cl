@@ -1,3 +1,4 @@
+// unchecked: bounds
 //! options -cl-std=CL3.0
 //! buffer colour float[4]
 //! buffer whole int[4]
