@@ -37,3 +37,16 @@ pub enum Symbol {
     /// The address of one of Cranelift's stand-ins for an instruction that an old CPU lacks.
     Library(String),
 }
+
+impl Fixup {
+    /// Whether its place and its target are inside the object, which may have come from a file.
+    pub(crate) fn lies_within(&self, object: &Object) -> bool {
+        let (size, target) = match self.symbol {
+            Symbol::Own(offset) => (4, offset as usize),
+            Symbol::Library(_) => (8, 0),
+        };
+        self.at as usize + size <= object.bytes.len()
+            && target < object.bytes.len()
+            && self.addend.unsigned_abs() <= 8
+    }
+}

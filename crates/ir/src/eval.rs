@@ -11,9 +11,9 @@ pub fn lane(op: Op, from: Scalar, to: Scalar, args: &[u64]) -> Option<u64> {
         (Op::Unary(op), &[a]) => unary(op, to, a),
         (Op::Binary(op), &[a, b]) => binary(op, to, a, b),
         (Op::Fma | Op::MulAdd, &[a, b, c]) => match to {
-            Scalar::F32 => single(a).mul_add(single(b), single(c)).to_bits().into(),
+            Scalar::F32 => libm::fmaf(single(a), single(b), single(c)).to_bits().into(),
             // Halves have too little range for the sum to be inexact near a tie.
-            _ => round(to, float(to, a).mul_add(float(to, b), float(to, c))),
+            _ => round(to, libm::fma(float(to, a), float(to, b), float(to, c))),
         },
         (Op::Cmp(cond), &[a, b]) => compare(cond, from, a, b).into(),
         (Op::Select, &[condition, a, b]) => [b, a][usize::from(condition != 0)],
