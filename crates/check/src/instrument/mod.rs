@@ -132,8 +132,8 @@ fn has_op(functions: &Functions, test: impl Fn(Op) -> bool) -> bool {
 
 /// Whether accesses need their objects. They are then always kept inside them, reported or not.
 fn checks_memory(kinds: Kinds) -> bool {
-    use Kind::{Access, Alignment, Bounds, Null, Released, Unwritten};
-    [Bounds, Alignment, Null, Released, Access, Unwritten].into_iter().any(|kind| kinds.has(kind))
+    use Kind::{Access, Alignment, Bounds, Null, Unwritten};
+    [Bounds, Alignment, Null, Access, Unwritten].into_iter().any(|kind| kinds.has(kind))
         || checks_races(kinds)
 }
 

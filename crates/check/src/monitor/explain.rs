@@ -37,7 +37,6 @@ impl Fault {
 pub(super) enum Refusal {
     Unset,
     Null,
-    Released,
     Wild,
     Forbidden,
     Outside,
@@ -70,7 +69,6 @@ impl Monitor {
         match (fault.object as ObjectId, region.permit, site.action.writes()) {
             (NULL, ..) if fault.offset.unsigned_abs() >= BOUNDLESS => Refusal::Unset,
             (id, ..) if id == NULL || (is_buffer && region.start == 0) => Refusal::Null,
-            (_, Permit::Released, _) => Refusal::Released,
             (_, Permit::ReadOnly, true) | (_, Permit::WriteOnly, false) => Refusal::Forbidden,
             _ if end.is_ok_and(|end| end <= placed.room) => Refusal::Misaligned,
             (WILD, ..) => Refusal::Wild,
@@ -98,7 +96,6 @@ impl Monitor {
                 Kind::Bounds,
                 format!("{action} at {:#x}, which is in no buffer", fault.offset),
             ),
-            Refusal::Released => of_access(Kind::Released, ", which has been released"),
             Refusal::Forbidden if site.action.writes() => {
                 of_access(Kind::Access, ", which is read-only")
             }

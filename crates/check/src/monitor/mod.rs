@@ -27,8 +27,6 @@ pub enum Permit {
     ReadOnly,
     /// Write to it.
     WriteOnly,
-    /// Nothing, as it has been released.
-    Released,
 }
 
 /// A buffer, or an allocation of shared virtual memory.

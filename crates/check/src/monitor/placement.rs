@@ -83,10 +83,8 @@ impl Placement {
         objects.extend(listed.map(|&region| Placed::new(Space::Global, region)));
         objects[TRUSTED as usize].room = BOUNDLESS;
         objects[WILD as usize].room = if is_open { BOUNDLESS } else { 0 };
-        for region in objects.iter_mut().map(|object| &mut object.region) {
-            if !plan.kinds.has(Kind::Access) && region.permit != Permit::Released {
-                region.permit = Permit::ReadWrite;
-            }
+        if !plan.kinds.has(Kind::Access) {
+            objects.iter_mut().for_each(|object| object.region.permit = Permit::ReadWrite);
         }
 
         let largest_allocation = allocations.iter().map(|region| region.size).max().unwrap_or(0);
@@ -110,8 +108,7 @@ impl Placement {
 
     fn shadow_global_memory(&mut self, plan: &Plan) {
         let mut sorted = self.by_address();
-        sorted
-            .retain(|(_, own)| own.space == Space::Global && own.region.permit != Permit::Released);
+        sorted.retain(|(_, own)| own.space == Space::Global);
         let mut rest = &sorted[..];
         while let [(_, first), ..] = rest {
             let (start, mut end) = (first.region.start, first.region.start + 1);
