@@ -1,5 +1,6 @@
 //! The accesses that an instruction makes, and the form of their addresses.
 
+use ferrocl_abi::limits::ALIGNMENT;
 use ferrocl_ir::{AtomicOp, Cast, Function, Op, Table, Value};
 
 use super::is_pointer;
@@ -46,7 +47,8 @@ impl UsedLanes {
             pointer: inst.args[operand],
             action,
             size,
-            align,
+            // A variable that asks for more is placed inside a larger object, at any such offset.
+            align: align.min(ALIGNMENT),
             used: (0, size),
             consumes: !action.writes(),
         };
