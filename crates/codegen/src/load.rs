@@ -33,6 +33,9 @@ impl Code {
         let call =
             if cfg!(target_arch = "aarch64") { Reloc::Arm64Call } else { Reloc::X86CallPCRel4 };
         let relocs = object.fixups.iter().map(|fixup| {
+            if !fixup.lies_within(object) {
+                return Err(Error::Load("a reference lies outside the code".to_owned()));
+            }
             let (kind, name) = match &fixup.symbol {
                 Symbol::Own(offset) => (call, ModuleRelocTarget::FunctionOffset(id, *offset)),
                 Symbol::Library(name) => {
