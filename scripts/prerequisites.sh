@@ -67,13 +67,13 @@ need_peer() {
     esac
 }
 
-# Makes a folder that holds a package of conda-forge. Further arguments go to conda.
+# Makes a folder that holds a package of conda-forge.
 need_conda_package() {
     if ! conda=$(command -v micromamba || command -v mamba || command -v conda); then
         echo "$2 comes from conda-forge. Please install micromamba, mamba or conda." >&2
         return 1
     fi
-    "$conda" create --yes --quiet --override-channels -c conda-forge --prefix "$@"
+    "$conda" create --yes --quiet --prefix "$1" --override-channels -c conda-forge "$2"
 }
 
 # A program, and its package if that has another name.

@@ -18,6 +18,7 @@ MEAN_ERROR, MARGIN = 0.002, 32
 
 # A module's name, the version of its parameters, and those.
 Module = tuple[str, int, bytes]
+# Bloom is left out: its kernels give the same as on PoCL, but not the same as its CPU code.
 EDITS: dict[str, list[Module]] = {
     "default": [],
     "edited": [
@@ -26,7 +27,6 @@ EDITS: dict[str, list[Module]] = {
         ("bilat", 3, struct.pack("i4f", 1, 0.5, 0.5, 0.25, 0.5)),
         ("hazeremoval", 1, struct.pack("2f", 0.2, 0.2)),
         ("velvia", 2, struct.pack("2f", 25, 1)),
-        ("bloom", 1, struct.pack("3f", 20, 90, 25)),
     ],
 }
 

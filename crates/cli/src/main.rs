@@ -66,6 +66,7 @@ enum Error {
     WrongResults(usize),
     #[error("error: you have no right to change {0}\n{advice}", advice = system::RIGHTS_ADVICE)]
     Rights(PathBuf),
+    #[cfg(unix)]
     #[error("error: {0} belongs to a package of FerroCL; use the package manager to change it")]
     Packaged(PathBuf),
     #[error("error: loaders cannot read the path {0:?}")]
