@@ -53,6 +53,11 @@ pub enum Arg {
     Sampler(u32),
 }
 
+/// The number that up to eight bytes of an argument stand for.
+pub(crate) fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+}
+
 /// Why a launch cannot be made.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("no code could be generated for kernel `{kernel}`: {reason}")]
@@ -93,8 +98,7 @@ impl Launch {
             match arg {
                 Arg::Bytes(bytes) => {
                     for (word, chunk) in words.iter_mut().zip(bytes.chunks(8)) {
-                        *word =
-                            chunk.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+                        *word = little_endian(chunk);
                     }
                 }
                 Arg::Memory { address, .. } => words[0] = *address,

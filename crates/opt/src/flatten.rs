@@ -7,6 +7,8 @@ use std::mem;
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{Binary, Block, Builder, Edge, Function, Op, Table, Terminator, Unary, Value};
 
+use crate::map_block_uses;
+
 /// What one side of a branch may cost, in simple operations, to be run for all.
 const BUDGET: usize = 12;
 
@@ -29,13 +31,20 @@ pub fn flatten(func: &mut Function) -> bool {
 
 fn flatten_branch(func: &mut Function, entries: &mut Table<Block, usize>, block: Block) -> bool {
     let Terminator::Branch(condition, edges) = func[block].term.clone() else { return false };
-    let arms = edges.each_ref().map(|edge| {
+    let is_short = |func: &Function, edge: &Edge| {
         let data = &func[edge.to];
-        let speculable = entries[edge.to] == 1
+        entries[edge.to] == 1
             && edge.to != block
             && data.params.is_empty()
             && !data.cold
             && data.insts.len() <= BUDGET
+    };
+    if edges.iter().all(|edge| is_short(func, edge)) {
+        share_accesses(func, block, condition, [edges[0].to, edges[1].to]);
+    }
+    let arms = edges.each_ref().map(|edge| {
+        let data = &func[edge.to];
+        let speculable = is_short(func, edge)
             && data.insts.iter().map(|&inst| cost(func[inst].op)).sum::<usize>() <= BUDGET;
         speculable.then(|| data.term.clone())
     });
@@ -75,6 +84,68 @@ fn flatten_branch(func: &mut Function, entries: &mut Table<Block, usize>, block:
         return true;
     }
     false
+}
+
+/// Empties two arms that meet again and access the same places in the same order. Each pair of stores
+/// becomes one, of a select.
+fn share_accesses(func: &mut Function, block: Block, condition: Value, arms: [Block; 2]) {
+    let [Terminator::Jump(first), Terminator::Jump(second)] = arms.map(|arm| &func[arm].term)
+    else {
+        return;
+    };
+    let [ours, theirs] = arms.map(|arm| {
+        func[arm]
+            .insts
+            .iter()
+            .copied()
+            .filter(|&inst| cost(func[inst].op) > BUDGET)
+            .collect::<Vec<_>>()
+    });
+    let pairs = || ours.iter().copied().zip(theirs.iter().copied());
+    let are_alike = !ours.is_empty()
+        && ours.len() == theirs.len()
+        && pairs().all(|(a, b)| is_same_access(func, a, b));
+    if first.to != second.to || !are_alike {
+        return;
+    }
+
+    let shared = |value: Value| pairs().find(|pair| pair.1 == value).map_or(value, |pair| pair.0);
+    map_block_uses(func, arms[1], |_, value| shared(value));
+    let mut rests = arms.map(|arm| mem::take(&mut func[arm].insts).into_iter());
+    for (a, b) in pairs() {
+        for (rest, end) in rests.iter_mut().zip([a, b]) {
+            func[block].insts.extend(rest.take_while(|&inst| inst != end));
+        }
+        if let (&[_, x], &[_, y]) = (&func[a].args[..], &func[b].args[..]) {
+            let mut builder = Builder::new(func, block);
+            builder.loc = builder.func[a].loc;
+            func[a].args[1] = builder.select(condition, x, y);
+        }
+        func[block].insts.push(a);
+    }
+    func[block].insts.extend(rests.into_iter().flatten());
+}
+
+fn is_same_access(func: &Function, a: Value, b: Value) -> bool {
+    const DEPTH: u32 = 4;
+    let (a, b) = (&func[a], &func[b]);
+    let same_types = match (a.op, &a.args[..], &b.args[..]) {
+        (Op::Load(mem), [_], [_]) => !mem.volatile && a.ty == b.ty,
+        (Op::Store(mem), &[_, x], &[_, y]) => !mem.volatile && func.ty(x) == func.ty(y),
+        _ => false,
+    };
+    same_types && a.op == b.op && are_equal(func, a.args[0], b.args[0], DEPTH)
+}
+
+/// Whether two values are computed alike.
+fn are_equal(func: &Function, a: Value, b: Value, depth: u32) -> bool {
+    let (x, y) = (&func[a], &func[b]);
+    a == b
+        || (depth > 0
+            && x.op != Op::Param
+            && x.op.is_pure()
+            && (x.op, x.ty, x.args.len()) == (y.op, y.ty, y.args.len())
+            && x.args.iter().zip(&y.args).all(|(&a, &b)| are_equal(func, a, b, depth - 1)))
 }
 
 fn absorb(func: &mut Function, block: Block, arm: Block) {

@@ -3,7 +3,8 @@
 //! Every pass keeps a function valid and keeps its results to the bit; none changes which
 //! work-items reach a barrier together. Passes work both before and after vectorising, unless they
 //! say otherwise. They know nothing of the target, and are told of the launch only through
-//! [`Facts`]. The order in which they run is not decided here, apart from [`clean`].
+//! [`Facts`]. The order in which they run is not decided here, apart from the two
+//! sequences below.
 
 mod alias;
 mod copy;
@@ -68,5 +69,21 @@ pub fn clean(func: &mut Function, facts: &Facts<'_>) {
         if !tidy(func) {
             break;
         }
+    }
+}
+
+/// Folds, unrolls and takes private memory apart, each of which may make way for the others. The
+/// budget is that of [`unroll`].
+pub fn simplify_structure(func: &mut Function, facts: &Facts<'_>, unroll_budget: usize) {
+    const ROUNDS: usize = 8;
+    clean(func, facts);
+    for _ in 0..ROUNDS {
+        if infer_spaces(func) {
+            clean(func, facts);
+        }
+        if !(promote_slots(func) | unroll(func, unroll_budget)) {
+            break;
+        }
+        clean(func, facts);
     }
 }

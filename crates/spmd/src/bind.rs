@@ -70,14 +70,7 @@ pub(crate) fn answer(
             return b.int(Type::I64, size as i64);
         }
         (Query::LocalId | Query::GroupId, _) => return id(b, query, dim),
-        (Query::GlobalId, _) => {
-            let [offset, group, size, local] =
-                [Query::GlobalOffset, Query::GroupId, Query::EnqueuedLocalSize, Query::LocalId]
-                    .map(|query| answer(b, plan, query, dim, id));
-            let start = b.binary(Binary::Mul, group, size);
-            let start = b.binary(Binary::Add, offset, start);
-            return b.binary(Binary::Add, start, local);
-        }
+        (Query::GlobalId, _) => return global_id(b, |b, query| answer(b, plan, query, dim, id)),
         (Query::GlobalSize, _) => offset_of!(Context, global_size),
         (Query::LocalSize, None) => offset_of!(Context, local_size),
         (Query::EnqueuedLocalSize, _) => offset_of!(Context, enqueued_local_size),
@@ -97,6 +90,19 @@ pub(crate) fn answer(
         }
     };
     get(b, b.func.params()[0], field as u64 + 8 * u64::from(dim), Type::I64)
+}
+
+/// A global id, from the answers to other queries in its dimension.
+pub(crate) fn global_id(
+    b: &mut Builder<'_>,
+    mut ask: impl FnMut(&mut Builder<'_>, Query) -> Value,
+) -> Value {
+    let [offset, group, size, local] =
+        [Query::GlobalOffset, Query::GroupId, Query::EnqueuedLocalSize, Query::LocalId]
+            .map(|query| ask(b, query));
+    let start = b.binary(Binary::Mul, group, size);
+    let start = b.binary(Binary::Add, offset, start);
+    b.binary(Binary::Add, start, local)
 }
 
 /// The scratch memory holds, in this order: the private memory of called functions, local variables,

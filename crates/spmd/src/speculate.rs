@@ -1,12 +1,14 @@
 //! Adds quick paths to vectorised code for what is usually true but could not be proved: that a mask
 //! has every lane, or that a gather's lanes are neighbours.
 
+use std::mem;
+
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{
     Args, Binary, Block, Builder, Cond, Function, Mem, Op, Scalar, Table, Terminator, Type, Unary,
     Value,
 };
-use ferrocl_opt::{Copier, if_else, rewrite, seal};
+use ferrocl_opt::{Copier, Loops, if_else, rewrite, seal};
 
 /// Copies the code behind each test for any lane, for when all lanes are there. The copy needs no
 /// masks, and a comparison of ids with a bound is then made once, on scalars. Only copies are
@@ -14,6 +16,7 @@ use ferrocl_opt::{Copier, if_else, rewrite, seal};
 pub fn speculate_on_masks(func: &mut Function) {
     const ROUNDS: usize = 3;
     let mut room = 2 * func.size().min(2000) + 500;
+    split_masked_headers(func);
     let mut searched = func.blocks.side(true);
     for _ in 0..ROUNDS {
         let cfg = Cfg::new(func);
@@ -31,12 +34,35 @@ pub fn speculate_on_masks(func: &mut Function) {
     }
 }
 
-/// A branch into code that runs if any lane of a mask has the wanted value.
+/// An edge into code that runs if any lane of a mask has the wanted value.
 struct Guard {
     block: Block,
+
     wanted: bool,
-    /// All that the branch's target dominates, starting with it.
+    /// That code, starting with the edge's target.
     region: Vec<Block>,
+}
+
+/// A loop that tests its mask at the bottom has no branch into its body. This gives it a jump.
+fn split_masked_headers(func: &mut Function) {
+    for found in Loops::new(func, &Cfg::new(func)).list {
+        if own_mask(func, found.header, found.header).is_some() {
+            let body = func.add_block();
+            let header = &mut func[found.header];
+            let insts = mem::take(&mut header.insts);
+            let (term, cold) =
+                (mem::replace(&mut header.term, Terminator::Jump(body.into())), header.cold);
+            (func[body].insts, func[body].term, func[body].cold) = (insts, term, cold);
+        }
+    }
+}
+
+/// The parameter of a loop's header that masks an access in `body`.
+fn own_mask(func: &Function, header: Block, body: Block) -> Option<Value> {
+    let masked = func[body].insts.iter().filter(|&&inst| pays_for_mask(func, inst));
+    masked
+        .filter_map(|&inst| func[inst].args.last().copied())
+        .find(|mask| func[header].params.contains(mask))
 }
 
 fn find_guards(
@@ -45,26 +71,33 @@ fn find_guards(
     searched: &Table<Block, bool>,
     room: &mut usize,
 ) -> Vec<Guard> {
-    let order = cfg.dominator_order();
+    let (order, loops) = (cfg.dominator_order(), Loops::new(func, cfg));
     let mut guards = Vec::new();
-    let mut position = 1;
-    while let Some(&body) = order.get(position) {
-        position += 1;
+    let mut is_taken = func.blocks.side(false);
+    for (position, &body) in order.iter().enumerate() {
         let [block] = *cfg.preds(body) else { continue };
-        let Terminator::Branch(test, edges) = &func[block].term else { continue };
-        let wanted = edges[0].to == body;
-        let is_guard = func[*test].op == if wanted { Op::Any } else { Op::All };
-        if !is_guard || searched.get(body) != Some(&true) || func[body].cold {
+        if is_taken[block] || searched.get(body) != Some(&true) || func[body].cold {
             continue;
         }
-        let dominated =
-            order[position - 1..].iter().copied().take_while(|&at| cfg.dominates(body, at));
-        let region: Vec<Block> = dominated.take(*room).collect();
+        let wanted = func[block].term.edges()[0].to == body;
+        let region: Vec<Block> = match (&func[block].term, loops.headed_by(block)) {
+            (&Terminator::Branch(test, _), _)
+                if func[test].op == if wanted { Op::Any } else { Op::All } =>
+            {
+                let dominated =
+                    order[position..].iter().copied().take_while(|&at| cfg.dominates(body, at));
+                dominated.take(*room).collect()
+            }
+            (Terminator::Jump(_), Some(index)) if own_mask(func, block, body).is_some() => {
+                loops.list[index].blocks[1..].to_vec()
+            }
+            _ => continue,
+        };
         let insts = || region.iter().flat_map(|&block| &func[block].insts);
         let size = insts().count() + region.len();
         if size < *room && insts().any(|&inst| pays_for_mask(func, inst)) {
             *room -= size;
-            position += region.len() - 1;
+            region.iter().for_each(|&block| is_taken[block] = true);
             guards.push(Guard { block, wanted, region });
         }
     }
@@ -86,15 +119,16 @@ fn add_full_path(func: &mut Function, guard: &Guard) -> Vec<Block> {
     const MAX_TERMS: usize = 8;
 
     let partial = func.add_block();
-    let term = std::mem::take(&mut func[guard.block].term);
-    let (test, mut into) =
-        (term.operand().expect("a branch"), term.edges()[usize::from(!guard.wanted)].clone());
+    let term = mem::take(&mut func[guard.block].term);
+    let mut into = term.edges()[usize::from(!guard.wanted)].clone();
+    let tested = term.operand().map(|test| func[test].args[0]);
+    let mask = tested.or_else(|| own_mask(func, guard.block, into.to)).expect("a guard has a mask");
     func[partial].term = term;
 
     let mut copier = Copier::default();
     let mut b = Builder::new(func, guard.block);
-    b.loc = b.func[test].loc;
-    let mut work = vec![(b.func[test].args[0], guard.wanted)];
+    b.loc = b.func[mask].loc;
+    let mut work = vec![(mask, guard.wanted)];
     while let Some((mask, wanted)) = work.pop() {
         let inst = b.func[mask].clone();
         if copier.values.insert(mask, b.int(inst.ty, wanted.into())).is_some() {

@@ -6,14 +6,18 @@
 use ferrocl_ir::{Binary, Builder, Cast, Function, Op, Query, Scalar, Type, Value};
 use ferrocl_opt::rewrite;
 
+use crate::bind::global_id;
+
 /// Tells a function the width of its sub-groups, and whether the work-group is run as one row.
 pub fn resolve_sub_groups(func: &mut Function, width: u16, as_one_row: bool) {
     rewrite(func, |b, value| match b.func[value].op {
         Op::WorkItem(Query::SubGroupWidth, _) => Some(b.int(Type::I64, width.into())),
         Op::WorkItem(Query::LocalId, dim) if as_one_row => Some(local_id(b, width, dim)),
         Op::WorkItem(Query::GlobalId, dim) if as_one_row => {
-            let (start, local) = (group_start(b, dim), local_id(b, width, dim));
-            Some(b.binary(Binary::Add, start, local))
+            Some(global_id(b, |b, query| match query {
+                Query::LocalId => local_id(b, width, dim),
+                _ => ask(b, query, dim),
+            }))
         }
         _ => None,
     });
@@ -21,13 +25,6 @@ pub fn resolve_sub_groups(func: &mut Function, width: u16, as_one_row: bool) {
 
 fn ask(b: &mut Builder<'_>, query: Query, dim: u8) -> Value {
     b.emit(Op::WorkItem(query, dim), Type::I64, &[])
-}
-
-fn group_start(b: &mut Builder<'_>, dim: u8) -> Value {
-    let [offset, group, size] =
-        [Query::GlobalOffset, Query::GroupId, Query::EnqueuedLocalSize].map(|q| ask(b, q, dim));
-    let before = b.binary(Binary::Mul, group, size);
-    b.binary(Binary::Add, offset, before)
 }
 
 /// The work-item's place in the one row.

@@ -4,7 +4,7 @@
 //! tell kernels that compute from those that chase pointers.
 
 use ferrocl_ir::cfg::Cfg;
-use ferrocl_ir::{AtomicOp, Block, Function, Op, Scalar, Space, Table, Type, Value};
+use ferrocl_ir::{Block, Function, Op, Scalar, Space, Table, Type, Value};
 use ferrocl_opt::{Facts, Loops};
 
 use crate::interleave::{differing_values, interleave};
@@ -84,13 +84,11 @@ pub fn best_width(func: &Function, dim: u8, register_lanes: u16) -> u16 {
                         }
                     }
                 }
-                // Lanes that count at one address do so at once, and then fight less over it.
-                Op::Atomic(AtomicOp::Add | AtomicOp::Sub, ..)
-                    if func.ty(inst.args[0]) != Type::ptr(Space::Local)
-                        && inst
-                            .args
-                            .iter()
-                            .all(|&arg| shapes.at(flow, arg, block) == Shape::Uniform) =>
+                // Lanes that update one address do so at once, and then fight less over it.
+                Op::Atomic(op, ..)
+                    if op.arithmetic().is_some()
+                        && func.ty(inst.args[0]) != Type::ptr(Space::Local)
+                        && shapes.at(flow, inst.args[0], block) == Shape::Uniform =>
                 {
                     scalar += weight * each * CONTENDED;
                     CONTENDED

@@ -9,6 +9,11 @@
 //! buffer wide long[1]
 //! run add_wide(wide) global 74 local 37
 //! expect wide = 0xa8d00000000
+//! buffer shared uint[4] = 0 0 0xffffffff 1000000
+//! buffer claims int[1400]
+//! run reserve(shared, claims) global 74 local 37
+//! expect shared = 191 0x3ffffff 0xfc000000 999809
+//! expect claims = 1*191 0*9 1*191 0*9 2*26 0*974
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 
 kernel void combine(global int *totals, global int *tickets) {
@@ -34,3 +39,16 @@ kernel void histogram(global int *bins) {
 }
 
 kernel void add_wide(global long *wide) { atom_add(wide, (long)get_global_id(0) << 32); }
+
+// Whatever the order, each place and each bit goes to exactly one work-item.
+kernel void reserve(global uint *shared, global int *claims) {
+    uint id = get_global_id(0), size = id % 7 + 1, bit = 1u << id % 26;
+    if (id % 3 == 0) return;
+    uint first = atomic_add(shared, size), left = atomic_sub(shared + 3, size);
+    for (uint i = 0; i < size; i++) {
+        atomic_inc(claims + first + i);
+        atomic_inc(claims + 200 + 1000000 - left + i);
+    }
+    if (!(atomic_or(shared + 1, bit) & bit)) atomic_inc(claims + 400 + id % 26);
+    if (atomic_and(shared + 2, ~bit) & bit) atomic_inc(claims + 400 + id % 26);
+}

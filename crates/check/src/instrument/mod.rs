@@ -30,6 +30,9 @@ use crate::{Kind, Kinds, Plan};
 
 type Functions = Table<FuncId, Function>;
 
+/// Checks would make loops too large to unroll later, and with that keep arrays out of registers.
+const UNROLL_BUDGET: usize = 200;
+
 /// A kernel with its checks.
 pub struct Instrumented {
     /// Its variables have the ids that they had, and all but the local ones the same layout.
@@ -67,7 +70,9 @@ pub fn instrument(
     }
 
     let facts = Facts { globals: Some(&module.globals), ..Facts::default() };
-    let mut functions = opt::inline(&functions, kernel, |func, _| simplify(func, &facts))?;
+    let mut functions = opt::inline(&functions, kernel, |func, _| {
+        opt::simplify_structure(func, &facts, UNROLL_BUDGET)
+    })?;
     let (own, kernel) = (functions.ids(), FuncId::new(functions.len() - 1));
     let mut globals = module.globals.clone();
     let survey = Survey::new(&mut functions, &mut globals, &mut plan, copies, has_aliases);
@@ -87,27 +92,6 @@ pub fn instrument(
     let signature = functions[kernel].kernel.as_mut().expect("only kernels are instrumented");
     signature.args.extend([ArgKind::Constant, ArgKind::Local].map(hidden_argument));
     Ok(Instrumented { module: Module { functions, globals, ..module.clone() }, kernel, plan })
-}
-
-/// Checks would make loops too large to unroll, and with that keep arrays out of registers.
-fn simplify(func: &mut Function, facts: &Facts<'_>) {
-    const ROUNDS: usize = 8;
-    const UNROLL_BUDGET: usize = 200;
-    let passes: [fn(&mut Function) -> bool; 3] =
-        [opt::infer_spaces, opt::promote_slots, |func| opt::unroll(func, UNROLL_BUDGET)];
-    opt::clean(func, facts);
-    for _ in 0..ROUNDS {
-        let mut changed = false;
-        for pass in passes {
-            if pass(func) {
-                opt::clean(func, facts);
-                changed = true;
-            }
-        }
-        if !changed {
-            break;
-        }
-    }
 }
 
 fn hidden_argument(kind: ArgKind) -> ArgInfo {

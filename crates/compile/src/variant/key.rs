@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::grid::Grid;
+use crate::launch::little_endian;
 use crate::{Arg, Backend, Kernel};
 
 /// Everything that decides a variant's code, beside the kernel itself and the settings.
@@ -112,9 +113,7 @@ impl Assumptions {
                 Arg::Bytes(ref bytes)
                     if kernel.ty(param).scalar.is_int() && !kernel.ty(param).is_vector() =>
                 {
-                    let value =
-                        bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
-                    assumptions.integers.push((position as u32, value));
+                    assumptions.integers.push((position as u32, little_endian(bytes)));
                 }
                 Arg::Memory { address, size } => {
                     assumptions.distinct &= args[..position].iter().all(|earlier| match *earlier {

@@ -135,6 +135,7 @@ pub(super) fn compile(kernel: &Kernel, key: &Key, probe: &mut Probe<'_>) -> Resu
 }
 
 fn inline(kernel: &Kernel, key: &Key, facts: &Facts<'_>) -> Result<Functions, &'static str> {
+    const UNROLL_BUDGET: usize = 400;
     let has_fma = cranelift::has_fma();
     let improve = |func: &mut Function, is_kernel: bool| {
         resolve_mul_add(func, has_fma);
@@ -147,26 +148,10 @@ fn inline(kernel: &Kernel, key: &Key, facts: &Facts<'_>) -> Result<Functions, &'
         if is_kernel {
             specialise_arguments(func, key);
         }
-        simplify_structure(func, facts, key.hot);
+        opt::simplify_structure(func, facts, if key.hot { UNROLL_BUDGET } else { 0 });
     };
     opt::inline(&kernel.program.module.functions, kernel.id, improve)
         .map_err(|opt::TooLarge| "inlining the functions that reach a barrier gives too much code")
-}
-
-/// Folds, unrolls and takes private memory apart, each of which may make way for the others.
-fn simplify_structure(func: &mut Function, facts: &Facts<'_>, hot: bool) {
-    const ROUNDS: usize = 8;
-    let unroll_budget = if hot { 400 } else { 0 };
-    opt::clean(func, facts);
-    for _ in 0..ROUNDS {
-        if opt::infer_spaces(func) {
-            opt::clean(func, facts);
-        }
-        if !(opt::promote_slots(func) | opt::unroll(func, unroll_budget)) {
-            break;
-        }
-        opt::clean(func, facts);
-    }
 }
 
 /// The last passes on the code of one work-item.

@@ -36,6 +36,12 @@ impl Simplifier<'_> {
             return Some(self.emit(Op::Index(scale.wrapping_mul(factor)), ty, &[base, x]));
         }
 
+        if let Some((x, 0xffff_ffff)) = self.with_constant(Binary::And, index) {
+            let narrow = self.cast(Cast::Trunc, Type::I32, x);
+            let index = self.cast(Cast::ZExt, Type::I64, narrow);
+            return Some(self.emit(Op::Index(scale), ty, &[base, index]));
+        }
+
         // Within a small object a 32-bit index is far from wrapping, whatever its sign.
         let narrow = match self.func[index].op {
             Op::Cast(Cast::SExt | Cast::ZExt) => Some(self.func[index].args[0]),

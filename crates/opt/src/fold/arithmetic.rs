@@ -81,6 +81,9 @@ impl Simplifier<'_> {
                 let both = self.binary(op, inner, c);
                 self.binary(op, x, both)
             }
+            (Binary::ShrS | Binary::ShrU, 32) if !self.facts.legal => {
+                return self.as_extension(op, a);
+            }
             (Binary::Mul | Binary::Shl, _) if !self.facts.legal => {
                 let factor = if op == Binary::Shl { 1 << count } else { c };
                 if let Some((x, inner)) = self.as_product(a) {

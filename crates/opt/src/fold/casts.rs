@@ -104,6 +104,19 @@ impl Simplifier<'_> {
         operands && depth > 0 && inst.args.iter().all(|&arg| self.narrows_freely(arg, depth - 1))
     }
 
+    /// `(x * (m << 32) + (t << 32)) >> 32`, which is how LLVM extends the `i32` that is `x * m + t`.
+    pub(super) fn as_extension(&mut self, shift: Binary, shifted: Value) -> Option<Value> {
+        let ty = self.func.ty(shifted);
+        let (product, term) = self.with_constant(Binary::Add, shifted).unwrap_or((shifted, 0));
+        let (x, factor) = self.as_product(product)?;
+        ((factor | term).trailing_zeros() >= 32).then(|| {
+            let narrow = self.cast(Cast::Trunc, ty.of(Scalar::I32), x);
+            let narrow = self.binary_imm(Binary::Mul, narrow, factor >> 32);
+            let narrow = self.binary_imm(Binary::Add, narrow, term >> 32);
+            self.cast(if shift == Binary::ShrS { Cast::SExt } else { Cast::ZExt }, ty, narrow)
+        })
+    }
+
     pub(super) fn narrow_division(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
         let ty = self.func.ty(a);
         let fits = |value| self.range(value).within(Range::unsigned(Scalar::I32));

@@ -32,9 +32,7 @@ impl Widener<'_> {
             SubGroupOp::Scan(op) => self.each_part(args[0], |this, part| this.scan(op, part)),
             SubGroupOp::ScanBefore(op) => self.each_part(args[0], |this, part| {
                 let scanned = this.scan(op, part);
-                let (shifted, identity) = (this.shift_up(scanned, 1), this.identity(op, part));
-                let has_neighbour = this.lanes_from(1);
-                this.b.select(has_neighbour, shifted, identity)
+                this.exclusive(op, scanned)
             }),
         }
     }
@@ -63,7 +61,7 @@ impl Widener<'_> {
     }
 
     /// The farthest lanes meet first, after which half of the registers may not be needed.
-    fn reduce(&mut self, op: Binary, cluster: u16, vector: Value) -> Value {
+    pub(super) fn reduce(&mut self, op: Binary, cluster: u16, vector: Value) -> Value {
         let mut sum = self.of_live_lanes(op, vector);
         for step in (0..cluster.min(self.width).ilog2()).rev() {
             let partners = self.rearranged(sum, |lane| lane ^ 1 << step);
@@ -72,7 +70,7 @@ impl Widener<'_> {
         if cluster < self.width { sum } else { self.b.extract(sum, 0) }
     }
 
-    fn scan(&mut self, op: Binary, vector: Value) -> Value {
+    pub(super) fn scan(&mut self, op: Binary, vector: Value) -> Value {
         let mut sum = self.of_live_lanes(op, vector);
         for distance in (0..self.width.ilog2()).map(|step| 1 << step) {
             let (earlier, reaches) = (self.shift_up(sum, distance), self.lanes_from(distance));
@@ -80,6 +78,13 @@ impl Widener<'_> {
             sum = self.b.select(reaches, both, sum);
         }
         sum
+    }
+
+    /// Takes each lane's own part out of a scan.
+    pub(super) fn exclusive(&mut self, op: Binary, scanned: Value) -> Value {
+        let (shifted, identity) = (self.shift_up(scanned, 1), self.identity(op, scanned));
+        let has_neighbour = self.lanes_from(1);
+        self.b.select(has_neighbour, shifted, identity)
     }
 
     fn of_live_lanes(&mut self, op: Binary, vector: Value) -> Value {

@@ -59,6 +59,25 @@ impl Widener<'_> {
             }
         }
 
+        if let (Address::Uniform(at), Some(arithmetic)) = (address, op.arithmetic())
+            && self.width > 1
+        {
+            // The lanes' operands are combined, and applied in one operation.
+            let combining = if op == AtomicOp::Sub { Binary::Add } else { arithmetic };
+            let operands = self.vector(operands[0]);
+            if !is_used {
+                let total = self.reduce(combining, self.width, operands);
+                perform(&mut self.b, &[at, total]);
+                return Args::new();
+            }
+            let scanned = self.scan(combining, operands);
+            let total = self.b.extract(scanned, self.width - 1);
+            let old = perform(&mut self.b, &[at, total]);
+            let (old, earlier) =
+                (self.b.splat(old, self.width), self.exclusive(combining, scanned));
+            return smallvec![self.b.binary(arithmetic, old, earlier)];
+        }
+
         let (base, index, scale) = self.indexed(address, 0);
         let mut inputs: Args = smallvec![index];
         inputs.extend(operands.iter().map(|&operand| self.natural(operand)));
