@@ -78,6 +78,12 @@ pub fn best_width(func: &Function, dim: u8, register_lanes: u16) -> u16 {
                         {
                             registers(ty.scalar) * f32::from(ty.lanes)
                         }
+                        // A column of a local tile is near at hand, unlike what a gather waits for.
+                        Shape::Affine(_) | Shape::Extended(..)
+                            if func.ty(inst.args[0]) == Type::ptr(Space::Local) =>
+                        {
+                            3.0 * each
+                        }
                         _ => {
                             scattered += weight * idling * 3.0 * each;
                             3.0 * each
