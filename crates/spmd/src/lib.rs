@@ -22,6 +22,7 @@ mod speculate;
 mod spin;
 mod sub_group;
 mod survey;
+mod vote;
 mod widen;
 
 pub use interleave::Copies;
@@ -30,6 +31,7 @@ pub use speculate::{speculate_on_addresses, speculate_on_masks};
 pub use spin::may_spin;
 pub use sub_group::resolve_sub_groups;
 pub use survey::{best_width, interleave_if_better, prefers_own_vectors};
+pub use vote::speculate_on_votes;
 
 use ferrocl_ir::{
     Block, Builder, Cond, FuncId, Function, Global, GlobalId, Id, Op, Query, Table, Terminator,

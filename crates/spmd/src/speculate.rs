@@ -163,7 +163,7 @@ fn add_full_path(func: &mut Function, guard: &Guard) -> Vec<Block> {
 }
 
 /// Scalar conditions that together prove a comparison of evenly rising 32-bit lanes for all of them.
-fn compare_ends(b: &mut Builder<'_>, mask: Value, wanted: bool) -> Option<Args> {
+pub(crate) fn compare_ends(b: &mut Builder<'_>, mask: Value, wanted: bool) -> Option<Args> {
     let inst = b.func[mask].clone();
     let (signed, strict) = match inst.op {
         Op::Cmp(cond @ (Cond::LtS | Cond::LeS | Cond::LtU | Cond::LeU)) => {

@@ -9,6 +9,7 @@ use ferrocl_opt::{Facts, Loops};
 
 use crate::interleave::{differing_values, interleave};
 use crate::shape::{Among, Shape, Shapes};
+use crate::vote::votes;
 use crate::widen::Source;
 use crate::{Copies, Lanes};
 
@@ -17,6 +18,10 @@ const PASSES: f32 = 8.0;
 
 /// An atomic operation on a place that all threads use.
 const CONTENDED: f32 = 30.0;
+
+/// What a vote adds to the count of instructions and blocks. In scalar code it is a branch that is
+/// always foreseen, and costs next to nothing.
+const VOTE: f32 = 4.0;
 
 fn weight(loops: &Loops, block: Block) -> f32 {
     PASSES.powi(loops.around(block).take(4).count() as i32)
@@ -65,7 +70,8 @@ pub fn best_width(func: &Function, dim: u8, register_lanes: u16) -> u16 {
         let is_uneven = flow.loops.around(block).any(|index| shapes.schedule.uneven[index]);
         let (weight, idling) = (weight(&flow.loops, block), if is_uneven { 1.5 } else { 1.0 });
         let mut own = if shapes.schedule.splits[block] { 3.0 } else { 0.0 };
-        scalar += weight * each * (1.0 + func[block].insts.len() as f32);
+        let foreseen = if votes(func, block).is_some() { VOTE } else { 0.0 };
+        scalar += weight * each * (1.0 + func[block].insts.len() as f32 - foreseen);
         for &value in &func[block].insts {
             let inst = &func[value];
             own += match inst.op {

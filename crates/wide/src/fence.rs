@@ -21,7 +21,8 @@ pub(crate) fn fence_loops(func: &mut Function) {
     let (cfg, loops) = add_preheaders(func);
     let is_wanted = |&index: &usize| {
         let found = &loops.list[index];
-        let size: usize = found.blocks.iter().map(|&block| func[block].insts.len()).sum();
+        let hot = found.blocks.iter().filter(|&&block| !func[block].cold);
+        let size: usize = hot.map(|&block| func[block].insts.len()).sum();
         found.innermost && !func[found.header].cold && size <= MAX_SIZE
     };
     let chosen: Vec<usize> = (0..loops.list.len()).filter(is_wanted).collect();

@@ -84,6 +84,8 @@ pub fn instrument(
         let func = &mut functions[id];
         if survey.is_checked(id) {
             body::rewrite(func, id, &survey, &mut plan, &support);
+            // Or the rare paths would share offsets with the common one, and keep them alive there.
+            opt::remove_dead_code(func);
         }
         if id != kernel {
             func.kernel = None;

@@ -189,6 +189,7 @@ fn speculate(func: &mut Function, facts: &Facts<'_>) {
     const UNROLL_BUDGET: usize = 300;
     spmd::speculate_on_masks(func);
     opt::clean(func, facts);
+    spmd::speculate_on_votes(func);
     spmd::speculate_on_addresses(func);
     opt::unroll(func, UNROLL_BUDGET);
     opt::rotate(func);

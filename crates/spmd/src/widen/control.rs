@@ -82,18 +82,24 @@ impl Widener<'_> {
         for &block in &flow.order[1..] {
             let has_own_mask =
                 !schedule.pending[block].is_empty() && !schedule.has_parents_lanes(flow, block);
-            let body = self.b.func.add_block();
-            self.b.func[body].cold = source[block].cold;
+            let body = self.add_block_for(block);
             let tests = has_own_mask && schedule.needs_test(block);
             let declare = |&param: &Value| self.declare(source.ty(param), self.shapes.of(param));
             doors[block] = Some(Door {
                 params: source[block].params.iter().map(declare).collect(),
-                test: if tests { self.b.func.add_block() } else { body },
+                test: if tests { self.add_block_for(block) } else { body },
                 body,
                 mask: has_own_mask.then(|| self.variables.declare(self.mask_type())),
             });
         }
         doors
+    }
+
+    /// A new block that runs as rarely as one of the source's.
+    fn add_block_for(&mut self, block: Block) -> Block {
+        let new = self.b.func.add_block();
+        self.b.func[new].cold = self.source[block].cold;
+        new
     }
 
     /// Gives variables to the values that are used outside their loop.
@@ -196,7 +202,7 @@ impl Widener<'_> {
             }
             Terminator::Branch(condition, edges) => {
                 let condition = self.scalar(*condition);
-                let sides = [self.b.func.add_block(), self.b.func.add_block()];
+                let sides = edges.each_ref().map(|edge| self.add_block_for(edge.to));
                 self.b.branch(condition, sides[0], sides[1]);
                 for (side, edge) in sides.into_iter().zip(edges) {
                     self.b.block = side;
