@@ -181,7 +181,8 @@ impl<'a> Files<'a> for Excerpts<'a> {
     }
 
     fn line_number(&'a self, id: usize, _: usize) -> Result<usize, Error> {
-        Ok(self.0[id].number)
+        // `#line 0` is accepted, but the renderer counts from 1.
+        Ok(self.0[id].number.max(1))
     }
 
     fn column_number(&'a self, id: usize, _: usize, _: usize) -> Result<usize, Error> {

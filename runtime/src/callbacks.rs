@@ -11,10 +11,10 @@ use std::thread;
 use std::time::Duration;
 
 use crossbeam::channel::{self, Sender};
+use ferrocl_compile::with_signals_blocked;
 
-use crate::scheduler::{Absence, Call};
+use crate::scheduler::{self, Absence, Call};
 use crate::sync::{Lock, Signal};
-use crate::{os, scheduler};
 
 pub(crate) type Callback = Box<dyn FnOnce() + Send>;
 
@@ -70,7 +70,7 @@ fn start_thread() -> Option<Sender<Callback>> {
         }
     };
     let builder = thread::Builder::new().name("ferrocl-notify".into()).stack_size(STACK_SIZE);
-    os::with_signals_blocked(|| builder.spawn(serve)).ok().map(|_| sender)
+    with_signals_blocked(|| builder.spawn(serve)).ok().map(|_| sender)
 }
 
 /// Callbacks that run, last first, on the thread that drops their object.

@@ -19,11 +19,7 @@ pub(crate) struct Settings {
 }
 
 pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
-    // The standard library's count respects both the affinity mask and the cgroup's quota.
-    threads: variable("FERROCL_THREADS")
-        .or_else(|| std::thread::available_parallelism().ok())
-        .map_or(1, NonZero::get)
-        .min(THREAD_LIMIT),
+    threads: variable("FERROCL_THREADS").map_or_else(usable_cores, NonZero::get).min(THREAD_LIMIT),
     seed: variable("FERROCL_SEED"),
     compiler: ferrocl_compile::Settings {
         backend: variable::<String>("FERROCL_BACKEND").and_then(|name| match name.as_str() {
@@ -35,6 +31,14 @@ pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| Settings {
         ..ferrocl_compile::Settings::default()
     },
 });
+
+fn usable_cores() -> usize {
+    /// A thread's stack and its arena of `malloc` take a quarter of this.
+    const ADDRESSES_PER_THREAD: u64 = 512 << 20;
+    let affordable = (crate::os::address_space() / ADDRESSES_PER_THREAD).max(1);
+    // The standard library's count respects both the affinity mask and the cgroup's quota.
+    std::thread::available_parallelism().map_or(1, NonZero::get).min(affordable as usize)
+}
 
 /// The folder of the kernel cache.
 static CACHE: LazyLock<Option<PathBuf>> = LazyLock::new(|| {

@@ -5,9 +5,9 @@ pub(crate) use std::sync::{Mutex, MutexGuard, atomic};
 pub(crate) use std::thread;
 use std::time::{Duration, Instant};
 
+use ferrocl_compile::with_signals_blocked;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::os;
 use crate::scheduler::KERNEL_STACK;
 use crate::settings::SETTINGS;
 
@@ -38,7 +38,7 @@ pub(crate) fn after(delay: Duration, work: fn()) -> bool {
         thread::sleep(delay);
         work();
     };
-    os::with_signals_blocked(|| builder.spawn(sleep_and_work)).is_ok()
+    with_signals_blocked(|| builder.spawn(sleep_and_work)).is_ok()
 }
 
 /// The workers. They live as long as the process.
@@ -53,7 +53,7 @@ impl Pool {
             .stack_size(KERNEL_STACK + (1 << 20))
             // Without a handler, rayon aborts the process.
             .panic_handler(drop);
-        let pool = os::with_signals_blocked(|| builder.build()).ok()?;
+        let pool = with_signals_blocked(|| builder.build()).ok()?;
         Some(Pool(Box::leak(Box::new(pool))))
     }
 

@@ -45,6 +45,21 @@ fn an_out_of_order_queue_is_ordered_by_barriers_alone() {
 }
 
 #[test]
+fn a_barrier_still_holds_when_a_later_one_fails() {
+    let f = Fixture::new().with_queue(OUT_OF_ORDER);
+    let (buffer, [slow, doomed]) = (f.buffer(&[0]), [(); 2].map(|()| f.gate()));
+    for gate in [slow, doomed] {
+        ok!(clEnqueueBarrierWithWaitList(f.queue, 1, &gate, NULL));
+    }
+    ok!(clSetUserEventStatus(doomed, -77));
+    let last = store(f, buffer, 1, &[]);
+    ok!(clWaitForEvents(1, &store(f.with_queue(0), f.buffer(&[0]), 2, &[])));
+    assert_eq!(status(last), cl::SUBMITTED);
+    ok!(clSetUserEventStatus(slow, cl::COMPLETE));
+    ok!(clWaitForEvents(1, &last));
+}
+
+#[test]
 fn a_failure_reaches_all_that_waits_and_spares_the_rest() {
     let f = Fixture::new();
     let (buffer, [slow, doomed, never]) = (f.buffer(&[0]), [(); 3].map(|()| f.gate()));

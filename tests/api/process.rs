@@ -1,6 +1,6 @@
 //! The driver as a guest in the host's process.
 
-use std::{fs, mem, ptr};
+use std::{fs, iter, mem, ptr, thread};
 
 use crate::cl::{self, NULL, make, ok, query, refused};
 use crate::fixture::{Child, Fixture, STEP, in_own_process, on_status, status};
@@ -99,6 +99,53 @@ fn signals_stay_the_hosts() {
             }
         }
         assert!(workers > 0);
+    });
+}
+
+#[test]
+fn the_compilers_thread_takes_no_signal() {
+    in_own_process(|| {
+        let f = Fixture::new();
+        thread::spawn(move || {
+            loop {
+                ok!(clReleaseProgram(f.program(COUNT, "")));
+            }
+        });
+        let is_compiler = |status: &String| status.starts_with("Name:\tferrocl-compile");
+        let tasks = iter::repeat_with(|| fs::read_dir("/proc/self/task").unwrap()).flatten();
+        let statuses =
+            tasks.filter_map(|task| fs::read_to_string(task.ok()?.path().join("status")).ok());
+        // A thread that has ended shows no signals at all.
+        for status in
+            statuses.filter(is_compiler).filter(|status| !status.contains("Threads:\t0")).take(20)
+        {
+            let blocked = status.split_once("SigBlk:\t").unwrap().1;
+            assert_eq!(
+                u64::from_str_radix(&blocked[..16], 16).unwrap() >> (libc::SIGTERM - 1) & 1,
+                1
+            );
+        }
+    });
+}
+
+#[test]
+fn a_small_address_space_means_few_threads() {
+    Child::default().run(|| {
+        let limit = libc::rlimit { rlim_cur: 1000 << 20, rlim_max: libc::RLIM_INFINITY };
+        // SAFETY: the limit is a whole `rlimit`.
+        assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) }, 0);
+        let f = Fixture::new();
+        assert_eq!(query!(u32, clGetDeviceInfo(f.device, cl::DEVICE_MAX_COMPUTE_UNITS)), [1]);
+        assert!(f.read::<i32>(keep_busy(f, 2)).iter().all(|&count| count == 2));
+    });
+}
+
+#[test]
+fn an_endless_launch_does_not_hold_up_its_enqueue() {
+    in_own_process(|| {
+        let f = Fixture::new();
+        let launch = f.launch(f.kernel("kernel void k(void) {}", &[]), usize::MAX / 2 + 1, &[]);
+        assert!(status(launch) >= cl::COMPLETE);
     });
 }
 

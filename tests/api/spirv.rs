@@ -204,6 +204,54 @@ fn kernels_enqueue_blocks() {
 }
 
 #[test]
+fn blocks_wait_for_markers_and_user_events() {
+    const SOURCE: &str = "kernel void k(global int *out) {
+        queue_t queue = get_default_queue();
+        clk_event_t user = create_user_event(), marker, first;
+        enqueue_marker(queue, 1, &user, &marker);
+        enqueue_kernel(queue, CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(1), 1, &marker, &first, ^{ out[0] = 1; });
+        enqueue_kernel(queue, CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ndrange_1D(1), 1, &first, NULL, ^{ out[1] = out[0] + 1; });
+        retain_event(first); release_event(first);
+        set_user_event_status(user, CL_COMPLETE);
+        release_event(user); release_event(marker); release_event(first);
+    }";
+    const DEFAULT_DEVICE_QUEUE: [u64; 3] = [0x1093, 0b1101, 0];
+    let f = Fixture::new();
+    make!(clCreateCommandQueueWithProperties(f.context, f.device, &DEFAULT_DEVICE_QUEUE)).unwrap();
+    let program = build(f, create(f, &clang(SOURCE, &["-cl-std=CL2.0", "-O2"])).unwrap());
+    assert_eq!(results::<2>(f, program, &[]), [1, 2]);
+}
+
+#[test]
+fn a_kernel_follows_pointers_into_the_hosts_memory() {
+    const SOURCE: &str = "kernel void k(global atomic_int *global *link) {
+        atomic_fetch_add_explicit(*link, 1, memory_order_seq_cst, memory_scope_all_svm_devices); }";
+    let (f, mut count) = (Fixture::new(), 0);
+    let mut link = &raw mut count;
+    let program = build(f, create(f, &clang(SOURCE, &["-cl-std=CL2.0", "-O2"])).unwrap());
+    let kernel = kernel_of(program, &[]);
+    ok!(clSetKernelArgSVMPointer(kernel, 0, &raw mut link as cl::P));
+    f.run(kernel, 64);
+    ok!(clFinish(f.queue));
+    assert_eq!(count, 64);
+}
+
+#[test]
+fn a_function_of_another_unit_is_not_contracted() {
+    const CALLER: &str = "float error(float x, float square); kernel void k(global int *out) {
+        *out = error(0x1.001p0f, 0x1.002p0f) == 0; }";
+    const CALLEE: &str =
+        "float error(float x, float square) { float p = x * x; return p - square; }";
+    let f = Fixture::new();
+    let units = [CALLER, CALLEE].map(|source| create(f, &clang(source, &["-O2"])).unwrap());
+    for unit in units {
+        ok!(clCompileProgram(unit, 0, NULL, NULL, 0, NULL, NULL, NULL, NULL));
+    }
+    let program = make!(clLinkProgram(f.context, 0, NULL, NULL, 2, &units, NULL, NULL));
+    assert_eq!(results::<1>(f, program.unwrap(), &[]), [1]);
+}
+
+#[test]
 fn a_kernel_can_require_its_sub_groups() {
     const COMPILE_NUM_SUB_GROUPS: u32 = 0x11ba;
     const MODULE: &str = r#"

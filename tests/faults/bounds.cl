@@ -177,3 +177,16 @@ kernel void pixel(write_only image2d_t image) {
     int i = get_global_id(0);
     write_imagef(image, (int2)(i % 9, i / 9), (float4)1); // bounds: pixel (8,0,0) of image argument `image` (8 by 8 by 1)
 }
+
+constant int __reserved[4] = {1, 2, 3, 4};
+
+kernel void name_with_underscores(global int *out) {
+    size_t i = get_global_id(0);
+    out[i] = __reserved[i]; // bounds: `__reserved`
+}
+
+kernel void private_table(global int *out) {
+    const int weights[4] = {3, 1, 4, 15};
+    size_t i = get_global_id(0);
+    out[i] = weights[i]; // bounds: `weights`
+}

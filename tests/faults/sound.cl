@@ -121,3 +121,32 @@ kernel void pixels(write_only image2d_t image, read_only image2d_t read_only_ima
     int2 place = (int2)(get_global_id(0) % 8, get_global_id(0) / 8);
     write_imagef(image, place, read_imagef(read_only_image, clamp, place - 1));
 }
+
+kernel void shared_address(global int *out) {
+    local int numbers[4];
+    local int *local second;
+    if (get_local_id(0) == 0) {
+        second = numbers + 1;
+        numbers[1] = 7;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = *second;
+}
+
+constant int odd[4] = {1, 3, 5, 7}, even[4] = {2, 4, 6, 8};
+constant int *constant ends[2] = {odd + 4, even + 4};
+
+kernel void back_from_the_end(global int *out) {
+    int i = get_global_id(0);
+    out[i] = ends[i & 1][-1 - (i & 2)];
+}
+
+typedef struct __attribute__((packed)) {
+    char tag;
+    short pair[2];
+} Tagged;
+
+kernel void array_in_a_packed_struct(global int *in, global int *out) {
+    int i = get_global_id(0);
+    out[i] = ((global Tagged *)in)[i / 2].pair[i & 1];
+}

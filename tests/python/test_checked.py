@@ -28,15 +28,21 @@ class Run:
 
 
 @functools.cache
-def run(checks, files, backend="cranelift"):
+def launch(checks, files, backend):
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "reports")
         settings = {"FERROCL_CHECK": checks, "FERROCL_REPORT": str(log), "FERROCL_BACKEND": backend}
         command = [sys.executable, FAULTS / "launch.py", *(FAULTS / name for name in files)]
         environment = os.environ | settings | {"PYOPENCL_NO_CACHE": "1"}
         done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
-        assert done.returncode == 0, done.stderr
+
         lines = log.read_text().splitlines() if log.exists() else []
+    return done, lines
+
+
+def run(checks, files, backend="cranelift"):
+    done, lines = launch(checks, files, backend)
+    assert done.returncode == 0, done.stderr
     return Run(json.loads(done.stdout), [json.loads(line) for line in lines], done.stderr)
 
 

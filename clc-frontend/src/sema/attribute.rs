@@ -81,6 +81,10 @@ impl<'a> Sema<'a, '_> {
     fn attribute(&mut self, attribute: &Attribute<'a>, all: &mut Attributes<'a>) -> Checked<()> {
         let Attribute { at, args, .. } = *attribute;
         let name = self.spelling(at);
+        if name.trim_matches('_') == "mode" {
+            return self
+                .error(at, "the attribute `mode` is not supported; name a type of that size");
+        }
         let Some(known) = known(name) else { return Ok(()) };
         match (known, args) {
             (Known::Packed, []) => all.packed = true,

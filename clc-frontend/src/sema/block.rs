@@ -174,7 +174,7 @@ impl<'a> Sema<'a, '_> {
                 return self.error(value.at, "a static block cannot capture a variable");
             }
             let local = self.add_local(value.ty);
-            self.start_local(local, Init::Value(value), name.at);
+            self.start_local(local, Init::Value(value), name);
             *value = self.load(self.local(local, value.at))?;
         }
         let block = self.node(name.at, block.ty, Kind::Block(function, self.slice(&kept)));

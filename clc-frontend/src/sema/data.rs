@@ -36,7 +36,7 @@ impl<'a> Sema<'a, '_> {
     }
 
     /// Turns the initialiser of a private table into a copy from constant memory, if it can.
-    pub(super) fn as_table(&mut self, ty: Ty<'a>, init: Init<'a>, at: At) -> Init<'a> {
+    pub(super) fn as_table(&mut self, name: &str, ty: Ty<'a>, init: Init<'a>, at: At) -> Init<'a> {
         /// Fewer values are as well stored one by one.
         const MANY: u64 = 64;
         let Init::Parts(parts) = init else { return init };
@@ -55,7 +55,7 @@ impl<'a> Sema<'a, '_> {
         if self.write_init(init, 0, &mut data).is_err() {
             return init;
         }
-        let table = self.add_global("table", self.in_space(ty, Space::Constant), data);
+        let table = self.add_global(name, self.in_space(ty, Space::Constant), data);
         Init::Value(self.node(at, ty, Kind::Load(self.global(table, at))))
     }
 

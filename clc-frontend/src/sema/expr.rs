@@ -174,7 +174,7 @@ impl<'a> Sema<'a, '_> {
             !self.frame.is_in_function() && self.input.options.has_since_2(GLOBAL_VARIABLES);
         let space = match ty.space() {
             Space::Private if self.frame.is_in_function() => {
-                let init = self.as_table(ty, init, at);
+                let init = self.as_table("literal", ty, init, at);
                 return Ok(self.temporary(ty, init, at));
             }
             Space::Private | Space::Global if may_be_global => Space::Global,

@@ -23,6 +23,7 @@ enum Extension {
     /// An OpenCL C function with all its overloads.
     Overloaded(&'static str),
     Transfer(Transfer),
+    RotateRight(Number),
     SwapBytes(Number),
     Overflow(Operator),
     ShuffleVector,
@@ -68,6 +69,11 @@ fn find(name: &str) -> Option<Extension> {
         "rotateleft16" => Extension::Alias("rotate", UShort, UShort),
         "rotateleft32" => Extension::Alias("rotate", UInt, UInt),
         "rotateleft64" => Extension::Alias("rotate", ULong, ULong),
+        "rotateright8" => Extension::RotateRight(UChar),
+        "rotateright16" => Extension::RotateRight(UShort),
+        "rotateright32" => Extension::RotateRight(UInt),
+        "rotateright64" => Extension::RotateRight(ULong),
+
         "isnan" => Extension::Overloaded("isnan"),
         "isinf" => Extension::Overloaded("isinf"),
         "isfinite" => Extension::Overloaded("isfinite"),
@@ -163,6 +169,14 @@ impl<'a> Sema<'a, '_> {
             (Extension::Transfer(transfer), [_, _, _]) => {
                 let values = self.arguments(args)?;
                 self.transfer(transfer, [values[0], values[1], values[2]], at)?
+            }
+            (Extension::RotateRight(number), [value, count]) => {
+                let (value, count, ty) =
+                    (self.value(value)?, self.value(count)?, Type::number(number, 1));
+                let left =
+                    self.binary(Operator::Sub, self.constant(at, Type::INT, 0), count, at)?;
+                let values = [self.coerce(value, ty, at)?, self.coerce(left, ty, at)?];
+                self.stand_in("rotate", &values, at)?
             }
             (Extension::SwapBytes(number), [value]) => {
                 let value = self.value(value)?;

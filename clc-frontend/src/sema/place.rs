@@ -18,9 +18,12 @@ impl<'a> Sema<'a, '_> {
         }
         if let types::Kind::Array(element, _) = ty.kind {
             let address = self.address(place)?;
-            return Ok(
-                self.retyped(address, self.pointer_to(self.qualified(element, ty.qualifiers)))
-            );
+            let mut element = self.qualified(element, ty.qualifiers);
+            // The array may be a member of a packed struct.
+            if ty.alignment() < element.alignment() {
+                element = self.alloc(Type { align: ty.align, ..*element });
+            }
+            return Ok(self.retyped(address, self.pointer_to(element)));
         }
         self.check_access(ty, at)?;
         let loaded = self.unqualified(ty);

@@ -8,7 +8,7 @@ use super::tree::{Data, Init, Stmt};
 use super::types::{Kind, Opaque, Ty};
 use super::{Checked, Entity, Sema};
 use crate::options::GLOBAL_VARIABLES;
-use crate::syntax::ast::{self, At, InitDeclarator, Modifier, Name};
+use crate::syntax::ast::{self, InitDeclarator, Modifier, Name};
 
 impl<'a> Sema<'a, '_> {
     pub(super) fn variable(
@@ -99,7 +99,7 @@ impl<'a> Sema<'a, '_> {
         }
         self.size_of(ty, name.at)?;
         let local = self.declare_local(name, ty)?;
-        self.start_local(local, Init::Value(value), name.at);
+        self.start_local(local, Init::Value(value), name);
         Ok(())
     }
 
@@ -117,7 +117,7 @@ impl<'a> Sema<'a, '_> {
             None => self.frame.statements.push(Stmt::Declare(local, None)),
             Some(Ok((ty, init))) => {
                 self.frame.locals[local].ty = ty;
-                self.start_local(local, init, name.at);
+                self.start_local(local, init, name);
             }
             // Its uses can still be checked.
             Some(Err(_)) if ty.size().is_some() && !ty.qualifiers.is_const => {}
@@ -126,7 +126,7 @@ impl<'a> Sema<'a, '_> {
         Ok(())
     }
 
-    pub(super) fn start_local(&mut self, local: usize, init: Init<'a>, at: At) {
+    pub(super) fn start_local(&mut self, local: usize, init: Init<'a>, name: Name) {
         let ty = self.frame.locals[local].ty;
         if let Init::Value(value) = init
             && value.is_constant()
@@ -135,7 +135,7 @@ impl<'a> Sema<'a, '_> {
         {
             self.frame.locals[local].constant = Some(value);
         }
-        let init = self.as_table(ty, init, at);
+        let init = self.as_table(self.text(name.symbol), ty, init, name.at);
         self.frame.statements.push(Stmt::Declare(local, Some(init)));
     }
 

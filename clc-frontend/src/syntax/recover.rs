@@ -79,7 +79,7 @@ impl Feed<'_, '_> {
 
     /// The word that is the true cause, if there is one, and what to say before it.
     fn misused_word(&mut self, error: &Unexpected) -> Option<(usize, &'static str)> {
-        let before = (error.at as usize).checked_sub(1)?;
+        let before = (error.at as usize).saturating_sub(1);
         match (self.terminal(self.tokens[before]), error.found?) {
             (Terminal::Modifier(_), Terminal::Assign | Terminal::Comma) => {
                 Some((before, "a name cannot be the keyword"))

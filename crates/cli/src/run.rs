@@ -8,7 +8,8 @@ use std::process::{Command, ExitCode};
 use std::{env, fs};
 
 use clap::ValueHint;
-use ferrocl_check::{Kinds, UnknownKind};
+use clap::builder::NonEmptyStringValueParser;
+use ferrocl_check::Kinds;
 use ferrocl_runtime::Profile;
 
 use crate::{Error, library, system};
@@ -32,7 +33,7 @@ pub struct Arguments {
     /// Behave like another device: `gpu`, `minimal`, or a TOML file
     ///
     /// Each use adds a platform. A `+` joins the devices of one platform, as in `gpu+minimal`.
-    #[arg(long, value_name = "PROFILE")]
+    #[arg(long, value_name = "PROFILE", value_parser = NonEmptyStringValueParser::new())]
     profile: Vec<String>,
     /// Run work-groups and independent commands in an order that this number decides
     #[arg(long, value_name = "N")]
@@ -42,8 +43,11 @@ pub struct Arguments {
     program: Vec<OsString>,
 }
 
-fn kinds(list: &str) -> Result<String, UnknownKind> {
-    list.parse::<Kinds>().map(|_| list.to_owned())
+fn kinds(list: &str) -> Result<String, String> {
+    match list.parse::<Kinds>().map_err(|error| error.to_string())?.any() {
+        true => Ok(list.to_owned()),
+        false => Err("it leaves nothing to check".to_owned()),
+    }
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode, Error> {

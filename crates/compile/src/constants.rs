@@ -19,7 +19,8 @@ impl Constants {
         let constants = || module.globals.iter().filter(|(_, global)| global.space != Space::Local);
         for (id, global) in constants() {
             offsets[id] = size.checked_next_multiple_of(global.align).ok_or(u64::MAX)?;
-            size = offsets[id].saturating_add(global.size);
+            // A byte after each lets checked mode tell its end from the start of the next.
+            size = offsets[id].saturating_add(global.size).saturating_add(1);
             align = align.max(global.align);
         }
         let mut bytes = Vec::new();

@@ -161,7 +161,8 @@ impl Launch {
     /// A rough upper bound on the time for one thread to run all units. There is none if the kernel
     /// has a loop of unknown length, or prints.
     pub fn time_bound(&self) -> Option<Duration> {
-        let steps = self.choice.variant.made.steps?;
+        // Even a kernel that does nothing goes round its loop.
+        let steps = self.choice.variant.made.steps?.max(1);
         Some(Duration::from_nanos(self.grid.work_items().saturating_mul(steps) / 2))
     }
 

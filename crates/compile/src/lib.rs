@@ -17,6 +17,7 @@ mod grid;
 mod launch;
 mod link_log;
 mod settings;
+mod signals;
 mod summary;
 mod thread;
 mod variant;
@@ -30,4 +31,6 @@ pub use checked::Watch;
 pub use executable::{Executable, Kernel, LimitError};
 pub use launch::{Arg, Launch, LaunchError, NdRange};
 pub use settings::{Backend, Settings};
+#[doc(hidden)]
+pub use signals::with_signals_blocked;
 pub use variant::View;

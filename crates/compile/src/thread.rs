@@ -7,6 +7,7 @@ use std::thread;
 
 use crate::activity::Compilation;
 use crate::float_env::DefaultFloatEnv;
+use crate::signals::with_signals_blocked;
 
 /// The front end's depth limits are set to fit this. Only the pages that get used cost memory.
 const STACK_SIZE: usize = 256 << 20;
@@ -23,7 +24,7 @@ pub(crate) fn on_compile_thread<T: Send>(job: impl FnOnce() -> T + Send) -> Resu
     }
     let _compilation = Compilation::begin();
     thread::scope(|scope| {
-        let thread = builder().spawn_scoped(scope, || fenced(job));
+        let thread = with_signals_blocked(|| builder().spawn_scoped(scope, || fenced(job)));
         let thread = thread.map_err(|error| format!("cannot start the compiler: {error}"))?;
         thread.join().unwrap_or_else(|_| Err("the compiler's thread failed".to_owned()))
     })
@@ -32,7 +33,7 @@ pub(crate) fn on_compile_thread<T: Send>(job: impl FnOnce() -> T + Send) -> Resu
 /// Starts `job` on such a thread, and leaves it. If it cannot start or panics, nothing is done.
 pub(crate) fn in_background(job: impl FnOnce() + Send + 'static) {
     let compilation = Compilation::begin();
-    drop(builder().spawn(|| drop((fenced(job), compilation))));
+    drop(with_signals_blocked(|| builder().spawn(|| drop((fenced(job), compilation)))));
 }
 
 fn builder() -> thread::Builder {

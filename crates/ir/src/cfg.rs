@@ -112,11 +112,22 @@ impl Cfg {
         let mut first_round = true;
         loop {
             let (mut changed, mut irreducible) = (false, false);
+            // The last block for which each was passed. No way up the tree is then taken twice.
+            let mut passed = self.idom.side(Block::ENTRY);
             for index in 1..self.order.len() {
                 let block = self.order[index];
                 let known = |pred: &Block| !first_round || self.position(*pred) < index;
                 let preds = self.preds[block].iter().rev().copied().filter(known);
-                let idom = preds.reduce(|a, b| self.common_dominator(a, b)).unwrap_or(Block::ENTRY);
+                let meet = |above: Block, mut pred: Block| {
+                    while self.position[pred] > self.position[above] {
+                        if std::mem::replace(&mut passed[pred], block) == block {
+                            return above;
+                        }
+                        pred = self.idom[pred];
+                    }
+                    self.common_dominator(above, pred)
+                };
+                let idom = preds.reduce(meet).unwrap_or(Block::ENTRY);
                 changed |= std::mem::replace(&mut self.idom[block], idom) != idom;
             }
             if first_round {

@@ -69,7 +69,7 @@ impl Variables {
         };
         let mut replaced: Table<Value, Option<Value>> = Table::default();
         for (var, variable) in self.vars.iter().filter(|(_, variable)| !variable.reads.is_empty()) {
-            resolver.mark(var, &variable.written);
+            resolver.mark(var, variable);
             for &(block, placeholder) in &variable.reads {
                 if cfg.is_reachable(block) {
                     let value = resolver.value_on_entry(func, var, variable.ty, block);
@@ -106,9 +106,18 @@ struct Resolver<'a> {
 }
 
 impl Resolver<'_> {
-    fn mark(&mut self, var: Var, written: &[Block]) {
+    fn mark(&mut self, var: Var, Variable { written, reads, .. }: &Variable) {
         for &block in written {
             self.writes[block] = Some(var);
+        }
+        // A variable that only crosses edges needs no frontiers, which may be as long as the function.
+        let (cfg, writes) = (self.cfg, &self.writes);
+        let is_supplied = |block| cfg.preds(block).iter().all(|&from| writes[from] == Some(var));
+        if reads.iter().all(|&(block, _)| is_supplied(block)) {
+            for &(block, _) in reads.iter().filter(|(block, _)| cfg.preds(*block).len() > 1) {
+                self.merges[block] = Some(var);
+            }
+            return;
         }
         let mut work = written.to_vec();
         while let Some(block) = work.pop() {

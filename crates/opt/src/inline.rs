@@ -15,6 +15,8 @@ const TINY: usize = 40;
 const GROWTH: usize = 4000;
 /// Past this size, a caller takes in only what it must.
 const ROOMY: usize = 60_000;
+/// Each level of a chain of calls copies all that is below it, so the chain is cut at this depth.
+const DEEP: usize = 64;
 /// No function may grow past this size.
 const LIMIT: usize = 2_000_000;
 
@@ -62,6 +64,13 @@ pub fn inline(
     let mut done: FxHashMap<FuncId, Callee> = FxHashMap::default();
     for &id in &order {
         let mut func = source[id].clone();
+        let callees = func.insts().filter_map(|inst| done.get(&func[inst].op.callee()?));
+        let depth = callees
+            .filter(|callee| callee.wanted)
+            .map(|callee| callee.depth + 1)
+            .max()
+            .unwrap_or(0);
+
         inline_calls(&mut func, &done)?;
         improve(&mut func, id == root);
         let size = func.size();
@@ -70,11 +79,13 @@ pub fn inline(
         let copies = calls.get(&id).map_or(0, |calls| calls - 1);
         let wanted = match func.inline {
             Inline::Never => false,
+            _ if size <= TINY => true,
+            _ if depth >= DEEP => false,
             Inline::Always => size * copies <= 8 * GROWTH,
-            Inline::Auto => size <= TINY || size * copies <= GROWTH,
+            Inline::Auto => size * copies <= GROWTH,
         };
         let blocks = Cfg::new(&func).order;
-        done.insert(id, Callee { func, blocks, size, must, wanted });
+        done.insert(id, Callee { func, blocks, size, depth, must, wanted });
     }
 
     let kept = callees_first(root, |id| &done[&id].func);
@@ -95,6 +106,8 @@ struct Callee {
     func: Function,
     blocks: Vec<Block>,
     size: usize,
+    /// How many levels of calls went into it.
+    depth: usize,
     must: bool,
     wanted: bool,
 }

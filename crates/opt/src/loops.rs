@@ -22,12 +22,15 @@ pub struct Loops {
     /// Each loop comes before those around it.
     pub list: Vec<Loop>,
     innermost: Table<Block, Option<usize>>,
+    /// The start and length of each loop's subtree, in a preorder numbering.
+    subtree: Vec<(usize, usize)>,
 }
 
 impl Loops {
     /// Finds the loops.
     pub fn new(func: &Function, cfg: &Cfg) -> Loops {
-        let mut loops = Loops { list: Vec::new(), innermost: func.blocks.side(None) };
+        let mut loops =
+            Loops { list: Vec::new(), innermost: func.blocks.side(None), subtree: Vec::new() };
         for &header in cfg.order.iter().rev() {
             let latches = cfg.preds(header).iter().filter(|&&pred| cfg.dominates(header, pred));
             let mut work: Vec<Block> = latches.copied().collect();
@@ -59,7 +62,23 @@ impl Loops {
                 next = loops.list[index].parent;
             }
         }
+        loops.number_subtrees();
         loops
+    }
+
+    fn number_subtrees(&mut self) {
+        let count = self.list.len();
+        // The last entry stands for the function.
+        self.subtree = vec![(0, 1); count + 1];
+        for (index, found) in self.list.iter().enumerate() {
+            self.subtree[found.parent.unwrap_or(count)].1 += self.subtree[index].1;
+        }
+        let mut next = vec![1; count + 1];
+        for (index, found) in self.list.iter().enumerate().rev() {
+            let parent = found.parent.unwrap_or(count);
+            self.subtree[index].0 = self.subtree[parent].0 + next[parent];
+            next[parent] += self.subtree[index].1;
+        }
     }
 
     /// The innermost loop that holds the block.
@@ -74,7 +93,8 @@ impl Loops {
 
     /// Whether the loop holds the block.
     pub fn contains(&self, index: usize, block: Block) -> bool {
-        self.around(block).find(|&outer| outer >= index) == Some(index)
+        let (start, size) = self.subtree[index];
+        self.of(block).is_some_and(|inner| self.subtree[inner].0.wrapping_sub(start) < size)
     }
 
     /// The loop that this block is the header of.

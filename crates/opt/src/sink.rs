@@ -7,6 +7,10 @@ use ferrocl_ir::{Block, Function, Op, Table, Value};
 
 use crate::Loops;
 
+/// What moves keeps its operands alive on the way. Without a limit, all the terms of a long sum would
+/// wait for its last block, and register allocation takes time for each pair of a value and a block.
+const MAX_DISTANCE: usize = 256;
+
 /// Pure instructions go to the latest block that dominates their uses, but into no other loop.
 /// Loads go as far as a successor with no other predecessor, if they pass no effect on the way.
 pub fn sink(func: &mut Function) {
@@ -32,6 +36,9 @@ pub fn sink(func: &mut Function) {
                 Some(latest) if op.is_pure() || (is_load && !effect_follows) => latest,
                 _ => block,
             };
+            if cfg.position(home) > cfg.position(block) + MAX_DISTANCE {
+                home = block;
+            }
             while home != block
                 && (loops.of(home) != loops.of(block) || (is_load && cfg.preds(home) != [block]))
             {

@@ -151,7 +151,12 @@ fn lane(op: IrOp, from: Scalar, to: Scalar, args: &[Constant]) -> Option<Constan
         (IrOp::Index(scale), [base, index]) => {
             moved(base, scale.wrapping_mul(index.bits()? as i64))
         }
-        (IrOp::Binary(Binary::Add), [base, bytes]) => moved(base, bytes.bits()? as i64),
+        (IrOp::Binary(Binary::Add), [bytes, base @ Constant::Address(..)] | [base, bytes]) => {
+            moved(base, bytes.bits()? as i64)
+        }
+        (IrOp::Binary(Binary::Sub), [base @ Constant::Address(..), bytes]) => {
+            moved(base, (bytes.bits()? as i64).wrapping_neg())
+        }
         (IrOp::Cast(Cast::Bits), [address @ Constant::Address(..)]) if !to.is_float() => {
             Some(address.clone())
         }

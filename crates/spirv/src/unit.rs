@@ -6,7 +6,7 @@ use rspirv::spirv::{
     AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, FunctionControl,
     FunctionParameterAttribute, LinkageType, MemoryModel, Op,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Settings;
 use crate::annotations::Annotations;
@@ -31,7 +31,7 @@ pub(crate) struct Unit<'a> {
     pub modes: FxHashMap<Id, Vec<Inst<'a>>>,
     /// Texts that describe kernels' arguments, by what they describe and the kernel's name.
     pub arg_notes: FxHashMap<String, String>,
-    /// Whether any entry point forbids fusing multiplications and additions.
+    /// Whether any entry point, here or in another unit, may forbid fusing multiplications and additions.
     pub contraction_off: bool,
 
     /// The variables that hold constants.
@@ -106,6 +106,12 @@ pub(crate) fn translate<'a>(
         }
     }
     require(has_model, "there is no OpMemoryModel")?;
+    // What is exported, other than kernels, may serve an entry point whose modes are not known.
+    let names = entry_points.iter().filter_map(|inst| words::string(inst.operands.get(2..)?).ok());
+    let kernels: FxHashSet<String> = names.map(|(name, _)| name).collect();
+    unit.contraction_off |= unit.module.functions.values().any(|func| {
+        matches!(func.linkage, Linkage::Export | Linkage::Weak) && !kernels.contains(&func.name)
+    });
     for (prototype, instructions) in bodies {
         let mut func = unit.module.functions[prototype.func].clone();
         Body::new(&mut unit, &mut func).translate(&prototype, instructions)?;

@@ -3,7 +3,7 @@
 #![expect(unsafe_code)]
 
 use std::path::PathBuf;
-use std::{env, fs, io, mem, ptr};
+use std::{env, fs, io, ptr};
 
 use super::{HUGE_PAGE, Processor};
 
@@ -55,6 +55,14 @@ pub(crate) fn memory_size() -> u64 {
         .chain(["/sys/fs/cgroup/memory/memory.limit_in_bytes".to_owned()])
         .filter_map(|path| read_number(&path))
         .fold((pages as u64).saturating_mul(page as u64), u64::min)
+}
+
+/// Bytes that the process may map: what `ulimit -v` sets.
+pub(crate) fn address_space() -> u64 {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+    // SAFETY: `limit` is writable.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    limit.rlim_cur
 }
 
 /// The folder for the user's caches, by the XDG Base Directory specification.
@@ -117,31 +125,6 @@ pub(crate) fn print(text: &[u8]) {
         libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout);
         libc::fflush(stdout);
     }
-}
-
-/// Calls `spawn` so that the threads it starts never take a signal that was meant for the host.
-/// Faults stay deliverable, so that the host's handlers see a kernel's wild access.
-pub(crate) fn with_signals_blocked<T>(spawn: impl FnOnce() -> T) -> T {
-    struct Restore(libc::sigset_t);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            // SAFETY: the set is one that `pthread_sigmask` gave.
-            unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &self.0, ptr::null_mut()) };
-        }
-    }
-    let faults =
-        [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGTRAP, libc::SIGSYS];
-    // SAFETY: a signal set is plain bits, and each call gets pointers to whole sets.
-    let _restore = unsafe {
-        let (mut blocked, mut before) = (mem::zeroed(), mem::zeroed());
-        libc::sigfillset(&mut blocked);
-        for signal in faults.into_iter().chain([libc::SIGPROF]) {
-            libc::sigdelset(&mut blocked, signal);
-        }
-        libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
-        Restore(before)
-    };
-    spawn()
 }
 
 /// Has the forking thread call `before`, and then `in_parent` or `in_child`.

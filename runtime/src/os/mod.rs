@@ -7,9 +7,7 @@ mod native;
 use std::sync::LazyLock;
 
 pub use self::native::now;
-pub(crate) use self::native::{
-    Pages, at_fork, memory_size, print, user_caches, with_signals_blocked,
-};
+pub(crate) use self::native::{Pages, address_space, at_fork, memory_size, print, user_caches};
 
 /// The size and alignment of a huge page.
 pub(crate) const HUGE_PAGE: usize = 2 << 20;

@@ -148,9 +148,9 @@ pub(crate) fn print(text: &[u8]) {
     let _ = out.write_all(text).and_then(|()| out.flush());
 }
 
-/// Threads take no signals here.
-pub(crate) fn with_signals_blocked<T>(spawn: impl FnOnce() -> T) -> T {
-    spawn()
+/// A process has no limit on its address space here.
+pub(crate) fn address_space() -> u64 {
+    u64::MAX
 }
 
 /// Processes do not fork here.

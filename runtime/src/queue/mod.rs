@@ -6,7 +6,7 @@
 
 mod on_device;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
@@ -80,8 +80,8 @@ struct State {
     window: VecDeque<Progress>,
     /// The followers that are still blocked by the queue, with their places, oldest first.
     followers: VecDeque<(u64, Arc<Event>)>,
-    /// The last barrier, with its place, until it ends.
-    barrier: Option<(u64, Arc<Event>)>,
+    /// The barriers that have not ended, by place. If the last fails, the one before it counts again.
+    barriers: BTreeMap<u64, Arc<Event>>,
     /// Threads that wait until this many commands have retired.
     finishers: VecDeque<(u64, Arc<Signal>)>,
 }
@@ -212,11 +212,11 @@ impl Queue {
             state.followers.push_back((place, event.clone()));
         }
         state.window.push_back(Progress::Pending);
-        let barrier = match request.order {
-            Order::Barrier if out_of_order => state.barrier.replace((place, event.clone())),
-            _ => state.barrier.clone(),
-        };
-        let mut waits = request.waits.iter().chain(barrier.as_ref().map(|(_, barrier)| barrier));
+        let barrier = state.barriers.last_key_value().map(|(_, barrier)| barrier.clone());
+        if request.order == Order::Barrier && out_of_order {
+            state.barriers.insert(place, event.clone());
+        }
+        let mut waits = request.waits.iter().chain(barrier.as_ref());
         if disorder::is_on() {
             // Under the lock, as another thread may wait for the queue as soon as that is free.
             disorder::hold(self, place, follows, waits.clone());
@@ -299,7 +299,7 @@ impl Queue {
         while state.window.pop_front_if(|progress| *progress == Progress::Ended).is_some() {
             state.retired += 1;
         }
-        state.barrier.take_if(|(at, _)| *at == place);
+        state.barriers.remove(&place);
         let oldest = state.retired;
         while let Some((_, signal)) = state.finishers.pop_front_if(|(end, _)| *end <= oldest) {
             signal.raise();
@@ -318,7 +318,7 @@ impl State {
 
     /// Marks a command as about to fail, and says whether that is news.
     fn doom(&mut self, place: u64) -> bool {
-        self.barrier.take_if(|(at, _)| *at == place);
+        self.barriers.remove(&place);
         let index = place.checked_sub(self.retired);
         match index.map(|index| &mut self.window[index as usize]) {
             Some(progress @ Progress::Pending) => {

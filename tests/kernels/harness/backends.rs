@@ -36,7 +36,7 @@ pub(super) trait Backend {
 
 type Start = Box<dyn Fn(&Test) -> Result<Box<dyn Backend>, String>>;
 
-/// The back ends by name. `FERROCL_TEST_BACKEND` selects those whose name it is, and
+/// The back ends by name. `FERROCL_TEST_BACKEND` selects those that it lists, and
 /// `FERROCL_TEST_PEER` puts the OpenCL platform with that in its name in the place of them all.
 pub(super) fn all() -> Vec<(String, Start)> {
     if let Ok(platform) = env::var("FERROCL_TEST_PEER") {
@@ -45,7 +45,9 @@ pub(super) fn all() -> Vec<(String, Start)> {
     }
     let only = env::var("FERROCL_TEST_BACKEND").ok();
     let mut chosen = configurations();
-    chosen.retain(|(name, ..)| only.as_deref().is_none_or(|only| only == *name));
+    chosen.retain(|(name, ..)| {
+        only.as_deref().is_none_or(|only| only.split(',').any(|chosen| chosen == *name))
+    });
     let start = |(name, settings, threads): (&'static str, Settings, usize)| -> (String, Start) {
         let start: Start = Box::new(move |test| {
             let checks = checked::kinds(name, test.source)?;

@@ -65,3 +65,16 @@ kernel void inferred_types(void) {
     char sized[size];
     CHECK(twice(*to_three) == 6 && vector.y == 2 && *pointer == 1 && sizeof sized == 3);
 }
+
+kernel void rotations_to_the_right(void) {
+    volatile uint three = 3;
+    CHECK(__builtin_rotateright32(0x11u, three) == 0x20000002u);
+    CHECK(__builtin_rotateright8(0x11, three) == 0x22);
+    CHECK(__builtin_rotateright64(1, three) == 1ul << 61);
+    CHECK(__builtin_rotateright16(5, 0) == 5);
+}
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__ || __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+#error the byte order is not as in Clang
+#endif
+_Static_assert(__SIZEOF_POINTER__ == sizeof(void *) && __SIZEOF_INT__ == sizeof(int), "sizes");

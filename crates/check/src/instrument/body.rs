@@ -144,6 +144,13 @@ impl Body<'_> {
                 self.anchor(b, param);
             }
         }
+        // A work-item may be handed the address of a local variable that it never names itself.
+        for &id in &self.survey.directory {
+            if let Source::Variable(global) = self.plan.object(id).source {
+                let pointer = b.emit(Op::Global(global), Type::ptr(Space::Local), &[]);
+                self.list(b, id, pointer);
+            }
+        }
     }
 
     /// Emits an instruction with its checks, and gives its result.
@@ -194,7 +201,8 @@ impl Body<'_> {
         let Identity::Fixed(id) = identity else { unreachable!("an anchor has one object") };
         let (object, own) = (b.int(Type::I32, id.into()), self.plan.object(id));
         let mut origin = Origin { identity, object, offset: b.int(Type::I64, 0), is_anchor: true };
-        match (own.source, own.space) {
+        let own_source = own.source;
+        match (own_source, own.space) {
             (Source::Nothing, _) => origin.offset = b.int(Type::I64, MIDDLE as i64),
             (Source::Argument(_), Space::Global | Space::Constant) => {
                 origin.offset = self.field(b, origin, Field::Entry);
@@ -202,7 +210,13 @@ impl Body<'_> {
             _ => {}
         }
         self.origins.insert(pointer, origin);
+        if !matches!(own_source, Source::Variable(_)) {
+            self.list(b, id, pointer);
+        }
+    }
 
+    /// Writes an object's line in the directory, if it has one.
+    fn list(&self, b: &mut Builder<'_>, id: ObjectId, pointer: Value) {
         if let Some(directory) = self.directory
             && let Some(line) = self.survey.directory.iter().position(|&listed| listed == id)
         {

@@ -135,8 +135,10 @@ impl Survey {
             global.space != Space::Local || used.contains(&Op::Global(id))
         };
         for (id, global) in globals.iter().filter(is_reached) {
-            let name = global.name.split('.').next().unwrap_or_default();
-            let object = match global.name.starts_with("__") {
+            // Clang puts the function's name first, and a number last tells namesakes apart.
+            let is_word = |part: &&str| !part.bytes().all(|byte| byte.is_ascii_digit());
+            let name = global.name.rsplit('.').find(is_word).unwrap_or_default();
+            let object = match ferrocl_builtins::load(&global.name).is_some() {
                 true => TRUSTED,
                 false => {
                     plan.add_object(Source::Variable(id), name, global.space, Some(global.size))

@@ -33,6 +33,9 @@ OUT_OF_LINE ulong __find(constant ulong *table, ulong address)
         uint middle = found + count / 2;
         found = list[3 * middle] <= address ? middle : found;
     }
+    // Where two objects touch, the end of one cannot be told from the start of the other.
+    if (found > 0 && address == list[3 * found] && address == list[3 * found - 2])
+        return place(TRUSTED, MIDDLE + address % ALIGNMENT);
     if (address <= list[3 * found + 1])
         return place(list[3 * found + 2], address - list[3 * found]);
     return place(WILD, address);

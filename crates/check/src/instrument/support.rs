@@ -82,13 +82,16 @@ fn compile(in_step: u16) -> Functions {
         ("ALARM_ACCESS", Alarm::Access as u64),
         ("ALARM_RACE", Alarm::Race as u64),
         ("ALARM_UNWRITTEN", Alarm::Unwritten as u64),
+        ("ALIGNMENT", ferrocl_abi::limits::ALIGNMENT),
         ("ATOMIC", layout::ATOMIC),
         ("EPOCH_SHIFT", layout::EPOCH_SHIFT.into()),
         ("HEADER_WORDS", layout::HEADER_WORDS as u64),
+        ("MIDDLE", layout::MIDDLE),
         ("OBJECT_WORDS", layout::OBJECT_WORDS as u64),
         ("READABLE", Field::Readable as u64),
         ("RECORD_WORDS", layout::RECORD_WORDS as u64),
         ("RIVALS", rivals),
+        ("TRUSTED", layout::TRUSTED.into()),
         ("WILD", layout::WILD.into()),
     ];
     let mut options = Options::library();

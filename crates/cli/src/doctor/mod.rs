@@ -91,8 +91,13 @@ fn examine() -> Result<Findings, Error> {
     }
     let is_ours = |vendor: &&Vendor| vendor.platforms.iter().any(|n| n.starts_with(OUR_PLATFORM));
     let through_loader = platforms.iter().any(|platform| platform.name.starts_with(OUR_PLATFORM));
+    let profile = env::var("FERROCL_PROFILE").unwrap_or_default();
+    let profile_error = ferrocl_runtime::Profile::read_list(&profile).err();
+    if let Some(error) = &profile_error {
+        problems.push(format!("FERROCL_PROFILE leaves FerroCL without a platform: {error}."));
+    }
     match vendors.iter().filter(is_ours).count() {
-        0 if !through_loader => problems.push(
+        0 if !through_loader && profile_error.is_none() => problems.push(
             "FerroCL is not registered. Use `ferrocl install`, or `ferrocl run -- PROGRAM`.".into(),
         ),
         2.. => problems.push("FerroCL is registered more than once.".into()),

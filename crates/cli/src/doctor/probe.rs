@@ -67,7 +67,8 @@ fn ask<T: DeserializeOwned>(probe: &str, library: Option<&Path>) -> Result<T, St
 }
 
 fn output_of(probe: &str, library: Option<&OsStr>) -> io::Result<String> {
-    let mut file = tempfile::tempfile()?;
+    let mut file = tempfile::tempfile()
+        .or_else(|_| tempfile::tempfile_in(system::private_folder().map_err(io::Error::other)?))?;
     let mut command = Command::new(env::current_exe()?);
     command.args(["probe", probe, "--"]).args(library).env_remove("FERROCL_CHECK");
     let mut child = command.stdin(Stdio::null()).stdout(file.try_clone()?).spawn()?;

@@ -37,6 +37,12 @@ fn cpp() {
 }
 
 #[test]
+fn a_host_of_opencl_1_0_parses_the_versions() {
+    let program = built_with("cc", HERE, "old_host.c");
+    assert_eq!(output_of(&mut ferrocl_run(&["--only"], &program)), "3.1 3.1 1.2 310\n");
+}
+
+#[test]
 fn free_pascal() {
     output_of(Command::new("fpc").arg(format!("-FE{SCRATCH}")).arg(format!("{HERE}/traps.pas")));
     let output = output_of(&mut ferrocl_run(&["--only"], &Path::new(SCRATCH).join("traps")));
