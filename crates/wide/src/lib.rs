@@ -10,6 +10,7 @@ mod fence;
 mod layout;
 mod machine;
 mod select;
+mod unpack;
 
 use ferrocl_codegen::{Error, Listing, Object, Target};
 use ferrocl_ir::{FuncId, Function, Table};
@@ -49,6 +50,7 @@ pub fn compile(
         .values()
         .cloned()
         .map(|mut func| {
+            unpack::unpack_through_memory(&mut func);
             fence::fence_loops(&mut func);
             select::select(&func, &mut pool)
         })
