@@ -190,9 +190,10 @@ fn standard(version: &str) -> Option<Standard> {
     })
 }
 
-/// Other backslashes stay as they are, for the sake of Windows paths.
+/// Other backslashes stay as they are, for the sake of Windows paths. Single quotes group only a
+/// folder, as in a macro they make a character.
 fn split(text: &str) -> Result<Vec<String>, OptionError> {
-    let mut words = Vec::new();
+    let mut words: Vec<String> = Vec::new();
     let mut word: Option<String> = None;
     let mut quoted = false;
     let mut chars = text.chars().peekable();
@@ -201,6 +202,11 @@ fn split(text: &str) -> Result<Vec<String>, OptionError> {
             '"' => {
                 quoted = !quoted;
                 word.get_or_insert_default();
+            }
+            '\'' if !quoted && word.as_ref().or(words.last()).is_some_and(|w| w == "-I") => {
+                let folder = std::iter::from_fn(|| chars.next_if(|&c| c != '\''));
+                word.get_or_insert_default().extend(folder);
+                chars.next().ok_or(OptionError::OpenQuote)?;
             }
             '\\' if chars.next_if_eq(&'"').is_some() => word.get_or_insert_default().push('"'),
             _ if !quoted && (c.is_whitespace() || c == '\0') => words.extend(word.take()),
@@ -234,6 +240,10 @@ mod tests {
     fn quoted_folders() {
         let options = Options::parse(r#"-I"a b" -I "C:\Program Files\k" -Ic"#).unwrap();
         assert_eq!(options.include_folders, ["a b", r"C:\Program Files\k", "c"]);
+        let options = Options::parse("-I'a b' -I 'c d'/e -I it's -DQ='q'").unwrap();
+        assert_eq!(options.include_folders, ["a b", "c d/e", "it's"]);
+        assert_eq!(options.defines, [Define::Set("Q".into(), "'q'".into())]);
+        assert_eq!(Options::parse("-I 'a"), Err(OptionError::OpenQuote));
     }
 
     #[test]
