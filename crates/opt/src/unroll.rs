@@ -1,7 +1,7 @@
 //! Passes that copy loops: complete unrolling, and rotation.
 
 use ferrocl_ir::cfg::Cfg;
-use ferrocl_ir::{Block, Function, Op, Space, Table, Terminator, Type, Value, eval};
+use ferrocl_ir::{Block, Edge, Function, Op, Space, Table, Terminator, Type, Value, eval};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -37,7 +37,9 @@ pub fn unroll(func: &mut Function, budget: usize) -> bool {
         let room =
             if eager { EAGER_BUDGET } else { budget }.min(FUNCTION_BUDGET.saturating_sub(size));
         let counter = Counter { func, cfg: &cfg, loops: &loops, homes: &homes, index };
-        if let Some(passes) = counter.count(room / body + 1) {
+        // A copy that still branches around its memory accesses saves nothing, and holds a mask.
+        let guards = if eager { Vec::new() } else { counter.guards() };
+        if let Some(passes) = counter.count(room / body + 1, &guards) {
             size += passes * body;
             chosen.push((index, passes));
         }
@@ -125,8 +127,25 @@ struct Counter<'a> {
 }
 
 impl Counter<'_> {
-    /// How often the header runs at most, if that is no more than `limit`.
-    fn count(&self, limit: usize) -> Option<usize> {
+    /// The conditions under which a pass touches memory.
+    fn guards(&self) -> Vec<Value> {
+        let (func, stays) = (self.func, |edge: &Edge| self.loops.contains(self.index, edge.to));
+        let is_guarded = |edge: &Edge| {
+            self.cfg.preds(edge.to).len() == 1
+                && func[edge.to].insts.iter().any(|&inst| !func[inst].op.is_pure())
+        };
+        let guard = |&block: &Block| match &func[block].term {
+            Terminator::Branch(condition, edges) if edges.iter().all(stays) => {
+                edges.iter().any(is_guarded).then_some(*condition)
+            }
+            _ => None,
+        };
+        self.loops.list[self.index].blocks.iter().filter_map(guard).collect()
+    }
+
+    /// How often the header runs at most, if that is no more than `limit` and the number of the pass
+    /// decides all of `guards`.
+    fn count(&self, limit: usize, guards: &[Value]) -> Option<usize> {
         let header = self.loops.list[self.index].header;
         let latch = self.loops.latches(self.cfg, self.index).next()?;
         let args =
@@ -158,7 +177,7 @@ impl Counter<'_> {
                     outcome => decided |= outcome.is_some(),
                 }
             }
-            if !decided {
+            if !decided || guards.iter().any(|&it| self.evaluate(it, &mut known, 0).is_none()) {
                 return None;
             }
             state = next.iter().map(|&arg| self.evaluate(arg, &mut known, 0)).collect();
