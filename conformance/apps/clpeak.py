@@ -30,15 +30,15 @@ def cases(work: Path) -> Iterator[Case]:
 
 def check(part: str, session: Session) -> None:
     # The rates of the last run stay for `rates`: a third run would tell nothing new.
-    (session.home / "rates").write_text(session.run(["clpeak", f"--{part}"]))
-    if not rates(part, session):
-        raise Failure("it gave no rate")
+    output = session.run(["clpeak", f"--{part}"])
+    (session.home / "rates").write_text(output)
+    # The latency is no rate: it is 0 if a kernel starts in the call that enqueues it.
+    if not (rates(part, session) or re.search(r"Kernel launch latency : [\d.]+ us", output)):
+        raise Failure("it gave no figure")
 
 
 def rates(part: str, session: Session) -> dict[str, float]:
     output = (session.home / "rates").read_text()
-    if latency := re.search(r"Kernel launch latency : ([\d.]+) us", output):
-        return {"launches/ms": 1000 / float(latency[1])}
     unit = "GB/s" if "bandwidth" in part else "G/s"
     found = re.findall(r"^ +((?:float|double|int)\d*) +: ([\d.]+)$", output, re.MULTILINE)
     return {f"{name}, {unit}": float(rate) for name, rate in found}
