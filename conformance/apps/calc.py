@@ -19,7 +19,7 @@ SHEETS = {
         "SIN({a})*COS({b})+ATAN({a})",
         "EXP({b})+LN({a})+SQRT({a})",
         "POWER({a};{b})",
-        "IF({a}>{b}*50;{a};-{b})",
+        "ABS({b}-{a})+TANH({b})",
         "MOD({a};{b})+ROUND({a};2)",
     ],
     "statistics": [
@@ -30,7 +30,8 @@ SHEETS = {
         "SLOPE({As};{Bs})",
         "LEGACY.NORMSDIST({b})",
     ],
-    "finance": ["PMT({b}/100;{a};1000)", "PV({b}/100;{a};10)", "FV({b}/100;{a};10)"],
+    # Calc's kernels for these are wrong unless each argument is a plain cell.
+    "finance": ["PMT({b};{b};{a})", "PV({b};{b};{a})", "FV({b};{b};{a})"],
 }
 # The ninth option has numbers written in full, and not as they are shown.
 CONVERT = [
@@ -43,6 +44,8 @@ SETTINGS = """<oor:items xmlns:oor="http://openoffice.org/2001/registry">
 <item oor:path="/org.openoffice.Office.Common/Misc">
 <prop oor:name="UseOpenCL" oor:op="fuse"><value>true</value></prop>
 <prop oor:name="OpenCLAllowList" oor:op="fuse"><value><it>////</it></value></prop>
+</item><item oor:path="/org.openoffice.Office.Calc/Formula/Calculation">
+<prop oor:name="OpenCLSubsetOnly" oor:op="fuse"><value>false</value></prop>
 </item></oor:items>"""
 
 
@@ -70,7 +73,8 @@ def check(formulas: list[str], session: Session) -> None:
         (profile / "registrymodifications.xcu").write_text(SETTINGS)
     got.unlink(missing_ok=True)
     # To see whether a new driver crashes, it asks for 1,000 work-items in groups of 64.
-    session.run([*CONVERT, sheet], {"SC_FORCE_CALCULATION": "opencl"}, invalid=1)
+    forced = {"SC_FORCE_CALCULATION": "opencl"}
+    session.run([*CONVERT, sheet], forced, invalid=1, least=len(formulas))
 
     ours, theirs = (np.genfromtxt(path, delimiter=",", max_rows=ROWS) for path in (got, expected))
     for formula, one, other in zip(formulas, ours.T[2:], theirs.T[2:], strict=True):

@@ -93,10 +93,14 @@ class Session:
         log.write_text("")
 
     def run(
-        self, command: Command, environment: Mapping[str, str] | None = None, invalid: int = 0
+        self,
+        command: Command,
+        environment: Mapping[str, str] | None = None,
+        invalid: int = 0,
+        least: int = 1,
     ) -> str:
-        """Runs a program that must launch kernels, and gives its output. As many as `invalid` of
-        its launches break the specification, and may be refused."""
+        """Runs a program that must make `least` launches or more, and gives its output. As many as
+        `invalid` further ones break the specification, and may be refused."""
         self._counts.write_bytes(bytes(COUNTS.size))
         began, used = time.monotonic(), cpu_of_children()
         output = self._execute(command, self.home, self._visible | dict(environment or {}))
@@ -108,8 +112,8 @@ class Session:
             raise Failure(f"{seen.failed_builds} of {seen.builds} builds failed")
         if seen.refused_launches > invalid:
             raise Failure(f"{seen.refused_launches} launches were refused")
-        if not seen.launches:
-            raise Failure("no kernel was launched")
+        if seen.launches < least:
+            raise Failure(f"{seen.launches} kernels were launched, and {least} should be")
         self._costs.launches += seen.launches
         return output
 
