@@ -19,7 +19,7 @@ SHEETS = {
         "SIN({a})*COS({b})+ATAN({a})",
         "EXP({b})+LN({a})+SQRT({a})",
         "POWER({a};{b})",
-        "ABS({b}-{a})+TANH({b})",
+        "ABS({a})+TANH({b})",
         "MOD({a};{b})+ROUND({a};2)",
     ],
     "statistics": [
