@@ -62,16 +62,14 @@ impl Cfg {
         self.subtree[b].0.wrapping_sub(start) < size
     }
 
-    /// The nearest block that dominates both.
-    pub fn common_dominator(&self, mut a: Block, mut b: Block) -> Block {
-        while a != b {
-            if self.position[a] > self.position[b] {
-                a = self.idom[a];
-            } else {
-                b = self.idom[b];
-            }
+    /// The nearest block that dominates both. Both must be reachable.
+    pub fn common_dominator(&self, a: Block, b: Block) -> Block {
+        // Only the earlier one climbs: the later one may be at the far end of an `else if` ladder.
+        let (mut top, later) = if self.position[a] < self.position[b] { (a, b) } else { (b, a) };
+        while !self.dominates(top, later) {
+            top = self.idom[top];
         }
-        a
+        top
     }
 
     /// The reachable blocks in an order in which each is directly followed by all that it
@@ -125,7 +123,7 @@ impl Cfg {
                         }
                         pred = self.idom[pred];
                     }
-                    self.common_dominator(above, pred)
+                    self.intersect(above, pred)
                 };
                 let idom = preds.reduce(meet).unwrap_or(Block::ENTRY);
                 changed |= std::mem::replace(&mut self.idom[block], idom) != idom;
@@ -143,6 +141,18 @@ impl Cfg {
             }
             first_round = false;
         }
+    }
+
+    /// [`Cfg::common_dominator`] for a tree that is still growing, and so has no numbers.
+    fn intersect(&self, mut a: Block, mut b: Block) -> Block {
+        while a != b {
+            if self.position[a] > self.position[b] {
+                a = self.idom[a];
+            } else {
+                b = self.idom[b];
+            }
+        }
+        a
     }
 
     fn number_subtrees(&mut self) {
