@@ -5,6 +5,7 @@
 mod lower;
 mod vector;
 
+use std::array;
 use std::sync::OnceLock;
 
 use cranelift_codegen::control::ControlPlane;
@@ -27,6 +28,8 @@ pub fn compile(
 ) -> Result<Object, Error> {
     /// Room for the return address and the registers that a function saves.
     const FRAME_OVERHEAD: usize = 1024;
+    /// A frame of less than this is not probed.
+    const PAGE: u32 = 4096;
 
     let isa = isa()?;
     let mut object = Object::default();
@@ -48,11 +51,15 @@ pub fn compile(
             listing.assembly += &format!("{}:\n{assembly}\n", func.name);
         }
 
-        let start = object.bytes.len().next_multiple_of(Object::ALIGNMENT);
-        object.bytes.resize(start, 0);
-        object.bytes.extend(code.code_buffer());
-        starts.push(start as u32);
         let frame = code.buffer.frame_layout().map_or(0, |layout| layout.frame_to_fp_offset);
+        let entry = object.bytes.len().next_multiple_of(Object::ALIGNMENT);
+        object.bytes.resize(entry, 0);
+        if cfg!(target_arch = "x86_64") && !starts.is_empty() && frame >= PAGE {
+            object.bytes.extend(keep_probe_register());
+        }
+        starts.push(entry as u32);
+        let start = object.bytes.len();
+        object.bytes.extend(code.code_buffer());
         object.stack_size += frame as usize + FRAME_OVERHEAD;
         for reloc in code.buffer.relocs() {
             let symbol = match &reloc.target {
@@ -77,6 +84,16 @@ pub fn compile(
         }
     }
     Ok(object)
+}
+
+/// x86-64 code that calls the function right after it, and keeps `r11`. Cranelift probes a large frame
+/// with that register before it saves any, even in a function that must keep them all.
+fn keep_probe_register() -> [u8; Object::ALIGNMENT] {
+    const PUSH_R11: [u8; 2] = [0x41, 0x53];
+    const CALL: [u8; 5] = [0xe8, Object::ALIGNMENT as u8 - 7, 0, 0, 0];
+    const POP_R11_AND_RETURN: [u8; 3] = [0x41, 0x5b, 0xc3];
+    let code = [&PUSH_R11[..], &CALL, &POP_R11_AND_RETURN].concat();
+    array::from_fn(|at| code.get(at).copied().unwrap_or(0))
 }
 
 /// Whether this CPU has fused multiply-add.
