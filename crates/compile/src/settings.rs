@@ -14,10 +14,18 @@ pub struct Settings {
     pub sub_group_size: Option<u16>,
     /// The one back end to use, if the CPU has it. Without it, kernels move up as they get hot.
     pub backend: Option<Backend>,
+    /// Whether the wide back end uses gather instructions. Without it, it does where they are fast.
+    pub gathers: Option<bool>,
     /// The folder of the disk cache, which is made if it is missing. Without it, nothing is cached.
     pub cache: Option<&'static Path>,
     /// Whether to verify the IR after every pass.
     pub verify: bool,
+}
+
+impl Settings {
+    pub(crate) fn uses_gathers(&self) -> bool {
+        self.gathers.unwrap_or_else(ferrocl_wide::gathers_well)
+    }
 }
 
 /// A maker of machine code.

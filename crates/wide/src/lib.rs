@@ -20,8 +20,24 @@ use regalloc2::{Edit, RegallocOptions};
 use crate::emit::Assembler;
 use crate::machine::Pool;
 
-/// What functions must be legalised for.
-pub const TARGET: Target = Target { register_bytes: 32, avx2: true };
+/// What functions must be legalised for. The code is right with or without `gathers`.
+pub fn target(gathers: bool) -> Target {
+    Target { register_bytes: 32, avx2: true, gathers }
+}
+
+/// Whether this CPU's gather instructions are worth using.
+///
+/// On Intel's cores from Skylake to Tiger Lake, the microcode against Gather Data Sampling makes a
+/// gather about three times as slow as a load for each lane. A process cannot ask for that, so this
+/// goes by features that those cores lack: Intel's later ones have AVX-VNNI, and AMD's have SSE4a.
+pub fn gathers_well() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    {
+        is_x86_feature_detected!("avxvnni") || is_x86_feature_detected!("sse4a")
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
 
 /// Whether this CPU can run the code.
 pub fn is_supported() -> bool {

@@ -17,7 +17,9 @@ fn configurations() -> Vec<(&'static str, Settings, usize)> {
         ("cranelift 1", with(cranelift, Some(1)), 1),
         ("cranelift 4", with(cranelift, Some(4)), 1),
         ("wide 1", with(wide, Some(1)), 1),
-        ("wide 16", with(wide, Some(16)), 3),
+        // Both ways to gather are tried, whichever suits this CPU.
+        ("wide 8", Settings { gathers: Some(false), ..with(wide, Some(8)) }, 1),
+        ("wide 16", Settings { gathers: Some(true), ..with(wide, Some(16)) }, 3),
         ("wide", with(wide, None), 2),
         ("default", with(None, None), 2),
         (checked::ALL_KINDS, with(None, None), 2),

@@ -19,7 +19,7 @@ use ferrocl_ir::{FuncId, Function, Table};
 use crate::{Error, Fixup, Listing, Object, Symbol, Target};
 
 /// What functions must be legalised for.
-pub const TARGET: Target = Target { register_bytes: 16, avx2: false };
+pub const TARGET: Target = Target { register_bytes: 16, avx2: false, gathers: false };
 
 /// Compiles legal functions, of which the first is the kernel.
 pub fn compile(

@@ -45,7 +45,8 @@ pub(super) fn expand_accesses(func: &mut Function, target: Target) {
             ),
             (Op::Gather(scale, mem), &[base, index, ref mask @ ..]) => {
                 let access = Access { base, index, scale, mem, ty: inst.ty };
-                let by_hardware = is_native(inst.ty)
+                let by_hardware = target.gathers
+                    && is_native(inst.ty)
                     && access.rows(b) == 1
                     && matches!(scale, 1 | 2 | 4 | 8)
                     && b.ty(index).scalar.bits() <= inst.ty.scalar.bits();

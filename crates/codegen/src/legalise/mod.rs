@@ -12,8 +12,9 @@
 //!   rotation or counting of bits, and those of `i64` no `Abs`, minimum, maximum or `ShrS`.
 //! - A vector's shift count is in range, and is a constant or a `Splat` unless the target has AVX2.
 //! - No divisor is zero, and no quotient overflows.
-//! - There is no `Scatter`. With AVX2, a `Gather` fills one register, from a register of indices with
-//!   lanes of the same width, and loads and stores may have masks; else there are neither.
+//! - There is no `Scatter`. If the target gathers, a `Gather` fills one register, from a register of
+//!   indices with lanes of the same width; else there is none.
+//! - Loads and stores have masks only with AVX2.
 //! - Halves are held as `i32`s. With AVX2 there are `FromHalf` and `ToHalf`.
 //! - A `Permute` is of one register with lanes of 32 bits.
 //! - A `Select` of vectors has a mask, and none chooses between `bool`s.
@@ -31,9 +32,10 @@ use ferrocl_ir::Function;
 pub struct Target {
     /// The size of a vector register: 16 or 32.
     pub register_bytes: u16,
-    /// Whether there are gathers, masked moves, shifts by a count for each lane, and conversions of
-    /// halves.
+    /// Whether there are masked moves, shifts by a count for each lane, and conversions of halves.
     pub avx2: bool,
+    /// Whether to use AVX2's gather instructions, and not a load for each lane.
+    pub gathers: bool,
 }
 
 /// The lanes of every vector in `func` must be a multiple of the `i32`s that a register holds.

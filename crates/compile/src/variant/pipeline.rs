@@ -54,7 +54,11 @@ pub(super) fn compile(kernel: &Kernel, key: &Key, probe: &mut Probe<'_>) -> Resu
     // Work-groups of four fill only half a wide register.
     let forced = key.class.sub_group.or(program.settings.width);
     let is_wide = key.backend == Backend::Wide && forced.unwrap_or(key.class.widest) != 4;
-    let target = if is_wide { ferrocl_wide::TARGET } else { cranelift::TARGET };
+    let target = if is_wide {
+        ferrocl_wide::target(program.settings.uses_gathers())
+    } else {
+        cranelift::TARGET
+    };
     let (root, register_lanes) = (FuncId::new(functions.len() - 1), target.register_bytes / 4);
     let is_native = forced.map_or_else(
         || key.class.widest < 4 || spmd::prefers_own_vectors(&functions[root], register_lanes),
