@@ -51,6 +51,11 @@ impl<'a> Symbols<'a> {
         symbol
     }
 
+    /// Whether the compilation has met this word of several letters.
+    pub fn contains(&self, word: &str) -> bool {
+        self.known.contains_key(word.as_bytes())
+    }
+
     pub fn bytes(&self, symbol: Symbol) -> &'a [u8] {
         self.spellings[symbol.index()]
     }

@@ -11,9 +11,10 @@ use super::overload::Slot::Gen;
 use super::overload::{Builtin, Form, INT, INTEGERS, NUMBERS, SIZE, UINT};
 use super::sub_group::{self, CORE_TYPES, as_int};
 use super::work_item::ask;
-use super::{Dialect, Number};
+use super::{Dialect, Number, intel};
 
 const WORK_GROUP: &str = "__opencl_c_work_group_collective_functions";
+const MORE_OPERATORS: &str = "cl_khr_work_group_uniform_arithmetic";
 
 /// The size of cluster that stands for a whole sub-group.
 const WHOLE: u8 = 32;
@@ -29,7 +30,7 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
             let fails = in_any(c, Cond::Eq);
             c.binary_imm(Binary::Xor, fails, 1)
         }),
-        "work_group_broadcast" => Builtin::generic(CORE_TYPES, BROADCAST, |c| {
+        "work_group_broadcast" => Builtin::generic(group_types(dialect), BROADCAST, |c| {
             let (&value, ids) = c.args.split_first().expect("each form takes a value");
             let is_source = has_local_id(c, ids);
             broadcast(c, value, is_source)
@@ -37,6 +38,11 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
         _ => return Some(Collective::parse(name)?.builtin(dialect)?.widths(&[1])),
     };
     Some(builtin.widths(&[1]).since(200).needs(WORK_GROUP))
+}
+
+/// The types that a work-group's functions take.
+fn group_types(dialect: Dialect) -> &'static [Number] {
+    if dialect.version == Dialect::FOREIGN { NUMBERS } else { CORE_TYPES }
 }
 
 /// What the name of a reduction or scan says.
@@ -51,6 +57,8 @@ struct Collective<'a> {
 enum Among {
     WorkGroup,
     SubGroup,
+    /// A sub-group, in Intel's functions for narrow integers.
+    NarrowSubGroup,
     ActiveItems,
     Cluster,
 }
@@ -70,6 +78,7 @@ impl Collective<'_> {
             ("sub_group_non_uniform_", Among::ActiveItems),
             ("sub_group_clustered_", Among::Cluster),
             ("sub_group_", Among::SubGroup),
+            ("intel_sub_group_", Among::NarrowSubGroup),
         ];
         const REACH: &[(&str, Reach)] = &[
             ("reduce_", Reach::All),
@@ -92,8 +101,16 @@ impl Collective<'_> {
         };
         Some(match self.among {
             Among::WorkGroup if is_core => {
-                Builtin::generic(CORE_TYPES, PLAIN, combine).since(200).needs(WORK_GROUP)
+                Builtin::generic(group_types(dialect), PLAIN, combine).since(200).needs(WORK_GROUP)
             }
+            Among::WorkGroup => {
+                let narrow = types.iter().take_while(|ty| !group_types(dialect).contains(ty));
+                let types = &types[narrow.count()..];
+                Builtin::generic(types, PLAIN, combine).since(200).needs(MORE_OPERATORS)
+            }
+            Among::NarrowSubGroup if is_core => Builtin::generic(intel::NARROW, PLAIN, combine)
+                .needs(intel::CORE)
+                .admitting(intel::has_narrow),
             Among::SubGroup if is_core => {
                 Builtin::generic(sub_group::types(dialect), PLAIN, combine).needs(sub_group::CORE)
             }
@@ -142,17 +159,21 @@ fn combine(c: &mut Call) -> Value {
         value = c.binary(op, value, identity);
     }
     let result = match name.among {
-        Among::SubGroup | Among::ActiveItems => in_sub_group(c, op, name.reach, value),
+        Among::SubGroup | Among::NarrowSubGroup | Among::ActiveItems => {
+            in_sub_group(c, op, name.reach, value)
+        }
         Among::Cluster => in_cluster(c, op, value, c.args[1]),
         Among::WorkGroup => {
             let part = reduce(c, op, WHOLE, value);
-            let symbol = format!("__work_group_{}_{}", name.operator, c.element().name());
+            let operator = name.operator.trim_start_matches("logical_");
+            let symbol = format!("__work_group_{operator}_{}", c.element().name());
             let others = across_sub_groups(c, &symbol, op, part, name.reach == Reach::All);
             if name.reach == Reach::All {
-                return others;
+                others
+            } else {
+                let own = in_sub_group(c, op, name.reach, value);
+                c.binary(op, others, own)
             }
-            let own = in_sub_group(c, op, name.reach, value);
-            c.binary(op, others, own)
         }
     };
     // The identity of `and` has every bit set.

@@ -18,6 +18,10 @@ pub struct Dialect {
 }
 
 impl Dialect {
+    /// The version that the front ends of other languages ask for. It has the built-ins of every
+    /// version of OpenCL C, and takes narrow integers where that would promote them.
+    pub const FOREIGN: u32 = u32::MAX;
+
     /// The dialect of programs that are built with these options.
     pub fn of(options: &Options) -> Dialect {
         let (library, relaxed_math) = (options.library, options.unsafe_math);

@@ -10,6 +10,11 @@ pub use super::types::{Number, Packet, Pointee, Pointer, Ty};
 pub use super::{ENUMERATORS, Imports, Mismatch};
 use crate::Options;
 
+/// Whether [`emit`] knows this name on the device.
+pub fn exists(name: &str, options: &Options) -> bool {
+    super::is_builtin(name, Dialect { version: Dialect::FOREIGN, ..Dialect::of(options) })
+}
+
 /// Emits a call of the built-in that OpenCL C's latest version calls `name`, and returns the
 /// result with its type unless that is `void`. It adds no blocks.
 ///
@@ -22,7 +27,7 @@ pub fn emit(
     builder: &mut Builder<'_>,
     imports: &mut Imports<'_>,
 ) -> Result<Option<(Ty, Value)>, Mismatch> {
-    let dialect = Dialect { version: u32::MAX, ..Dialect::of(options) };
+    let dialect = Dialect { version: Dialect::FOREIGN, ..Dialect::of(options) };
     let types: SmallVec<[Ty; 4]> = operands.iter().map(|&(ty, _)| ty).collect();
     let overload = super::resolve(name, &types, dialect)?;
     let args: SmallVec<[Value; 4]> = (operands.iter().zip(&overload.params))

@@ -20,6 +20,7 @@ mod float;
 mod geometric;
 mod image;
 mod integer;
+mod intel;
 mod memory;
 mod overload;
 mod pipe;
@@ -124,6 +125,7 @@ fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
         .or_else(|| image::find(name, dialect))
         .or_else(|| sub_group::find(name, dialect))
         .or_else(|| ballot::find(name))
+        .or_else(|| intel::find(name))
         .or_else(|| collective::find(name, dialect))
         .or_else(|| pipe::find(name, dialect))
         .or_else(|| enqueue::find(name))

@@ -175,12 +175,12 @@ pub(super) fn from_first(c: &mut Call, value: Value) -> Value {
     shuffle(c, value, first)
 }
 
-fn from_named(c: &mut Call) -> Value {
+pub(super) fn from_named(c: &mut Call) -> Value {
     shuffle(c, c.args[0], c.args[1])
 }
 
 /// Ids count modulo the width, so shuffling down also rotates.
-fn relative(c: &mut Call, step: Binary) -> Value {
+pub(super) fn relative(c: &mut Call, step: Binary) -> Value {
     let ([value, distance], own) = (c.take(), own_id(c));
     let source = c.binary(step, own, distance);
     shuffle(c, value, source)
@@ -196,7 +196,7 @@ fn rotate_in_cluster(c: &mut Call) -> Value {
     shuffle(c, value, source)
 }
 
-fn shuffle(c: &mut Call, value: Value, source: Value) -> Value {
+pub(super) fn shuffle(c: &mut Call, value: Value, source: Value) -> Value {
     let ty = c.ty(value);
     c.emit(Op::SubGroup(SubGroupOp::Shuffle), ty, &[value, source])
 }

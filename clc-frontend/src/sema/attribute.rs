@@ -1,6 +1,6 @@
 //! `__attribute__((...))`. Those that are not known are ignored.
 
-use ferrocl_abi::limits::ALIGNMENT;
+use ferrocl_abi::limits::{ALIGNMENT, SUB_GROUP_SIZES};
 use ferrocl_ir::Inline;
 
 use super::{Checked, Sema};
@@ -19,6 +19,7 @@ pub struct Attributes<'a> {
     pub vector: Option<VectorSize>,
     pub required_size: Option<[u64; 3]>,
     pub size_hint: Option<[u64; 3]>,
+    pub sub_group_size: Option<u16>,
     /// The argument of `vec_type_hint`.
     pub type_hint: Option<&'a str>,
 }
@@ -40,6 +41,7 @@ enum Known {
     Vector(fn(u64) -> VectorSize),
     RequiredSize,
     SizeHint,
+    SubGroupSize,
     TypeHint,
 }
 
@@ -61,6 +63,7 @@ fn known(name: &str) -> Option<Known> {
         "vector_size" => Known::Vector(VectorSize::Bytes),
         "reqd_work_group_size" => Known::RequiredSize,
         "work_group_size_hint" => Known::SizeHint,
+        "intel_reqd_sub_group_size" => Known::SubGroupSize,
         "vec_type_hint" => Known::TypeHint,
         _ => return None,
     })
@@ -111,6 +114,7 @@ impl<'a> Sema<'a, '_> {
                     _ => all.size_hint = size,
                 }
             }
+            (Known::SubGroupSize, [size]) => all.sub_group_size = Some(self.sub_group_size(size)?),
             (Known::TypeHint, [hint]) if matches!(hint.kind, ExprKind::Type(_)) => {
                 let tokens = &self.input.tokens[hint.at as usize..attribute.end as usize];
                 let words = tokens.iter().filter(|token| token.kind == Kind::Name);
@@ -120,6 +124,20 @@ impl<'a> Sema<'a, '_> {
             _ => return self.error(at, format!("wrong arguments for the attribute `{name}`")),
         }
         Ok(())
+    }
+
+    fn sub_group_size(&mut self, expr: &Expr<'a>) -> Checked<u16> {
+        const EXTENSION: &str = "cl_intel_required_subgroup_size";
+        let size = self.positive(expr)?;
+        if !self.input.options.features.has(EXTENSION) {
+            let text =
+                format!("`intel_reqd_sub_group_size` needs {EXTENSION}, which the device lacks");
+            return self.error(expr.at, text);
+        }
+        match SUB_GROUP_SIZES.into_iter().find(|&own| size == own.into()) {
+            Some(size) => Ok(size),
+            None => self.error(expr.at, "`intel_reqd_sub_group_size` must be 4, 8, 16 or 32"),
+        }
     }
 
     fn positive(&mut self, expr: &Expr<'a>) -> Checked<u64> {

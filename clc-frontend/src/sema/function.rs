@@ -84,6 +84,7 @@ impl<'a> Sema<'a, '_> {
         let known = &mut declared.attributes;
         known.required_size = attributes.required_size.or(known.required_size);
         known.size_hint = attributes.size_hint.or(known.size_hint);
+        known.sub_group_size = attributes.sub_group_size.or(known.sub_group_size);
         known.type_hint = attributes.type_hint.or(known.type_hint);
         Ok(*declared)
     }

@@ -38,14 +38,25 @@ impl<'a> Sema<'a, '_> {
             attributes.type_hint.map(|hint| format!("vec_type_hint({hint})")),
             sized("work_group_size_hint", attributes.size_hint),
             sized("reqd_work_group_size", attributes.required_size),
+            attributes.sub_group_size.map(|size| format!("intel_reqd_sub_group_size({size})")),
         ];
         Signature {
             args,
             required_size: attributes.required_size,
             attributes: spelled.into_iter().flatten().collect::<Vec<_>>().join(" "),
             uniform_groups: self.has_uniform_groups(),
+            sub_group_size: attributes.sub_group_size.or_else(|| self.row_as_sub_group(attributes)),
             ..Signature::default()
         }
+    }
+
+    /// Kernels that were written for Intel's GPUs, such as OpenCV's matrix products, fix their rows
+    /// at 8 work-items and take each row for a sub-group, without asking for that.
+    fn row_as_sub_group(&self, attributes: Attributes<'a>) -> Option<u16> {
+        const SIGNS: [&str; 2] = ["intel_sub_group_shuffle", "intel_sub_group_block_read"];
+        let is_for_intel = self.input.options.features.has("cl_intel_subgroups")
+            && SIGNS.iter().any(|name| self.input.symbols.contains(name));
+        (is_for_intel && attributes.required_size?[0] == 8).then_some(8)
     }
 
     /// The signature of a kernel that runs a block.

@@ -21,6 +21,13 @@ const fn language_feature(name: &'static str) -> Feature {
 /// The driver's extensions.
 pub const EXTENSIONS: &[Feature] = &[
     extension("cl_ext_float_atomics"),
+    extension("cl_intel_required_subgroup_size"),
+    extension("cl_intel_spirv_subgroups"),
+    extension("cl_intel_subgroup_local_block_io"),
+    extension("cl_intel_subgroups"),
+    extension("cl_intel_subgroups_char"),
+    extension("cl_intel_subgroups_long"),
+    Feature { name: "cl_intel_subgroups_short", version: (1, 1, 0) },
     extension("cl_khr_3d_image_writes"),
     extension("cl_khr_byte_addressable_store"),
     Feature { name: "cl_khr_command_buffer", version: (0, 9, 8) },
@@ -55,6 +62,7 @@ pub const EXTENSIONS: &[Feature] = &[
     extension("cl_khr_subgroup_shuffle"),
     extension("cl_khr_subgroup_shuffle_relative"),
     extension("cl_khr_suggested_local_work_size"),
+    extension("cl_khr_work_group_uniform_arithmetic"),
 ];
 
 /// The optional features of OpenCL C 3 that the driver has.
@@ -113,6 +121,9 @@ const NEEDS: &[(&str, &str)] = &[
     ("expect_assume", "cl_khr_il_program"),
     ("subgroup", "__opencl_c_subgroups"),
     ("sub_group", "__opencl_c_subgroups"),
+    ("intel_subgroup", "cl_intel_subgroups"),
+    ("intel_spirv_subgroups", "cl_intel_subgroups"),
+    ("work_group_uniform", "__opencl_c_work_group_collective_functions"),
     ("atomic_order_seq_cst", "__opencl_c_atomic_order_acq_rel"),
     ("atomic_scope_all_devices", "__opencl_c_atomic_scope_device"),
     ("pipes", "__opencl_c_generic_address_space"),

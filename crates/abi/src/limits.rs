@@ -17,3 +17,6 @@ pub const PRINTF_BUFFER: u64 = 256 << 20;
 
 /// Bytes in one program-scope variable.
 pub const GLOBAL_VARIABLE: u64 = 256 << 20;
+
+/// The sizes of sub-group that a kernel can require.
+pub const SUB_GROUP_SIZES: [u16; 4] = [4, 8, 16, 32];

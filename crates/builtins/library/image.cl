@@ -15,6 +15,7 @@
 #include "image/srgb.cl"
 #include "image/pixel.cl"
 #include "image/sampler.cl"
+#include "image/block.cl"
 
 float4 __read_pixel_float(image source, int dimensions, bool layered, int3 place)
 {

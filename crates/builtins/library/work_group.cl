@@ -14,6 +14,10 @@ static local ulong parts[MOST_SUB_GROUPS];
 static local ulong results[MOST_SUB_GROUPS + 1];
 
 #define add(a, b) ((a) + (b))
+#define mul(a, b) ((a) * (b))
+#define and(a, b) ((a) & (b))
+#define or(a, b) ((a) | (b))
+#define xor(a, b) ((a) ^ (b))
 
 // Combines the parts of all sub-groups, or of those before the caller's. The first sub-group does
 // the work, and is a full one if there is another.
@@ -30,8 +34,8 @@ static local ulong results[MOST_SUB_GROUPS + 1];
                 uint i = first + get_sub_group_local_id();                                         \
                 type next = i < count ? part_of[i] : identity;                                     \
                 if (!all)                                                                          \
-                    before[i] = op(total, sub_group_scan_exclusive_##op(next));                    \
-                total = op(total, sub_group_reduce_##op(next));                                    \
+                    before[i] = op(total, sub_group_non_uniform_scan_exclusive_##op(next));        \
+                total = op(total, sub_group_non_uniform_reduce_##op(next));                        \
             }                                                                                      \
             before[MOST_SUB_GROUPS] = total;                                                       \
         }                                                                                          \
@@ -39,15 +43,20 @@ static local ulong results[MOST_SUB_GROUPS + 1];
         return before[all ? MOST_SUB_GROUPS : own];                                                \
     }
 
-#define COMBINATIONS(type) COMBINE(add, type) COMBINE(min, type) COMBINE(max, type)
+#define OF_NUMBERS(type) COMBINE(add, type) COMBINE(mul, type) COMBINE(min, type) COMBINE(max, type)
+#define OF_INTEGERS(type) OF_NUMBERS(type) COMBINE(and, type) COMBINE(or, type) COMBINE(xor, type)
 
-COMBINATIONS(int)
-COMBINATIONS(uint)
-COMBINATIONS(long)
-COMBINATIONS(ulong)
-COMBINATIONS(half)
-COMBINATIONS(float)
-COMBINATIONS(double)
+OF_INTEGERS(char)
+OF_INTEGERS(uchar)
+OF_INTEGERS(short)
+OF_INTEGERS(ushort)
+OF_INTEGERS(int)
+OF_INTEGERS(uint)
+OF_INTEGERS(long)
+OF_INTEGERS(ulong)
+OF_NUMBERS(half)
+OF_NUMBERS(float)
+OF_NUMBERS(double)
 
 #define BROADCAST(size, type)                                                                      \
     type __work_group_broadcast_##size(type value, bool is_source)                                 \
@@ -60,6 +69,7 @@ COMBINATIONS(double)
         return sent;                                                                               \
     }
 
+BROADCAST(1, uchar)
 BROADCAST(2, ushort)
 BROADCAST(4, uint)
 BROADCAST(8, ulong)

@@ -225,6 +225,10 @@ fn query_work_group(kernel: &Kernel, device: Handle<Device>, name: u32) -> Resul
         }
         cl::KERNEL_LOCAL_MEM_SIZE => info(kernel.local_memory(&device)?),
         cl::KERNEL_PRIVATE_MEM_SIZE => info(code.private_memory()),
+        // Registers are allocated at a launch, and 0 would promise that they suffice.
+        cl::KERNEL_SPILL_MEM_SIZE_INTEL if device.has("cl_intel_required_subgroup_size") => {
+            info(code.private_memory().max(1))
+        }
         _ => unknown_query(name),
     }
 }

@@ -43,6 +43,10 @@ pub unsafe extern "system" fn get_info(
             }
             cl::KERNEL_MAX_NUM_SUB_GROUPS => info(sub_groups.most_items.div_ceil(sub_groups.width)),
             cl::KERNEL_COMPILE_NUM_SUB_GROUPS => info(sub_groups.required_count.unwrap_or(0)),
+            cl::KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => match sub_groups.required_width {
+                Some(width) => info(width),
+                None => unknown_query(name),
+            },
             _ => unknown_query(name),
         }
     };
@@ -59,6 +63,8 @@ struct SubGroups {
     longest_row: usize,
     required_size: Option<[u64; 3]>,
     required_count: Option<usize>,
+    /// What the kernel requires, or 0; nothing on a device where it cannot.
+    required_width: Option<usize>,
 }
 
 impl SubGroups {
@@ -81,6 +87,8 @@ impl SubGroups {
             longest_row: device.profile().work_item_sizes[0] as usize,
             required_size: code.signature().required_size,
             required_count: code.signature().sub_group_count.map(|count| count as usize),
+            required_width: (device.has("cl_intel_required_subgroup_size"))
+                .then(|| code.signature().sub_group_size.map_or(0, usize::from)),
         })
     }
 

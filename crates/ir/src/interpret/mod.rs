@@ -185,7 +185,8 @@ impl<'a> Interpreter<'a> {
             return Err(Trap::Arguments.into());
         }
         self.printed.clear();
-        let width = self.sub_group_size.into();
+        let required = self.module.functions[kernel].kernel.as_ref().and_then(|k| k.sub_group_size);
+        let width = required.unwrap_or(self.sub_group_size).into();
         for group in points(std::array::from_fn(|d| grid.global[d].div_ceil(grid.local[d]))) {
             let mut objects = Vec::new();
             let outcome = match self.start_group(kernel, args, &mut objects) {

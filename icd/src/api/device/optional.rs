@@ -7,7 +7,7 @@ use ferrocl_abi::enqueue::limits;
 use ferrocl_abi::features::Feature;
 use ferrocl_abi::kernel::ImageKind;
 use ferrocl_abi::launch::SUB_GROUP_SIZE;
-use ferrocl_abi::limits::GLOBAL_VARIABLE;
+use ferrocl_abi::limits::{GLOBAL_VARIABLE, SUB_GROUP_SIZES};
 use ferrocl_abi::spirv;
 use ferrocl_runtime::{Device, Sharing};
 
@@ -19,6 +19,7 @@ use crate::info::{Info, Value, info, unknown_query};
 use crate::status::Result;
 
 const IMAGES: &str = "__opencl_c_images";
+const REQUIRED_SIZE: &str = "cl_intel_required_subgroup_size";
 const PIPES: &str = "__opencl_c_pipes";
 const ENQUEUE: &str = "__opencl_c_device_enqueue";
 
@@ -51,7 +52,8 @@ pub fn query(device: &Device, name: u32) -> Result<Info> {
             info(device.has("__opencl_c_work_group_collective_functions"))
         }
         cl::DEVICE_MAX_NUM_SUB_GROUPS => {
-            let width = profile.sub_group_size.unwrap_or(SUB_GROUP_SIZE).into();
+            let usual = profile.sub_group_size.unwrap_or(SUB_GROUP_SIZE);
+            let width = if device.has(REQUIRED_SIZE) { SUB_GROUP_SIZES[0] } else { usual }.into();
             given(device, "__opencl_c_subgroups", profile.work_group_size.div_ceil(width) as u32)
         }
         cl::DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => info(false),
@@ -136,6 +138,8 @@ fn query_extension(device: &Device, name: u32) -> Option<(&'static str, Result<I
         | cl::DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4X8BIT_PACKED => {
             (DOT, info([false; 6]))
         }
+
+        cl::DEVICE_SUB_GROUP_SIZES_INTEL => (REQUIRED_SIZE, info(SUB_GROUP_SIZES.map(usize::from))),
 
         cl::DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => ("cl_khr_kernel_clock", info(clocks(device))),
 
