@@ -17,7 +17,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         constants: &sizes.keys().step_by(2).map(|&id| (id, u64::from(id))).collect(),
     };
     match ferrocl_spirv::translate(bytes, settings) {
-        Ok(module) => {
+        Ok((module, _)) => {
             if let Ok(linked) = ferrocl_ir::link::link(&[&module], &|_| None) {
                 ferrocl_ir::verify(&linked).unwrap();
             }

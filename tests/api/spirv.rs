@@ -288,3 +288,92 @@ fn a_kernel_can_require_its_sub_groups() {
     f.run(k, 48);
     assert_eq!(f.read::<i32>(buffer), [8]);
 }
+
+#[test]
+fn a_kernel_that_needs_too_much_fails_alone() {
+    const MODULE: &str = r#"
+        OpCapability Addresses
+        OpCapability Kernel
+        OpCapability Linkage
+        OpCapability ArbitraryPrecisionIntegersINTEL
+        OpCapability FunctionFloatControlINTEL
+        OpExtension "SPV_INTEL_arbitrary_precision_integers"
+        OpMemoryModel Physical64 OpenCL
+        OpEntryPoint Kernel %odd "_ZTS3OddIiE"
+        OpEntryPoint Kernel %endless "endless"
+        OpEntryPoint Kernel %rounded "rounded"
+        OpEntryPoint Kernel %foreign "foreign"
+        OpEntryPoint Kernel %k "k"
+        OpDecorate %rounded FunctionRoundingModeINTEL 32 RTZ
+        OpDecorate %trap LinkageAttributes "llvm.debugtrap" Import
+        %void = OpTypeVoid
+        %int = OpTypeInt 32 0
+        %int3 = OpTypeInt 3 0
+        %pointer = OpTypePointer CrossWorkgroup %int
+        %type = OpTypeFunction %void %pointer
+        %bare = OpTypeFunction %void
+        %five = OpConstant %int3 5
+        %seven = OpConstant %int 7
+        %trap = OpFunction %void None %bare
+        OpFunctionEnd"#;
+    let function = |name: &str, body: &str| {
+        format!(
+            "\n%{name} = OpFunction %void None %type\n%{name}_out = OpFunctionParameter %pointer
+            %{name}_entry = OpLabel\n{body}\nOpReturn\nOpFunctionEnd"
+        )
+    };
+    let functions = [
+        function("widen", "%wide = OpUConvert %int %five"),
+        function("odd", "%a = OpFunctionCall %void %widen %odd_out"),
+        function("endless", "%b = OpFunctionCall %void %endless %endless_out"),
+        function("rounded", ""),
+        function("foreign", "%c = OpFunctionCall %void %trap"),
+        function("k", "OpStore %k_out %seven"),
+    ];
+    let (f, module) = (Fixture::new(), MODULE.to_owned() + &functions.concat());
+    let program = build(f, create(f, &assemble(&module)).unwrap());
+    assert_eq!(text(query!(u8, clGetProgramInfo(program, cl::PROGRAM_KERNEL_NAMES))), "k");
+    assert_eq!(results::<1>(f, program, &[]), [7]);
+    for (kernel, need) in [
+        ("Odd<int>", "this type of 3 bits"),
+        ("endless", "recursion"),
+        ("rounded", "the decoration FunctionRoundingModeINTEL"),
+        ("foreign", "the function `llvm.debugtrap`"),
+    ] {
+        let warning = format!("kernel `{kernel}` is left out: the device does not support {need}");
+        assert!(f.log(program).contains(&warning), "{}", f.log(program));
+    }
+
+    let program =
+        create(f, &assemble(&module.replace("OpEntryPoint Kernel %k \"k\"", ""))).unwrap();
+    refused!(BUILD_PROGRAM_FAILURE, clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+}
+
+#[test]
+fn a_long_composite_goes_on_in_further_instructions() {
+    const MODULE: &str = r#"
+        OpCapability Addresses
+        OpCapability Kernel
+        OpCapability !6089
+        OpMemoryModel Physical64 OpenCL
+        OpEntryPoint Kernel %k "k"
+        %void = OpTypeVoid
+        %int = OpTypeInt 32 0
+        %Four = OpTypeStruct %int
+        OpTypeStructContinuedINTEL %int %int %int
+        %pointer = OpTypePointer CrossWorkgroup %Four
+        %type = OpTypeFunction %void %pointer
+        %one = OpConstant %int 1
+        %two = OpConstant %int 2
+        %four = OpConstantComposite %Four %one
+        OpConstantCompositeContinuedINTEL %two %two
+        OpConstantCompositeContinuedINTEL %one
+        %k = OpFunction %void None %type
+        %out = OpFunctionParameter %pointer
+        %entry = OpLabel
+        OpStore %out %four
+        OpReturn
+        OpFunctionEnd"#;
+    let f = Fixture::new();
+    assert_eq!(results::<4>(f, build(f, create(f, &assemble(MODULE)).unwrap()), &[]), [1, 2, 2, 1]);
+}

@@ -9,6 +9,7 @@ pub mod image;
 pub mod kernel;
 pub mod launch;
 pub mod limits;
+pub mod name;
 pub mod pipe;
 pub mod printf;
 pub mod service;

@@ -10,6 +10,9 @@ pub const MINOR_VERSIONS: std::ops::RangeInclusive<u32> = 0..=4;
 /// The feature of a device that takes SPIR-V at all.
 const IL: &str = "cl_khr_il_program";
 const IMAGES: &str = "__opencl_c_images";
+const INTEL: &str = "cl_intel_spirv_subgroups";
+const VARIABLES: &str = "__opencl_c_program_scope_global_variables";
+const MORE_OPERATORS: &str = "cl_khr_work_group_uniform_arithmetic";
 const SUB_GROUPS: &str = "__opencl_c_subgroups";
 
 // In each table, an entry comes with the feature that brings it.
@@ -17,9 +20,22 @@ const SUB_GROUPS: &str = "__opencl_c_subgroups";
 const INSTRUCTION_SETS: &[(&CStr, &str)] = &[(c"OpenCL.std", IL), (c"OpenCL.DebugInfo.100", IL)];
 
 const EXTENSIONS: &[(&CStr, &str)] = &[
+    (c"SPV_EXT_arithmetic_fence", IL),
+    (c"SPV_EXT_optnone", IL),
+    (c"SPV_EXT_relaxed_printf_string_address_space", IL),
     (c"SPV_EXT_shader_atomic_float16_add", "__opencl_c_ext_fp16_global_atomic_add"),
     (c"SPV_EXT_shader_atomic_float_add", "cl_ext_float_atomics"),
     (c"SPV_EXT_shader_atomic_float_min_max", "cl_ext_float_atomics"),
+    (c"SPV_INTEL_arithmetic_fence", IL),
+    (c"SPV_INTEL_cache_controls", IL),
+    (c"SPV_INTEL_fp_fast_math_mode", IL),
+    (c"SPV_INTEL_global_variable_decorations", VARIABLES),
+    (c"SPV_INTEL_global_variable_host_access", VARIABLES),
+    (c"SPV_INTEL_long_composites", IL),
+    (c"SPV_INTEL_memory_access_aliasing", IL),
+    (c"SPV_INTEL_optnone", IL),
+    (c"SPV_INTEL_subgroups", INTEL),
+    (c"SPV_INTEL_unstructured_loop_controls", IL),
     (c"SPV_KHR_bit_instructions", "cl_khr_extended_bit_ops"),
     (c"SPV_KHR_expect_assume", "cl_khr_expect_assume"),
     (c"SPV_KHR_integer_dot_product", "cl_khr_integer_dot_product"),
@@ -28,6 +44,7 @@ const EXTENSIONS: &[(&CStr, &str)] = &[
     (c"SPV_KHR_non_semantic_info", IL),
     (c"SPV_KHR_shader_clock", "cl_khr_kernel_clock"),
     (c"SPV_KHR_subgroup_rotate", "cl_khr_subgroup_rotate"),
+    (c"SPV_KHR_uniform_group_instructions", MORE_OPERATORS),
 ];
 
 /// One that is listed twice needs only one of its features.
@@ -64,10 +81,16 @@ const CAPABILITIES: &[(u32, &str)] = &[
     (66, "cl_khr_subgroup_shuffle_relative"),              // GroupNonUniformShuffleRelative
     (67, "cl_khr_subgroup_clustered_reduce"),              // GroupNonUniformClustered
     (5055, "cl_khr_kernel_clock"),                         // ShaderClockKHR
+    (5568, INTEL),                                         // SubgroupShuffleINTEL
+    (5569, INTEL),                                         // SubgroupBufferBlockIOINTEL
+    (5570, INTEL),                                         // SubgroupImageBlockIOINTEL
     (5612, "__opencl_c_ext_fp32_global_atomic_min_max"),   // AtomicFloat32MinMaxEXT
     (5613, "__opencl_c_ext_fp64_global_atomic_min_max"),   // AtomicFloat64MinMaxEXT
     (5616, "__opencl_c_ext_fp16_global_atomic_min_max"),   // AtomicFloat16MinMaxEXT
     (5629, "cl_khr_expect_assume"),                        // ExpectAssumeKHR
+    (5837, IL),                                            // FPFastMathModeINTEL
+    (5886, IL),                                            // UnstructuredLoopControlsINTEL
+    (5910, IL),                                            // MemoryAccessAliasingINTEL
     (6016, "cl_khr_integer_dot_product"),                  // DotProductInputAll
     (6017, "__opencl_c_integer_dot_product_input_4x8bit"), // DotProductInput4x8Bit
     (6018, "cl_khr_integer_dot_product"),                  // DotProductInput4x8BitPacked
@@ -76,7 +99,14 @@ const CAPABILITIES: &[(u32, &str)] = &[
     (6026, "cl_khr_subgroup_rotate"),                      // GroupNonUniformRotateKHR
     (6033, "__opencl_c_ext_fp32_global_atomic_add"),       // AtomicFloat32AddEXT
     (6034, "__opencl_c_ext_fp64_global_atomic_add"),       // AtomicFloat64AddEXT
+    (6089, IL),                                            // LongCompositesINTEL
+    (6094, IL),                                            // OptNoneEXT
     (6095, "__opencl_c_ext_fp16_global_atomic_add"),       // AtomicFloat16AddEXT
+    (6144, IL),                                            // ArithmeticFenceEXT
+    (6146, VARIABLES),                                     // GlobalVariableDecorationsINTEL
+    (6187, VARIABLES),                                     // GlobalVariableHostAccessINTEL
+    (6400, MORE_OPERATORS),                                // GroupUniformArithmeticKHR
+    (6441, IL),                                            // CacheControlsINTEL
 ];
 
 /// Whether a device with these features takes SPIR-V.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use ferrocl_abi::name::readable;
 use serde::Serialize;
 
 use crate::Kind;
@@ -103,7 +104,7 @@ impl fmt::Display for Report {
             write!(f, "{function}: ")?;
         }
         if let Some(kernel) = &self.kernel {
-            write!(f, "kernel `{kernel}`: ")?;
+            write!(f, "kernel `{}`: ", readable(kernel))?;
         }
         f.write_str(&self.message)?;
         self.site.iter().chain(&self.other).try_for_each(|site| write!(f, "\n{site}"))

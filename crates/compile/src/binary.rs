@@ -105,7 +105,7 @@ impl Binary {
             let units = container.units.iter().map(|unit| {
                 let (features, origin) = (unit.features, origin(unit));
                 if container.fingerprint != FINGERPRINT {
-                    return Ok(Unit::new(features, unit.options, origin)?);
+                    return Ok(Unit::new(features, unit.options, origin)?.0);
                 }
                 let module = decode(unit.ir).ok_or(BinaryError::Damaged)?;
                 Ok(Arc::new(Unit { features, options: unit.options.to_owned(), origin, module }))

@@ -98,7 +98,7 @@ impl<'a> Input<'a> {
                 Input::SpirV { bytes, constants } => {
                     let origin =
                         Origin::SpirV { bytes: bytes.to_vec(), constants: constants.clone() };
-                    ((Unit::new(features, options, origin)?, String::new()), None)
+                    (Unit::new(features, options, origin)?, None)
                 }
             };
             match link_units(kind, vec![unit]) {

@@ -17,6 +17,7 @@ const HEEDED: &[Decoration] = &[
     Decoration::FPFastMathMode,
     Decoration::FPRoundingMode,
     Decoration::FuncParamAttr,
+    Decoration::HostAccessINTEL,
     Decoration::LinkageAttributes,
     Decoration::NoContraction,
     Decoration::NoSignedWrap,
@@ -25,6 +26,10 @@ const HEEDED: &[Decoration] = &[
     Decoration::SpecId,
     Decoration::Volatile,
 ];
+
+/// Those of `SPV_INTEL_global_variable_decorations`, which is in no grammar. The first is an older
+/// number for `HostAccessINTEL`, and the others are hints.
+pub(crate) const INTEL_VARIABLE_DECORATIONS: [u32; 3] = [6147, 6148, 6149];
 
 /// A longer name only helps diagnostics, and would be copied often.
 const NAME_WORDS: usize = 1024;
@@ -67,6 +72,7 @@ impl<'a> Annotations<'a> {
                 FunctionParameterAttribute::from_u32(attribute).map(|_| decoration)
             }
             [kind, ..] if HEEDED.iter().any(|&heeded| heeded as u32 == kind) => decoration.get(..1),
+            [kind, ..] if kind == INTEL_VARIABLE_DECORATIONS[0] => decoration.get(..1),
             _ => None,
         };
         if let Some(key) = key {
@@ -85,7 +91,18 @@ impl<'a> Annotations<'a> {
 
     /// The operands of a decoration of `id`.
     pub fn get(&self, id: Id, kind: Decoration) -> Option<&'a [u32]> {
-        self.decorations.get(&id)?.iter().find_map(|words| words.strip_prefix(&[kind as u32]))
+        self.numbered(id, kind as u32)
+    }
+
+    fn numbered(&self, id: Id, kind: u32) -> Option<&'a [u32]> {
+        self.decorations.get(&id)?.iter().find_map(|words| words.strip_prefix(&[kind]))
+    }
+
+    /// The name by which the host reads and writes a variable.
+    pub fn host_name(&self, id: Id) -> Option<String> {
+        let kinds = [Decoration::HostAccessINTEL as u32, INTEL_VARIABLE_DECORATIONS[0]];
+        let operands = kinds.into_iter().find_map(|kind| self.numbered(id, kind))?;
+        words::string(operands.get(1..)?).ok().map(|(name, _)| name)
     }
 
     pub fn has(&self, id: Id, kind: Decoration) -> bool {

@@ -102,7 +102,9 @@ impl<'a> Unit<'a> {
             require(given.is_like(self.types.part(ty, index)?.0), "a part has the wrong type")?;
             Ok(part)
         });
-        parts.collect::<Result<_>>().map(Constant::Parts)
+        let parts: Rc<[Constant]> = parts.collect::<Result<_>>()?;
+        let is_undefined = parts.iter().all(|part| matches!(part, Constant::Undefined));
+        Ok(if is_undefined { Constant::Undefined } else { Constant::Parts(parts) })
     }
 
     fn variable(&mut self, inst: &Inst<'_>) -> Result<()> {
@@ -131,7 +133,11 @@ impl<'a> Unit<'a> {
             Kind::Pointer(space @ (Space::Global | Space::Constant | Space::Local), _) => space,
             _ => return Err(Problem::Malformed("a module's variable has the wrong storage class")),
         };
-        let (name, linkage) = self.symbol(inst.id)?;
+        let (name, linkage) = match (self.symbol(inst.id)?, self.annotations.host_name(inst.id)) {
+            // The host finds a variable by its name, even one that no kernel uses.
+            ((_, Linkage::Internal), Some(name)) => (name, Linkage::Export),
+            (symbol, _) => symbol,
+        };
         let global = Global { name, linkage, space, ..self.data_of(ty, &contents)? };
         let align = self.alignment(inst.id, ty)?;
         if space == Space::Local && align > ferrocl_abi::limits::ALIGNMENT {

@@ -14,9 +14,11 @@ pub(crate) type Result<T> = std::result::Result<T, Problem>;
 pub struct Error {
     problem: Problem,
     /// The instruction, its result or 0, and its offset in bytes.
-    at: Option<(Op, Id, usize)>,
+    at: Option<(Op, Id, u32)>,
     /// The source file and line that the module gives for the instruction.
     line: Option<(String, u32)>,
+    /// The kernel that needs it.
+    kernel: Option<Box<str>>,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -29,7 +31,7 @@ pub(crate) enum Problem {
     Expected(Id, &'static str),
     #[error("malformed SPIR-V: {0}")]
     Invalid(VerifyError),
-    #[error("malformed SPIR-V: {0}")]
+    #[error("the device does not support this instruction with these types: {0}")]
     Builtin(String),
     #[error("the device does not support {0}")]
     Unsupported(String),
@@ -39,7 +41,8 @@ pub(crate) enum Problem {
 
 impl Problem {
     pub fn at(self, inst: &Inst<'_>) -> Error {
-        Error { problem: self, at: Some((inst.op, inst.id, inst.offset)), line: None }
+        let at = inst.unknown.is_none().then_some((inst.op, inst.id, inst.offset as u32));
+        Error { at, ..self.into() }
     }
 
     pub fn unsupported(what: impl fmt::Display) -> Problem {
@@ -56,11 +59,23 @@ impl Error {
     pub(crate) fn on_line(self, line: Option<(String, u32)>) -> Error {
         Error { line, ..self }
     }
+
+    pub(crate) fn on_line_of(self, other: Error) -> Error {
+        self.on_line(other.line)
+    }
+
+    pub(crate) fn in_kernel(self, name: &str) -> Error {
+        Error { kernel: Some(name.into()), ..self }
+    }
+
+    pub(crate) fn problem(&self) -> &Problem {
+        &self.problem
+    }
 }
 
 impl From<Problem> for Error {
     fn from(problem: Problem) -> Error {
-        Error { problem, at: None, line: None }
+        Error { problem, at: None, line: None, kernel: None }
     }
 }
 
@@ -68,6 +83,7 @@ impl std::error::Error for Error {}
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.kernel.iter().try_for_each(|name| write!(f, "kernel `{name}`: "))?;
         self.problem.fmt(f)?;
         if let Some((op, id, offset)) = self.at {
             let result = if id == 0 { String::new() } else { format!("%{id} = ") };

@@ -1,6 +1,7 @@
 //! Entry points. Each becomes a kernel that does nothing but call the entry point's function.
 
 use ferrocl_abi::kernel::{Access, ArgInfo, ArgKind, ImageKind, Signature};
+use ferrocl_abi::limits::SUB_GROUP_SIZES;
 use ferrocl_ir::{
     self as ir, Block, Function, GlobalId, Inline, Linkage, Scalar, Space, Terminator,
 };
@@ -22,16 +23,19 @@ impl<'a> Unit<'a> {
         let mut public: FxHashMap<_, _> =
             public.map(|(id, func)| (func.name.clone(), id)).collect();
         for inst in entry_points {
-            let Some(kernel) = self.kernel(inst).map_err(|problem| problem.at(inst))? else {
-                continue;
-            };
+            let name = inst.operands.get(2..).and_then(|rest| words::string(rest).ok());
+            let name = name.map(|(name, _)| name).unwrap_or_default();
             // Producers also export the function under the kernel's name. It takes the name that
             // the front end gives a kernel for its callers.
-            if let Some(twin) = public.remove(&kernel.name) {
+            if let Some(twin) = public.remove(&name) {
                 let twin = &mut self.module.functions[twin];
-                (twin.name, twin.linkage) = (format!("{}.called", kernel.name), Linkage::Weak);
+                (twin.name, twin.linkage) = (format!("{name}.called"), Linkage::Weak);
             }
-            self.module.functions.push(kernel);
+            match self.kernel(inst) {
+                Ok(Some(kernel)) => _ = self.module.functions.push(kernel),
+                Ok(None) => {}
+                Err(problem) => self.gaps.lose_kernel(name, problem.at(inst))?,
+            }
         }
         Ok(())
     }
@@ -110,23 +114,26 @@ impl<'a> Unit<'a> {
             ) => {
                 signature.sub_group_count = Some(u32::try_from(number(count)?).unwrap_or(u32::MAX));
             }
-            (Some(ExecutionMode::SubgroupSize), &[size @ (4 | 8 | 16 | 32)]) => {
-                signature.sub_group_size = Some(size as u16);
-            }
-            (Some(ExecutionMode::SubgroupSize), [size]) => {
-                return Err(Problem::unsupported(format_args!("requiring sub-groups of {size}")));
+            (Some(ExecutionMode::SubgroupSize), &[size]) => {
+                let lacking = || Problem::unsupported(format_args!("requiring sub-groups of {size}"));
+                let own = SUB_GROUP_SIZES.into_iter().find(|&own| size == own.into());
+                signature.sub_group_size = Some(own.ok_or_else(lacking)?);
             }
             (
                 Some(
                     ExecutionMode::LocalSizeHint
                     | ExecutionMode::LocalSizeHintId
                     | ExecutionMode::VecTypeHint
-                    | ExecutionMode::ContractionOff,
+                    | ExecutionMode::ContractionOff
+                    // Our arithmetic is always so.
+                    | ExecutionMode::DenormPreserve
+                    | ExecutionMode::SignedZeroInfNanPreserve
+                    | ExecutionMode::RoundingModeRTE,
                 ),
                 _,
             ) => {}
             (Some(mode), _) => return Err(Problem::unsupported(format_args!("the mode {mode:?}"))),
-            (None, _) => return Err(Problem::Malformed("an execution mode is unknown")),
+            (None, _) => return Err(Problem::unsupported(format_args!("execution mode {mode}"))),
         }
         Ok(())
     }

@@ -4,8 +4,10 @@
 //! |---|---|
 //! | `words` | the header, and the bounds of instructions |
 //! | `unit` | all that precedes the functions, with `annotations`, `types`, `constant` and `fold` |
+//! | `lines` | debug information |
 //! | `body` | the functions |
 //! | `kernel` | the entry points |
+//! | `gaps` | nothing; it leaves out what needs more than the device has |
 //!
 //! - Any bytes give a verified module or an error, within the budgets in `limits`. This is no
 //!   validator: an invalid module whose meaning is plain may be accepted.
@@ -18,8 +20,11 @@ mod body;
 mod constant;
 mod error;
 mod fold;
+mod gaps;
 mod kernel;
 mod limits;
+mod lines;
+mod mangling;
 mod types;
 mod unit;
 mod words;
@@ -81,11 +86,11 @@ pub fn specialisation_constants(bytes: &[u8]) -> Result<BTreeMap<u32, usize>, Er
     Ok(sizes)
 }
 
-/// Translates a module.
-pub fn translate(bytes: &[u8], settings: Settings<'_>) -> Result<Module, Error> {
+/// Translates a module, and also gives the warnings: one for each kernel that is left out.
+pub fn translate(bytes: &[u8], settings: Settings<'_>) -> Result<(Module, String), Error> {
     let words = Words::new(bytes)?;
-    let module = unit::translate(&words, settings)?;
+    let (module, log) = unit::translate(&words, settings)?;
     // Types and dominance are checked here once, and before only where that is needed to go on.
     ferrocl_ir::verify(&module).map_err(Problem::Invalid)?;
-    Ok(module)
+    Ok((module, log))
 }

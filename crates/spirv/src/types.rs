@@ -140,7 +140,9 @@ impl Types {
 
 /// The address space of a storage class. A built-in variable is copied to private memory.
 pub(crate) fn space(class: u32) -> Result<Space> {
-    match StorageClass::from_u32(class).ok_or(Problem::Malformed("a storage class is unknown"))? {
+    match StorageClass::from_u32(class)
+        .ok_or_else(|| Problem::unsupported(format_args!("storage class {class}")))?
+    {
         StorageClass::Function | StorageClass::Input => Ok(Space::Private),
         StorageClass::CrossWorkgroup => Ok(Space::Global),
         StorageClass::UniformConstant => Ok(Space::Constant),

@@ -1,7 +1,8 @@
 //! A module as a whole: what it declares, and the order in which it is translated.
 
+use ferrocl_abi::features::Features;
 use ferrocl_abi::spirv;
-use ferrocl_ir::{self as ir, FuncId, Function, GlobalId, Inline, Linkage, Loc, Module};
+use ferrocl_ir::{self as ir, FuncId, Function, GlobalId, Inline, Linkage, Module};
 use rspirv::spirv::{
     AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, FunctionControl,
     FunctionParameterAttribute, LinkageType, MemoryModel, Op,
@@ -13,7 +14,9 @@ use crate::annotations::Annotations;
 use crate::body::Body;
 use crate::constant::Constant;
 use crate::error::{Error, Problem, Result, require};
+use crate::gaps::Gaps;
 use crate::limits::Budget;
+use crate::lines::{DebugSet, Lines, Position};
 use crate::types::{Type, Types};
 use crate::words::{self, Id, Inst, Instructions, Words};
 
@@ -24,6 +27,8 @@ pub(crate) struct Unit<'a> {
     pub code: Budget,
     pub data: Budget,
     pub annotations: Annotations<'a>,
+    pub lines: Lines,
+    pub gaps: Gaps,
     pub types: Types,
     pub items: FxHashMap<Id, Item>,
     pub prototypes: Vec<Prototype>,
@@ -50,11 +55,9 @@ pub(crate) enum Item {
     Input(Id, BuiltIn),
     /// An index into [`Unit::prototypes`].
     Function(usize),
-    /// An index into the module's files, once it has been used as one.
-    String(String, Option<u16>),
+    String(String),
     OpenClStd,
-    /// A set of extended instructions that mean nothing to the program.
-    DebugSet,
+    DebugSet(DebugSet),
 }
 
 /// What callers need to know of a function.
@@ -76,13 +79,15 @@ pub(crate) struct Param {
 pub(crate) fn translate<'a>(
     words: &'a Words,
     settings: Settings<'a>,
-) -> std::result::Result<Module, Error> {
+) -> std::result::Result<(Module, String), Error> {
     let mut unit = Unit {
         settings,
         module: Module::default(),
         code: Budget::code(),
         data: Budget::data(),
         annotations: Annotations::default(),
+        lines: Lines::default(),
+        gaps: Gaps::default(),
         types: Types::default(),
         items: FxHashMap::default(),
         prototypes: Vec::new(),
@@ -102,7 +107,10 @@ pub(crate) fn translate<'a>(
         match inst.op {
             Op::EntryPoint => entry_points.push(inst),
             Op::Function => bodies.extend(unit.declare_function(&inst, &mut rest)?),
-            _ => unit.declare(&inst).map_err(|problem| problem.at(&inst))?,
+            _ => {
+                let declared = unit.gaps.check(inst.id).and_then(|()| unit.declare(&inst));
+                declared.or_else(|problem| unit.lose(&inst, problem))?;
+            }
         }
     }
     require(has_model, "there is no OpMemoryModel")?;
@@ -114,11 +122,20 @@ pub(crate) fn translate<'a>(
     });
     for (prototype, instructions) in bodies {
         let mut func = unit.module.functions[prototype.func].clone();
-        Body::new(&mut unit, &mut func).translate(&prototype, instructions)?;
-        unit.module.functions[prototype.func] = func;
+        let body = Body::new(&mut unit, &mut func);
+        let is_defined = match instructions {
+            Some(instructions) => body.translate(&prototype, instructions).map(|()| true),
+            None => body.provide(&prototype).map_err(Error::from),
+        };
+        match is_defined {
+            Ok(true) => unit.module.functions[prototype.func] = func,
+            Ok(false) => {}
+            Err(error) => unit.gaps.lose_function(prototype.func, error)?,
+        }
     }
     unit.add_kernels(&entry_points)?;
-    Ok(unit.module)
+    let log = unit.gaps.close(&mut unit.module)?;
+    Ok((unit.module, log))
 }
 
 impl<'a> Unit<'a> {
@@ -149,38 +166,32 @@ impl<'a> Unit<'a> {
         }
     }
 
-    /// The place that an `OpLine` names.
-    pub fn loc(&mut self, [file, line, column]: [u32; 3]) -> Result<Loc> {
-        let Some(Item::String(name, index)) = self.items.get_mut(&file) else {
-            return Err(Problem::Expected(file, "a string"));
-        };
-        let files = &mut self.module.files;
-        // The linker compares all names with all, and locations are not worth much time.
-        if index.is_none() && files.len() < 1024 {
-            *index = Some(files.len() as u16);
-            files.push(name.clone());
-        }
-        let column = u16::try_from(column.max(1)).unwrap_or(u16::MAX);
-        Ok(index.map_or_else(Loc::default, |file| Loc { file, line, column }))
-    }
-
     /// Takes in an instruction that is outside any function.
     fn declare(&mut self, inst: &Inst<'a>) -> Result<()> {
-        let features = self.settings.features;
+        if let Some(opcode) = inst.unknown {
+            return Err(self.gaps.of_opcode(opcode));
+        }
         match inst.op {
-            Op::Capability => match inst.take()? {
-                [number] if spirv::capabilities(features).contains(&number) => Ok(()),
-                [number] => Err(Problem::Unsupported(match Capability::from_u32(number) {
+            Op::Capability => {
+                let [number] = inst.take()?;
+                let capability = Capability::from_u32(number);
+                let name = || match capability {
                     Some(capability) => format!("the capability {capability:?}"),
                     None => format!("capability {number}"),
-                })),
-            },
-            Op::Extension => match words::string(inst.operands)?.0 {
-                name if spirv::extensions(features).iter().any(|own| own.to_str() == Ok(&name)) => {
-                    Ok(())
+                };
+                if capability == Some(Capability::Shader) {
+                    return Err(Problem::Unsupported(name()));
                 }
-                name => Err(Problem::unsupported(format_args!("the extension {name}"))),
-            },
+                self.need(name, capability, |device| spirv::capabilities(device).contains(&number))
+            }
+            Op::Extension => {
+                let name = words::string(inst.operands)?.0;
+                self.need(
+                    || format!("the extension {name}"),
+                    None,
+                    |device| spirv::extensions(device).iter().any(|own| own.to_str() == Ok(&name)),
+                )
+            }
             Op::ExtInstImport => self.define(inst.id, instruction_set(inst)?),
             Op::MemoryModel => match inst.take()? {
                 [addressing, _] if addressing != AddressingModel::Physical64 as u32 => {
@@ -205,30 +216,64 @@ impl<'a> Unit<'a> {
                 {
                     self.arg_notes.insert(key.to_owned(), list.to_owned());
                 }
-                self.define(inst.id, Item::String(text, None))
+                self.define(inst.id, Item::String(text))
             }
-            Op::ExtInst => match self.items.get(&inst.take::<1>()?[0]) {
-                Some(Item::DebugSet) => Ok(()),
-                _ => Err(Problem::Malformed("the instruction belongs in a function")),
-            },
-            Op::Name | Op::Decorate | Op::DecorateId | Op::GroupDecorate => {
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
+                self.gaps.check(inst.take::<1>()?[0])?;
+                self.note_debug(inst, &mut Position::default());
+                require(self.debug_set(inst).is_some(), "the instruction belongs in a function")
+            }
+            Op::Decorate | Op::DecorateId | Op::DecorateString => {
+                self.gaps.note_decoration(inst);
                 self.annotations.note(inst, &mut self.code)
+            }
+            Op::Name | Op::GroupDecorate => self.annotations.note(inst, &mut self.code),
+            Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => {
+                Ok(())
             }
             Op::Nop | Op::Line | Op::NoLine | Op::ModuleProcessed => Ok(()),
             Op::Source | Op::SourceContinued | Op::SourceExtension => Ok(()),
-            Op::DecorationGroup | Op::DecorateString | Op::MemberName => Ok(()),
+            Op::DecorationGroup | Op::MemberName => Ok(()),
             Op::MemberDecorate | Op::GroupMemberDecorate | Op::MemberDecorateString => Ok(()),
             _ if self.declare_type(inst)? || self.define_constant(inst)? => Ok(()),
             _ => Err(Problem::unsupported("this instruction outside a function")),
         }
     }
 
-    /// Reads up to the function's end, and gives its body if it has one.
+    /// Takes in a capability or an extension, given whether a device has it. What a profile has taken
+    /// away stops the build, as on the device that it stands for.
+    fn need(
+        &mut self,
+        name: impl Fn() -> String,
+        capability: Option<Capability>,
+        has: impl Fn(Features) -> bool,
+    ) -> Result<()> {
+        match has(self.settings.features) {
+            true => {}
+            false if has(Features::ALL) => return Err(Problem::Unsupported(name())),
+            false => self.gaps.declare(name(), capability),
+        }
+        Ok(())
+    }
+
+    /// Goes on without a declaration, if its problem is one that the device lacks something.
+    fn lose(&mut self, inst: &Inst<'_>, problem: Problem) -> std::result::Result<(), Error> {
+        // An unknown instruction's result is its first operand or, after a type, its second.
+        let is_new = |id: &Id| self.types.get(*id).is_err() && self.gaps.check(*id).is_ok();
+        let result = match inst.op {
+            Op::Nop => inst.operands.iter().take(2).copied().find(is_new),
+            Op::TypeForwardPointer => inst.operands.first().copied(),
+            _ => None,
+        };
+        self.gaps.lose_id(result.unwrap_or(inst.id), problem.at(inst))
+    }
+
+    /// Reads up to the function's end. It gives nothing for one whose types the device lacks.
     fn declare_function(
         &mut self,
         head: &Inst<'a>,
         rest: &mut Instructions<'a>,
-    ) -> std::result::Result<Option<(Prototype, Instructions<'a>)>, Error> {
+    ) -> std::result::Result<Option<(Prototype, Option<Instructions<'a>>)>, Error> {
         let (mut params, mut body) = (Vec::new(), None);
         loop {
             let here = rest.clone();
@@ -237,7 +282,7 @@ impl<'a> Unit<'a> {
             match inst.op {
                 Op::FunctionEnd => break,
                 Op::FunctionParameter if body.is_none() => {
-                    params.push(self.param(&inst).map_err(|problem| problem.at(&inst))?);
+                    params.push(self.param(&inst).map_err(|problem| problem.at(&inst)));
                 }
                 Op::Label => drop(body.get_or_insert(here)),
                 Op::Line | Op::NoLine | Op::ExtInst => {}
@@ -245,13 +290,19 @@ impl<'a> Unit<'a> {
                 _ => return Err(Problem::Malformed("the instruction is in no block").at(&inst)),
             }
         }
-        let prototype = self.add_function(head, params, body.is_some());
-        let prototype = prototype.map_err(|problem| problem.at(head))?;
-        Ok(body.map(|body| (prototype, body)))
+        let params = params.into_iter().collect::<std::result::Result<_, _>>();
+        let prototype = params.and_then(|params| {
+            self.add_function(head, params, body.is_some()).map_err(|problem| problem.at(head))
+        });
+        match prototype {
+            Ok(prototype) => Ok(Some((prototype, body))),
+            Err(error) => self.gaps.lose_id(head.id, error).map(|()| None),
+        }
     }
 
     fn param(&mut self, inst: &Inst<'_>) -> Result<Param> {
         self.code.spend(1)?;
+        self.gaps.check(inst.id)?;
         let ty = self.types.of_values(inst.ty)?;
         let copied = match self
             .annotations
@@ -270,6 +321,7 @@ impl<'a> Unit<'a> {
         params: Vec<Param>,
         has_body: bool,
     ) -> Result<Prototype> {
+        self.gaps.check(head.id)?;
         let (result, (name, linkage)) = (self.types.get(head.ty)?, self.symbol(head.id)?);
         require(
             has_body != (linkage == Linkage::Import),
@@ -296,8 +348,7 @@ impl<'a> Unit<'a> {
 fn instruction_set(inst: &Inst<'_>) -> Result<Item> {
     match words::string(inst.operands)?.0.as_str() {
         "OpenCL.std" => Ok(Item::OpenClStd),
-        "OpenCL.DebugInfo.100" | "DebugInfo" | "SPIRV.debug" => Ok(Item::DebugSet),
-        name if name.starts_with("NonSemantic.") => Ok(Item::DebugSet),
-        name => Err(Problem::unsupported(format_args!("the instruction set {name}"))),
+        name => (DebugSet::named(name).map(Item::DebugSet))
+            .ok_or_else(|| Problem::unsupported(format_args!("the instruction set {name}"))),
     }
 }

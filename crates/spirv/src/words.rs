@@ -18,12 +18,18 @@ pub(crate) type Id = u32;
 const HEADER_WORDS: usize = 5;
 
 /// A module in this machine's byte order.
-pub(crate) struct Words(Vec<u32>);
+pub(crate) struct Words {
+    words: Vec<u32>,
+    /// The length of each instruction that has been joined with those that continue it, by its start.
+    joined: FxHashMap<usize, usize>,
+}
 
 /// One instruction.
 #[derive(Clone, Copy)]
 pub(crate) struct Inst<'a> {
     pub op: Op,
+    /// The opcode, if it is not in the grammar. `op` is then `Nop`, and all the words are operands.
+    pub unknown: Option<u16>,
     /// The type of its result, or 0.
     pub ty: Id,
     /// Its result, or 0.
@@ -38,6 +44,7 @@ pub(crate) struct Inst<'a> {
 #[derive(Clone)]
 pub(crate) struct Instructions<'a> {
     words: &'a [u32],
+    joined: &'a FxHashMap<usize, usize>,
     position: usize,
 }
 
@@ -56,7 +63,7 @@ impl Words {
         let (words, []) = bytes.as_chunks() else {
             return Err(Problem::Malformed("the length is no multiple of 4"));
         };
-        let words: Vec<u32> = words.iter().copied().map(read).collect();
+        let mut words: Vec<u32> = words.iter().copied().map(read).collect();
         let &[_, version, _, bound, _] =
             words.first_chunk().ok_or(Problem::Malformed("the header is cut short"))?;
         let [_, major, minor, _] = version.to_be_bytes();
@@ -66,12 +73,45 @@ impl Words {
         if u64::from(bound) > limits::IDS {
             return Err(Problem::Limit(limits::IDS, "ids"));
         }
-        Ok(Words(words))
+        let joined = join_continued(&mut words);
+        Ok(Words { words, joined })
     }
 
     pub fn instructions(&self) -> Instructions<'_> {
-        Instructions { words: &self.0, position: HEADER_WORDS }
+        Instructions { words: &self.words, joined: &self.joined, position: HEADER_WORDS }
     }
+}
+
+/// An instruction has at most 65,535 words, so a long composite goes on in further ones. This moves
+/// their operands up to the first, and fills the room that is left with `OpNop`.
+fn join_continued(words: &mut [u32]) -> FxHashMap<usize, usize> {
+    const CONTINUED: [Op; 4] = [
+        Op::TypeStructContinuedINTEL,
+        Op::ConstantCompositeContinuedINTEL,
+        Op::SpecConstantCompositeContinuedINTEL,
+        Op::CompositeConstructContinuedINTEL,
+    ];
+    let mut joined = FxHashMap::default();
+    let (mut whole, mut start) = (0..0, HEADER_WORDS);
+    while let Some(&first) = words.get(start) {
+        let end = start + (first >> 16) as usize;
+        if end == start || end > words.len() {
+            break;
+        }
+        if !whole.is_empty() && CONTINUED.iter().any(|&op| op as u32 == first & 0xffff) {
+            // The last kind repeats the type and the result.
+            let skipped = if first & 0xffff == CONTINUED[3] as u32 { 3 } else { 1 };
+            let operands = (start + skipped).min(end)..end;
+            words.copy_within(operands.clone(), whole.end);
+            whole.end += operands.len();
+            words[whole.end.max(start)..end].fill(1 << 16 | Op::Nop as u32);
+            joined.insert(whole.start, whole.len());
+        } else {
+            whole = start..end;
+        }
+        start = end;
+    }
+    joined
 }
 
 impl<'a> Iterator for Instructions<'a> {
@@ -79,7 +119,7 @@ impl<'a> Iterator for Instructions<'a> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let (first, start) = (*self.words.get(self.position)?, self.position);
-        let length = (first >> 16) as usize;
+        let length = self.joined.get(&start).copied().unwrap_or((first >> 16) as usize);
         let inst = self.cut(first & 0xffff, start, length);
         self.position = if inst.is_ok() { start + length } else { self.words.len() };
         Some(inst.map_err(|reason| Problem::Framing(reason, 4 * start).into()))
@@ -105,7 +145,8 @@ impl<'a> Instructions<'a> {
 
         let mut operands =
             self.words.get(start + 1..start + length).ok_or("an instruction's length is wrong")?;
-        let &(op, [has_type, has_id]) = GRAMMAR.get(&opcode).ok_or("an opcode is unknown")?;
+        let known = GRAMMAR.get(&opcode);
+        let &(op, [has_type, has_id]) = known.unwrap_or(&(Op::Nop, [false; 2]));
         let bound = self.words[3];
         let mut next_id = |is_present: bool| match is_present {
             false => Ok(0),
@@ -114,7 +155,8 @@ impl<'a> Instructions<'a> {
                 .ok_or("an id is missing or out of bounds"),
         };
         let (ty, id) = (next_id(has_type)?, next_id(has_id)?);
-        Ok(Inst { op, ty, id, operands, offset: 4 * start })
+        let unknown = known.is_none().then_some(opcode as u16);
+        Ok(Inst { op, unknown, ty, id, operands, offset: 4 * start })
     }
 }
 

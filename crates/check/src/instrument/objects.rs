@@ -3,6 +3,7 @@
 
 use ferrocl_abi::kernel::ArgKind;
 use ferrocl_abi::limits::ALIGNMENT;
+use ferrocl_abi::name::readable;
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{
     AtomicOp, Cast, FuncId, Function, Global, GlobalId, Id, ImageField, Loc, Op, Order, Slot,
@@ -140,9 +141,12 @@ impl Survey {
             let name = global.name.rsplit('.').find(is_word).unwrap_or_default();
             let object = match ferrocl_builtins::load(&global.name).is_some() {
                 true => TRUSTED,
-                false => {
-                    plan.add_object(Source::Variable(id), name, global.space, Some(global.size))
-                }
+                false => plan.add_object(
+                    Source::Variable(id),
+                    &readable(name),
+                    global.space,
+                    Some(global.size),
+                ),
             };
             self.variables.insert(id, object);
         }

@@ -58,14 +58,18 @@ impl Unit {
         Ok((Arc::new(Unit { features, options: options.to_owned(), origin, module }), output.log))
     }
 
-    /// Compiles what needs no other file, and gives no warnings.
-    pub fn new(features: Features, options: &str, origin: Origin) -> Result<Arc<Unit>, BuildError> {
-        let module = match &origin {
+    /// Compiles what needs no other file, and also gives the warnings of SPIR-V.
+    pub fn new(
+        features: Features,
+        options: &str,
+        origin: Origin,
+    ) -> Result<(Arc<Unit>, String), BuildError> {
+        let (module, log) = match &origin {
             Origin::C { preprocessed, .. } => {
                 // A warning that is new since a binary was made must not stop it from opening.
                 let parsed = parse_options(&format!("{options} -w"), features)?;
                 let output = clc_frontend::compile(preprocessed, UNNAMED, &parsed, &NoIncludes);
-                output.module.ok_or(BuildError::Failed(output.log))?
+                (output.module.ok_or(BuildError::Failed(output.log))?, String::new())
             }
             Origin::SpirV { bytes, constants } => {
                 // The specification has the version of the language ignored, whichever it is.
@@ -81,7 +85,7 @@ impl Unit {
                 ferrocl_spirv::translate(bytes, settings)?
             }
         };
-        Ok(Arc::new(Unit { features, options: options.to_owned(), origin, module }))
+        Ok((Arc::new(Unit { features, options: options.to_owned(), origin, module }), log))
     }
 
     /// Its preprocessed and its written source, if it is OpenCL C.

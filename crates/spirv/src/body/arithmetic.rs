@@ -140,8 +140,12 @@ impl Body<'_, '_> {
         let mut uses: FxHashMap<Id, u32> =
             products.filter(|inst| self.may_contract(inst.id)).map(|inst| (inst.id, 0)).collect();
         if !uses.is_empty() {
-            for word in
-                instructions.filter(|inst| inst.op != Op::Line).flat_map(|inst| inst.operands)
+            for word in instructions
+                .filter(|inst| {
+                    inst.op != Op::Line
+                        && (inst.op != Op::ExtInst || self.unit.debug_set(inst).is_none())
+                })
+                .flat_map(|inst| inst.operands)
             {
                 uses.entry(*word).and_modify(|count| *count += 1);
             }
@@ -153,7 +157,8 @@ impl Body<'_, '_> {
     fn may_contract(&self, id: Id) -> bool {
         let annotations = &self.unit.annotations;
         let mode = annotations.literal(id, Decoration::FPFastMathMode).unwrap_or(0);
-        let is_fast = FPFastMathMode::from_bits_retain(mode).contains(FPFastMathMode::FAST);
+        let is_fast = FPFastMathMode::from_bits_retain(mode)
+            .intersects(FPFastMathMode::FAST | FPFastMathMode::ALLOW_CONTRACT);
         (is_fast || !self.unit.contraction_off) && !annotations.has(id, Decoration::NoContraction)
     }
 }

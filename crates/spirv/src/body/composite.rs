@@ -14,7 +14,7 @@ pub(super) fn find(op: Op) -> Option<Emit> {
             let ty = body.result(inst)?;
             Ok(if ty.is_aggregate() { body.slot(ty) } else { body.func.undef(ty.ir()) })
         },
-        Op::CopyObject | Op::ExpectKHR => |body, inst| {
+        Op::CopyObject | Op::ExpectKHR | Op::ArithmeticFenceEXT => |body, inst| {
             let [source] = inst.take()?;
             let operand = body.operand(source)?;
             require(operand.ty.is_like(body.result(inst)?), "the result has the wrong type")?;

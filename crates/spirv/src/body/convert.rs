@@ -35,11 +35,8 @@ pub(super) fn find(op: Op) -> Option<Emit> {
         },
         Op::Bitcast | Op::PtrCastToGeneric | Op::GenericCastToPtr => bitcast,
         Op::GenericCastToPtrExplicit => |body, inst| {
-            let ([pointer], to) = (body.values(inst)?, body.result(inst)?.ir());
-            let space = to.scalar.space().ok_or(Problem::Expected(inst.ty, "a pointer type"))?;
-            let is_there = body.emit(IrOp::InSpace(space), ir::Type::BOOL, &[pointer]);
-            let (cast, null) = (body.bits(pointer, to), body.int(to, 0));
-            Ok(body.select(is_there, cast, null))
+            let ([pointer], to) = (body.values(inst)?, body.result(inst)?);
+            body.checked_cast(pointer, to)
         },
         Op::GenericPtrMemSemantics => |body, inst| {
             let [pointer] = body.values(inst)?;
@@ -93,5 +90,6 @@ fn bitcast(body: &mut Body<'_, '_>, inst: &Inst<'_>) -> Result<Value> {
         value = body.bits(value, ir::Type::I64);
     }
     body.derive(inst.id, inst.operands[0]);
-    Ok(body.bits(value, to))
+    let stays_private = to.scalar.space().is_some_and(|space| space != Space::Generic);
+    Ok(if stays_private && body.inputs.contains(&inst.id) { value } else { body.bits(value, to) })
 }

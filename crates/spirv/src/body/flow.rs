@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::Body;
 use crate::error::{Error, Problem, Result, require};
+use crate::lines::Position;
 use crate::types::Type;
 use crate::unit::Prototype;
 use crate::words::{self, Id, Inst, Instructions};
@@ -24,6 +25,7 @@ struct Flow<'a> {
     /// Those that are still to be translated.
     waiting: VecDeque<(Block, Instructions<'a>)>,
     phis: Vec<Phi<'a>>,
+    position: Position,
     result: Type,
     /// Where an array or struct is returned.
     result_place: Option<Value>,
@@ -50,6 +52,7 @@ impl<'a> Body<'_, 'a> {
             blocks: FxHashMap::default(),
             waiting: VecDeque::new(),
             phis: Vec::new(),
+            position: Position::default(),
             result: prototype.result,
             result_place: prototype.result.is_aggregate().then(|| params.remove(0)),
         };
@@ -72,8 +75,9 @@ impl<'a> Body<'_, 'a> {
             }
         }
         while let Some((block, instructions)) = flow.waiting.pop_front() {
-            (self.block, self.loc) = (block, Loc::default());
+            (self.block, flow.position) = (block, Position::default());
             for inst in instructions.flatten() {
+                self.loc = flow.position.loc();
                 self.paying(&inst, |body| body.step(&mut flow, &inst))?;
                 if self.func[block].term != Terminator::Open {
                     break;
@@ -101,16 +105,26 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn step(&mut self, flow: &mut Flow<'a>, inst: &Inst<'a>) -> Result<()> {
+        if let Some(opcode) = inst.unknown {
+            return Err(self.unit.gaps.of_opcode(opcode));
+        }
+        self.unit.gaps.check(inst.id)?;
         match inst.op {
-            Op::Line => self.loc = self.unit.loc(inst.take()?)?,
-            Op::NoLine => self.loc = Loc::default(),
+            Op::Line => flow.position.own = self.unit.loc(inst.take()?)?,
+            Op::NoLine => flow.position.own = Loc::default(),
             Op::Nop | Op::SelectionMerge => {}
-            Op::ExtInst if self.is_debug_info(inst) => {}
+            Op::ExtInst if self.unit.debug_set(inst).is_some() => {
+                self.unit.note_debug(inst, &mut flow.position);
+            }
             Op::Label | Op::FunctionEnd => {
                 return Err(Problem::Malformed("a block has no terminator"));
             }
-            Op::LoopMerge => {
-                let control = LoopControl::from_bits_retain(inst.take::<3>()?[2]);
+            Op::LoopMerge | Op::LoopControlINTEL => {
+                let control = match inst.op {
+                    Op::LoopMerge => inst.take::<3>()?[2],
+                    _ => inst.take::<1>()?[0],
+                };
+                let control = LoopControl::from_bits_retain(control);
                 self.builder.func[self.builder.block].unroll =
                     control.contains(LoopControl::UNROLL);
             }
@@ -125,7 +139,7 @@ impl<'a> Body<'_, 'a> {
             }
             _ => {
                 let value = self.compute(inst)?;
-                if inst.id != 0 && self.unit.types.get(inst.ty)?.ir() != ir::Type::VOID {
+                if inst.ty != 0 && self.unit.types.get(inst.ty)?.ir() != ir::Type::VOID {
                     self.define(inst.id, self.result(inst)?, value)?;
                 }
             }

@@ -1,9 +1,10 @@
 //! What involves a work-group or a sub-group. The first operand says which.
 
 use clc_frontend::builtin::Ty;
-use ferrocl_ir::{Scalar, Value};
+use ferrocl_ir::{self as ir, Scalar, Value};
 use rspirv::spirv::{GroupOperation, Op, Scope};
 
+use super::builtin::Arg;
 use super::builtin::Sign::{self, Signed, Unsigned};
 use super::{Body, Emit};
 use crate::error::{Problem, Result, require};
@@ -17,7 +18,7 @@ pub(super) fn find(op: Op) -> Option<Emit> {
             let (mut args, place) = (vec![body.arg(value, Signed)?], body.arg(place, Unsigned)?);
             require(matches!(place.0, Ty::Number(..)), "a local id is no number")?;
             args.extend(body.lanes_of(place.1).into_iter().map(|id| body.numeric(id, Unsigned)));
-            body.builtin(inst, &format!("{}_broadcast", body.group(scope)?), &args)
+            by_component(body, inst, &format!("{}_broadcast", body.group(scope)?), args)
         },
         Op::GroupNonUniformBallotBitCount => |body, inst| {
             let [scope, operation, ballot] = inst.take()?;
@@ -29,6 +30,24 @@ pub(super) fn find(op: Op) -> Option<Emit> {
             let ([scope], operands) = inst.split()?;
             let name = if operands.len() > 2 { "clustered_rotate" } else { "rotate" };
             call(body, inst, scope, name, operands, Signed)
+        },
+        Op::SubgroupShuffleINTEL => |body, inst| intel_shuffle(body, inst, ""),
+        Op::SubgroupShuffleXorINTEL => |body, inst| intel_shuffle(body, inst, "_xor"),
+        Op::SubgroupShuffleUpINTEL => |body, inst| intel_shuffle(body, inst, "_up"),
+        Op::SubgroupShuffleDownINTEL => |body, inst| intel_shuffle(body, inst, "_down"),
+        Op::SubgroupBlockReadINTEL | Op::SubgroupImageBlockReadINTEL => |body, inst| {
+            let ty = body.result(inst)?.ir();
+            let bits = body.forward(inst, &block_function("read", ty), Signed)?;
+            Ok(body.bits(bits, ty))
+        },
+        Op::SubgroupBlockWriteINTEL | Op::SubgroupImageBlockWriteINTEL => |body, inst| {
+            let missing = Problem::Malformed("operands are missing");
+            let (&data, place) = inst.operands.split_last().ok_or(missing)?;
+            let (mut args, data) = (body.args(place, Signed)?, body.value(data)?);
+            let ty = body.ty(data).as_int();
+            let bits = body.bits(data, ty);
+            args.push(body.numeric(bits, Unsigned));
+            body.builtin(inst, &block_function("write", ty), &args)
         },
         Op::ReadClockKHR => read_clock,
         _ if function_of(op).is_some() => |body, inst| {
@@ -64,7 +83,8 @@ fn function_of(op: Op) -> Option<&'static str> {
     })
 }
 
-/// How a reduction or scan combines values, and whether only some work-items need take part.
+/// How a reduction or scan combines values, and whether a sub-group has that only among its active
+/// work-items.
 fn combination_of(op: Op) -> Option<(&'static str, Sign, bool)> {
     Some(match op {
         Op::GroupIAdd | Op::GroupFAdd => ("add", Signed, false),
@@ -73,17 +93,19 @@ fn combination_of(op: Op) -> Option<(&'static str, Sign, bool)> {
         Op::GroupUMin => ("min", Unsigned, false),
         Op::GroupUMax => ("max", Unsigned, false),
         Op::GroupNonUniformIAdd | Op::GroupNonUniformFAdd => ("add", Signed, true),
-        Op::GroupNonUniformIMul | Op::GroupNonUniformFMul => ("mul", Signed, true),
+        Op::GroupNonUniformIMul | Op::GroupNonUniformFMul | Op::GroupIMulKHR | Op::GroupFMulKHR => {
+            ("mul", Signed, true)
+        }
         Op::GroupNonUniformSMin | Op::GroupNonUniformFMin => ("min", Signed, true),
         Op::GroupNonUniformSMax | Op::GroupNonUniformFMax => ("max", Signed, true),
         Op::GroupNonUniformUMin => ("min", Unsigned, true),
         Op::GroupNonUniformUMax => ("max", Unsigned, true),
-        Op::GroupNonUniformBitwiseAnd => ("and", Signed, true),
-        Op::GroupNonUniformBitwiseOr => ("or", Signed, true),
-        Op::GroupNonUniformBitwiseXor => ("xor", Signed, true),
-        Op::GroupNonUniformLogicalAnd => ("logical_and", Signed, true),
-        Op::GroupNonUniformLogicalOr => ("logical_or", Signed, true),
-        Op::GroupNonUniformLogicalXor => ("logical_xor", Signed, true),
+        Op::GroupNonUniformBitwiseAnd | Op::GroupBitwiseAndKHR => ("and", Signed, true),
+        Op::GroupNonUniformBitwiseOr | Op::GroupBitwiseOrKHR => ("or", Signed, true),
+        Op::GroupNonUniformBitwiseXor | Op::GroupBitwiseXorKHR => ("xor", Signed, true),
+        Op::GroupNonUniformLogicalAnd | Op::GroupLogicalAndKHR => ("logical_and", Signed, true),
+        Op::GroupNonUniformLogicalOr | Op::GroupLogicalOrKHR => ("logical_or", Signed, true),
+        Op::GroupNonUniformLogicalXor | Op::GroupLogicalXorKHR => ("logical_xor", Signed, true),
         _ => return None,
     })
 }
@@ -107,20 +129,62 @@ fn call(
     operands: &[Id],
     sign: Sign,
 ) -> Result<Value> {
-    let mut args = body.args(operands, sign)?;
+    let args = body.args(operands, sign)?;
+    by_component(body, inst, &format!("{}_{function}", body.group(scope)?), args)
+}
+
+fn intel_shuffle(body: &mut Body<'_, '_>, inst: &Inst<'_>, suffix: &str) -> Result<Value> {
+    let args = body.args(inst.operands, Unsigned)?;
+    by_component(body, inst, &format!("intel_sub_group_shuffle{suffix}"), args)
+}
+
+fn block_function(verb: &str, ty: ir::Type) -> String {
+    let element = match ty.scalar.bytes() {
+        1 => "uc",
+        2 => "us",
+        4 => "ui",
+        _ => "ul",
+    };
+    let lanes = if ty.is_vector() { ty.lanes.to_string() } else { String::new() };
+    format!("intel_sub_group_block_{verb}_{element}{lanes}")
+}
+
+/// SPIR-V exchanges and combines vectors and `bool`s, where OpenCL C mostly has scalar numbers.
+fn by_component(
+    body: &mut Body<'_, '_>,
+    inst: &Inst<'_>,
+    name: &str,
+    mut args: Vec<Arg>,
+) -> Result<Value> {
     for arg in &mut args {
         if body.ty(arg.1).scalar == Scalar::Bool {
             let number = body.resize(arg.1, Scalar::I32, false);
             *arg = body.numeric(number, Signed);
         }
     }
-    body.builtin(inst, &format!("{}_{function}", body.group(scope)?), &args)
+    let lanes = body.result(inst)?.ir().lanes;
+    if !matches!(args.first(), Some(&(Ty::Number(_, own), _)) if own == lanes) {
+        return body.builtin(inst, name, &args);
+    }
+    let components = (0..lanes).map(|lane| {
+        let args = args.iter().map(|&(ty, value)| match ty {
+            Ty::Number(number, own) if own == lanes => {
+                (Ty::Number(number, 1), body.extract(value, lane))
+            }
+            _ => (ty, value),
+        });
+        let args: Vec<Arg> = args.collect();
+        body.builtin(inst, name, &args)
+    });
+    let components = components.collect::<Result<Vec<_>>>()?;
+    Ok(body.build(&components))
 }
 
 fn combine(body: &mut Body<'_, '_>, inst: &Inst<'_>) -> Result<Value> {
     let ([scope, operation], operands) = inst.split()?;
     let (how, sign, is_non_uniform) = combination_of(inst.op).unwrap_or(("", Signed, false));
-    let uniformity = if is_non_uniform { "non_uniform_" } else { "" };
+    let uniformity =
+        if is_non_uniform && body.group(scope)? == "sub_group" { "non_uniform_" } else { "" };
     let name = match GroupOperation::from_u32(operation) {
         Some(GroupOperation::Reduce) => format!("{uniformity}reduce_{how}"),
         Some(GroupOperation::InclusiveScan) => format!("{uniformity}scan_inclusive_{how}"),

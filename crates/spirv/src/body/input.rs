@@ -29,7 +29,6 @@ impl Body<'_, '_> {
         let ty = self.unit.types.pointee(pointer)?;
         let (value, slot) = (self.input(builtin, ty)?, self.slot(ty));
         self.put(slot, Operand { ty, value });
-        require(pointer.ir() == self.ty(slot), "a built-in variable is no input")?;
         Ok(Operand { ty: pointer, value: slot })
     }
 }

@@ -45,7 +45,11 @@ pub(super) fn find(op: Op) -> Option<Emit> {
             let (size, ty) = (body.pointer(inst.take::<1>()?[0])?.1.size, body.result(inst)?.ir());
             Ok(body.int(ty, size as i64))
         },
-        Op::LifetimeStart | Op::LifetimeStop => |body, _| body.nothing(),
+        Op::LifetimeStart
+        | Op::LifetimeStop
+        | Op::AliasDomainDeclINTEL
+        | Op::AliasScopeDeclINTEL
+        | Op::AliasScopeListDeclINTEL => |body, _| body.nothing(),
         Op::FunctionCall => call,
         _ => return None,
     })
@@ -152,6 +156,9 @@ impl Body<'_, '_> {
         if self.is_volatile(base) {
             self.volatile.insert(pointer);
         }
+        if self.inputs.contains(&base) {
+            self.inputs.insert(pointer);
+        }
     }
 
     /// Calls a function. As in the front end, the caller copies what is passed by value.
@@ -187,7 +194,9 @@ fn variable(body: &mut Body<'_, '_>, inst: &Inst<'_>) -> Result<Value> {
 
 fn load(body: &mut Body<'_, '_>, inst: &Inst<'_>) -> Result<Value> {
     let (([pointer], access), ty) = (inst.split()?, body.result(inst)?);
-    if let Some(&Item::Input(_, builtin)) = body.unit.items.get(&pointer) {
+    if let Some(&Item::Input(variable, builtin)) = body.unit.items.get(&pointer)
+        && body.unit.types.pointee(body.unit.types.get(variable)?)?.is_like(ty)
+    {
         return body.input(builtin, ty);
     }
     let (address, pointee) = body.pointer(pointer)?;
@@ -210,8 +219,10 @@ fn copy_memory(body: &mut Body<'_, '_>, inst: &Inst<'_>) -> Result<Value> {
         return Ok(body.emit(IrOp::Call(helper), ir::Type::VOID, &[to, from, size]));
     };
     // A second set of operands is about the source.
-    let aligned = access.first().is_some_and(|bits| bits & MemoryAccess::ALIGNED.bits() != 0);
-    let second = access.get(1 + usize::from(aligned)..).filter(|second| !second.is_empty());
+    let bare =
+        MemoryAccess::VOLATILE | MemoryAccess::NONTEMPORAL | MemoryAccess::NON_PRIVATE_POINTER;
+    let further = access.first().map_or(0, |bits| (bits & !bare.bits()).count_ones());
+    let second = access.get(1 + further as usize..).filter(|second| !second.is_empty());
     let (target, source) =
         (body.mem(to_id, ty, access), body.mem(from_id, ty, second.unwrap_or(access)));
     let mem =

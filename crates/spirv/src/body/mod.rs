@@ -13,7 +13,9 @@ mod enqueue;
 mod flow;
 mod group;
 mod image;
+mod import;
 mod input;
+mod intrinsic;
 mod memory;
 mod opencl_std;
 mod pipe;
@@ -47,6 +49,8 @@ pub(crate) struct Body<'f, 'a> {
     fusable: FxHashSet<Id>,
     /// The pointers that are derived from a volatile one.
     volatile: FxHashSet<Id>,
+    /// The pointers into a built-in variable. They point to a private copy, whatever their types say.
+    inputs: FxHashSet<Id>,
 }
 
 #[derive(Clone, Copy)]
@@ -78,6 +82,7 @@ impl<'f, 'a> Body<'f, 'a> {
             samplers: FxHashMap::default(),
             fusable: FxHashSet::default(),
             volatile: FxHashSet::default(),
+            inputs: FxHashSet::default(),
         }
     }
 
@@ -101,7 +106,8 @@ impl<'f, 'a> Body<'f, 'a> {
 
     fn define(&mut self, id: Id, ty: Type, value: Value) -> Result<()> {
         let made = self.ty(value);
-        let fits = if ty.is_aggregate() { made.scalar.space().is_some() } else { made == ty.ir() };
+        let is_anywhere = ty.is_aggregate() || self.inputs.contains(&id);
+        let fits = if is_anywhere { made.scalar.space().is_some() } else { made == ty.ir() };
         require(fits, "the result has the wrong type")?;
         require(self.results.insert(id, (ty.id, value)).is_none(), "an id is defined twice")
     }
@@ -130,7 +136,10 @@ impl<'f, 'a> Body<'f, 'a> {
                 };
                 Ok(Operand { ty, value })
             }
-            Some(&Item::Input(ty, builtin)) => self.copy_of_input(ty, builtin),
+            Some(&Item::Input(ty, builtin)) => {
+                self.inputs.insert(id);
+                self.copy_of_input(ty, builtin)
+            }
             _ => Err(Problem::Expected(id, "a value that is defined here")),
         }
     }

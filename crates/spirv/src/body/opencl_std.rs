@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use ferrocl_ir::Value;
+use clc_frontend::builtin::Ty;
+use ferrocl_ir::{self as ir, Space, Value};
 use rspirv::grammar::OPENCL_STD_100_INSTRUCTION_TABLE;
 use rspirv::spirv::Op;
 use rustc_hash::FxHashMap;
@@ -14,17 +15,10 @@ use crate::unit::Item;
 use crate::words::Inst;
 
 /// The functions whose integers are `int`s, though their names do not say so.
-const WITH_INTS: &[&str] = &["frexp", "ldexp", "lgamma_r", "pown", "remquo", "rootn", "printf"];
+const WITH_INTS: &[&str] = &["frexp", "ldexp", "lgamma_r", "pown", "remquo", "rootn"];
 
 pub(super) fn find(op: Op) -> Option<Emit> {
     (op == Op::ExtInst).then_some(extended)
-}
-
-impl Body<'_, '_> {
-    pub(super) fn is_debug_info(&self, inst: &Inst<'_>) -> bool {
-        let set = inst.operands.first().and_then(|set| self.unit.items.get(set));
-        matches!(set, Some(Item::DebugSet))
-    }
 }
 
 fn extended(body: &mut Body<'_, '_>, inst: &Inst<'_>) -> Result<Value> {
@@ -45,6 +39,15 @@ fn extended(body: &mut Body<'_, '_>, inst: &Inst<'_>) -> Result<Value> {
         "fmax_common" => body.forward(inst, "max", Signed),
         "fmin_common" => body.forward(inst, "min", Signed),
         "prefetch" => body.nothing(),
+        "printf" => {
+            let mut args = body.args(operands, Signed)?;
+            // The format may be in any memory (`SPV_EXT_relaxed_printf_string_address_space`).
+            if let Some((Ty::Pointer(pointer), format)) = args.first_mut() {
+                pointer.space = Space::Constant;
+                *format = body.bits(*format, ir::Type::ptr(Space::Constant));
+            }
+            body.builtin(inst, name, &args)
+        }
         "s_upsample" => {
             let [high, low] = inst.take()?;
             let args = [body.arg(high, Signed)?, body.arg(low, Unsigned)?];
