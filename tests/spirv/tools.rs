@@ -8,8 +8,14 @@ const EXTENSIONS: &str = "--spirv-ext=+SPV_EXT_shader_atomic_float_add,\
     +SPV_EXT_shader_atomic_float_min_max,+SPV_KHR_bit_instructions,+SPV_KHR_expect_assume,\
     +SPV_KHR_linkonce_odr,+SPV_KHR_no_integer_wrap_decoration";
 
-/// Compiles OpenCL C with these options of Clang's.
+/// Compiles OpenCL C with these options of Clang's. `FERROCL_TEST_CLANG` names a Clang that writes
+/// SPIR-V itself, to be used instead.
 pub fn compile(source: &[u8], options: &[&str]) -> Result<Vec<u8>, String> {
+    if let Some(clang) = std::env::var_os("FERROCL_TEST_CLANG") {
+        let mut clang = Command::new(clang);
+        clang.args(["-c", "--target=spirv64", "-w"]).args(options);
+        return filter(clang.args(["-x", "cl", "-", "-o", "-"]), source);
+    }
     let mut clang = Command::new("clang-15");
     clang.args(["-c", "-emit-llvm", "-target", "spir64", "-Xclang", "-no-opaque-pointers", "-w"]);
     let bitcode = filter(clang.args(options).args(["-x", "cl", "-", "-o", "-"]), source)?;

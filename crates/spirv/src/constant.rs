@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use ferrocl_abi::image::sampler;
+use ferrocl_abi::limits::ALIGNMENT;
 use ferrocl_ir::{Global, GlobalId, Linkage, Relocation, Space};
 use rspirv::spirv::{BuiltIn, Decoration, Op};
 
@@ -99,7 +100,10 @@ impl<'a> Unit<'a> {
         self.data.spend(8 * ty.count())?;
         let parts = (0..).zip(inst.operands).map(|(index, &part)| {
             let (given, part) = self.constant(part)?;
-            require(given.is_like(self.types.part(ty, index)?.0), "a part has the wrong type")?;
+            let wanted = self.types.part(ty, index)?.0;
+            // LLVM's back end writes some null pointers as integers.
+            let is_null = matches!(part, Constant::Zero) && given.size == wanted.size;
+            require(is_null || given.is_like(wanted), "a part has the wrong type")?;
             Ok(part)
         });
         let parts: Rc<[Constant]> = parts.collect::<Result<_>>()?;
@@ -140,11 +144,11 @@ impl<'a> Unit<'a> {
         };
         let global = Global { name, linkage, space, ..self.data_of(ty, &contents)? };
         let align = self.alignment(inst.id, ty)?;
-        if space == Space::Local && align > ferrocl_abi::limits::ALIGNMENT {
-            return Err(Problem::Limit(
-                ferrocl_abi::limits::ALIGNMENT,
-                "bytes of alignment in local memory",
-            ));
+        if space == Space::Local && align > ALIGNMENT {
+            let roomy =
+                Global { size: global.size + align - ALIGNMENT, align: ALIGNMENT, ..global };
+            let roomy = self.module.globals.push(roomy);
+            return self.define(inst.id, Item::Aligned(inst.ty, roomy, align));
         }
         let address = Constant::Address(self.module.globals.push(Global { align, ..global }), 0);
         self.define(inst.id, Item::Constant(inst.ty, address))

@@ -53,6 +53,9 @@ pub(crate) enum Item {
     Constant(Id, Constant),
     /// The pointer type of a built-in variable, and which it is.
     Input(Id, BuiltIn),
+    /// The pointer type of a local variable, the memory that it lies in, and its alignment, which is
+    /// more than that memory has.
+    Aligned(Id, GlobalId, u64),
     /// An index into [`Unit::prototypes`].
     Function(usize),
     String(String),

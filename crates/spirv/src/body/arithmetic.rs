@@ -38,10 +38,15 @@ pub(super) fn find(op: Op) -> Option<Emit> {
             Ok(body.binary(Binary::FMul, vector, factor))
         },
         Op::Any | Op::All => |body, inst| {
-            let [vector] = body.values(inst)?;
+            let ([mut vector], ty) = (body.values(inst)?, body.result(inst)?.ir());
+            // LLVM's back end keeps the integers of OpenCL C's functions.
+            if body.ty(vector).scalar.is_int() {
+                vector = body.cmp_imm(Cond::LtS, vector, 0);
+            }
             let lanes = body.lanes_of(vector);
             let op = if inst.op == Op::Any { Binary::Or } else { Binary::And };
-            Ok(lanes[1..].iter().fold(lanes[0], |merged, &lane| body.binary(op, merged, lane)))
+            let all = lanes[1..].iter().fold(lanes[0], |all, &lane| body.binary(op, all, lane));
+            Ok(body.resize(all, ty.scalar, false))
         },
         Op::Dot => |body, inst| {
             let [a, b] = body.values(inst)?.map(|vector| body.lanes_of(vector));
@@ -251,7 +256,11 @@ fn add_or_subtract(body: &mut Body<'_, '_>, inst: &Inst<'_>) -> Result<Value> {
 
 fn compare(body: &mut Body<'_, '_>, inst: &Inst<'_>) -> Result<Value> {
     let (cond, swaps, inverts) = comparison_of(inst.op).unwrap_or((Cond::Eq, false, false));
-    let [a, b] = body.values(inst)?;
+    let [mut a, mut b] = body.values(inst)?;
+    // So LLVM's back end tests whether an exchange of floats took place.
+    if inst.op == Op::IEqual && body.ty(a).scalar.is_float() {
+        [a, b] = [a, b].map(|value| body.builder.bits(value, body.builder.ty(value).as_int()));
+    }
     let answer = if swaps { body.cmp(cond, b, a) } else { body.cmp(cond, a, b) };
     Ok(if inverts { body.unary(Unary::Not, answer) } else { answer })
 }

@@ -94,8 +94,12 @@ impl Body<'_, '_> {
         let ty = match ty.kind {
             Kind::Number(..) => return Ok(self.numeric(value, sign)),
             Kind::Pointer(space, pointee) => {
-                let pointee =
-                    self.unit.types.get(pointee).map_or(Pointee::Other, |ty| pointee_of(ty, sign));
+                // LLVM's back end passes an array where its first element is meant.
+                let mut pointee = self.unit.types.get(pointee);
+                while let Ok(Type { kind: Kind::Array(element, _), .. }) = pointee {
+                    pointee = self.unit.types.get(element);
+                }
+                let pointee = pointee.map_or(Pointee::Other, |ty| pointee_of(ty, sign));
                 Ty::Pointer(Pointer::new(space, pointee))
             }
             Kind::Image(image) | Kind::SampledImage(image) => match image.is_depth {

@@ -73,7 +73,7 @@ impl Body<'_, '_> {
     }
 
     /// The next address with this alignment, which is more than a slot can have.
-    fn aligned(&mut self, start: Value, align: u64) -> Value {
+    pub(super) fn aligned(&mut self, start: Value, align: u64) -> Value {
         let (zero, bits) = (self.int(ir::Type::I64, 0), self.bits(start, ir::Type::I64));
         let negated = self.binary(Binary::Sub, zero, bits);
         let gap = self.binary_imm(Binary::And, negated, align as i64 - 1);

@@ -136,6 +136,10 @@ impl<'f, 'a> Body<'f, 'a> {
                 };
                 Ok(Operand { ty, value })
             }
+            Some(&Item::Aligned(ty, memory, align)) => {
+                let start = self.address_of(memory);
+                Ok(Operand { ty: self.unit.types.get(ty)?, value: self.aligned(start, align) })
+            }
             Some(&Item::Input(ty, builtin)) => {
                 self.inputs.insert(id);
                 self.copy_of_input(ty, builtin)
