@@ -13,6 +13,7 @@ mod install;
 mod library;
 mod manual;
 mod run;
+mod sycl;
 mod system;
 
 use std::ffi::OsString;

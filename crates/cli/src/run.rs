@@ -12,7 +12,7 @@ use clap::builder::NonEmptyStringValueParser;
 use ferrocl_check::Kinds;
 use ferrocl_runtime::Profile;
 
-use crate::{Error, library, system};
+use crate::{Error, library, sycl, system};
 
 const REPORT: &str = "FERROCL_REPORT";
 
@@ -54,6 +54,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Error> {
     let mut command = Command::new(&arguments.program[0]);
     command.args(&arguments.program[1..]);
     system::reveal(&library::unpack()?, arguments.only, &mut command)?;
+    sycl::reveal(&mut command);
     if !arguments.profile.is_empty() {
         // The program may change its folder before it opens the driver.
         command.env("FERROCL_PROFILE", Profile::anchor_list(&arguments.profile.join(","))?);

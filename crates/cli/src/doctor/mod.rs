@@ -13,10 +13,10 @@ use serde::Serialize;
 
 pub use self::probe::Probe;
 use self::probe::{Described, Loader, OUR_PLATFORM};
-use crate::{Error, library, system};
+use crate::{Error, library, sycl, system};
 
-/// What the names of the loaders' variables and ours start with.
-const SETTINGS: [&str; 3] = ["OCL_ICD_", "OPENCL_", "FERROCL_"];
+/// What the names of the loaders' variables, SYCL's and ours start with.
+const SETTINGS: [&str; 5] = ["OCL_ICD_", "OPENCL_", "SYCL_", "ONEAPI_DEVICE_", "FERROCL_"];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -103,6 +103,8 @@ fn examine() -> Result<Findings, Error> {
         2.. => problems.push("FerroCL is registered more than once.".into()),
         _ => {}
     }
+
+    problems.extend(sycl::problems());
 
     let carried = (!through_loader).then(library::unpack).transpose()?;
     let error = probe::kernel(carried.as_deref()).err();

@@ -71,3 +71,36 @@ fn it_says_why_each_vendor_does_not_load() {
     }
     assert!(found["problems"][0].as_str().unwrap().contains("cannot list"), "{found}");
 }
+
+#[test]
+fn it_says_what_hides_the_driver_from_sycl() {
+    let prefix = empty_folder("sycl");
+    let vendors = prefix.join("etc/OpenCL/vendors");
+    run(ferrocl(&vendors).args(["install", "--prefix"]).arg(&prefix)).unwrap();
+    let list =
+        "BackendName:opencl,DeviceVendorId:0x8086,DriverVersion:{{(1|2),.*}}|BackendName:hip";
+    fs::write(prefix.join("lib/sycl.conf"), format!("# A note\nSYCL_DEVICE_ALLOWLIST={list}\n"))
+        .unwrap();
+    for (variables, culprit) in [
+        (&[][..], Some("sycl.conf")),
+        (&[("SYCL_DEVICE_ALLOWLIST", "")], None),
+        (&[("SYCL_DEVICE_ALLOWLIST", "BackendName:cuda|BackendName:opencl")], None),
+        (&[("SYCL_DEVICE_ALLOWLIST", list)], Some("SYCL_DEVICE_ALLOWLIST hides")),
+        (&[("SYCL_DEVICE_ALLOWLIST", ""), ("ONEAPI_DEVICE_SELECTOR", "!cuda:*")], None),
+        (&[("SYCL_DEVICE_ALLOWLIST", ""), ("ONEAPI_DEVICE_SELECTOR", "hip:*")], Some("SELECTOR")),
+    ] {
+        let found = findings(ferrocl(&vendors).env("CMPLR_ROOT", &prefix).envs(variables.to_vec()));
+        let problems = found["problems"].as_array().unwrap();
+        assert_eq!(problems.len(), usize::from(culprit.is_some()), "{found}");
+        assert!(
+            culprit.is_none_or(|words| problems[0].as_str().unwrap().contains(words)),
+            "{found}"
+        );
+    }
+    let show = ["run", "sh", "-c", "echo ${SYCL_DEVICE_ALLOWLIST-unset}"];
+    assert_eq!(run(ferrocl(&vendors).args(show)).unwrap(), "\n");
+    assert_eq!(
+        run(ferrocl(&vendors).env("SYCL_DEVICE_ALLOWLIST", "mine").args(show)).unwrap(),
+        "mine\n"
+    );
+}
