@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 use std::{panic, process};
 
-use ferrocl_runtime::{Kernel, Kind, Memory, Report, report};
+use ferrocl_runtime::{Driver, Kernel, Kind, Memory, Report};
 
 use crate::{handle, misuse};
 
@@ -35,10 +35,11 @@ extern "C" fn at_exit() {
 
 /// No callback is told, as the application's data is gone by now.
 fn report_leaks() {
+    let runtime = Driver::get().runtime();
     let mut counts: BTreeMap<&str, BTreeMap<String, usize>> = BTreeMap::new();
     for live in handle::live_objects() {
         if let Some(leak) = misuse::context_of(&live.object).and_then(|it| it.svm_leak()) {
-            report(None, &leak);
+            runtime.report(&leak);
         }
         if live.is_held {
             let details = counts.entry(live.c_name).or_default();
@@ -52,7 +53,7 @@ fn report_leaks() {
         for (detail, count) in lines.into_iter().filter(|(_, count)| *count > 0) {
             let verb = if count == 1 { "was" } else { "were" };
             let message = format!("{count} `{c_name}`{detail} {verb} never released");
-            report(None, &Report::new(Kind::Leak, message));
+            runtime.report(&Report::new(Kind::Leak, message));
         }
     }
 }

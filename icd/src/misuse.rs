@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::sync::{Arc, Weak};
 
 use ferrocl_runtime::{
-    CommandBuffer, Context, Event, Kernel, Kind, Memory, Program, Queue, Report, Sampler, report,
+    CommandBuffer, Context, Driver, Event, Kernel, Kind, Memory, Program, Queue, Report, Sampler,
     take_reason,
 };
 
@@ -62,5 +62,9 @@ pub fn end_call(body: &str, code: Code) {
     let name = cl::code_name(code).map_or(format!("error {}", code.0), |name| format!("CL_{name}"));
     let message = reason.map_or(name.clone(), |reason| format!("{name}: {reason}"));
     let function = dispatch::enclosing_entry_point(body).map(str::to_owned);
-    report(context.as_deref(), &Report { function, ..Report::new(Kind::Api, message) });
+    let report = Report { function, ..Report::new(Kind::Api, message) };
+    match context {
+        Some(context) => context.report(&report),
+        None => _ = Driver::get().runtime().report(&report),
+    }
 }

@@ -4,7 +4,7 @@ use std::any::type_name_of_val;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Once};
 
-use ferrocl_runtime::{Call, Error, are_reasons_wanted};
+use ferrocl_runtime::{Driver, Error, are_reasons_wanted};
 pub use ferrocl_runtime::{ensure, refusal};
 
 use crate::args::Out;
@@ -45,7 +45,7 @@ pub fn code_of<T>(result: &Result<T>) -> i32 {
 /// Runs an entry point's body. `origin` is the type name of a closure that is written in the entry
 /// point, by which a report finds the function's name at no cost to other calls.
 pub fn fence<T>(origin: &str, body: impl FnOnce() -> Result<T>) -> Result<T> {
-    let _call = Call::enter();
+    let _call = Driver::enter();
     let result = panic::catch_unwind(AssertUnwindSafe(body))
         .unwrap_or_else(|_| Err(refusal!(cl::OUT_OF_HOST_MEMORY, "internal error in the driver")));
     if are_reasons_wanted() {

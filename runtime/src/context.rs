@@ -1,12 +1,15 @@
 //! Contexts.
 
-use std::sync::Arc;
+use std::any::Any;
+use std::sync::{Arc, Weak};
 
 use ferrocl_abi::features::Features;
+use ferrocl_check::{Kind, Kinds, Report};
 
-use crate::callbacks::Destructors;
-use crate::memory::{Budget, SharedMemory};
-use crate::{Device, Error, Identity, Profile, Result, Sharing, ensure, report};
+use crate::storage::{Budget, SharedMemory};
+use crate::system::sync::Lock;
+use crate::system::{Destructors, Signals};
+use crate::{Device, Error, Identity, Profile, Result, Runtime, Sharing, ensure};
 
 /// Tells the application why something failed.
 pub type Notify = Box<dyn Fn(&str) + Send + Sync>;
@@ -18,13 +21,22 @@ pub struct Context {
     pub identity: Identity,
     devices: Vec<Arc<Device>>,
     properties: Vec<isize>,
-    notify: Option<Notify>,
+    notify: Option<(Notify, Signals)>,
     pub(crate) budget: Budget,
     pub(crate) shared_memory: SharedMemory,
+    pub(crate) device_queues: Lock<Vec<DeviceQueue>>,
+}
+
+/// A queue on one of its devices, which kernels can name.
+pub(crate) struct DeviceQueue {
+    pub queue: Weak<dyn Any + Send + Sync>,
+    pub device: Arc<Device>,
+    pub is_default: bool,
 }
 
 impl Context {
-    /// Makes a context. Repeated devices count once, and `properties` are only kept for queries.
+    /// Makes a context of at least one device. Repeated devices count once, and `properties` are
+    /// only kept for queries.
     pub fn new(given: &[Arc<Device>], properties: Vec<isize>, notify: Option<Notify>) -> Arc<Self> {
         let mut devices: Vec<Arc<Device>> = Vec::new();
         for device in given {
@@ -32,8 +44,9 @@ impl Context {
                 devices.push(device.clone());
             }
         }
-        let (destructors, identity, shared_memory) = Default::default();
-        let budget = Budget::of(&devices);
+        let (destructors, identity, shared_memory, device_queues) = Default::default();
+        let budget = Budget::of(devices.iter().map(|device| device.profile().global_memory));
+        let notify = notify.map(|notify| (notify, Signals::of_caller()));
         Arc::new(Context {
             destructors,
             identity,
@@ -42,7 +55,17 @@ impl Context {
             notify,
             budget,
             shared_memory,
+            device_queues,
         })
+    }
+
+    pub(crate) fn runtime(&self) -> &Runtime {
+        self.devices[0].runtime()
+    }
+
+    /// The kinds of fault that are checked. Ask before doing any work for a report.
+    pub fn checks(&self) -> Kinds {
+        self.runtime().checks()
     }
 
     /// Its devices.
@@ -86,7 +109,7 @@ impl Context {
 
     /// Has `callback` called when the context is gone, before those that were added earlier.
     pub fn on_drop(&self, callback: impl FnOnce() + Send + 'static) {
-        self.destructors.push(Box::new(callback));
+        self.destructors.push(callback);
     }
 
     /// Refuses an object of another context.
@@ -102,17 +125,32 @@ impl Context {
     }
 
     /// Tells the application what an error code cannot. The caller must hold no lock.
-    pub(crate) fn report(&self, message: &str) {
-        if let Some(notify) = &self.notify {
-            notify(message);
+    pub(crate) fn notify(&self, message: &str) {
+        if let Some((notify, signals)) = &self.notify {
+            signals.call(|| notify(message));
         }
+    }
+
+    /// Does what [`Runtime::report`] does, and tells the callback too. The caller must hold no lock.
+    pub fn report(&self, report: &Report) {
+        self.runtime().report(report).inspect(|text| self.notify(text));
+    }
+
+    /// The report of its live allocations of shared memory as leaks, if there are any.
+    pub fn svm_leak(&self) -> Option<Report> {
+        let blocks = self.shared_memory.blocks();
+        let size: usize = blocks.iter().map(|block| block.bytes().len()).sum();
+        let message = match blocks.len() {
+            0 => return None,
+            1 => format!("1 allocation of clSVMAlloc ({size} bytes) was never freed"),
+            count => format!("{count} allocations of clSVMAlloc ({size} bytes) were never freed"),
+        };
+        Some(Report::new(Kind::Leak, message))
     }
 }
 
 impl Drop for Context {
     fn drop(&mut self) {
-        if let Some(leak) = self.svm_leak() {
-            report(Some(self), &leak);
-        }
+        self.svm_leak().inspect(|leak| self.report(leak));
     }
 }

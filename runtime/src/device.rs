@@ -1,14 +1,15 @@
 //! Devices and sub-devices.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use crate::{Error, Identity, Platform, Profile, Result, ensure, os, refusal, threads};
+use crate::{Error, Identity, Processor, Profile, Result, Runtime, ensure, refusal};
 
 /// The CPU as a profile presents it, or a share of that. All devices use the same threads: a
 /// sub-device limits how many of them work on one of its commands.
 pub struct Device {
     /// Its handle.
     pub identity: Identity,
+    runtime: Arc<Runtime>,
     place: [usize; 2],
     profile: Profile,
     share: Option<Share>,
@@ -29,15 +30,18 @@ pub enum Partition {
     ByCounts(Vec<usize>),
 }
 
-impl Default for Device {
-    fn default() -> Device {
-        Device::new([0, 0], Profile::CPU)
-    }
-}
-
 impl Device {
-    pub(crate) fn new(place: [usize; 2], profile: Profile) -> Device {
-        Device { identity: Identity::default(), place, profile, share: None }
+    pub(crate) fn new(runtime: Arc<Runtime>, place: [usize; 2], profile: Profile) -> Device {
+        Device { identity: Identity::default(), runtime, place, profile, share: None }
+    }
+
+    pub(crate) fn runtime(&self) -> &Runtime {
+        &self.runtime
+    }
+
+    /// What the system says about the CPU.
+    pub fn processor(&self) -> &Processor {
+        self.runtime.processor()
     }
 
     /// Its type, features and limits.
@@ -50,11 +54,6 @@ impl Device {
         self.profile.features.has(feature)
     }
 
-    /// The platform that it belongs to.
-    pub fn platform(&self) -> &'static Arc<Platform> {
-        &Platform::all()[self.place[0]]
-    }
-
     /// The index of its platform, and that of its root device there.
     pub fn place(&self) -> [usize; 2] {
         self.place
@@ -63,7 +62,7 @@ impl Device {
     /// How many threads may work on one command.
     pub fn compute_units(&self) -> usize {
         let of_share = self.share.as_ref().map(|share| share.compute_units);
-        of_share.or(self.profile.compute_units).unwrap_or_else(threads::cores)
+        of_share.or(self.profile.compute_units).unwrap_or_else(|| self.runtime.cores())
     }
 
     /// The device that a sub-device was made from.
@@ -77,25 +76,24 @@ impl Device {
     }
 
     /// Bytes of global memory that the machine offers. A quarter of what the process may use is left to the host.
-    pub fn memory_size() -> u64 {
-        static SIZE: LazyLock<u64> = LazyLock::new(|| os::memory_size() >> 22 << 20);
-        *SIZE * 3
+    fn memory_size(&self) -> u64 {
+        (self.runtime.memory_size() >> 22 << 20) * 3
     }
 
     /// Bytes in the largest buffer or image: between a quarter and half of global memory. It is a
     /// power of two, so that machines of about the same size agree on it.
-    pub fn allocation_limit() -> u64 {
-        1 << (Device::memory_size() / 2).max(Device::LEAST_ALLOCATION_LIMIT).ilog2()
+    fn allocation_limit(&self) -> u64 {
+        1 << (self.memory_size() / 2).max(Device::LEAST_ALLOCATION_LIMIT).ilog2()
     }
 
     /// Bytes of global memory that it reports.
     pub fn global_memory(&self) -> u64 {
-        Device::memory_size().min(self.profile.global_memory.unwrap_or(u64::MAX))
+        self.memory_size().min(self.profile.global_memory.unwrap_or(u64::MAX))
     }
 
     /// Bytes in its largest memory object.
     pub fn allocation_size(&self) -> u64 {
-        Device::allocation_limit().min(self.profile.allocation_size.unwrap_or(u64::MAX))
+        self.allocation_limit().min(self.profile.allocation_size.unwrap_or(u64::MAX))
     }
 
     /// The specification's floor for [`Device::allocation_limit`].
@@ -104,7 +102,7 @@ impl Device {
     /// Whether a memory object may be this large. Small ones need no look at the system's files.
     pub(crate) fn can_allocate(&self, size: u64) -> bool {
         self.profile.allocation_size.is_none_or(|limit| size <= limit)
-            && (size <= Device::LEAST_ALLOCATION_LIMIT || size <= Device::allocation_limit())
+            && (size <= Device::LEAST_ALLOCATION_LIMIT || size <= self.allocation_limit())
     }
 
     /// Makes sub-devices.
@@ -130,7 +128,8 @@ impl Device {
         );
         let sub_device = |compute_units| {
             let share = Share { parent: self.clone(), partition: partition.clone(), compute_units };
-            Arc::new(Device { share: Some(share), ..Device::new(self.place, self.profile.clone()) })
+            let whole = Device::new(self.runtime.clone(), self.place, self.profile.clone());
+            Arc::new(Device { share: Some(share), ..whole })
         };
         Ok(counts.into_iter().map(sub_device).collect())
     }

@@ -10,55 +10,73 @@
 //!
 //! This crate knows nothing of C's types, handles, the API's reference counts or error numbers.
 
-mod callbacks;
-mod command;
+// The floors, from the ground up. A module imports from no floor above its own, and no modules import
+// each other in a circle: `scripts/check_floors.py` reads these headings.
+
+// Floor: errors and names
+mod error;
+mod identity;
+mod reason;
+
+// Floor: the system
+mod system;
+
+// Floor: the scheduler
+mod scheduler;
+
+// Floor: the event graph, and storage
+mod graph;
+mod storage;
+
+// Floor: the runtime
+mod profile;
+mod runtime;
+mod settings;
+
+// Floor: the objects that commands work on
 mod context;
 mod device;
-mod error;
-mod event;
-mod identity;
-mod kernel;
 mod memory;
-mod misuse;
+mod platform;
+mod program;
+mod sampler;
+
+// Floor: commands
+mod command;
+mod launch;
+
+// Floor: the objects that make and take commands
+mod command_buffer;
+mod device_enqueue;
+mod kernel;
+mod queue;
+
+// Floor: the process
+mod driver;
 #[cfg(all(test, feature = "model"))]
 mod model;
-mod os;
-mod platform;
-mod profile;
-mod program;
-mod queue;
-mod reason;
-mod reports;
-mod resources;
-mod sampler;
-mod scheduler;
-mod settings;
-mod sync;
-#[cfg_attr(all(test, feature = "model"), path = "model/threads.rs")]
-mod threads;
-mod watch;
-mod work_size;
 
-pub use command::{Command, CommandBuffer, Dispatch, Phase, Update};
+pub use command::Command;
+pub use command_buffer::{CommandBuffer, Dispatch, Phase, Update};
 pub use context::{Context, Notify};
 pub use device::{Device, Partition};
+pub use driver::Driver;
 pub use error::{Error, Result};
-pub use event::{Event, Failure, Status, Times};
 pub use ferrocl_check::{Kind, Report};
 pub use ferrocl_compile::{Binary, BinaryKind, Header};
+pub use graph::{Event, Failure, Mode, Order, Request, Status, Times};
 pub use identity::Identity;
 pub use kernel::{ArgValue, Kernel};
-pub use memory::{
-    Attributes, ChannelOrder, ChannelType, Contents, Format, HostMemory, Image, MapAccess, Memory,
-    PipeShape, Pitches, View,
-};
-pub use os::{Processor, now};
+pub use launch::WorkSize;
+pub use memory::{Contents, HostMemory, MapAccess, Memory, PipeShape, View};
 pub use platform::Platform;
 pub use profile::{DeviceKind, Profile, ProfileError, Sharing};
 pub use program::{Build, BuildStatus, Program};
-pub use queue::{Mode, Order, Queue, Request};
-pub use reason::{are_reasons_wanted, take_reason, want_reasons};
-pub use reports::{checks, report};
+pub use queue::Queue;
+pub use reason::{are_reasons_wanted, take_reason};
+pub use runtime::Runtime;
 pub use sampler::Sampler;
-pub use scheduler::Call;
-pub use work_size::WorkSize;
+pub use settings::Settings;
+pub use storage::{Attributes, ChannelOrder, ChannelType, Format, Image, Pitches};
+pub use system::calls::Call;
+pub use system::{Processor, now};

@@ -1,9 +1,8 @@
 //! Platforms.
 
-use std::io::{self, Write};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use crate::{Device, Identity, Profile, settings};
+use crate::{Device, Identity, Profile, Runtime};
 
 /// A set of devices that can share a context.
 pub struct Platform {
@@ -13,41 +12,13 @@ pub struct Platform {
     devices: Vec<Arc<Device>>,
 }
 
-/// Every OpenCL program lists these, so making them reads no file but the profiles that are named.
-static PLATFORMS: LazyLock<Vec<Arc<Platform>>> = LazyLock::new(|| {
-    // With the CPU in a profile's place, tests would pass that were meant to fail.
-    let platforms = Profile::read_list(&settings::profiles()).unwrap_or_else(|error| {
-        _ = writeln!(io::stderr(), "ferrocl: FERROCL_PROFILE: {error}");
-        Vec::new()
-    });
-    let platform = |(index, profiles)| Arc::new(Platform::new(index, profiles));
-    platforms.into_iter().enumerate().map(platform).collect()
-});
-
-impl Default for Platform {
-    fn default() -> Platform {
-        Platform::new(0, vec![Profile::CPU])
-    }
-}
-
 impl Platform {
-    fn new(index: usize, profiles: Vec<Profile>) -> Platform {
-        let device = |(place, profile)| Arc::new(Device::new([index, place], profile));
+    /// The platform at `index` among the driver's, with a device for each profile.
+    pub fn new(runtime: &Arc<Runtime>, index: usize, profiles: Vec<Profile>) -> Arc<Platform> {
+        let device =
+            |(place, profile)| Arc::new(Device::new(runtime.clone(), [index, place], profile));
         let devices = profiles.into_iter().enumerate().map(device).collect();
-        Platform { identity: Identity::default(), index, devices }
-    }
-
-    /// The driver's platforms. There are none if the profiles that the user named cannot be read.
-    pub fn all() -> &'static [Arc<Platform>] {
-        &PLATFORMS
-    }
-
-    /// The first platform.
-    ///
-    /// # Panics
-    /// If there is none.
-    pub fn get() -> &'static Arc<Platform> {
-        &PLATFORMS[0]
+        Arc::new(Platform { identity: Identity::default(), index, devices })
     }
 
     /// Its place among the driver's platforms.

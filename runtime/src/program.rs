@@ -8,8 +8,7 @@ use std::sync::Arc;
 use ferrocl_abi::features::Features;
 use ferrocl_compile::{Binary, BinaryKind, BuildError, Built, Executable, Header, Input, Settings};
 
-use crate::settings::SETTINGS;
-use crate::sync::Lock;
+use crate::system::sync::Lock;
 use crate::{Context, Device, Error, Identity, Result, ensure, refusal};
 
 /// Source, SPIR-V or binaries, and the kernels that they build to.
@@ -82,7 +81,7 @@ impl Program {
         let sizes = Input::SpirV { bytes: &bytes, constants: &BTreeMap::new() }.constant_sizes();
         let sizes = sizes.map_err(|error| {
             // There is no program to hold a log.
-            context.report(error.log().trim_end());
+            context.notify(error.log().trim_end());
             refusal!(Error::InvalidValue, "`il`: {}", first_error(&error))
         })?;
         let devices = context.devices().to_vec();
@@ -368,7 +367,7 @@ impl Build {
             log = built.log;
             if built.binary.kind() == BinaryKind::Executable {
                 let sub_group_size = device.profile().sub_group_size;
-                let settings = Settings { sub_group_size, ..SETTINGS.compiler };
+                let settings = Settings { sub_group_size, ..device.runtime().settings().compiler };
                 self.executable = Some(Arc::new(built.binary.executable(settings)?));
             }
             (self.status, self.binary) = (BuildStatus::Succeeded, Some(built.binary));

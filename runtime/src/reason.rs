@@ -34,7 +34,7 @@ macro_rules! ensure {
 }
 
 /// Has errors keep their reasons from now on.
-pub fn want_reasons() {
+pub(crate) fn want_reasons() {
     IS_WANTED.store(true, Ordering::Relaxed);
 }
 

@@ -4,7 +4,7 @@ use std::ffi::{CString, c_char, c_void};
 use std::ptr;
 use std::sync::Arc;
 
-use ferrocl_runtime::{Context, Device, Notify, Platform};
+use ferrocl_runtime::{Context, Device, Driver, Notify, Platform};
 
 use super::{Query, device, platform};
 use crate::args::{Out, Properties, UserData, list, present};
@@ -29,9 +29,9 @@ pub unsafe extern "system" fn create(
         // SAFETY: the list is as specified.
         let devices = unsafe { list(device_count, devices) }.and_then(Handle::get_all);
         let devices: Vec<Arc<Device>> = devices.about("num_devices, devices")?;
-        let platform = named.as_ref().unwrap_or(devices[0].platform());
+        let platform = named.as_ref().unwrap_or(Driver::get().platform_of(&devices[0]));
         ensure!(
-            devices.iter().all(|device| Arc::ptr_eq(device.platform(), platform)),
+            devices.iter().all(|device| Arc::ptr_eq(Driver::get().platform_of(device), platform)),
             cl::INVALID_DEVICE,
             "`devices` has a device of another platform"
         );

@@ -19,7 +19,7 @@ pub extern "system" fn create_user(context: Handle<Context>, status: Out<i32>) -
 pub extern "system" fn set_user_status(event: Handle<Event>, code: i32) -> i32 {
     status(|| {
         let event = event.get()?;
-        ensure!(event.queue().is_none(), cl::INVALID_EVENT, "`event` is not a user event");
+        ensure!(event.is_user(), cl::INVALID_EVENT, "`event` is not a user event");
         ensure!(
             code <= cl::COMPLETE,
             cl::INVALID_VALUE,
@@ -84,7 +84,7 @@ fn to_code(status: Status) -> i32 {
 impl Query for Event {
     fn query(&self, handle: Handle<Event>, name: u32) -> Result<Info> {
         match name {
-            cl::EVENT_COMMAND_QUEUE => info(self.queue()),
+            cl::EVENT_COMMAND_QUEUE => info(self.queue().as_ref()),
             cl::EVENT_CONTEXT => info(self.context()),
             cl::EVENT_COMMAND_TYPE => info(self.label().unwrap_or(cl::COMMAND_USER)),
             cl::EVENT_COMMAND_EXECUTION_STATUS => info(to_code(self.status())),

@@ -134,7 +134,7 @@ pub fn map(
     let access = map_access(flags)?;
     let writes = flags & (cl::MAP_WRITE | cl::MAP_WRITE_INVALIDATE_REGION) != 0;
     check_host_access(memory, flags & cl::MAP_READ != 0, writes)?;
-    let (address, command) = memory.begin_map(view, access)?;
+    let (address, command) = Command::map(memory, view, access)?;
     enqueue.submit(label, command).inspect_err(|_| _ = memory.unmap(address))?;
     Ok(Mapped(ptr::with_exposed_provenance_mut(address)))
 }
@@ -161,7 +161,7 @@ pub unsafe extern "system" fn enqueue_unmap(
         // SAFETY: the wait list is as specified.
         let enqueue = unsafe { Enqueue::new(queue, wait_count, waits, event) }?;
         let memory = enqueue.memory(memory)?;
-        enqueue.submit(cl::COMMAND_UNMAP_MEM_OBJECT, memory.end_map(mapped.0.addr())?)
+        enqueue.submit(cl::COMMAND_UNMAP_MEM_OBJECT, Command::unmap(&memory, mapped.0.addr())?)
     })
 }
 

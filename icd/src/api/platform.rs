@@ -5,7 +5,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use ferrocl_abi::features::{Feature, Features};
-use ferrocl_runtime::{Kind, Platform, checks, want_reasons};
+use ferrocl_runtime::{Driver, Kind, Platform};
 
 use crate::args::{Out, put_list};
 use crate::handle::Handle;
@@ -25,17 +25,15 @@ pub unsafe extern "system" fn get_ids(
     // Every other call needs a handle that stems from this one.
     silence_panics();
     status(|| {
-        if checks().has(Kind::Api) {
-            want_reasons();
-        }
-        if checks().has(Kind::Leak) {
+        let all = Driver::get().platforms();
+        if Driver::get().runtime().checks().has(Kind::Leak) {
             leaks::watch();
         }
         check_listing(capacity, platforms.is_null(), &count)?;
         // SAFETY: the list's room is as specified.
-        unsafe { put_list(platforms, capacity, Platform::all().iter().map(Handle::lend)) };
-        count.put(Platform::all().len() as u32);
-        if Platform::all().is_empty() { Err(cl::PLATFORM_NOT_FOUND_KHR) } else { Ok(()) }
+        unsafe { put_list(platforms, capacity, all.iter().map(Handle::lend)) };
+        count.put(all.len() as u32);
+        if all.is_empty() { Err(cl::PLATFORM_NOT_FOUND_KHR) } else { Ok(()) }
     })
 }
 
@@ -56,7 +54,8 @@ pub fn check_listing(capacity: u32, has_no_list: bool, count: &Out<u32>) -> Resu
 
 /// The specification lets us choose what NULL means.
 pub fn or_first(platform: Handle<Platform>) -> Result<Arc<Platform>> {
-    Platform::all()
+    Driver::get()
+        .platforms()
         .first()
         .filter(|_| platform.is_null())
         .cloned()

@@ -1,35 +1,23 @@
 //! Buffers, images and pipes. Their bytes never move, so a migration is nothing.
 
-mod allocation;
-mod budget;
-mod format;
+mod first_copy;
 mod image;
 mod map;
 mod pipe;
 mod svm;
-mod transfer;
 mod view;
 
 use std::sync::{Arc, OnceLock};
 
-use ferrocl_abi::kernel::Access;
 use ferrocl_abi::limits::ALIGNMENT;
 
-pub(crate) use allocation::Allocation;
-pub(crate) use budget::Budget;
-pub use format::{ChannelOrder, ChannelType, Format};
-pub use image::Image;
-pub use map::MapAccess;
-pub(crate) use svm::SharedMemory;
-pub(crate) use transfer::Transfer;
-pub use view::{HostMemory, Pitches, View};
-
-use self::budget::Charge;
-use self::map::{Maps, Mirror};
-use crate::callbacks::Destructors;
-use crate::{
-    Command, Context, Error, Identity, Mode, Order, Queue, Request, Result, ensure, refusal,
-};
+pub use self::map::MapAccess;
+use self::map::Mirror;
+pub use self::view::{HostMemory, View};
+use crate::storage::{Allocation, Block, Charge, Maps};
+use crate::system::Destructors;
+use crate::system::sync::Lock;
+use crate::{Attributes, Context, Error, Identity, Image, Pitches, Result, ensure, refusal};
 
 /// A buffer, an image or a pipe.
 pub struct Memory {
@@ -44,7 +32,7 @@ pub struct Memory {
     address: usize,
     size: usize,
     shape: Shape,
-    maps: Maps,
+    maps: Lock<Maps>,
     /// Only an object that has storage of its own, apart from the host's memory, has one.
     mirror: Option<OnceLock<Mirror>>,
 }
@@ -52,7 +40,7 @@ pub struct Memory {
 enum Storage {
     Own { allocation: Allocation, _charge: Charge },
     Host(HostMemory),
-    Shared { block: Arc<svm::Block>, address: usize },
+    Shared { block: Arc<Block>, address: usize },
     Part { parent: Arc<Memory>, offset: usize },
 }
 
@@ -70,28 +58,6 @@ pub struct PipeShape {
     pub packet_size: u32,
     /// How many packets it holds.
     pub max_packets: u32,
-}
-
-/// What the API was told about a memory object, and must answer queries and check calls by.
-#[derive(Clone, Debug, Default)]
-pub struct Attributes {
-    /// The flags, with those that it inherits.
-    pub flags: u64,
-    /// The list of properties.
-    pub properties: Vec<u64>,
-}
-
-impl Attributes {
-    /// What the flags let kernels do.
-    pub fn kernel_access(&self) -> Access {
-        const WRITE_ONLY: u64 = 1 << 1;
-        const READ_ONLY: u64 = 1 << 2;
-        match self.flags & (WRITE_ONLY | READ_ONLY) {
-            WRITE_ONLY => Access::Write,
-            READ_ONLY => Access::Read,
-            _ => Access::ReadWrite,
-        }
-    }
 }
 
 /// What a new memory object holds.
@@ -218,15 +184,6 @@ impl Memory {
         }
     }
 
-    /// Copies the first contents in. A queue of its own lets a large copy use every core.
-    fn initialise(&self, source: View, target: View) -> Result<()> {
-        let device = self.context.devices().first().ok_or(Error::InvalidContext)?;
-        let queue = Queue::new(self.context.clone(), device.clone(), Mode::default(), Vec::new())?;
-        let request = Request { label: 0, waits: &[], order: Order::Free, blocking: true };
-        let event = queue.enqueue(Command::copy(source, target)?, request);
-        event.wait().map_err(|_| Error::OutOfResources)
-    }
-
     /// The context that it belongs to.
     pub fn context(&self) -> &Arc<Context> {
         &self.context
@@ -284,11 +241,23 @@ impl Memory {
     }
 
     /// The maps of all objects that have the same storage.
-    fn maps(&self) -> &Maps {
+    fn maps(&self) -> &Lock<Maps> {
         match &self.storage {
             Storage::Part { parent, .. } => parent.maps(),
             Storage::Shared { block, .. } => &block.maps,
             Storage::Own { .. } | Storage::Host(_) => &self.maps,
+        }
+    }
+
+    /// Hears that about so many of its bytes are going to be touched.
+    #[inline]
+    pub(crate) fn expect_use(&self, bytes: u64) {
+        match &self.root().storage {
+            Storage::Own { allocation, .. } => allocation.expect_use(bytes.min(self.size as u64)),
+            Storage::Shared { block, .. } => {
+                block.allocation.expect_use(bytes.min(self.size as u64))
+            }
+            Storage::Host(_) | Storage::Part { .. } => {}
         }
     }
 
@@ -326,13 +295,13 @@ impl Memory {
 
     /// Has `callback` called when the object is gone, before those that were added earlier.
     pub fn on_drop(&self, callback: impl FnOnce() + Send + 'static) {
-        self.destructors.push(Box::new(callback));
+        self.destructors.push(callback);
     }
 }
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        self.maps().remove_all(self.maker());
+        self.maps().lock().remove_all(self.maker());
     }
 }
 
@@ -340,5 +309,28 @@ impl Storage {
     fn own(context: &Context, size: usize, byte: u8) -> Result<Storage> {
         let (allocation, _charge) = context.allocate(size, size, byte)?;
         Ok(Storage::Own { allocation, _charge })
+    }
+}
+
+impl Context {
+    /// Refuses with `error` a size that none of its devices allows for one object.
+    fn check_allocation_size(&self, size: usize, error: Error) -> Result<()> {
+        ensure!(size > 0, error, "`size` is 0");
+        ensure!(
+            self.devices().iter().any(|device| device.can_allocate(size as u64)),
+            error,
+            "the object has {size} bytes, and CL_DEVICE_MAX_MEM_ALLOC_SIZE is {}",
+            self.devices().iter().map(|device| device.allocation_size()).max().unwrap_or(0)
+        );
+        Ok(())
+    }
+
+    /// Allocates `size` copies of `byte`, of which `charged` count as the device's memory.
+    fn allocate(&self, size: usize, charged: usize, byte: u8) -> Result<(Allocation, Charge)> {
+        let charge = self.budget.charge(charged as u64)?;
+        let allocation = Allocation::filled(size, byte).ok_or_else(|| {
+            refusal!(Error::AllocationFailed, "the system has no room for {charged} bytes")
+        })?;
+        Ok((allocation, charge))
     }
 }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use ferrocl_abi::pipe::Header;
 
-use super::{Attributes, Memory, PipeShape};
-use crate::{Context, Result};
+use super::{Memory, PipeShape};
+use crate::{Attributes, Context, Result};
 
 impl Memory {
     /// Makes an empty pipe.

@@ -1,34 +1,11 @@
 //! Shared virtual memory: allocations that the host and kernels both know by their address.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::budget::Charge;
-use super::map::{Map, Maps, NO_OBJECT};
-use super::view::Region;
-use super::{Allocation, Attributes, HostMemory, MapAccess, Memory, Pitches, Storage, View};
-use crate::sync::Lock;
-use crate::{Context, Error, Kind, Report, Result, Sharing, ensure, refusal};
-
-/// A context's allocations, by address. They do not hold the context, and go when it does.
-#[derive(Default)]
-pub(crate) struct SharedMemory(Lock<BTreeMap<usize, Arc<Block>>>);
-
-pub(super) struct Block {
-    allocation: Allocation,
-    _charge: Charge,
-    size: usize,
-    attributes: Attributes,
-    grain: Sharing,
-    pub maps: Maps,
-}
-
-impl Block {
-    fn bytes(&self) -> Range<usize> {
-        self.allocation.address()..self.allocation.address() + self.size
-    }
-}
+use super::{HostMemory, MapAccess, Memory, Storage, View};
+use crate::storage::{Block, Map, Region};
+use crate::{Attributes, Context, Error, Pitches, Result, Sharing, ensure, refusal};
 
 impl Context {
     /// Allocates shared memory, aligned for any type, and gives its address.
@@ -47,52 +24,32 @@ impl Context {
         // The spare byte keeps the address after the end from starting any other memory.
         let (allocation, _charge) = self.allocate(size + 1, size, self.fresh_byte())?;
         let address = allocation.address();
-        let block = Block { allocation, _charge, size, attributes, grain, maps: Maps::default() };
-        self.shared_memory.0.lock().insert(address, Arc::new(block));
+        let (is_coarse, maps) = (grain == Sharing::Coarse, Default::default());
+        self.shared_memory.insert(Block { allocation, _charge, size, attributes, is_coarse, maps });
         Ok(address)
     }
 
     /// Frees shared memory. Buffers on it, and commands that name it, keep its bytes until they end.
     pub fn svm_free(&self, address: usize) -> Result<()> {
-        let block = self.shared_memory.0.lock().remove(&address);
-        block.map(drop).ok_or_else(|| {
+        self.shared_memory.remove(address).map(drop).ok_or_else(|| {
             refusal!(Error::InvalidValue, "the pointer starts no live allocation of this context")
         })
     }
 
-    /// The allocation that an address is in, or just after.
-    pub(super) fn svm_block(&self, address: usize) -> Option<Arc<Block>> {
-        let blocks = self.shared_memory.0.lock();
-        let (_, block) = blocks.range(..=address).next_back()?;
-        (address <= block.bytes().end).then(|| block.clone())
-    }
-
     /// The bytes of the allocation that an address is in, or just after.
     pub fn svm_extent(&self, address: usize) -> Option<Range<usize>> {
-        self.svm_block(address).map(|block| block.bytes())
+        self.shared_memory.find(address).map(|block| block.bytes())
     }
 
     /// The bytes and the attributes of each live allocation, in the order of their addresses.
     pub fn svm_allocations(&self) -> Vec<(Range<usize>, Attributes)> {
-        let blocks = self.shared_memory.0.lock();
-        blocks.values().map(|block| (block.bytes(), block.attributes.clone())).collect()
-    }
-
-    /// The report of its live allocations as leaks, if there are any.
-    pub fn svm_leak(&self) -> Option<Report> {
-        let blocks = self.shared_memory.0.lock();
-        let size: usize = blocks.values().map(|block| block.size).sum();
-        let message = match blocks.len() {
-            0 => return None,
-            1 => format!("1 allocation of clSVMAlloc ({size} bytes) was never freed"),
-            count => format!("{count} allocations of clSVMAlloc ({size} bytes) were never freed"),
-        };
-        Some(Report::new(Kind::Leak, message))
+        let blocks = self.shared_memory.blocks();
+        blocks.iter().map(|block| (block.bytes(), block.attributes.clone())).collect()
     }
 
     /// A buffer of the whole allocation that an address is in, or just after.
     pub(crate) fn svm_buffer(self: &Arc<Self>, address: usize) -> Option<Arc<Memory>> {
-        let block = self.svm_block(address)?;
+        let block = self.shared_memory.find(address)?;
         let (attributes, size) = (block.attributes.clone(), block.size);
         let storage = Storage::Shared { address: block.bytes().start, block };
         Some(Arc::new(Memory::new(self.clone(), attributes, storage, size)))
@@ -108,15 +65,17 @@ impl Context {
 
     /// Notes that the host is using coarse-grained memory.
     pub fn svm_map(&self, pointer: usize, size: usize, access: MapAccess) -> Result<()> {
-        let block = self.svm_block(pointer).filter(|block| block.grain == Sharing::Coarse);
+        let Some(block) = self.shared_memory.find(pointer) else { return Ok(()) };
         let (region, writes) = (Region::run(pointer, size), access != MapAccess::Read);
-        block.map_or(Ok(()), |it| it.maps.add(Map { maker: NO_OBJECT, pointer, region, writes }))
+        block.allocation.expect_use(if writes { size as u64 } else { 0 });
+        let map = Map { maker: Map::NO_OBJECT, pointer, region, writes };
+        if block.is_coarse { block.maps.lock().add(map) } else { Ok(()) }
     }
 
     /// Undoes [`Context::svm_map`].
     pub fn svm_unmap(&self, pointer: usize) {
-        if let Some(block) = self.svm_block(pointer) {
-            block.maps.remove(NO_OBJECT, pointer);
+        if let Some(block) = self.shared_memory.find(pointer) {
+            block.maps.lock().remove(Map::NO_OBJECT, pointer);
         }
     }
 }
@@ -128,7 +87,7 @@ impl Storage {
         host: HostMemory,
         size: usize,
     ) -> Result<Option<Storage>> {
-        let Some(block) = context.svm_block(host.0) else { return Ok(None) };
+        let Some(block) = context.shared_memory.find(host.0) else { return Ok(None) };
         let room = block.bytes().end - host.0;
         ensure!(
             size <= room,

@@ -5,7 +5,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::{Error, Memory, Result, refusal};
+use super::Memory;
+use crate::storage::{Grid, Region, Transfer};
+use crate::{Error, Pitches, Result, ensure, refusal};
 
 /// The application's own memory.
 #[derive(Clone, Copy, Debug)]
@@ -27,90 +29,12 @@ impl HostMemory {
     }
 }
 
-/// Bytes from one row to the next, and from one slice to the next. Zero means no gaps.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Pitches {
-    /// From row to row.
-    pub row: usize,
-    /// From slice to slice.
-    pub slice: usize,
-}
-
-impl Pitches {
-    /// Fills in the zeros for a box of this size, unless rows or slices would overlap.
-    pub fn resolve(self, [width, height, _]: [usize; 3]) -> Option<Pitches> {
-        let at_least =
-            |least, given| if given == 0 { Some(least) } else { (given >= least).then_some(given) };
-        let row = at_least(width, self.row)?;
-        Some(Pitches { row, slice: at_least(row.checked_mul(height)?, self.slice)? })
-    }
-
-    pub(super) fn offset(self, [x, y, z]: [usize; 3]) -> Option<usize> {
-        x.checked_add(y.checked_mul(self.row)?)?.checked_add(z.checked_mul(self.slice)?)
-    }
-}
-
 /// A box of bytes that is known to lie within its memory.
 pub struct View {
     owner: Option<Arc<Memory>>,
     pub(super) grid: Grid,
     /// Bytes in a row, rows in a slice, and slices.
     pub(super) size: [usize; 3],
-}
-
-/// Where the rows of a box are.
-#[derive(Clone, Copy)]
-pub(super) struct Grid {
-    pub start: usize,
-    pub pitches: Pitches,
-}
-
-impl Grid {
-    /// The address of a row, counted through all slices.
-    pub fn row(self, index: usize, height: usize) -> usize {
-        self.start + index % height * self.pitches.row + index / height * self.pitches.slice
-    }
-}
-
-/// Where a box is, apart from whose it is.
-#[derive(Clone, Copy)]
-pub(super) struct Region {
-    grid: Grid,
-    size: [usize; 3],
-}
-
-impl Region {
-    pub fn run(start: usize, size: usize) -> Region {
-        Region { grid: Grid { start, pitches: Pitches::default() }, size: [size, 1, 1] }
-    }
-
-    pub fn start(&self) -> usize {
-        self.grid.start
-    }
-
-    pub fn moved_to(self, start: usize) -> Region {
-        Region { grid: Grid { start, ..self.grid }, ..self }
-    }
-
-    /// The bytes of a row, counted through all slices, if there are so many.
-    fn row(&self, index: usize) -> Option<Range<usize>> {
-        let [width, height, depth] = self.size;
-        let start = (index < height * depth && width > 0).then(|| self.grid.row(index, height))?;
-        Some(start..start + width)
-    }
-
-    /// Whether two boxes share a byte.
-    pub fn overlaps(&self, other: &Region) -> bool {
-        // The rows of each ascend, so one merging pass meets every pair that could touch.
-        let (mut i, mut j) = (0, 0);
-        while let Some((a, b)) = self.row(i).zip(other.row(j)) {
-            if a.start < b.end && b.start < a.end {
-                return true;
-            }
-            *(if a.start < b.start { &mut i } else { &mut j }) += 1;
-        }
-        false
-    }
 }
 
 impl View {
@@ -163,8 +87,39 @@ impl View {
         self.owner.as_ref().map_or(0, |owner| self.grid.start - owner.address())
     }
 
-    /// Whether two views share a byte of a memory object.
-    pub(super) fn overlaps(&self, other: &View) -> bool {
+    /// Readies a copy to a view of the same size, with which it shares no byte of a memory object.
+    pub(crate) fn copy_to(&self, target: &View) -> Result<Transfer> {
+        ensure!(self.size == target.size, Error::InvalidValue, "the regions differ in size");
+        ensure!(!self.overlaps(target), Error::CopyOverlap, "the source and the target overlap");
+        target.expect_use();
+        Ok(Transfer::copy(self.grid, target.region()))
+    }
+
+    /// Readies a fill with a pattern whose size divides the offset and the size of the rows.
+    pub(crate) fn fill_with(&self, pattern: &[u8]) -> Result<Transfer> {
+        let (length, limit) = (pattern.len(), Transfer::PATTERN_LIMIT);
+        let is_whole = |bytes: usize| bytes.is_multiple_of(length);
+        ensure!(
+            is_whole(limit),
+            Error::InvalidValue,
+            "`pattern_size` is {length}, and must be a power of two up to {limit}"
+        );
+        ensure!(
+            is_whole(self.offset()) && is_whole(self.size[0]),
+            Error::InvalidValue,
+            "`offset` and `size` must be multiples of `pattern_size`, which is {length}"
+        );
+        self.expect_use();
+        Ok(Transfer::fill(pattern, self.region()))
+    }
+
+    /// Notes that all its bytes are about to be written.
+    pub(super) fn expect_use(&self) {
+        let bytes = self.size.iter().product::<usize>() as u64;
+        self.owner.iter().for_each(|owner| owner.expect_use(bytes));
+    }
+
+    fn overlaps(&self, other: &View) -> bool {
         let owners = self.owner.as_ref().zip(other.owner.as_ref());
         owners.is_some_and(|(ours, theirs)| std::ptr::eq(ours.maps(), theirs.maps()))
             && self.region().overlaps(&other.region())

@@ -7,12 +7,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 use shuttle::scheduler::{PctScheduler, RandomScheduler};
 use shuttle::{Config, Runner, thread};
 
-use crate::event::prolong;
-use crate::sync::Signal;
-use crate::threads::{CORES, SEED};
+use crate::graph::{Ending, Owner, Work};
+use crate::scheduler::{Claims, Needs};
+use crate::system::sync::Signal;
 use crate::{
-    Attributes, Command, CommandBuffer, Contents, Context, Device, Event, Failure, Memory, Mode,
-    Order, Queue, Request, Status, scheduler,
+    Attributes, Command, CommandBuffer, Contents, Context, Event, Failure, Memory, Mode, Order,
+    Platform, Profile, Queue, Request, Runtime, Settings, Status,
 };
 
 const SCHEDULES: usize = 300;
@@ -20,13 +20,16 @@ const SCHEDULES: usize = 300;
 const DEPENDENCY: Status = Status::Failed(Failure::Dependency);
 
 fn check(scenario: fn(Arc<Context>)) {
-    let run = move || scenario(Context::new(&[Arc::<Device>::default()], Vec::new(), None));
     let mut config = Config::new();
     config.stack_size = 1 << 20;
     config.silence_warnings = true;
     for (cores, seed) in [(1, None), (2, None), (3, None), (2, Some(1))] {
-        CORES.set(cores);
-        SEED.set(seed);
+        let run = move || {
+            let mut settings = Settings::default();
+            (settings.threads, settings.seed) = (Some(cores), seed);
+            let platform = Platform::new(&Runtime::new(settings), 0, vec![Profile::CPU]);
+            scenario(Context::new(platform.devices(), Vec::new(), None));
+        };
         Runner::new(RandomScheduler::new_from_seed(1, SCHEDULES), config.clone()).run(run);
         Runner::new(PctScheduler::new_from_seed(1, 4, SCHEDULES), config.clone()).run(run);
     }
@@ -53,7 +56,7 @@ fn wide(context: &Arc<Context>) -> Command {
     let buffer =
         Memory::buffer(context.clone(), Attributes::default(), SIZE, Contents::Fresh).unwrap();
     let command = Command::fill(buffer.bytes(0, SIZE).unwrap(), &[1]).unwrap();
-    assert!(command.units() > 2);
+    assert!(command.needs().units > 2);
     command
 }
 
@@ -205,19 +208,38 @@ fn runs_of_a_command_buffer_overlap_and_each_ends_once() {
     });
 }
 
+/// Work that does nothing but leave these children behind.
+struct Parent(Vec<Arc<Event>>);
+
+impl Work for Parent {
+    fn needs(&self) -> Needs {
+        Needs { units: 1, ..Needs::NONE }
+    }
+
+    fn run(&self, _: &Event, claims: Claims<'_>) -> Result<(), &'static str> {
+        claims.for_each(drop);
+        Ok(())
+    }
+
+    fn end(self: Box<Self>, _: bool) -> Ending {
+        Ending { children: self.0, next: Ok(None) }
+    }
+}
+
 #[test]
 fn a_parent_outlasts_its_children_even_if_one_fails() {
     check(|context| {
         let (queue, log, gate) =
             (queue(&context, false), Log::default(), Event::user(context.clone()));
-        let [parent, doomed, first, second] = [0, 1, 2, 3]
-            .map(|name| Event::of_child(log.entry(name), u64::from(name) + 1, (&queue, 0)));
-        gate.precede(&doomed).unwrap();
-        first.precede(&second).unwrap();
+        let [doomed, first, second] = [1, 2, 3].map(|name| {
+            Event::of_child(queue.clone(), (0, name.into()), Box::new(log.entry(name)))
+        });
+        doomed.follow([&gate].into_iter()).unwrap();
+        second.follow([&first].into_iter()).unwrap();
         thread::spawn(move || gate.set(Some(-1)).unwrap());
-        // The parent's own work is taken as done.
-        assert!(parent.unblock().is_some());
-        scheduler::submit(prolong(&parent, vec![second, doomed, first], Ok(None)));
+        let request = Request { label: 0, waits: &[], order: Order::Free, blocking: false };
+        let work = Box::new(Parent(vec![second, doomed, first]));
+        let parent = queue.stream().unwrap().enqueue(queue.clone(), work, request);
         assert_eq!(parent.wait(), Err(Failure::Dependency));
         assert_eq!(log.read(), [2, 3]);
     });
@@ -235,7 +257,7 @@ fn a_seed_gives_one_order_under_every_schedule() {
             queue.finish();
         }
         assert_eq!(log.read().len(), 6);
-        if SEED.get().is_some() {
+        if context.runtime().settings().seed.is_some() {
             assert_eq!(&log.read(), ORDER.get_or_init(|| log.read()));
         }
     });

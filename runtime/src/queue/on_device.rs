@@ -7,33 +7,9 @@ use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
-use super::{Mode, Queue};
-use crate::sync::Lock;
-use crate::threads::global;
-use crate::{Context, Device, Error, Result};
-
-global! {
-    /// Numbers are unique in the process, so that no kernel takes another context's for its own.
-    static REGISTER: Lock<Register> = Lock::new(Register { entries: Vec::new(), last_number: 0 });
-}
-
-struct Register {
-    entries: Vec<Entry>,
-    last_number: i32,
-}
-
-struct Entry {
-    queue: Weak<Queue>,
-    owner: Owner,
-    is_default: bool,
-}
-
-/// The addresses of a context and a device, which their queues keep alive.
-type Owner = [usize; 2];
-
-fn owner(context: &Context, device: &Device) -> Owner {
-    [ptr::from_ref(context).addr(), ptr::from_ref(device).addr()]
-}
+use super::Queue;
+use crate::context::DeviceQueue;
+use crate::{Context, Device, Mode, Result};
 
 /// What only a queue on the device has.
 pub(super) struct OnDevice {
@@ -65,21 +41,17 @@ impl Queue {
         size: u32,
         as_default: bool,
     ) -> Result<Arc<Queue>> {
-        let owner = owner(&context, &device);
-        let mut queue = Queue::unshared(context, device, mode, properties)?;
-        let mut register = REGISTER.lock();
-        register.entries.retain(|entry| entry.queue.strong_count() > 0);
-        if let Some(default) = as_default.then(|| register.default(owner)).flatten() {
+        let mut queue = Queue::unshared(context.clone(), device.clone(), mode, properties)?;
+        let mut listed = context.device_queues.lock();
+        listed.retain(|entry| entry.queue.strong_count() > 0);
+        if let Some(default) = as_default.then(|| default_of(&listed, &device)).flatten() {
             return Ok(default);
         }
-        register.last_number = register.last_number.checked_add(1).ok_or(Error::OutOfResources)?;
-        queue.on_device = Some(OnDevice { number: register.last_number, size, used: 0.into() });
+        let number = context.runtime().number_device_queue()?;
+        queue.on_device = Some(OnDevice { number, size, used: 0.into() });
         let queue = Arc::new(queue);
-        register.entries.push(Entry {
-            queue: Arc::downgrade(&queue),
-            owner,
-            is_default: as_default,
-        });
+        let weak: Weak<Queue> = Arc::downgrade(&queue);
+        listed.push(DeviceQueue { queue: weak, device, is_default: as_default });
         Ok(queue)
     }
 
@@ -96,15 +68,16 @@ impl Queue {
 
     /// Makes a queue on the device the one that later launches get from `get_default_queue`.
     pub fn make_default(&self) {
-        let owner = owner(&self.context, &self.device);
-        for entry in REGISTER.lock().entries.iter_mut().filter(|entry| entry.owner == owner) {
-            entry.is_default = ptr::eq(entry.queue.as_ptr(), self);
+        for entry in self.context.device_queues.lock().iter_mut() {
+            if Arc::ptr_eq(&entry.device, &self.device) {
+                entry.is_default = ptr::addr_eq(entry.queue.as_ptr(), self);
+            }
         }
     }
 
     /// The default queue on its device, in its context.
     pub fn default_on_device(&self) -> Option<Arc<Queue>> {
-        REGISTER.lock().default(owner(&self.context, &self.device))
+        default_of(&self.context.device_queues.lock(), &self.device)
     }
 
     /// Takes bytes of a queue on the device, unless it is too full.
@@ -116,22 +89,22 @@ impl Queue {
     }
 }
 
-impl Register {
-    fn default(&self, owner: Owner) -> Option<Arc<Queue>> {
-        let mut defaults =
-            self.entries.iter().filter(|entry| entry.is_default && entry.owner == owner);
-        defaults.find_map(|entry| entry.queue.upgrade())
-    }
-}
-
 impl DeviceQueues {
     /// Those that there are now.
     pub fn of(context: &Context, device: &Device) -> DeviceQueues {
-        let (owner, register) = (owner(context, device), REGISTER.lock());
-        let entries = register.entries.iter().filter(|entry| entry.owner == owner);
-        let all = entries.filter_map(|entry| entry.queue.upgrade()).collect();
-        DeviceQueues { all, default: register.default(owner) }
+        let listed = context.device_queues.lock();
+        let all = listed.iter().filter_map(|entry| queue_of(entry, device)).collect();
+        DeviceQueues { all, default: default_of(&listed, device) }
     }
+}
+
+fn default_of(listed: &[DeviceQueue], device: &Device) -> Option<Arc<Queue>> {
+    listed.iter().filter(|entry| entry.is_default).find_map(|entry| queue_of(entry, device))
+}
+
+/// An entry's queue, if it is alive and on this device.
+fn queue_of(entry: &DeviceQueue, device: &Device) -> Option<Arc<Queue>> {
+    ptr::eq(&*entry.device, device).then(|| entry.queue.upgrade()?.downcast().ok())?
 }
 
 impl Drop for Room {

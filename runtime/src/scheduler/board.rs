@@ -1,106 +1,97 @@
-//! The scheduler's state: the open jobs, and a count of the threads that could take them.
+//! The scheduler's shared state: the open jobs, and the threads that could take them.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::Role;
-use super::job::Job;
-use crate::sync::Signal;
-use crate::threads::{Pool, cores};
+use crossbeam::utils::CachePadded;
+
+use super::posting::Posting;
+use super::{Interest, Job};
+use crate::system::sync::{Lock, Signal};
 
 /// How many jobs a thread looks at before it gives up, so that a long list costs it no more.
 const SEARCH_DEPTH: usize = 64;
 
-pub(super) struct Board {
-    /// Jobs stay here, oldest first, until their last thread leaves.
-    pub jobs: VecDeque<Entry>,
-    pub pool: Option<Pool>,
-    /// Threads of the pool that are awake, or have been told to wake.
-    pub workers: usize,
+pub(super) struct Board<J> {
+    cores: usize,
+    /// Jobs stay here, oldest first, until they have ended.
+    pub postings: VecDeque<Arc<Posting<J>>>,
+    /// The workers that have been started. The first are the first to be woken.
+    pub workers: Vec<Worker<J>>,
+    /// How many of them are awake, or have been told to wake.
+    pub awake_workers: usize,
     /// The application's threads that are awake in a wait.
     pub helpers: usize,
     /// What each of the application's threads that is asleep in a wait is waiting for.
     pub sleepers: Vec<Arc<Signal>>,
-    /// The workers and helpers that have a job.
-    pub running: usize,
+    /// Whether workers are to end in place of sleeping.
+    pub is_closed: bool,
 }
 
-pub(super) struct Entry {
-    pub job: Arc<Job>,
-    pub threads: usize,
+pub(super) struct Worker<J> {
+    pub inbox: Arc<Inbox<J>>,
+    /// What wakes it, while it sleeps.
+    pub alarm: Option<Arc<Signal>>,
 }
 
-impl Entry {
-    /// How many more threads could find work here.
-    fn vacancies(&self) -> usize {
-        ((self.job.width - self.threads) as u64).min(self.job.unclaimed()) as usize
-    }
-}
+/// Where a worker finds the only open job, with the edition of the board for which that is so.
+pub(super) type Inbox<J> = CachePadded<Lock<Option<(Arc<Posting<J>>, u64)>>>;
 
-impl Board {
-    pub const fn new() -> Board {
-        Board {
-            jobs: VecDeque::new(),
-            pool: None,
-            workers: 0,
-            helpers: 0,
-            sleepers: Vec::new(),
-            running: 0,
-        }
+impl<J: Job> Board<J> {
+    pub fn new(cores: usize) -> Board<J> {
+        let (postings, workers, sleepers) = Default::default();
+        Board { cores, postings, workers, awake_workers: 0, helpers: 0, sleepers, is_closed: false }
     }
 
-    pub fn add(&mut self, jobs: impl IntoIterator<Item = Job>) {
-        self.jobs.extend(jobs.into_iter().map(|job| Entry { job: Arc::new(job), threads: 0 }));
-    }
-
-    /// Gives the calling thread a job, if there is one for it and a core to run it on.
-    pub fn join(&mut self, role: Role<'_>) -> Option<Arc<Job>> {
-        let has_core = self.running < cores();
-        let mut open =
-            self.jobs.iter_mut().filter(|entry| entry.vacancies() > 0).take(SEARCH_DEPTH);
-        let entry = match role {
-            Role::Worker => open.next().filter(|_| has_core),
+    /// Adds the calling thread to the oldest job that suits it.
+    pub fn join(&self, interest: Option<&Interest>, has_core: bool) -> Option<Arc<Posting<J>>> {
+        let suits = |posting: &Posting<J>| match interest {
+            None => has_core,
             // A wait must not starve because other queues keep all the cores busy.
-            Role::Helper(interest) => {
-                open.find(|entry| (has_core || entry.threads == 0) && interest.covers(&entry.job))
+            Some(interest) => {
+                (has_core || posting.threads() == 0) && interest.covers(&posting.plan)
             }
-        }?;
-        entry.threads += 1;
-        self.running += 1;
-        Some(entry.job.clone())
+        };
+        let open = self.postings.iter().filter(|posting| posting.vacancies() > 0);
+        open.take(SEARCH_DEPTH).find(|posting| suits(posting) && posting.join()).cloned()
     }
 
-    /// Takes the calling thread off a job. The last to leave a finished job gets it.
-    pub fn leave(&mut self, job: Arc<Job>) -> Option<Job> {
-        let index = self.jobs.iter().position(|entry| Arc::ptr_eq(&entry.job, &job))?;
-        self.jobs[index].threads -= 1;
-        if self.jobs[index].threads > 0 || job.unclaimed() > 0 {
-            return None;
+    /// The one job with units left, if there are no others and its threads have cores to spin on.
+    /// Until the board changes, a thread that has been there need not look at it again.
+    pub fn only_job(&self) -> Option<&Arc<Posting<J>>> {
+        let mut open = self.postings.iter().filter(|posting| posting.has_units());
+        open.next().filter(|_| open.next().is_none() && self.awake() <= self.cores)
+    }
+
+    pub fn remove(&mut self, posting: &Arc<Posting<J>>) {
+        if let Some(index) = self.postings.iter().position(|other| Arc::ptr_eq(other, posting)) {
+            self.postings.remove(index);
         }
-        self.jobs.remove(index);
-        Arc::into_inner(job)
+    }
+
+    /// Removes the jobs that `is_lost` picks.
+    pub fn remove_all(&mut self, is_lost: impl Fn(&Posting<J>) -> bool) -> Vec<Arc<Posting<J>>> {
+        let (lost, kept): (Vec<_>, _) = self.postings.drain(..).partition(|it| is_lost(it));
+        self.postings = kept.into();
+        lost
     }
 
     pub fn awake(&self) -> usize {
-        self.workers + self.helpers
+        self.awake_workers + self.helpers
     }
 
-    /// How many threads could find work, counted no further than there are cores.
-    pub fn demand(&self) -> usize {
+    /// How many sleeping workers would find both work and a core, while `running` threads have a job.
+    pub fn shortage(&self, running: usize) -> usize {
+        let room = self.cores.saturating_sub(self.awake());
+        let idle = self.awake().saturating_sub(running);
         let mut demand = 0;
-        for entry in &self.jobs {
-            demand += entry.vacancies();
-            if demand >= cores() {
+        for posting in &self.postings {
+            if demand >= room + idle {
                 break;
             }
+            demand += posting.vacancies();
         }
-        demand
-    }
-
-    /// How many sleeping workers would find both work and a core.
-    pub fn shortage(&self) -> usize {
-        let unserved = self.demand().saturating_sub(self.awake() - self.running);
-        unserved.min(cores().saturating_sub(self.awake()))
+        demand.saturating_sub(idle).min(room)
     }
 
     /// Whether the application is at work outside the driver, or is just waking to be so.
@@ -111,13 +102,6 @@ impl Board {
 
     /// Whether an idle thread can spin without taking a core from one that has work.
     pub fn has_core_to_spare(&self) -> bool {
-        self.awake() + usize::from(self.host_is_away()) <= cores()
-    }
-
-    /// Removes the jobs that `is_lost` picks.
-    pub fn remove_jobs(&mut self, is_lost: impl Fn(&Entry) -> bool) -> Vec<Arc<Job>> {
-        let (lost, kept): (VecDeque<_>, _) = self.jobs.drain(..).partition(is_lost);
-        self.jobs = kept;
-        lost.into_iter().map(|entry| entry.job).collect()
+        self.awake() + usize::from(self.host_is_away()) <= self.cores
     }
 }

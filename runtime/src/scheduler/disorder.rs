@@ -1,9 +1,9 @@
-//! Legal disorder: under a seed, commands start as late as OpenCL allows, in a shuffled order.
+//! Legal disorder: under a seed, jobs start as late as OpenCL allows, in a shuffled order.
 //!
-//! A command is *held* until the application *wants* it, by waiting for or polling it or something
-//! that depends on it. Wanted commands run one at a time. Of those that are ready, the one with the
-//! lowest *lot* goes first, and a lot follows from the seed and the command's place alone. So the
-//! order does not depend on when threads happen to run.
+//! A job is *held* until the application *wants* it, by waiting for or polling it or something that
+//! depends on it. Wanted jobs run one at a time. Of those that are ready, the one with the lowest
+//! *lot* goes first, and a lot follows from the seed and the job's place alone. So the order does not
+//! depend on when threads happen to run.
 //!
 //! A flush promises progress, so a timer wants what was flushed and is still held. It gets quicker
 //! each time that this was needed, or a pipeline of callbacks would crawl.
@@ -14,192 +14,185 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Call, mix, post_all};
-use crate::event::{Ready, Task};
-use crate::sync::{Guard, Lock};
-use crate::threads::{self, global, seed};
-use crate::{Event, Queue};
+use super::{Job, Place, Ready, Scheduler, mix};
+use crate::system::USUAL_STACK;
+use crate::system::calls::Call;
+use crate::system::sync::Guard;
+use crate::system::threads::{spawn, thread};
 
-/// How long flushed commands are held at first, and at least.
+/// How long flushed jobs are held at first, and at least.
 const FIRST_DELAY: Duration = Duration::from_millis(250);
 const LEAST_DELAY: Duration = Duration::from_millis(1);
 
-global! {
-    static DIRECTOR: Lock<Director> = Lock::new(Director::new());
-}
-
-/// A queue's serial number, and a place in it.
+/// A stream, and an index in it.
 type Key = (u64, u64);
 
-struct Director {
-    held: BTreeMap<Key, Held>,
-    /// The commands that are wanted and ready, by lot. The rest of the key makes it unique.
-    line: BTreeMap<(u64, Key, u64), Task>,
-    /// Whether a command is on the board.
+pub(super) struct Director<J> {
+    seed: u64,
+    held: BTreeMap<Key, Held<J>>,
+    /// The jobs that are wanted and ready, by lot. The place makes the key unique.
+    line: BTreeMap<(u64, Place), J>,
+    /// Whether a job is on the board.
     is_busy: bool,
-    /// For each queue, the place that it has been flushed up to since the timer was last set.
+    /// For each stream, the index that it has been flushed up to since the timer was last set.
     flushed: BTreeMap<u64, u64>,
     /// The flushes that the timer is set for.
     due: BTreeMap<u64, u64>,
     delay: Duration,
 }
 
-struct Held {
-    /// The commands that it waits for.
+struct Held<J> {
+    /// The jobs that it waits for.
     needs: Vec<Range<Key>>,
     /// Its work, once it is ready.
-    task: Option<Task>,
+    job: Option<J>,
 }
 
-#[inline]
-pub(crate) fn is_on() -> bool {
-    seed().is_some()
+fn span(stream: u64, indices: Range<u64>) -> Range<Key> {
+    (stream, indices.start)..(stream, indices.end)
 }
 
-/// A command's own random number, if there is a seed.
-#[inline]
-pub(super) fn lot(event: &Event) -> Option<u64> {
-    let (seed, (queue, place)) = (seed()?, key_of(event));
-    Some([queue, place, event.number()].into_iter().fold(mix(seed), |lot, part| mix(lot ^ part)))
+fn lot(seed: u64, Place { stream, index, number }: Place) -> u64 {
+    [stream, index, number].into_iter().fold(mix(seed), |lot, part| mix(lot ^ part))
 }
 
-fn key_of(event: &Event) -> Key {
-    event.home().map_or((0, 0), |(queue, place)| (queue.serial(), place))
-}
-
-fn span(queue: u64, places: Range<u64>) -> Range<Key> {
-    (queue, places.start)..(queue, places.end)
-}
-
-/// Holds a new command, which waits for these events and, if it `follows`, for all before it.
-pub(crate) fn hold<'a>(
-    queue: &Queue,
-    place: u64,
-    follows: bool,
-    waits: impl Iterator<Item = &'a Arc<Event>>,
-) {
-    let waits = waits.filter_map(|wait| wait.place());
-    let mut needs: Vec<_> = waits.map(|(queue, at)| span(queue.serial(), at..at + 1)).collect();
-    needs.extend(follows.then(|| span(queue.serial(), 0..place)));
-    DIRECTOR.lock().held.insert((queue.serial(), place), Held { needs, task: None });
-}
-
-/// Notes that a command has ended. It may never have been wanted, if it had no work or failed.
-pub(crate) fn forget(queue: &Queue, place: u64) {
-    DIRECTOR.lock().held.remove(&(queue.serial(), place));
-}
-
-/// Lets some commands run, and all that they depend on. The caller must hold no lock.
-pub(crate) fn want(queue: &Queue, places: Range<u64>) {
-    let mut director = DIRECTOR.lock();
-    director.want(vec![span(queue.serial(), places)]);
-    let next = director.next();
-    drop(director);
-    post_all(next);
-}
-
-/// Makes sure that a queue's commands before `end` run some time. The caller must hold no lock.
-pub(crate) fn flush(queue: &Queue, end: u64) {
-    let mut director = DIRECTOR.lock();
-    if director.held.range(span(queue.serial(), 0..end)).next().is_some() {
-        let flushed = director.flushed.entry(queue.serial()).or_default();
-        *flushed = end.max(*flushed);
-        set_timer(director);
+impl<J: Job> Scheduler<J> {
+    #[inline]
+    pub fn is_disordered(&self) -> bool {
+        self.seed.is_some()
     }
-}
 
-/// Takes in commands that have become ready, and gives those to post.
-#[inline]
-pub(super) fn admit(ready: Ready) -> Ready {
-    if is_on() { DIRECTOR.lock().admit(ready) } else { ready }
-}
-
-/// Like [`admit`], for what the end of a job has made ready.
-#[inline]
-pub(super) fn succeed(ready: Ready) -> Ready {
-    if !is_on() {
-        return ready;
+    /// A job's own random number, if there is a seed.
+    pub(super) fn lot(&self, place: Place) -> Option<u64> {
+        self.seed.map(|seed| lot(seed, place))
     }
-    let mut director = DIRECTOR.lock();
-    director.is_busy = false;
-    director.admit(ready)
-}
 
-/// Replaces the timer, whose thread stayed with the parent.
-pub(super) fn resume_after_fork() {
-    if is_on() {
-        release_due(DIRECTOR.lock());
+    /// Holds a job that is yet to be ready. It waits for those at `waits` and, if it `follows`, for
+    /// all before it. The caller may hold its stream's lock.
+    pub fn hold(&self, place: Place, follows: bool, waits: impl Iterator<Item = Place>) {
+        let mut needs: Vec<_> = waits.map(|it| span(it.stream, it.index..it.index + 1)).collect();
+        needs.extend(follows.then(|| span(place.stream, 0..place.index)));
+        self.director.lock().held.insert((place.stream, place.index), Held { needs, job: None });
     }
-}
 
-fn set_timer(mut director: Guard<'static, Director>) {
-    if director.due.is_empty() && !director.flushed.is_empty() {
-        director.due = mem::take(&mut director.flushed);
-        let delay = director.delay;
+    /// Notes that a job has ended. It may never have been wanted, if it had no work or failed.
+    pub fn forget(&self, place: Place) {
+        if self.is_disordered() {
+            self.director.lock().held.remove(&(place.stream, place.index));
+        }
+    }
+
+    /// Lets some jobs run, and all that they depend on.
+    pub fn want(self: &Arc<Self>, stream: u64, indices: Range<u64>) {
+        if self.is_disordered() {
+            let mut director = self.director.lock();
+            director.want(vec![span(stream, indices)]);
+            let next = director.next();
+            drop(director);
+            self.post(next);
+        }
+    }
+
+    /// Makes sure that a stream's jobs before `end` run some time.
+    pub fn flush(self: &Arc<Self>, stream: u64, end: u64) {
+        let mut director = self.director.lock();
+        if director.held.range(span(stream, 0..end)).next().is_some() {
+            let flushed = director.flushed.entry(stream).or_default();
+            *flushed = end.max(*flushed);
+            self.set_timer(director);
+        }
+    }
+
+    /// Takes in jobs that have become ready, and gives those to post.
+    #[inline]
+    pub(super) fn admit(&self, ready: Ready<J>) -> Ready<J> {
+        if self.is_disordered() { self.director.lock().admit(ready) } else { ready }
+    }
+
+    /// Like [`Scheduler::admit`], for what the end of a job has made ready.
+    #[inline]
+    pub(super) fn succeed(&self, ready: Ready<J>) -> Ready<J> {
+        if !self.is_disordered() {
+            return ready;
+        }
+        let mut director = self.director.lock();
+        director.is_busy = false;
+        director.admit(ready)
+    }
+
+    /// Replaces the timer, whose thread stayed with the parent of a fork.
+    pub(super) fn restart_timer(self: &Arc<Self>) {
+        if self.is_disordered() {
+            self.release_due();
+        }
+    }
+
+    fn set_timer(self: &Arc<Self>, mut director: Guard<'_, Director<J>>) {
+        if director.due.is_empty() && !director.flushed.is_empty() {
+            director.due = mem::take(&mut director.flushed);
+            let (scheduler, delay) = (self.clone(), director.delay);
+            drop(director);
+            let ring = move || {
+                thread::sleep(delay);
+                let _call = Call::enter();
+                scheduler.release_due();
+            };
+            if spawn("ferrocl-timer", USUAL_STACK, ring).is_err() {
+                self.release_due();
+            }
+        }
+    }
+
+    fn release_due(self: &Arc<Self>) {
+        let mut director = self.director.lock();
+        let (due, held) = (mem::take(&mut director.due), director.held.len());
+        director.want(due.into_iter().map(|(stream, end)| span(stream, 0..end)).collect());
+        if director.held.len() < held {
+            director.delay = (director.delay / 2).max(LEAST_DELAY);
+        }
+        let next = director.next();
         drop(director);
-        let ring = || {
-            let _call = Call::enter();
-            release_due(DIRECTOR.lock());
-        };
-        if !threads::after(delay, ring) {
-            release_due(DIRECTOR.lock());
-        }
+        self.post(next);
+        self.set_timer(self.director.lock());
     }
 }
 
-fn release_due(mut director: Guard<'static, Director>) {
-    let (due, held) = (mem::take(&mut director.due), director.held.len());
-    director.want(due.into_iter().map(|(queue, end)| span(queue, 0..end)).collect());
-    if director.held.len() < held {
-        director.delay = (director.delay / 2).max(LEAST_DELAY);
-    }
-    let next = director.next();
-    drop(director);
-    post_all(next);
-    set_timer(DIRECTOR.lock());
-}
-
-impl Director {
-    const fn new() -> Director {
-        Director {
-            held: BTreeMap::new(),
-            line: BTreeMap::new(),
-            is_busy: false,
-            flushed: BTreeMap::new(),
-            due: BTreeMap::new(),
-            delay: FIRST_DELAY,
-        }
+impl<J: Job> Director<J> {
+    pub fn new(seed: u64) -> Director<J> {
+        let (held, line, flushed, due) = Default::default();
+        Director { seed, held, line, is_busy: false, flushed, due, delay: FIRST_DELAY }
     }
 
     fn want(&mut self, mut spans: Vec<Range<Key>>) {
         while let Some(span) = spans.pop() {
             let wanted: Vec<_> = self.held.extract_if(span, |_, _| true).collect();
-            for (_, Held { needs, task }) in wanted {
+            for (_, Held { needs, job }) in wanted {
                 spans.extend(needs);
-                task.into_iter().for_each(|task| self.line_up(task));
+                job.into_iter().for_each(|job| self.line_up(job));
             }
         }
     }
 
-    fn admit(&mut self, ready: Ready) -> Ready {
-        for task in ready {
-            match self.held.get_mut(&key_of(&task.event)) {
-                Some(held) => held.task = Some(task),
-                None => self.line_up(task),
+    fn admit(&mut self, ready: Ready<J>) -> Ready<J> {
+        for job in ready {
+            let Place { stream, index, .. } = job.plan().place;
+            match self.held.get_mut(&(stream, index)) {
+                Some(held) => held.job = Some(job),
+                None => self.line_up(job),
             }
         }
         self.next()
     }
 
-    fn line_up(&mut self, task: Task) {
-        let event = &task.event;
-        self.line.insert((lot(event).unwrap_or(0), key_of(event), event.number()), task);
+    fn line_up(&mut self, job: J) {
+        let place = job.plan().place;
+        self.line.insert((lot(self.seed, place), place), job);
     }
 
-    /// The command whose turn it is, if none is running.
-    fn next(&mut self) -> Ready {
+    /// The job whose turn it is, if none is running.
+    fn next(&mut self) -> Ready<J> {
         let next = if self.is_busy { None } else { self.line.pop_first() };
         self.is_busy |= next.is_some();
-        next.into_iter().map(|(_, task)| task).collect()
+        next.into_iter().map(|(_, job)| job).collect()
     }
 }

@@ -1,100 +1,86 @@
-//! A ready command, and how threads share out its units.
+//! All that the scheduler knows of the work that it runs.
 
 use std::ops::Range;
-use std::panic::{self, AssertUnwindSafe};
+use std::time::Duration;
 
-use super::disorder;
-use super::shuffle::Shuffle;
-use crate::event::{Ready, Task, settle};
-use crate::threads::atomic::{AtomicBool, AtomicU64, Ordering};
-use crate::{Event, Failure};
+use smallvec::SmallVec;
 
-pub(super) struct Job {
-    task: Task,
-    units: u64,
-    /// The most threads that may work on it at once.
-    pub width: usize,
-    /// The order of its units, under a seed.
-    shuffle: Option<Shuffle>,
-    /// The first unit that no thread has claimed.
-    next: AtomicU64,
-    has_failed: AtomicBool,
+/// Work that is ready, cut into units. No method is called under a lock of the scheduler's, but
+/// for [`Job::plan`].
+pub(crate) trait Job: Sized + Send + Sync + 'static {
+    fn plan(&self) -> Plan;
+
+    /// Notes that the first unit is about to run.
+    fn start(&self);
+
+    /// Runs the ranges of units that `claims` gives, or says why it cannot. Several threads may be
+    /// in here at once.
+    fn run(&self, claims: Claims<'_>) -> Result<(), &'static str>;
+
+    /// Hears why some of its units will never run.
+    fn complain(&self, reason: &str);
+
+    /// Ends it, once no thread runs it, and gives the jobs that this makes ready.
+    fn end(self, has_failed: bool) -> Ready<Self>;
+
+    /// Fails it, though threads that are gone may still seem to run it.
+    fn abandon(&self) -> Ready<Self>;
 }
 
-impl Job {
-    pub fn new(task: Task) -> Job {
-        task.command.begin(&task.event);
-        let units = task.command.units();
-        let shuffle = disorder::lot(&task.event).map(|lot| Shuffle::new(lot, units));
-        // Threads that raced for shuffled units would not run them in the same order twice.
-        let is_shared = units > 1 && shuffle.is_none() && !task.command.is_brief();
-        let queue = task.event.queue().filter(|_| is_shared);
-        let width = queue.map_or(1, |queue| queue.device().compute_units());
-        let (next, has_failed) = (AtomicU64::new(0), AtomicBool::new(false));
-        Job { task, units, width, shuffle, next, has_failed }
-    }
+/// The ranges of units that fall to one thread.
+pub(crate) type Claims<'a> = &'a mut dyn Iterator<Item = Range<u64>>;
 
-    pub fn task(&self) -> &Task {
-        &self.task
-    }
+pub(crate) type Ready<J> = SmallVec<[J; 1]>;
 
-    pub fn event(&self) -> &Event {
-        &self.task.event
-    }
+/// What a job needs.
+#[derive(Clone, Copy)]
+pub(crate) struct Plan {
+    pub needs: Needs,
+    /// The most threads that may work on it at once.
+    pub width: usize,
+    pub place: Place,
+}
 
-    pub fn unclaimed(&self) -> u64 {
-        self.units - self.next.load(Ordering::Relaxed)
-    }
+/// What some work needs, wherever it stands.
+#[derive(Clone, Copy)]
+pub(crate) struct Needs {
+    pub units: u64,
+    /// The most time that it takes one thread, if that is known to be within [`super::BRIEF`].
+    pub brief_time: Option<Duration>,
+    /// Whether a thread of the application's, whose stack may be small, can run it.
+    pub suits_host: bool,
+    /// Whether a unit may wait for an earlier one, so that they must start in order.
+    pub is_ordered: bool,
+}
 
-    /// Runs units until none is left, or `must_stop` says so.
-    pub fn run(&self, must_stop: impl Fn() -> bool) {
-        let claim = || if must_stop() { None } else { self.claim() };
-        match panic::catch_unwind(AssertUnwindSafe(|| self.task.command.run(claim))) {
-            Ok(Ok(())) => {}
-            Ok(Err(_)) => self.fail("no memory for a kernel's private and local variables"),
-            Err(_) => self.fail("internal error while running a command"),
-        }
-    }
+impl Needs {
+    /// Those of no work at all.
+    pub const NONE: Needs =
+        Needs { units: 0, brief_time: Some(Duration::ZERO), suits_host: true, is_ordered: false };
+}
 
-    /// Takes the next run of neighbouring units. Runs grow to an eighth of a thread's share, so that
-    /// work that is all at the start is shared too, and shrink again, so that the threads end together.
-    fn claim(&self) -> Option<Range<u64>> {
-        let width = self.width as u64;
-        let share = self.units / width;
-        let length = |start: u64| match (self.units - start, width) {
-            _ if self.shuffle.is_some() => 1,
-            (left, 1) => left.min((share / 8).max(1 << 10)),
-            (left, _) => {
-                (left.min(start) / (2 * width)).clamp(share / 256, share / 8).clamp(1, left)
-            }
-        };
-        let advance = |start| (start < self.units).then(|| start + length(start));
-        let start = self.next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance).ok()?;
-        if start == 0 {
-            self.task.event.start();
-        }
-        let first = self.shuffle.as_ref().map_or(start, |shuffle| shuffle.at(start));
-        Some(first..first + length(start))
-    }
+/// Names a job in a way that is the same in every run of a program.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Place {
+    pub stream: u64,
+    /// How many came before it in its stream. A job's offspring share this with it.
+    pub index: u64,
+    /// Tells offspring apart. The job itself has 0.
+    pub number: u64,
+}
 
-    /// Gives up on the units that are left. The caller must hold no lock.
-    pub fn fail(&self, reason: &str) {
-        self.next.store(self.units, Ordering::Relaxed);
-        if !self.has_failed.swap(true, Ordering::Relaxed) {
-            self.task.event.context().report(reason);
-        }
-    }
+/// The jobs that a wait certainly depends on. A helper runs no others, since one of those could
+/// keep it long after its own wait is over.
+#[derive(Default)]
+pub(crate) struct Interest {
+    pub stream: u64,
+    pub indices: Range<u64>,
+}
 
-    /// Ends the command, once no thread runs the job any more, and gives those to post next.
-    pub fn end(self) -> Ready {
-        let Task { event, command } = self.task;
-        let outcome = if self.has_failed.into_inner() { Err(Failure::Resources) } else { Ok(()) };
-        disorder::succeed(command.end(&event, outcome))
-    }
-
-    /// Fails a job that other threads may still seem to hold.
-    pub fn abandon(&self, reason: &str) -> Ready {
-        self.fail(reason);
-        disorder::succeed(settle(&self.task.event, Err(Failure::Resources)))
+impl Interest {
+    pub(super) fn covers(&self, plan: &Plan) -> bool {
+        plan.needs.suits_host
+            && plan.place.stream == self.stream
+            && self.indices.contains(&plan.place.index)
     }
 }

@@ -2,7 +2,7 @@
 
 use ferrocl_abi::features::Feature;
 use ferrocl_abi::limits::{ALIGNMENT, PRINTF_BUFFER};
-use ferrocl_runtime::{Device, DeviceKind, Processor};
+use ferrocl_runtime::{Device, DeviceKind, Driver};
 
 use super::{QUEUE_PROPERTIES, is_divisible, optional, spell_partition, type_code};
 use crate::api::Query;
@@ -23,10 +23,10 @@ impl Query for Device {
         match name {
             // Identity.
             cl::DEVICE_TYPE => info(type_code(self)),
-            cl::DEVICE_PLATFORM => info(self.platform()),
+            cl::DEVICE_PLATFORM => info(Driver::get().platform_of(self)),
             cl::DEVICE_NAME => info(match &profile.emulates {
                 Some(model) => format!("{} ({model}, emulated)", platform::NAME),
-                None => format!("{} ({})", platform::NAME, Processor::get().name),
+                None => format!("{} ({})", platform::NAME, self.processor().name),
             }),
             cl::DEVICE_VENDOR => info(platform::VENDOR),
             // Programs choose code paths by the CPU maker's id, and we have none of our own.
@@ -69,7 +69,7 @@ impl Query for Device {
 
             // Execution.
             cl::DEVICE_MAX_COMPUTE_UNITS => info(self.compute_units() as u32),
-            cl::DEVICE_MAX_CLOCK_FREQUENCY => info(Processor::get().megahertz),
+            cl::DEVICE_MAX_CLOCK_FREQUENCY => info(self.processor().megahertz),
             cl::DEVICE_MAX_WORK_ITEM_DIMENSIONS => info(3u32),
             cl::DEVICE_MAX_WORK_ITEM_SIZES => info(profile.work_item_sizes.map(|n| n as usize)),
             cl::DEVICE_MAX_WORK_GROUP_SIZE => info(profile.work_group_size as usize),
@@ -94,7 +94,7 @@ impl Query for Device {
             cl::DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => info(ALIGNMENT as u32),
             cl::DEVICE_GLOBAL_MEM_CACHE_TYPE => info(cl::READ_WRITE_CACHE),
             cl::DEVICE_GLOBAL_MEM_CACHELINE_SIZE => info(64u32),
-            cl::DEVICE_GLOBAL_MEM_CACHE_SIZE => info(Processor::get().cache_size),
+            cl::DEVICE_GLOBAL_MEM_CACHE_SIZE => info(self.processor().cache_size),
             cl::DEVICE_MAX_CONSTANT_BUFFER_SIZE => info(profile.constant_memory),
             cl::DEVICE_MAX_CONSTANT_ARGS => info(profile.constant_args),
             cl::DEVICE_LOCAL_MEM_TYPE if profile.kind == DeviceKind::Cpu => info(cl::GLOBAL),

@@ -1,0 +1,334 @@
+//! Kernel objects: compiled code with the arguments set so far, and the checks before a launch.
+
+mod misuse;
+
+use std::sync::{Arc, Weak};
+
+use ferrocl_abi::kernel::{Access, ArgInfo, ArgKind, Signature};
+use ferrocl_compile::Arg;
+
+use crate::command::Operands;
+use crate::launch::{self, Recent, UNKNOWN_SIZE, watch};
+use crate::system::sync::Lock;
+use crate::{
+    Command, Context, Device, Error, Identity, Kind, Memory, Program, Result, Sampler, Sharing,
+    WorkSize, ensure, refusal,
+};
+
+/// A generous guess at how much of a memory object one work-item touches.
+const BYTES_PER_ITEM: u64 = 256;
+
+/// A kernel of a program, and its arguments.
+pub struct Kernel {
+    /// Its handle.
+    pub identity: Identity,
+    program: Arc<Program>,
+    /// For each of the program's devices, if it was built for that.
+    code: Vec<Option<Arc<ferrocl_compile::Kernel>>>,
+    /// Any of `code`. They all have the same name and arguments.
+    model: Arc<ferrocl_compile::Kernel>,
+    args: Lock<Args>,
+}
+
+#[derive(Clone)]
+struct Args {
+    values: Vec<Arg>,
+    bindings: Vec<Binding>,
+    recent: Recent,
+    /// Whether the application has said that the kernel follows pointers to any of its memory.
+    uses_system_memory: bool,
+}
+
+#[derive(Clone)]
+enum Binding {
+    Unset,
+    Plain,
+    /// OpenCL forbids a kernel to keep its memory objects alive.
+    Memory(Weak<Memory>),
+    /// A pointer. Its allocation is looked up at each launch, as the address may have been reused.
+    Pointer {
+        address: usize,
+        was_allocated: bool,
+    },
+}
+
+/// What an argument is set to.
+#[derive(Clone, Copy)]
+pub enum ArgValue<'a> {
+    /// A scalar, vector, struct or union, or the id of a queue on the device.
+    Bytes(&'a [u8]),
+    /// A buffer, image or pipe, or a null pointer.
+    Memory(Option<&'a Arc<Memory>>),
+    /// This many bytes of local memory.
+    Local(usize),
+    /// A sampler.
+    Sampler(&'a Sampler),
+}
+
+impl Kernel {
+    /// Makes a kernel with no argument set.
+    pub fn new(program: Arc<Program>, name: &str) -> Result<Arc<Kernel>> {
+        let code = program.attach(name)?;
+        let model = code.iter().flatten().next().expect("an attached kernel has code").clone();
+        let count = model.signature().args.len();
+        let args = Args {
+            values: vec![Arg::Local(0); count],
+            bindings: vec![Binding::Unset; count],
+            recent: Recent::default(),
+            uses_system_memory: false,
+        };
+        let (identity, args) = (Identity::default(), Lock::new(args));
+        Ok(Arc::new(Kernel { identity, program, code, model, args }))
+    }
+
+    /// Makes a kernel that starts with this one's arguments.
+    pub fn duplicate(&self) -> Result<Arc<Kernel>> {
+        let kernel = Kernel::new(self.program.clone(), self.name())?;
+        kernel.args.lock().clone_from(&self.args.lock());
+        Ok(kernel)
+    }
+
+    /// The program that it is part of.
+    pub fn program(&self) -> &Arc<Program> {
+        &self.program
+    }
+
+    /// The context that it belongs to.
+    pub fn context(&self) -> &Arc<Context> {
+        self.program.context()
+    }
+
+    /// Its name in the source.
+    pub fn name(&self) -> &str {
+        self.model.name()
+    }
+
+    /// Its arguments and attributes.
+    pub fn signature(&self) -> &Signature {
+        self.model.signature()
+    }
+
+    /// Its code for a device.
+    pub fn code(&self, device: &Device) -> Result<&Arc<ferrocl_compile::Kernel>> {
+        self.code[device.position_in(self.program.devices())?].as_ref().ok_or(Error::NoExecutable)
+    }
+
+    /// Bytes of local memory for a work-group, with the arguments that are set so far.
+    pub fn local_memory(&self, device: &Device) -> Result<u64> {
+        Ok(launch::local_memory(self.code(device)?, &self.args.lock().values))
+    }
+
+    /// The argument at an index.
+    pub fn argument(&self, index: usize) -> Result<&ArgInfo> {
+        let args = &self.signature().args;
+        args.get(index).ok_or_else(|| {
+            let (name, count) = (self.name(), args.len());
+            refusal!(
+                Error::InvalidArgIndex,
+                "`arg_index` is {index}, and kernel `{name}` has {count} arguments"
+            )
+        })
+    }
+
+    /// Sets an argument.
+    pub fn set_arg(&self, index: usize, value: ArgValue<'_>) -> Result<()> {
+        let arg = match (self.argument(index)?.kind, value) {
+            (ArgKind::Value(size) | ArgKind::Aggregate(size), ArgValue::Bytes(bytes)) => {
+                let is_whole = bytes.len() as u64 == size;
+                is_whole.then(|| Arg::Bytes(bytes.into())).ok_or(Error::InvalidArgSize)?
+            }
+            (ArgKind::Global | ArgKind::Constant, ArgValue::Memory(None)) => {
+                Arg::Memory { address: 0, size: 0 }
+            }
+            (kind, ArgValue::Memory(Some(memory))) => memory_argument(kind, memory)?,
+            (ArgKind::Image(..) | ArgKind::Pipe(_), ArgValue::Memory(None)) => {
+                return Err(Error::InvalidMemory);
+            }
+            (ArgKind::Local, ArgValue::Local(size)) => {
+                ensure!(
+                    size > 0 || self.context().profiles().any(|it| it.features.version() >= 310),
+                    Error::InvalidArgSize,
+                    "local memory cannot be empty before OpenCL 3.1"
+                );
+                Arg::Local(size as u64)
+            }
+            (ArgKind::Queue, ArgValue::Bytes(id @ [_, _, _, _, _, _, _, _])) => {
+                Arg::Bytes(id.into())
+            }
+            (ArgKind::Sampler, ArgValue::Sampler(sampler)) => Arg::Sampler(sampler.bits),
+            _ => return Err(Error::InvalidArgValue),
+        };
+        let binding = match value {
+            ArgValue::Memory(Some(memory)) => Binding::Memory(Arc::downgrade(memory)),
+            _ => Binding::Plain,
+        };
+        let mut args = self.args.lock();
+        (args.values[index], args.bindings[index]) = (arg, binding);
+        Ok(())
+    }
+
+    /// Sets an argument to a pointer into shared virtual memory.
+    pub fn set_pointer(&self, index: usize, address: usize) -> Result<()> {
+        ensure!(
+            matches!(self.argument(index)?.kind, ArgKind::Global | ArgKind::Constant),
+            Error::InvalidArgValue,
+            "it is not a pointer to global or constant memory"
+        );
+        if address == 0 {
+            return self.set_arg(index, ArgValue::Memory(None));
+        }
+        let was_allocated = self.context().svm_extent(address).is_some();
+        ensure!(
+            was_allocated || self.context().sharing() == Sharing::System,
+            Error::InvalidArgValue,
+            "the pointer is not from clSVMAlloc, and the device shares no other memory"
+        );
+        let mut args = self.args.lock();
+        args.values[index] = Arg::Memory { address: address as u64, size: UNKNOWN_SIZE };
+        args.bindings[index] = Binding::Pointer { address, was_allocated };
+        Ok(())
+    }
+
+    /// Says whether the kernel follows pointers to any of the host's memory. Only checked mode cares.
+    pub fn set_uses_system_memory(&self, uses: bool) {
+        self.args.lock().uses_system_memory = uses;
+    }
+
+    /// The local size that a launch gets if it names none.
+    pub fn suggested_local_size(&self, device: &Device, size: &WorkSize) -> Result<[u64; 3]> {
+        let code = self.code(device).map_err(|_| Error::NoExecutable)?;
+        if let Some(index) = self.args.lock().bindings.iter().position(Binding::is_unset) {
+            return Err(self.unset(index));
+        }
+        let range = size.check(code, device)?;
+        let range = range
+            .ok_or_else(|| refusal!(Error::InvalidGlobalSize, "`global_work_size` is empty"))?;
+        Ok(range.local.unwrap_or_else(|| launch::suggest(range.global, code, device)))
+    }
+
+    /// Checks the sizes of a launch, whose arguments need not be set yet.
+    pub fn check_size(&self, device: &Device, size: &WorkSize) -> Result<()> {
+        size.check(self.code(device).map_err(|_| Error::NoExecutable)?, device).map(drop)
+    }
+
+    /// A command that runs the kernel with the arguments as they are now. The first launch of a
+    /// kernel generates its machine code.
+    pub fn launch(&self, device: &Device, size: &WorkSize) -> Result<Command> {
+        let code = self.code(device).map_err(|_| Error::NoExecutable)?;
+        // Declared before the lock, as dropping a memory object may call the application.
+        let (mut operands, mut lack) = (Operands::new(), None);
+        let mut args = self.args.lock();
+        if let Err(index) = self.gather(&mut args, &mut operands) {
+            let is_unset = args.bindings[index].is_unset();
+            drop(args);
+            return Err(if is_unset { self.unset(index) } else { self.released(index) });
+        }
+        let watch = watch(&self.program, device, &args.values, &operands, args.uses_system_memory);
+        let Args { values, recent, .. } = &mut *args;
+        let launch = recent.prepare(device, code, size, values, watch, &mut lack);
+        drop(args);
+        if let Some(lack) = lack {
+            self.context().notify(&lack);
+        }
+        let items = size.global.into_iter().fold(1, u64::saturating_mul);
+        operands.iter().for_each(|memory| memory.expect_use(items.saturating_mul(BYTES_PER_ITEM)));
+        match launch? {
+            None => Ok(Command::nothing()),
+            Some(launch) if code.enqueues() => {
+                Command::parent(code, launch, operands, &self.program, device)
+            }
+            Some(launch) => Ok(Command::kernel(code, launch, operands)),
+        }
+    }
+
+    /// Takes hold of the arguments' memory and finds the extent of pointers, or gives the index of
+    /// an argument that is unset or gone.
+    fn gather(&self, args: &mut Args, operands: &mut Operands) -> std::result::Result<(), usize> {
+        for (index, binding) in args.bindings.iter().enumerate() {
+            match *binding {
+                Binding::Unset => return Err(index),
+                Binding::Plain => {}
+                Binding::Memory(ref memory) => operands.push(memory.upgrade().ok_or(index)?),
+                Binding::Pointer { address, was_allocated } => {
+                    let buffer = self.context().svm_buffer(address);
+                    // A pointer to freed memory does no harm until it is followed.
+                    if buffer.is_none()
+                        && was_allocated
+                        && self.context().checks().has(Kind::Released)
+                    {
+                        return Err(index);
+                    }
+                    let rest = |it: &Arc<Memory>| (it.address() + it.size() - address) as u64;
+                    let size = buffer.as_ref().map_or(UNKNOWN_SIZE, rest);
+                    args.values[index] = Arg::Memory { address: address as u64, size };
+                    operands.extend(buffer);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// In checked mode, reports the arguments that the host has mapped. It belongs to the moment
+    /// when a launch is enqueued.
+    pub fn check_maps(&self) {
+        if !self.context().checks().has(Kind::Mapped) {
+            return;
+        }
+        let bindings = self.args.lock().bindings.clone();
+        for (arg, binding) in self.signature().args.iter().zip(bindings) {
+            let memory = match binding {
+                Binding::Memory(memory) => memory.upgrade(),
+                Binding::Pointer { address, .. } => self.context().svm_buffer(address),
+                Binding::Unset | Binding::Plain => None,
+            };
+            if let Some(found) = memory.and_then(|it| misuse::mapped(self.name(), arg, &it)) {
+                self.context().report(&found);
+            }
+        }
+    }
+
+    #[cold]
+    fn released(&self, index: usize) -> Error {
+        let found = misuse::released(self.name(), &self.signature().args[index]);
+        self.context().report(&found);
+        refusal!(Error::InvalidMemory, "{}", found.message)
+    }
+
+    #[cold]
+    fn unset(&self, index: usize) -> Error {
+        let (arg, kernel) = (&self.signature().args[index].name, self.name());
+        refusal!(Error::UnsetArgs, "argument {index} (`{arg}`) of kernel `{kernel}` is not set")
+    }
+}
+
+fn memory_argument(kind: ArgKind, memory: &Memory) -> Result<Arg> {
+    match kind {
+        ArgKind::Global | ArgKind::Constant if memory.is_buffer() => {}
+        ArgKind::Global | ArgKind::Constant => return Err(memory.wrong_shape("a buffer")),
+        ArgKind::Pipe(_) => _ = memory.pipe()?,
+        ArgKind::Image(kind, access) => {
+            let (image, allowed) = (memory.image()?, memory.attributes().kernel_access());
+            ensure!(image.kind == kind, Error::InvalidMemory, "the image is of another type");
+            ensure!(
+                access == allowed || [access, allowed].contains(&Access::ReadWrite),
+                Error::InvalidArgValue,
+                "the image's flags forbid the argument's access"
+            );
+            return memory.image_argument().map(Arg::Image);
+        }
+        _ => return Err(Error::InvalidArgValue),
+    }
+    Ok(Arg::Memory { address: memory.address() as u64, size: memory.size() as u64 })
+}
+
+impl Drop for Kernel {
+    fn drop(&mut self) {
+        self.program.detach();
+    }
+}
+
+impl Binding {
+    fn is_unset(&self) -> bool {
+        matches!(self, Binding::Unset)
+    }
+}

@@ -1,0 +1,92 @@
+//! Tells a checked launch what its kernel may touch, and passes its reports on.
+
+use std::slice;
+use std::sync::Arc;
+
+use ferrocl_abi::kernel::Access;
+use ferrocl_check::{Argument, Kind, Permit, Region, Report, Witness};
+use ferrocl_compile::{Arg, Binary, Watch};
+
+use super::UNKNOWN_SIZE;
+use crate::system::sync::Lock;
+use crate::{Attributes, Context, Device, Memory, Program};
+
+/// Gives nothing unless kernels are checked. `operands` are the memory objects of the arguments, in
+/// their order, or none at all. If the launch `is_open`, pointers in memory may lead anywhere.
+pub(crate) fn watch(
+    program: &Program,
+    device: &Device,
+    values: &[Arg],
+    operands: &[Arc<Memory>],
+    is_open: bool,
+) -> Option<Watch> {
+    let checks = program.context().checks();
+    let kinds = checks.without(Kind::Mapped).without(Kind::Leak).without(Kind::Api);
+    let context = kinds.any().then(|| program.context().clone())?;
+    let allocations = context.svm_allocations().into_iter().map(|(bytes, attributes)| Region {
+        start: bytes.start as u64,
+        size: bytes.len() as u64,
+        permit: permit(&attributes),
+    });
+    let binary = program.last_build(device).ok().and_then(|build| build.binary);
+    let mut operands = operands.iter();
+    Some(Watch {
+        kinds,
+        arguments: values.iter().map(|value| argument(value, &mut operands)).collect(),
+        allocations: allocations.collect(),
+        is_open,
+        witness: Box::new(Messenger { context, binary, owed: Lock::default() }),
+    })
+}
+
+/// Takes the next of the operands if the argument has one.
+fn argument(value: &Arg, operands: &mut slice::Iter<'_, Arc<Memory>>) -> Argument {
+    let permit_of =
+        |own: Option<&Arc<Memory>>| own.map_or(Permit::ReadWrite, |own| permit(own.attributes()));
+    match *value {
+        Arg::Memory { address: address @ 0, .. } | Arg::Memory { address, size: UNKNOWN_SIZE } => {
+            Argument::Memory(address, None)
+        }
+        Arg::Memory { address, size } => {
+            // An SVM pointer may lie anywhere in its allocation.
+            let own = operands.next();
+            let start = own.map_or(address, |own| own.address() as u64);
+            let region = Region { start, size: address + size - start, permit: permit_of(own) };
+            Argument::Memory(address, Some(region))
+        }
+        Arg::Image(image) => Argument::Image(image, permit_of(operands.next())),
+        Arg::Local(size) => Argument::Local(size),
+        Arg::Bytes(_) | Arg::Sampler(_) => Argument::Other,
+    }
+}
+
+fn permit(attributes: &Attributes) -> Permit {
+    match attributes.kernel_access() {
+        Access::Read => Permit::ReadOnly,
+        Access::Write => Permit::WriteOnly,
+        Access::ReadWrite => Permit::ReadWrite,
+    }
+}
+
+struct Messenger {
+    context: Arc<Context>,
+    binary: Option<Binary>,
+    /// A kernel may run under its queue's lock, so the context's callback has to wait.
+    owed: Lock<Vec<String>>,
+}
+
+impl Witness for Messenger {
+    fn source_line(&self, file: u16, line: u32) -> Option<String> {
+        self.binary.as_ref()?.source_line(file, line)
+    }
+
+    fn report(&self, report: &Report) {
+        let text = self.context.runtime().report(report);
+        self.owed.lock().extend(text);
+    }
+
+    fn finish(&self) {
+        let owed = std::mem::take(&mut *self.owed.lock());
+        owed.iter().for_each(|text| self.context.notify(text));
+    }
+}

@@ -1,0 +1,23 @@
+//! Bytes: where they come from, how they are laid out, and how they are moved. Nothing here knows
+//! whose they are.
+
+mod allocation;
+mod attributes;
+mod budget;
+mod format;
+mod image;
+mod maps;
+mod region;
+mod shared;
+mod transfer;
+
+pub(crate) use self::allocation::Allocation;
+pub use self::attributes::Attributes;
+pub(crate) use self::budget::{Budget, Charge};
+pub use self::format::{ChannelOrder, ChannelType, Format};
+pub use self::image::Image;
+pub(crate) use self::maps::{Map, Maps};
+pub use self::region::Pitches;
+pub(crate) use self::region::{Grid, Region};
+pub(crate) use self::shared::{Block, SharedMemory};
+pub(crate) use self::transfer::Transfer;

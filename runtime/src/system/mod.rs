@@ -1,0 +1,37 @@
+//! The operating system and the process that we are a guest in. Each system's module has the same
+//! items.
+
+pub(crate) mod calls;
+mod destructors;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod native;
+pub(crate) mod sync;
+#[cfg_attr(all(test, feature = "model"), path = "../model/threads.rs")]
+pub(crate) mod threads;
+
+pub(crate) use self::destructors::Destructors;
+pub use self::native::now;
+pub(crate) use self::native::{
+    Signals, address_space, at_fork, memory_size, prefer_huge_pages, print, usable_cores,
+    user_caches,
+};
+
+#[cfg(not(any(target_os = "linux", windows)))]
+compile_error!("FerroCL runs on Linux and Windows");
+
+/// The size and alignment of a huge page.
+pub(crate) const HUGE_PAGE: usize = 2 << 20;
+
+/// The stack that a program's main thread usually has. Only the pages in use cost memory.
+pub(crate) const USUAL_STACK: usize = 8 << 20;
+
+/// What the system says about the CPU.
+pub struct Processor {
+    /// The model's name.
+    pub name: String,
+    /// The highest clock frequency, or 0 if it is not known.
+    pub megahertz: u32,
+    /// Bytes in the last level of cache.
+    pub cache_size: u64,
+}
