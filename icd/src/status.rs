@@ -75,6 +75,7 @@ impl From<Error> for Code {
             Error::InvalidBufferSize => cl::INVALID_BUFFER_SIZE,
             Error::MisalignedSubBuffer => cl::MISALIGNED_SUB_BUFFER_OFFSET,
             Error::InvalidImageSize => cl::INVALID_IMAGE_SIZE,
+            Error::UnsupportedFormat => cl::IMAGE_FORMAT_NOT_SUPPORTED,
             Error::InvalidImagePitch => cl::INVALID_IMAGE_DESCRIPTOR,
             Error::CopyOverlap => cl::MEM_COPY_OVERLAP,
             Error::AllocationFailed => cl::MEM_OBJECT_ALLOCATION_FAILURE,

@@ -36,6 +36,9 @@ pub enum Error {
     /// An image is empty, or larger than the device or its buffer allows.
     #[error("the image's size is out of range")]
     InvalidImageSize,
+    /// An image's format is not one of the device's.
+    #[error("the device does not have the image's format")]
+    UnsupportedFormat,
     /// An image's pitches do not suit its size.
     #[error("the image's pitches are wrong")]
     InvalidImagePitch,

@@ -27,7 +27,9 @@ enum Origin {
     SpirV(Vec<u8>, BTreeMap<u32, usize>),
     /// One for each device.
     Binaries(Vec<Binary>),
-    Linked,
+    Linked {
+        is_of_source: bool,
+    },
 }
 
 struct State {
@@ -120,15 +122,20 @@ impl Program {
     pub fn source(&self) -> Option<&[u8]> {
         match &self.origin {
             Origin::Source(source) => Some(source),
-            Origin::SpirV(..) | Origin::Binaries(_) | Origin::Linked => None,
+            Origin::SpirV(..) | Origin::Binaries(_) | Origin::Linked { .. } => None,
         }
+    }
+
+    /// Whether it was made from source, or linked from programs that all were.
+    pub(crate) fn is_of_source(&self) -> bool {
+        matches!(self.origin, Origin::Source(_) | Origin::Linked { is_of_source: true })
     }
 
     /// Its SPIR-V if it was made from that, and the size of each specialisation constant.
     pub fn il(&self) -> Option<(&[u8], &BTreeMap<u32, usize>)> {
         match &self.origin {
             Origin::SpirV(bytes, sizes) => Some((bytes, sizes)),
-            Origin::Source(_) | Origin::Binaries(_) | Origin::Linked => None,
+            Origin::Source(_) | Origin::Binaries(_) | Origin::Linked { .. } => None,
         }
     }
 
@@ -153,7 +160,7 @@ impl Program {
             Origin::Binaries(binaries) => self.run(devices, options, |index| {
                 Some(ferrocl_compile::build_binary(&binaries[index], options))
             }),
-            Origin::Linked => {
+            Origin::Linked { .. } => {
                 Err(refusal!(Error::InvalidOperation, "`program` was made by linking"))
             }
         }
@@ -198,7 +205,8 @@ impl Program {
             Error::InvalidOperation,
             "`input_programs` has no object or library for any of the devices"
         );
-        let program = Program::new(context, devices, Origin::Linked);
+        let is_of_source = inputs.iter().all(|input| input.is_of_source());
+        let program = Program::new(context, devices, Origin::Linked { is_of_source });
         let result = program.run(&[], options, |index| {
             (!parts[index].is_empty()).then(|| ferrocl_compile::link(&parts[index], options))
         });
@@ -222,7 +230,7 @@ impl Program {
         let input = match &self.origin {
             Origin::Source(text) => Input::Source { path: None, text, headers },
             Origin::SpirV(bytes, _) => Input::SpirV { bytes, constants: &constants },
-            Origin::Binaries(_) | Origin::Linked => {
+            Origin::Binaries(_) | Origin::Linked { .. } => {
                 return Err(refusal!(Error::InvalidOperation, "`program` has no source or IL"));
             }
         };
@@ -301,12 +309,33 @@ impl Program {
         Ok(visible(executable).map(|kernel| kernel.name().to_owned()).collect())
     }
 
+    /// The names of the kernels that are the same for all the devices that it is built for.
+    pub fn common_kernel_names(&self) -> Result<Vec<String>> {
+        let mut names = self.kernel_names()?;
+        let state = self.state.lock();
+        if state.builds.len() > 1 {
+            names.retain(|name| state.find(name).is_ok());
+        }
+        Ok(names)
+    }
+
     /// Finds a kernel for each device that the program is built for, and counts a kernel object.
     pub(crate) fn attach(&self, name: &str) -> Result<Vec<Option<Arc<ferrocl_compile::Kernel>>>> {
         let mut state = self.state.lock();
-        let built = state.builds.iter().filter_map(Build::executable).count();
+        state.find(name).inspect(|_| state.kernel_count += 1)
+    }
+
+    /// Undoes [`Program::attach`].
+    pub(crate) fn detach(&self) {
+        self.state.lock().kernel_count -= 1;
+    }
+}
+
+impl State {
+    fn find(&self, name: &str) -> Result<Vec<Option<Arc<ferrocl_compile::Kernel>>>> {
+        let built = self.builds.iter().filter_map(Build::executable).count();
         let find = |build: &Build| visible(build.executable()?).find(|k| k.name() == name).cloned();
-        let code: Vec<_> = state.builds.iter().map(find).collect();
+        let code: Vec<_> = self.builds.iter().map(find).collect();
         let Some(first) = code.iter().flatten().next() else {
             return Err(match built {
                 0 => not_built(),
@@ -319,13 +348,7 @@ impl Program {
             Error::InvalidKernelDefinition,
             "kernel `{name}` is not the same for all the devices that `program` is built for"
         );
-        state.kernel_count += 1;
         Ok(code)
-    }
-
-    /// Undoes [`Program::attach`].
-    pub(crate) fn detach(&self) {
-        self.state.lock().kernel_count -= 1;
     }
 }
 
@@ -346,7 +369,7 @@ impl Origin {
     fn binary(&self, index: usize) -> Option<Binary> {
         match self {
             Origin::Binaries(binaries) => Some(binaries[index].clone()),
-            Origin::Source(_) | Origin::SpirV(..) | Origin::Linked => None,
+            Origin::Source(_) | Origin::SpirV(..) | Origin::Linked { .. } => None,
         }
     }
 }

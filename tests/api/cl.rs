@@ -89,7 +89,20 @@ unsafe extern "system" {
     pub fn clCreateCommandQueueWithProperties(_: H, _: H, _: P, _: P) -> H;
     pub fn clCreateContext(_: P, _: u32, _: P, _: P, _: P, _: P) -> H;
     pub fn clCreateImage(_: H, _: u64, _: P, _: P, _: P, _: P) -> H;
+    pub fn clCreateImage3D(
+        _: H,
+        _: u64,
+        _: P,
+        _: usize,
+        _: usize,
+        _: usize,
+        _: usize,
+        _: usize,
+        _: P,
+        _: P,
+    ) -> H;
     pub fn clCreateKernel(_: H, _: P, _: P) -> H;
+    pub fn clCreateKernelsInProgram(_: H, _: u32, _: P, _: P) -> i32;
     pub fn clCreatePipe(_: H, _: u64, _: u32, _: u32, _: P, _: P) -> H;
     pub fn clCreateProgramWithBinary(_: H, _: u32, _: P, _: P, _: P, _: P, _: P) -> H;
     pub fn clCreateProgramWithIL(_: H, _: P, _: usize, _: P) -> H;
@@ -219,6 +232,7 @@ unsafe extern "system" {
     pub fn clEnqueueSVMMap(_: H, _: u32, _: u64, _: P, _: usize, _: u32, _: P, _: P) -> i32;
     pub fn clEnqueueSVMMemFill(_: H, _: P, _: P, _: usize, _: usize, _: u32, _: P, _: P) -> i32;
     pub fn clEnqueueSVMMemcpy(_: H, _: u32, _: P, _: P, _: usize, _: u32, _: P, _: P) -> i32;
+    pub fn clEnqueueSVMMigrateMem(_: H, _: u32, _: P, _: P, _: u64, _: u32, _: P, _: P) -> i32;
     pub fn clEnqueueTask(_: H, _: H, _: u32, _: P, _: P) -> i32;
     pub fn clEnqueueUnmapMemObject(_: H, _: H, _: P, _: u32, _: P, _: P) -> i32;
     pub fn clEnqueueWriteBuffer(
@@ -241,6 +255,7 @@ unsafe extern "system" {
     pub fn clGetHostTimer(_: H, _: P) -> i32;
     pub fn clGetImageInfo(_: H, _: u32, _: usize, _: P, _: P) -> i32;
     pub fn clGetKernelArgInfo(_: H, _: u32, _: u32, _: usize, _: P, _: P) -> i32;
+    pub fn clGetKernelInfo(_: H, _: u32, _: usize, _: P, _: P) -> i32;
     pub fn clGetMemObjectInfo(_: H, _: u32, _: usize, _: P, _: P) -> i32;
     pub fn clGetKernelSubGroupInfo(_: H, _: H, _: u32, _: usize, _: P, _: usize, _: P, _: P)
     -> i32;
@@ -371,6 +386,7 @@ pub const MEM_MAP_COUNT: u32 = 0x1104;
 pub const MEM_REFERENCE_COUNT: u32 = 0x1105;
 pub const MEM_ASSOCIATED_MEMOBJECT: u32 = 0x1107;
 pub const MEM_USES_SVM_POINTER: u32 = 0x1109;
+pub const IMAGE_ROW_PITCH: u32 = 0x1112;
 pub const IMAGE_HEIGHT: u32 = 0x1115;
 pub const IMAGE_ARRAY_SIZE: u32 = 0x1117;
 pub const ADDRESS_REPEAT: u32 = 0x1133;
@@ -383,10 +399,13 @@ pub const PROGRAM_BINARY_SIZES: u32 = 0x1165;
 pub const PROGRAM_BINARIES: u32 = 0x1166;
 pub const PROGRAM_KERNEL_NAMES: u32 = 0x1168;
 pub const PROGRAM_IL: u32 = 0x1169;
+pub const PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT: u32 = 0x116A;
 pub const PROGRAM_BUILD_LOG: u32 = 0x1183;
 pub const PROGRAM_BINARY_TYPE: u32 = 0x1184;
 pub const PROGRAM_BINARY_TYPE_LIBRARY: u32 = 0x2;
 pub const PROGRAM_BINARY_TYPE_EXECUTABLE: u32 = 0x4;
+pub const KERNEL_FUNCTION_NAME: u32 = 0x1190;
+pub const KERNEL_ATTRIBUTES: u32 = 0x1195;
 pub const KERNEL_ARG_TYPE_NAME: u32 = 0x1198;
 pub const KERNEL_ARG_NAME: u32 = 0x119A;
 pub const KERNEL_EXEC_INFO_SVM_PTRS: u32 = 0x11B6;

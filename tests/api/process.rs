@@ -10,7 +10,7 @@ const ITEMS: usize = 1 << 20;
 const COUNT: &str = "kernel void k(global int *x) { x[get_global_id(0)]++; }";
 
 /// Leaves `launches` large launches in flight, and gives the buffer that they count in.
-fn keep_busy(f: Fixture, launches: usize) -> cl::H {
+pub fn keep_busy(f: Fixture, launches: usize) -> cl::H {
     let buffer = f.buffer(&vec![0; ITEMS]);
     let kernel = f.kernel(COUNT, &[buffer]);
     (0..launches).for_each(|_| f.run(kernel, ITEMS));
@@ -18,7 +18,7 @@ fn keep_busy(f: Fixture, launches: usize) -> cl::H {
 }
 
 /// A field of a `status` file of `/proc`.
-fn field(path: &str, name: &str) -> String {
+pub fn field(path: &str, name: &str) -> String {
     let status = fs::read_to_string(path).unwrap();
     status
         .lines()

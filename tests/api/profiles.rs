@@ -242,7 +242,7 @@ fn two_platforms_of_two_devices_run_side_by_side() {
         let queue = make!(clCreateCommandQueue(f.context, other.device, 0));
         assert_eq!([mixed, misnamed, queue], [Err(cl::INVALID_DEVICE); 3]);
         let (kernel, foreign) = (f.kernel(STEP, &[]), other.buffer(&[0]));
-        refused!(INVALID_CONTEXT, clSetKernelArg(kernel, 0, size_of::<H>(), &foreign));
+        refused!(INVALID_MEM_OBJECT, clSetKernelArg(kernel, 0, size_of::<H>(), &foreign));
         refused!(INVALID_CONTEXT, clEnqueueTask(other.queue, kernel, 0, NULL, NULL));
         refused!(INVALID_CONTEXT, clEnqueueMarkerWithWaitList(f.queue, 1, &other.gate(), NULL));
     });

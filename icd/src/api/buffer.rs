@@ -225,9 +225,9 @@ pub fn copy_rect(
     let from = pitches(region, given_pitches[0], "src")?;
     let to = pitches(region, given_pitches[1], "dst")?;
     ensure!(
-        from.row == to.row || from.slice == to.slice || !Arc::ptr_eq(&source, &target),
+        from == to || !Arc::ptr_eq(&source, &target),
         cl::INVALID_VALUE,
-        "`src_buffer` is `dst_buffer`, but both the row and the slice pitches differ"
+        "`src_buffer` is `dst_buffer`, but the pitches differ"
     );
     let from = source.rectangle(present(origins[0].get(), "src_origin")?, region, from);
     let from = from.about("src_buffer, src_origin, region")?;

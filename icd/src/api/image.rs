@@ -138,6 +138,9 @@ unsafe fn new_of_sizes(
     // SAFETY: the contract is the same.
     match unsafe { new(context, &Properties::ABSENT, flags, format, Some(descriptor), host) } {
         Err(code @ cl::INVALID_IMAGE_DESCRIPTOR) => Err(code.into_code(cl::INVALID_IMAGE_SIZE)),
+        Ok(_) if descriptor.depth == 1 => {
+            Err(refusal!(cl::INVALID_IMAGE_SIZE, "`image_depth` is 1"))
+        }
         result => result,
     }
 }

@@ -222,10 +222,10 @@ pub unsafe extern "system" fn enqueue_map(
     })
 }
 
-/// An image of a queue's context.
+/// An image of a queue's context, which the queue's device can use.
 fn image_for(queue: &Queue, image: Handle<Memory>) -> Result<Arc<Memory>> {
     let image = memory_for(queue, image)?;
-    image.image()?;
+    queue.device().check_image(image.image()?)?;
     Ok(image)
 }
 

@@ -3,12 +3,12 @@
 use std::ffi::c_char;
 
 use ferrocl_abi::kernel::{Access, ArgInfo, ArgKind};
-use ferrocl_runtime::{ArgValue, Device, Kernel, Memory, Program, Sampler};
+use ferrocl_runtime::{ArgValue, Context, Device, Kernel, Memory, Program, Sampler};
 
 use super::Query;
 use crate::args::{Out, bytes, present, put_list, string};
 use crate::cl;
-use crate::handle::Handle;
+use crate::handle::{Handle, Object};
 use crate::info::{Info, answer, info, unknown_query};
 use crate::status::{self, Code, Result, ensure, refusal, status};
 
@@ -30,7 +30,7 @@ pub unsafe extern "system" fn create_all(
 ) -> i32 {
     status(|| {
         let program = program.get()?;
-        let names = program.kernel_names()?;
+        let names = program.common_kernel_names()?;
         if !kernels.is_null() {
             ensure!(
                 names.len() <= capacity as usize,
@@ -99,7 +99,7 @@ unsafe fn set_of_kind(
         ArgKind::Global | ArgKind::Constant if address == 0 => set(ArgValue::Memory(None)),
         ArgKind::Global | ArgKind::Constant | ArgKind::Image(..) | ArgKind::Pipe(_) => {
             let memory = Handle::<Memory>::from_address(address).get()?;
-            kernel.context().check_same(memory.context())?;
+            check_context::<Memory>(kernel, memory.context())?;
             set(ArgValue::Memory(Some(&memory)))
         }
         ArgKind::Queue => {
@@ -107,7 +107,7 @@ unsafe fn set_of_kind(
         }
         ArgKind::Sampler => {
             let sampler = Handle::<Sampler>::from_address(address).get()?;
-            kernel.context().check_same(&sampler.context)?;
+            check_context::<Sampler>(kernel, &sampler.context)?;
             set(ArgValue::Sampler(&sampler))
         }
         _ => {
@@ -115,6 +115,11 @@ unsafe fn set_of_kind(
             set(ArgValue::Bytes(value?))
         }
     }
+}
+
+/// `clSetKernelArg` has no code for a wrong context, so another's object counts as none.
+fn check_context<T: Object>(kernel: &Kernel, context: &Context) -> Result {
+    kernel.context().check_same(context).map_err(|error| T::INVALID.for_error(error))
 }
 
 /// Names the kernel's argument in the reason for a code.
@@ -136,7 +141,7 @@ impl Query for Kernel {
             cl::KERNEL_REFERENCE_COUNT => info(handle.references()?),
             cl::KERNEL_CONTEXT => info(self.context()),
             cl::KERNEL_PROGRAM => info(self.program()),
-            cl::KERNEL_ATTRIBUTES => info(&self.signature().attributes),
+            cl::KERNEL_ATTRIBUTES => info(self.attributes()),
             _ => unknown_query(name),
         }
     }

@@ -161,6 +161,8 @@ pub unsafe extern "system" fn enqueue_unmap(
         // SAFETY: the wait list is as specified.
         let enqueue = unsafe { Enqueue::new(queue, wait_count, waits, event) }?;
         let memory = enqueue.memory(memory)?;
+        let is_mappable = memory.is_buffer() || memory.image().is_ok();
+        ensure!(is_mappable, cl::INVALID_MEM_OBJECT, "`memobj` is a pipe");
         enqueue.submit(cl::COMMAND_UNMAP_MEM_OBJECT, Command::unmap(&memory, mapped.0.addr())?)
     })
 }

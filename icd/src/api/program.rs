@@ -358,6 +358,7 @@ fn query(handle: Handle<Program>, name: u32) -> Result<Info> {
         cl::PROGRAM_NUM_KERNELS => info(program.kernel_names()?.len()),
         cl::PROGRAM_KERNEL_NAMES => info(program.kernel_names()?.join(";")),
         cl::PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | cl::PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => {
+            program.kernel_names()?;
             info(false)
         }
         _ => unknown_query(name),

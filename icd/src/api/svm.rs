@@ -219,6 +219,11 @@ pub unsafe extern "system" fn enqueue_migrate(
             let size = sizes.get(index).copied().unwrap_or(0);
             // SAFETY: no command is made from the view.
             unsafe { view(&enqueue.queue, pointer, size) }.about("svm_pointers, sizes")?;
+            ensure!(
+                size == 0 || enqueue.queue.context().svm_extent(pointer.addr()).is_some(),
+                cl::INVALID_VALUE,
+                "`svm_pointers[{index}]` is not in an allocation of clSVMAlloc"
+            );
         }
         memory::check_migration_flags(flags)?;
         enqueue.submit(cl::COMMAND_SVM_MIGRATE_MEM, Command::nothing())
@@ -284,6 +289,7 @@ pub unsafe fn set_exec_info(kernel: &Kernel, name: u32, size: usize, value: *con
                 cl::INVALID_VALUE,
                 "`param_value` is not a list of pointers of {size} bytes"
             );
+            kernel.note_shared_pointers();
             Ok(())
         }
         cl::KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {

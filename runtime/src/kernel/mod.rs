@@ -11,8 +11,8 @@ use crate::command::Operands;
 use crate::launch::{self, Recent, UNKNOWN_SIZE, watch};
 use crate::system::sync::Lock;
 use crate::{
-    Command, Context, Device, Error, Identity, Kind, Memory, Program, Result, Sampler, Sharing,
-    WorkSize, ensure, refusal,
+    ChannelOrder, Command, Context, Device, Error, Identity, Kind, Memory, Program, Result,
+    Sampler, Sharing, WorkSize, ensure, refusal,
 };
 
 /// A generous guess at how much of a memory object one work-item touches.
@@ -35,8 +35,10 @@ struct Args {
     values: Vec<Arg>,
     bindings: Vec<Binding>,
     recent: Recent,
-    /// Whether the application has said that the kernel follows pointers to any of its memory.
-    uses_system_memory: bool,
+    /// Whether the kernel follows pointers to any of the host's memory, if the application has said.
+    uses_system_memory: Option<bool>,
+    /// Whether it has ever been given a pointer to shared memory.
+    has_seen_pointers: bool,
 }
 
 #[derive(Clone)]
@@ -75,7 +77,8 @@ impl Kernel {
             values: vec![Arg::Local(0); count],
             bindings: vec![Binding::Unset; count],
             recent: Recent::default(),
-            uses_system_memory: false,
+            uses_system_memory: None,
+            has_seen_pointers: false,
         };
         let (identity, args) = (Identity::default(), Lock::new(args));
         Ok(Arc::new(Kernel { identity, program, code, model, args }))
@@ -108,6 +111,11 @@ impl Kernel {
         self.model.signature()
     }
 
+    /// The text of its attributes, which only a kernel from source has.
+    pub fn attributes(&self) -> &str {
+        if self.program.is_of_source() { &self.signature().attributes } else { "" }
+    }
+
     /// Its code for a device.
     pub fn code(&self, device: &Device) -> Result<&Arc<ferrocl_compile::Kernel>> {
         self.code[device.position_in(self.program.devices())?].as_ref().ok_or(Error::NoExecutable)
@@ -132,7 +140,8 @@ impl Kernel {
 
     /// Sets an argument.
     pub fn set_arg(&self, index: usize, value: ArgValue<'_>) -> Result<()> {
-        let arg = match (self.argument(index)?.kind, value) {
+        let info = self.argument(index)?;
+        let arg = match (info.kind, value) {
             (ArgKind::Value(size) | ArgKind::Aggregate(size), ArgValue::Bytes(bytes)) => {
                 let is_whole = bytes.len() as u64 == size;
                 is_whole.then(|| Arg::Bytes(bytes.into())).ok_or(Error::InvalidArgSize)?
@@ -140,7 +149,7 @@ impl Kernel {
             (ArgKind::Global | ArgKind::Constant, ArgValue::Memory(None)) => {
                 Arg::Memory { address: 0, size: 0 }
             }
-            (kind, ArgValue::Memory(Some(memory))) => memory_argument(kind, memory)?,
+            (_, ArgValue::Memory(Some(memory))) => memory_argument(info, memory)?,
             (ArgKind::Image(..) | ArgKind::Pipe(_), ArgValue::Memory(None)) => {
                 return Err(Error::InvalidMemory);
             }
@@ -186,12 +195,18 @@ impl Kernel {
         let mut args = self.args.lock();
         args.values[index] = Arg::Memory { address: address as u64, size: UNKNOWN_SIZE };
         args.bindings[index] = Binding::Pointer { address, was_allocated };
+        args.has_seen_pointers = true;
         Ok(())
     }
 
     /// Says whether the kernel follows pointers to any of the host's memory. Only checked mode cares.
     pub fn set_uses_system_memory(&self, uses: bool) {
-        self.args.lock().uses_system_memory = uses;
+        self.args.lock().uses_system_memory = Some(uses);
+    }
+
+    /// Notes that the kernel follows pointers into shared memory. Only checked mode cares.
+    pub fn note_shared_pointers(&self) {
+        self.args.lock().has_seen_pointers = true;
     }
 
     /// The local size that a launch gets if it names none.
@@ -223,7 +238,14 @@ impl Kernel {
             drop(args);
             return Err(if is_unset { self.unset(index) } else { self.released(index) });
         }
-        let watch = watch(&self.program, device, &args.values, &operands, args.uses_system_memory);
+        if self.context().devices().len() > 1 {
+            check_device(device, &args.bindings, &operands)?;
+        }
+        // By default any kernel may use the host's memory. But in one that is given nothing but
+        // memory objects, a pointer to anywhere else is far more likely to be a fault.
+        let by_default = args.has_seen_pointers && device.profile().svm == Sharing::System;
+        let is_open = args.uses_system_memory.unwrap_or(by_default);
+        let watch = watch(&self.program, device, &args.values, &operands, is_open);
         let Args { values, recent, .. } = &mut *args;
         let launch = recent.prepare(device, code, size, values, watch, &mut lack);
         drop(args);
@@ -301,14 +323,32 @@ impl Kernel {
     }
 }
 
-fn memory_argument(kind: ArgKind, memory: &Memory) -> Result<Arg> {
-    match kind {
+/// Refuses arguments that only other devices of the context can take.
+fn check_device(device: &Device, bindings: &[Binding], operands: &Operands) -> Result<()> {
+    for binding in bindings {
+        if let Binding::Pointer { was_allocated, .. } = *binding {
+            let needed = if was_allocated { Sharing::Coarse } else { Sharing::System };
+            let is_shared = device.profile().svm >= needed;
+            ensure!(is_shared, Error::InvalidOperation, "the device cannot follow an SVM argument");
+        }
+    }
+    let mut images = operands.iter().filter(|it| !it.is_buffer()).filter_map(|it| it.image().ok());
+    images.try_for_each(|image| device.check_image(image))
+}
+
+fn memory_argument(info: &ArgInfo, memory: &Memory) -> Result<Arg> {
+    match info.kind {
         ArgKind::Global | ArgKind::Constant if memory.is_buffer() => {}
         ArgKind::Global | ArgKind::Constant => return Err(memory.wrong_shape("a buffer")),
         ArgKind::Pipe(_) => _ = memory.pipe()?,
         ArgKind::Image(kind, access) => {
             let (image, allowed) = (memory.image()?, memory.attributes().kernel_access());
             ensure!(image.kind == kind, Error::InvalidMemory, "the image is of another type");
+            ensure!(
+                !info.type_name.ends_with("_depth_t") || image.format.order == ChannelOrder::Depth,
+                Error::InvalidMemory,
+                "the image's channel order is not CL_DEPTH"
+            );
             ensure!(
                 access == allowed || [access, allowed].contains(&Access::ReadWrite),
                 Error::InvalidArgValue,

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::{Contents, Memory, Shape, Storage, View};
-use crate::{Attributes, Context, Error, Image, Pitches, Result, ensure, refusal};
+use crate::{
+    Attributes, ChannelOrder, Context, Device, Error, Image, Pitches, Result, ensure, refusal,
+};
 
 impl Image {
     fn in_bytes(&self, [x, y, z]: [usize; 3]) -> [usize; 3] {
@@ -42,6 +44,26 @@ impl Image {
     }
 }
 
+impl Device {
+    /// Refuses an image that only other devices of its context can use.
+    pub fn check_image(&self, image: &Image) -> Result<()> {
+        ensure!(self.has("__opencl_c_images"), Error::InvalidOperation, "the device has no images");
+        let limits = self.profile().image_limits(image.kind);
+        ensure!(
+            (0..3).all(|axis| image.extent[axis] <= limits[axis]),
+            Error::InvalidImageSize,
+            "the image's extent is {:?}, and the device's limit is {limits:?}",
+            image.extent
+        );
+        ensure!(
+            image.format.order != ChannelOrder::Depth || self.has("cl_khr_depth_images"),
+            Error::UnsupportedFormat,
+            "the device has no depth images"
+        );
+        Ok(())
+    }
+}
+
 impl Memory {
     /// Makes an image.
     pub fn new_image(
@@ -50,16 +72,12 @@ impl Memory {
         image: Image,
         contents: Contents,
     ) -> Result<Arc<Memory>> {
-        let (given, given_size) = image.resolve(&context)?;
-        let (image, size) = match contents {
-            Contents::Borrowed(_) => (given, given_size),
-            _ => Image { pitches: Pitches::default(), ..image }.resolve(&context)?,
-        };
+        let (image, size) = image.resolve(&context)?;
         context.check_allocation_size(size, Error::AllocationFailed)?;
         let memory = Memory::holding(context, attributes, size, Shape::Image(image), contents)?;
         if let Some(host) = memory.first_contents(contents) {
             let target = memory.pixels([0; 3], image.extent)?;
-            memory.initialise(host.view([0; 3], target.size(), given.pitches)?, target)?;
+            memory.initialise(host.view([0; 3], target.size(), image.pitches)?, target)?;
         }
         Ok(memory)
     }

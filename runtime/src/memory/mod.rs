@@ -128,8 +128,14 @@ impl Memory {
         contents: Contents,
     ) -> Result<Arc<Memory>> {
         let is_separate = context.has_separate_memory();
+        let shared = match contents {
+            Contents::Borrowed(host) | Contents::Copied(host) => {
+                Storage::shared(&context, host, size)?
+            }
+            Contents::Fresh => None,
+        };
         let (storage, mirror) = match contents {
-            Contents::Borrowed(host) => match Storage::shared(&context, host, size)? {
+            Contents::Borrowed(host) => match shared {
                 Some(shared) => (shared, None),
                 None if is_separate => {
                     (Storage::own(&context, size, 0)?, Some(Mirror::Borrowed(host).into()))

@@ -14,7 +14,7 @@ pub struct Image {
     pub format: Format,
     /// Pixels in a row, rows in a slice, and slices or layers.
     pub extent: [usize; 3],
-    /// How its rows and slices lie. For a new image, how they lie in the host's memory or buffer.
+    /// How its rows and slices lie. A copy of the host's memory keeps its pitches.
     pub pitches: Pitches,
 }
 
