@@ -13,7 +13,7 @@ use harness::process;
 use libtest_mimic::{Arguments, Failed, Trial};
 
 /// The generated kernels that every run of the tests includes.
-const QUICK_SEEDS: std::ops::Range<u64> = 0..100;
+const QUICK_SEEDS: std::ops::Range<u64> = 0..240;
 
 fn main() -> ExitCode {
     let args: Vec<String> = env::args().skip(1).collect();
@@ -22,7 +22,7 @@ fn main() -> ExitCode {
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["--run", path] => return process::run_here(path),
         ["--generate", number] => print!("{}", generator::generate(seed(number))),
-        ["--reduce", path] => print!("{}", generator::reduce(&read(path))),
+        ["--reduce", path] => print!("{}", generator::reduce(path, &read(path))),
         ["--search", first, end] => return search(seed(first)..seed(end)),
         _ => return libtest_mimic::run(&Arguments::from_args(), trials()).exit_code(),
     }

@@ -8,9 +8,15 @@ mod legalise;
 mod load;
 mod object;
 
-pub use legalise::{Target, legalise};
+pub use legalise::{Target, legalise, verify_legal};
 pub use load::Code;
 pub use object::{Fixup, Object, Symbol};
+
+/// For a back end that meets what [`verify_legal`] refuses.
+#[track_caller]
+pub fn illegal(what: impl std::fmt::Debug) -> ! {
+    panic!("{what:?} is not in legal IR")
+}
 
 /// What a back end tells of its work.
 #[derive(Debug, Default)]

@@ -70,6 +70,11 @@ impl Binary {
         &self.0.units
     }
 
+    pub(crate) fn disables_optimisation(&self) -> bool {
+        let mut words = self.units().iter().flat_map(|unit| unit.options.split_whitespace());
+        words.any(|word| word == "-cl-opt-disable")
+    }
+
     /// How far it is linked.
     pub fn kind(&self) -> BinaryKind {
         self.0.kind
@@ -126,7 +131,7 @@ impl Binary {
             if settings.verify {
                 ferrocl_ir::verify(&module).map_err(compiler_bug)?;
             }
-            Executable::new(module, settings).map_err(|error| failed(&error))
+            Executable::new(self, module, settings).map_err(|error| failed(&error))
         })
     }
 }

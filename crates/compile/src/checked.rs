@@ -3,17 +3,21 @@
 //! A kernel's checks are compiled into a *twin*: a kernel of its own, with its own variants, that
 //! takes two more arguments and shares the program's variables. Nothing else here knows of them.
 
+use std::borrow::Cow;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use ferrocl_check::{
     Argument, Geometry, Instrumented, Kinds, Monitor, Plan, Region, Surroundings, Witness,
     has_aliases, instrument,
 };
+use ferrocl_ir::Space;
+use ferrocl_opt::merge_space;
 
 use crate::executable::Program;
+use crate::failure::{Failure, attempt};
 use crate::grid::Grid;
-use crate::summary::Summaries;
-use crate::thread::on_compile_thread;
+use crate::summary::{Summaries, Summary};
+use crate::variant::constants_change;
 use crate::{Arg, Kernel, Launch, LaunchError, NdRange};
 
 /// What a checked launch needs beside its arguments.
@@ -34,10 +38,26 @@ pub struct Watch {
 #[derive(Default)]
 pub(crate) struct Twins(Mutex<Vec<Twin>>);
 
+/// The launches that a twin is for.
+#[derive(Clone, Copy, PartialEq)]
+struct Purpose {
+    kinds: Kinds,
+    /// Whether arguments overlap.
+    has_aliases: bool,
+    /// Whether a constant one is among those, and may be written.
+    constants_change: bool,
+}
+
+impl Twins {
+    pub(crate) fn take_notices(&self) -> Vec<String> {
+        let twins = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        twins.iter().flat_map(|twin| twin.kernel.variants.take_notices()).collect()
+    }
+}
+
 #[derive(Clone)]
 struct Twin {
-    /// The kinds that it checks, and whether it is for arguments that overlap.
-    purpose: (Kinds, bool),
+    purpose: Purpose,
     kernel: Arc<Kernel>,
     plan: Arc<Plan>,
 }
@@ -51,9 +71,11 @@ impl Kernel {
         threads: usize,
         watch: Watch,
     ) -> Result<Launch, LaunchError> {
-        let mut twin = self.twin((watch.kinds, false))?;
+        let constants_change = constants_change(self.signature(), args);
+        let purpose = Purpose { kinds: watch.kinds, has_aliases: false, constants_change };
+        let mut twin = self.twin(purpose)?;
         if has_aliases(&twin.plan, &watch.arguments) {
-            twin = self.twin((watch.kinds, true))?;
+            twin = self.twin(Purpose { has_aliases: true, ..purpose })?;
         }
         // Groups that share a vector would share their state too.
         let grid = Some(Grid::of(self, range, threads)).filter(|grid| !grid.is_solo);
@@ -77,34 +99,41 @@ impl Kernel {
         // A byte after each piece of local memory keeps a pointer to its end out of the next.
         let padded =
             |arg: &Arg| if let Arg::Local(size) = arg { Arg::Local(size + 1) } else { arg.clone() };
-        // The size decides whether the code may take all objects to be small.
-        let table = Arg::Memory { address: monitor.table(), size: monitor.reach() };
+        // Code takes nothing that it reaches through the table to be small.
+        let table = Arg::buffer(monitor.table(), 0);
         let hidden = [table, Arg::Local(monitor.state_size())];
         let args: Vec<Arg> = args.iter().map(padded).chain(hidden).collect();
         Ok(twin.kernel.prepare_on(grid, &args)?.monitored_by(monitor))
     }
 
-    fn twin(&self, purpose: (Kinds, bool)) -> Result<Twin, LaunchError> {
+    fn twin(&self, purpose: Purpose) -> Result<Twin, LaunchError> {
         let mut twins = self.twins.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(twin) = twins.iter().find(|twin| twin.purpose == purpose) {
             return Ok(twin.clone());
         }
-        let made = on_compile_thread(|| self.make_twin(purpose)).flatten();
+        let made = attempt(|| self.make_twin(purpose));
         twins.push(made.map_err(|reason| self.failure(reason))?);
         Ok(twins[twins.len() - 1].clone())
     }
 
-    fn make_twin(&self, purpose: (Kinds, bool)) -> Result<Twin, String> {
-        let Program { module, constants, settings, .. } = &*self.program;
-        let Instrumented { module, kernel, plan } =
-            instrument(module, self.id, purpose.0, self.sub_group_size(), purpose.1)
-                .map_err(|_| "it is too large to be checked")?;
-        if settings.verify {
-            ferrocl_ir::verify(&module).map_err(|error| error.to_string())?;
+    fn make_twin(&self, purpose: Purpose) -> Result<Twin, Failure> {
+        let Program { module, settings, .. } = &*self.program;
+        let mut module = Cow::Borrowed(&**module);
+        for id in module.functions.ids().filter(|_| purpose.constants_change) {
+            let func = &mut module.to_mut().functions[id];
+            merge_space(func, id == self.id, Space::Constant, Space::Global);
         }
-        let summary = Summaries::default().of(&module, kernel);
-        let (module, constants) = (Arc::new(module), constants.clone());
-        let program = Program { module, constants, settings: *settings, hash: OnceLock::new() };
+        let Instrumented { module, kernel, plan } =
+            instrument(&module, self.id, purpose.kinds, self.sub_group_size(), purpose.has_aliases)
+                .map_err(|_| Failure::Limit("it is too large to be checked"))?;
+        if settings.verify {
+            ferrocl_ir::verify(&module)?;
+        }
+        // The checks poll their own records, and wait for nothing.
+        let summary =
+            Summary { may_wait: self.summary.may_wait, ..Summaries::default().of(&module, kernel) };
+        let (module, hash) = (Arc::new(module), OnceLock::new());
+        let program = Program { module, hash, ..Program::clone(&self.program) };
         let kernel = Kernel::new(Arc::new(program), kernel, summary);
         Ok(Twin { purpose, kernel, plan: Arc::new(plan) })
     }

@@ -10,10 +10,11 @@ use ferrocl_ir::{FuncId, Function, Module, Space};
 
 use crate::checked::Twins;
 use crate::constants::Constants;
+use crate::failure::Failure;
 use crate::grid::{Grid, dividing_size};
 use crate::summary::{Summaries, Summary};
-use crate::variant::{self, Variants, View};
-use crate::{Arg, Launch, LaunchError, NdRange, Settings};
+use crate::variant::{self, Tier, Tracer, Variants, View};
+use crate::{Arg, Binary, Launch, LaunchError, NdRange, Settings};
 
 /// A fully linked program.
 pub struct Executable {
@@ -22,7 +23,10 @@ pub struct Executable {
 }
 
 /// What the kernels of an executable share.
+#[derive(Clone)]
 pub(crate) struct Program {
+    /// Whether it was built with `-cl-opt-disable`.
+    pub(crate) is_plain: bool,
     pub(crate) module: Arc<Module>,
     pub(crate) constants: Arc<Constants>,
     pub(crate) settings: Settings,
@@ -44,10 +48,15 @@ pub enum LimitError {
 }
 
 impl Executable {
-    /// Takes a verified module that has no imports left and no recursion.
-    pub fn new(module: Arc<Module>, settings: Settings) -> Result<Executable, LimitError> {
+    /// Takes the linked module of a binary.
+    pub(crate) fn new(
+        binary: &Binary,
+        module: Arc<Module>,
+        settings: Settings,
+    ) -> Result<Executable, LimitError> {
         let constants = Arc::new(Constants::new(&module).map_err(LimitError::ConstantMemory)?);
-        let program = Arc::new(Program { module, constants, settings, hash: OnceLock::new() });
+        let (is_plain, hash) = (binary.disables_optimisation(), OnceLock::new());
+        let program = Arc::new(Program { is_plain, module, constants, settings, hash });
         let mut summaries = Summaries::default();
         let mut kernels = Vec::new();
         for (id, func) in program.module.functions.iter() {
@@ -123,9 +132,13 @@ impl Kernel {
 
     /// The largest work-group that it can run in.
     pub fn max_group_size(&self) -> u64 {
-        /// At a barrier, the private memory of the whole group is alive at once.
+        /// At a barrier or a wait, the private memory of the whole group is alive at once.
         const GROUP_MEMORY: u64 = 256 << 20;
-        let each = if self.summary.has_barrier { self.private_memory() } else { 0 };
+        let each = if self.summary.has_barrier || self.summary.may_wait {
+            self.private_memory()
+        } else {
+            0
+        };
         1 << (GROUP_MEMORY / each.max(1)).min(WORK_GROUP_SIZE).ilog2()
     }
 
@@ -188,11 +201,34 @@ impl Kernel {
             _ => Arg::Local(0),
         };
         let args: Vec<Arg> = self.signature().args.iter().map(stand_in).collect();
-        variant::inspect(self, &Grid::of(self, &range, 1), &args, view)
-            .map_err(|reason| self.failure(reason))
+        let launch = (&Grid::of(self, &range, 1), &args[..]);
+        variant::inspect(self, launch, Tier::Hot, Some(view), None).map_err(|why| self.failure(why))
     }
 
-    pub(crate) fn failure(&self, reason: String) -> LaunchError {
+    /// Compiles the quick and the hot code for a launch, and shows `tracer` each step.
+    pub fn trace(
+        &self,
+        range: &NdRange,
+        args: &[Arg],
+        threads: usize,
+        tracer: Tracer<'_>,
+    ) -> Result<(), LaunchError> {
+        let grid = Grid::of(self, range, threads);
+        for tier in [Tier::Quick, Tier::Hot] {
+            let made = variant::inspect(self, (&grid, args), tier, None, Some(tracer));
+            made.map_err(|why| self.failure(why))?;
+        }
+        Ok(())
+    }
+
+    /// What the application should be told of its compilations, since it was last asked.
+    pub fn take_notices(&self) -> Vec<String> {
+        let mut notices = self.variants.take_notices();
+        notices.extend(self.twins.take_notices());
+        notices
+    }
+
+    pub(crate) fn failure(&self, reason: Failure) -> LaunchError {
         LaunchError { kernel: self.name().to_owned(), reason }
     }
 }

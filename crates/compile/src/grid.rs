@@ -6,7 +6,11 @@ use std::ops::Range;
 use ferrocl_abi::kernel::ArgKind;
 use ferrocl_abi::limits::WORK_GROUP_SIZE;
 
+use crate::switches::Freedom;
 use crate::{Kernel, NdRange};
+
+/// The most work-items that we put in a group if they loop, as they may take long, and unequally so.
+const TILE: u64 = 1024;
 
 /// The work-groups of a launch. The last in each dimension may be smaller.
 #[derive(Clone, Copy)]
@@ -33,18 +37,30 @@ impl Grid {
         /// Each lane gets a copy of the local variables.
         const SMALL: u64 = 16 << 10;
         let summary = &kernel.summary;
-        let free = || Grid::new(range, free_size(range.global, summary.has_loops, threads));
+        let program = &kernel.program;
+        if program.is_plain || program.settings.disabled.forbids(Freedom::Regroup) {
+            return Grid::named(kernel, range, threads);
+        }
+        let free = || match summary.may_wait {
+            true => Grid::new(range, joined_size(range, kernel.max_group_size(), threads)),
+            false => Grid::new(range, free_size(range.global, summary.has_loops, threads)),
+        };
         if !summary.sees_groups {
             return free();
         }
-        let local =
-            range.local.unwrap_or_else(|| kernel.suggested_local_size(range.global, threads));
-        let is_solo = local == [1; 3]
+        let named = Grid::named(kernel, range, threads);
+        let is_solo = named.local == [1; 3]
             && product(range.global) >= 16 * threads as u64
             && !(summary.sees_sub_groups || summary.needs_local_space)
             && kernel.local_memory() <= SMALL
             && kernel.signature().args.iter().all(|arg| arg.kind != ArgKind::Local);
-        if is_solo { Grid { is_solo, ..free() } } else { Grid::new(range, local) }
+        if is_solo { Grid { is_solo, ..free() } } else { named }
+    }
+
+    /// The groups that a launch names, or that the kernel suggests for it.
+    pub(crate) fn named(kernel: &Kernel, range: &NdRange, threads: usize) -> Grid {
+        let suggested = || kernel.suggested_local_size(range.global, threads);
+        Grid::new(range, range.local.unwrap_or_else(suggested))
     }
 
     pub(crate) fn count(&self) -> u64 {
@@ -113,12 +129,25 @@ pub(crate) fn dividing_size(global: [u64; 3], limit: u64, threads: usize) -> [u6
     })
 }
 
-/// The local size for a kernel that cannot tell which group it is in. Long rows suit streaming; a
+/// The local size for a kernel that may wait, and cannot tell which group it is in. Whole groups are
+/// joined in the order in which they would start, so every work-item that another could wait for
+/// before is still in its group or in an earlier one.
+fn joined_size(range: &NdRange, limit: u64, threads: usize) -> [u64; 3] {
+    let mut local = range.local.unwrap_or([1; 3]);
+    for (dim, whole) in range.global.into_iter().enumerate() {
+        let room = fair_share(range.global, threads).min(TILE).min(limit) / product(local);
+        local[dim] = whole.min(local[dim] * room.max(1));
+        if local[dim] < whole {
+            break;
+        }
+    }
+    local
+}
+
+/// The local size for any other kernel that cannot tell which group it is in. Long rows suit streaming; a
 /// kernel with loops is likely to share data with its neighbours in all dimensions, and gets tiles.
 pub(crate) fn free_size(global: [u64; 3], has_loops: bool, threads: usize) -> [u64; 3] {
     const TILE_WIDTH: u64 = 64;
-    /// Work-items that loop may take long, and unequally so.
-    const TILE: u64 = 1024;
     let mut room = fair_share(global, threads).min(if has_loops { TILE } else { WORK_GROUP_SIZE });
     let widest = if has_loops && global[1] >= TILE_WIDTH / 8 { TILE_WIDTH } else { room };
     array::from_fn(|dim| {

@@ -16,6 +16,7 @@ use ferrocl_check::Monitor;
 use smallvec::{SmallVec, smallvec};
 
 use crate::Kernel;
+use crate::failure::Failure;
 use crate::float_env::DefaultFloatEnv;
 use crate::grid::Grid;
 use crate::variant::{Choice, Variant};
@@ -53,6 +54,24 @@ pub enum Arg {
     Sampler(u32),
 }
 
+impl Arg {
+    /// A pointer to the start of an object of `size` bytes.
+    pub fn buffer(address: u64, size: u64) -> Arg {
+        Arg::Memory { address, size }
+    }
+
+    /// The addresses that a kernel can reach through it.
+    pub(crate) fn object(&self) -> Option<Range<u64>> {
+        match *self {
+            Arg::Memory { address, size } => Some(address..address.saturating_add(size)),
+            Arg::Image(Image { data, row_pitch, slice_pitch, height, depth, .. }) => {
+                Some(data..data + slice_pitch.max(row_pitch * u64::from(height)) * u64::from(depth))
+            }
+            Arg::Bytes(_) | Arg::Local(_) | Arg::Sampler(_) => None,
+        }
+    }
+}
+
 /// The number that up to eight bytes of an argument stand for.
 pub(crate) fn little_endian(bytes: &[u8]) -> u64 {
     bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
@@ -63,7 +82,7 @@ pub(crate) fn little_endian(bytes: &[u8]) -> u64 {
 #[error("no code could be generated for kernel `{kernel}`: {reason}")]
 pub struct LaunchError {
     pub(crate) kernel: String,
-    pub(crate) reason: String,
+    pub(crate) reason: Failure,
 }
 
 /// Machine code with its arguments, cut into units that can run on any threads in any order.

@@ -12,6 +12,7 @@ mod checked;
 mod constants;
 mod container;
 mod executable;
+mod failure;
 mod float_env;
 mod grid;
 mod launch;
@@ -19,6 +20,7 @@ mod link_log;
 mod settings;
 mod signals;
 mod summary;
+mod switches;
 mod thread;
 mod variant;
 
@@ -33,4 +35,5 @@ pub use launch::{Arg, Launch, LaunchError, NdRange};
 pub use settings::{Backend, Settings};
 #[doc(hidden)]
 pub use signals::with_signals_blocked;
-pub use variant::View;
+pub use switches::{Disabled, UnknownPass};
+pub use variant::{Tracer, View};

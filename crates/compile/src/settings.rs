@@ -4,6 +4,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Disabled;
+
 /// How an [`crate::Executable`] makes machine code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Settings {
@@ -18,6 +20,8 @@ pub struct Settings {
     pub gathers: Option<bool>,
     /// The folder of the disk cache, which is made if it is missing. Without it, nothing is cached.
     pub cache: Option<&'static Path>,
+    /// The parts of the optimiser that are turned off.
+    pub disabled: Disabled,
     /// Whether to verify the IR after every pass.
     pub verify: bool,
 }

@@ -6,6 +6,7 @@ use ferrocl_abi::enqueue::Call;
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{FuncId, Function, GlobalId, Host, Module, Op, Query, Space, Table};
 use ferrocl_opt::{Loops, callees_first};
+use ferrocl_spmd::Polling;
 
 use crate::Kernel;
 
@@ -24,6 +25,10 @@ pub(crate) struct Summary {
     /// Whether it would notice if its local variables were private.
     pub(crate) needs_local_space: bool,
     pub(crate) has_loops: bool,
+    /// Whether a work-item may wait for another, as far as that can be told without optimising.
+    pub(crate) may_wait: bool,
+    /// The instructions of a kernel and of all that it reaches.
+    pub(crate) size: usize,
     /// Whether it uses device-side enqueue.
     pub(crate) enqueues: bool,
     /// A guess at the instructions that one work-item runs.
@@ -37,6 +42,11 @@ impl Kernel {
         self.summary.enqueues
     }
 
+    /// Whether a work-item may wait for another, so that its work-groups should start in order.
+    pub fn may_wait(&self) -> bool {
+        self.summary.may_wait
+    }
+
     /// Bytes in the largest variable in constant memory that it names.
     pub fn largest_constant(&self) -> u64 {
         self.summary.largest_constant
@@ -45,16 +55,19 @@ impl Kernel {
 
 /// The summaries made so far.
 #[derive(Default)]
-pub(crate) struct Summaries(Table<FuncId, Option<Summary>>);
+pub(crate) struct Summaries(Table<FuncId, Option<Summary>>, Polling);
 
 impl Summaries {
     pub(crate) fn of(&mut self, module: &Module, root: FuncId) -> Summary {
+        let mut size = 0;
         for id in callees_first(root, |id| &module.functions[id]) {
+            size += module.functions[id].size();
             if self.0.entry(id).is_none() {
+                self.1.add(id, &module.functions[id]);
                 self.0[id] = Some(self.summarise(module, &module.functions[id]));
             }
         }
-        self.0[root].clone().unwrap_or_default()
+        Summary { size, ..self.0[root].clone().unwrap_or_default() }
     }
 
     fn summarise(&self, module: &Module, func: &Function) -> Summary {
@@ -63,7 +76,9 @@ impl Summaries {
 
         let cfg = Cfg::new(func);
         let loops = Loops::new(func, &cfg);
-        let mut summary = Summary { has_loops: !loops.list.is_empty(), ..Summary::default() };
+        let (has_loops, may_wait) =
+            (!loops.list.is_empty(), self.1.is_in_cycle(func, &cfg, &loops));
+        let mut summary = Summary { has_loops, may_wait, ..Summary::default() };
         for &block in &cfg.order {
             let passes = PASSES.pow(loops.around(block).take(3).count() as u32);
             for inst in func[block].insts.iter().map(|&inst| &func[inst]) {
@@ -105,6 +120,7 @@ impl Summaries {
                     summary.sees_groups |= callee.sees_groups;
                     summary.sees_sub_groups |= callee.sees_sub_groups;
                     summary.has_loops |= callee.has_loops;
+                    summary.may_wait |= callee.may_wait;
                     summary.needs_local_space |=
                         callee.needs_local_space || !callee.local_variables.is_empty();
                     summary.enqueues |= callee.enqueues;

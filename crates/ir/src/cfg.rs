@@ -62,6 +62,13 @@ impl Cfg {
         self.subtree[b].0.wrapping_sub(start) < size
     }
 
+    /// Whether an edge leads back to the block from one that it does not dominate, so that the block
+    /// is on a cycle with several entries.
+    pub fn is_entered_sideways(&self, block: Block) -> bool {
+        let is_backward = |pred: &&Block| self.position[**pred] >= self.position[block];
+        self.preds[block].iter().filter(is_backward).any(|&pred| !self.dominates(block, pred))
+    }
+
     /// The nearest block that dominates both. Both must be reachable.
     pub fn common_dominator(&self, a: Block, b: Block) -> Block {
         // Only the earlier one climbs: the later one may be at the far end of an `else if` ladder.
@@ -131,10 +138,7 @@ impl Cfg {
             if first_round {
                 // One round is exact if every backward edge leads to a dominator of its source.
                 self.number_subtrees();
-                irreducible = self.order.iter().any(|&block| {
-                    let backward = |pred: &&Block| self.position[**pred] >= self.position[block];
-                    self.preds[block].iter().filter(backward).any(|&p| !self.dominates(block, p))
-                });
+                irreducible = self.order.iter().any(|&block| self.is_entered_sideways(block));
             }
             if !(if first_round { irreducible } else { changed }) {
                 return;
@@ -171,7 +175,8 @@ impl Cfg {
     }
 }
 
-fn reverse_postorder(func: &Function) -> Vec<Block> {
+/// What [`Cfg::order`] holds, for those who need no more.
+pub fn reverse_postorder(func: &Function) -> Vec<Block> {
     let mut seen = func.blocks.side(false);
     let mut order = Vec::with_capacity(func.blocks.len());
     let mut stack = vec![(Block::ENTRY, func[Block::ENTRY].term.edges().iter())];

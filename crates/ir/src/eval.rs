@@ -98,17 +98,18 @@ fn binary(op: Binary, ty: Scalar, a: u64, b: u64) -> u64 {
     let (bits, sa, sb) = (ty.bits(), ty.signed(a), ty.signed(b));
     let (x, y) = (float(ty, a), float(ty, b));
     let count = (b % u64::from(bits)) as u32;
-    let divisor = if b == 0 { 1 } else { sb };
     match op {
         Binary::Add => a.wrapping_add(b),
         Binary::Sub => a.wrapping_sub(b),
         Binary::Mul => a.wrapping_mul(b),
         Binary::MulHiS => ((i128::from(sa) * i128::from(sb)) >> bits) as u64,
         Binary::MulHiU => ((u128::from(a) * u128::from(b)) >> bits) as u64,
-        Binary::DivS => sa.wrapping_div(divisor) as u64,
-        Binary::DivU => a / b.max(1),
-        Binary::RemS => sa.wrapping_rem(divisor) as u64,
-        Binary::RemU => a % b.max(1),
+        Binary::DivS | Binary::DivU if b == 0 => u64::MAX,
+        Binary::RemS | Binary::RemU if b == 0 => a,
+        Binary::DivS => sa.wrapping_div(sb) as u64,
+        Binary::DivU => a / b,
+        Binary::RemS => sa.wrapping_rem(sb) as u64,
+        Binary::RemU => a % b,
         Binary::And => a & b,
         Binary::Or => a | b,
         Binary::Xor => a ^ b,

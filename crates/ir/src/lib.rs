@@ -2,7 +2,8 @@
 //!
 //! One IR serves from the front end to the back ends. At first a [`Function`] describes one
 //! work-item, and its vectors are OpenCL C's short vectors. After vectorising it describes a range
-//! of work-groups, and a vector's lanes are work-items. [`Op`] gives each instruction's meaning.
+//! of work-groups, and a vector's lanes are work-items. [`Op`] gives each instruction's meaning, and
+//! [`Form`] which of them there are at each stage.
 //!
 //! - Arithmetic is total: nothing traps, and every result is defined to the bit, except for which
 //!   NaN is produced. Integers have no sign; operations do.
@@ -37,4 +38,5 @@ pub use op::{
 };
 pub use ssa::Variables;
 pub use types::{Scalar, Space, Type};
+pub use verify::form::{Form, Kept, verify_each, verify_form};
 pub use verify::{VerifyError, verify, verify_function};

@@ -95,7 +95,10 @@ pub enum Op {
     /// them. It is convergent: no pass may change which work-items reach it together. It may
     /// have one operand, the `i32` of fence flags that the source gave, which only checks heed.
     Barrier,
-    /// Involves the other work-items of the sub-group, and is convergent too.
+    /// Lets the other work-items of the group run, before this one goes on. The compiler puts it into
+    /// loops that may wait for them.
+    Yield,
+    /// Involves the other work-items of the sub-group, and is convergent like a barrier.
     SubGroup(SubGroupOp),
     /// `[generic pointer]`: whether it points into private, local or global memory, as named here.
     /// A null pointer counts as global.
@@ -156,7 +159,7 @@ impl Op {
         match self {
             Op::Load(mem) | Op::Gather(_, mem) => mem.volatile,
             Op::Store(_) | Op::Scatter(..) | Op::Copy(..) | Op::Zero(..) => true,
-            Op::Atomic(..) | Op::Fence(..) | Op::Barrier | Op::SubGroup(_) => true,
+            Op::Atomic(..) | Op::Fence(..) | Op::Barrier | Op::Yield | Op::SubGroup(_) => true,
             Op::Call(_) | Op::Map(_) | Op::Host(_) => true,
             _ => false,
         }
@@ -229,13 +232,13 @@ named! {
         MulHiS "mulhi_s",
         /// The high half of the unsigned product.
         MulHiU "mulhi_u",
-        /// Signed `a / b`. A divisor of 0 counts as 1, and overflow wraps.
+        /// Signed `a / b`. Overflow wraps, and a divisor of 0 gives all ones, as on NVIDIA's GPUs.
         DivS "div_s",
-        /// Unsigned `a / b`. A divisor of 0 counts as 1.
+        /// Unsigned `a / b`. A divisor of 0 gives all ones.
         DivU "div_u",
-        /// Signed `a % b`. A divisor of 0 counts as 1.
+        /// Signed `a % b`. A divisor of 0 gives `a`.
         RemS "rem_s",
-        /// Unsigned `a % b`. A divisor of 0 counts as 1.
+        /// Unsigned `a % b`. A divisor of 0 gives `a`.
         RemU "rem_u",
         /// `a & b`, of integers or `bool`.
         And "and",

@@ -73,17 +73,22 @@ impl Place {
             let gap = other.offset.wrapping_sub(self.offset);
             return gap < self.size && gap > -other.size;
         }
-        let spaces = [self, other].map(|place| func.ty(place.base).scalar.space());
-        if spaces[0] != spaces[1] {
-            return spaces.contains(&Some(Space::Generic));
-        }
-        let is_object = |root: Value| match func[root].op {
-            Op::Slot(_) | Op::Global(_) => true,
-            Op::Param => facts.distinct_params && func.params().contains(&root),
-            _ => false,
-        };
-        let same = self.root == other.root
-            || (func[self.root].op == func[other.root].op && func[self.root].op != Op::Param);
-        same || !is_object(self.root) || !is_object(other.root)
+        may_share_object(func, facts, self.root, other.root)
     }
+}
+
+/// Whether two pointers may address the same object.
+pub fn may_share_object(func: &Function, facts: &Facts<'_>, a: Value, b: Value) -> bool {
+    let spaces = [a, b].map(|pointer| func.ty(pointer).scalar.space());
+    if spaces[0] != spaces[1] {
+        return spaces.contains(&Some(Space::Generic));
+    }
+    let (a, b) = (root(func, a), root(func, b));
+    let is_object = |root: Value| match func[root].op {
+        Op::Slot(_) | Op::Global(_) => true,
+        Op::Param => facts.distinct_params && func.params().contains(&root),
+        _ => false,
+    };
+    let same = a == b || (func[a].op == func[b].op && func[a].op != Op::Param);
+    same || !is_object(a) || !is_object(b)
 }

@@ -4,7 +4,7 @@ use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{Block, Function, Table, Value};
 
 /// Keeps what effects, branches and the result depend on. Loops stay, even empty ones.
-pub fn remove_dead_code(func: &mut Function) {
+pub(crate) fn remove_dead_code(func: &mut Function) {
     let cfg = Cfg::new(func);
     cfg.clear_unreachable(func);
     let mut param_of: Table<Value, Option<(Block, u32)>> = func.values.side(None);

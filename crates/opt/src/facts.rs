@@ -1,7 +1,10 @@
 //! What passes may assume.
 
 use ferrocl_abi::limits::WORK_GROUP_SIZE;
-use ferrocl_ir::{FuncId, Global, GlobalId, Query, Space, Table};
+use ferrocl_ir::{Form, FuncId, Function, Global, GlobalId, Kept, Op, Query, Space, Table, Value};
+
+use crate::pass::Supervisor;
+use crate::root;
 
 /// The size in bytes up to which an object is small. Offsets within one fit an `i32`, with a margin
 /// for the constants that passes move from one address computation to another.
@@ -10,29 +13,63 @@ pub const SMALL_OBJECT: u64 = (1 << 31) - (1 << 24);
 /// The bound on small ids and sizes.
 pub const SMALL_ID: u64 = 1 << 30;
 
-/// What is known of the module, and of every launch that the code will serve.
+/// Which buffers and images are known to be no larger than [`SMALL_OBJECT`]. Private and local memory
+/// and the module's variables always are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Small {
+    /// None.
+    #[default]
+    Nothing,
+    /// Those that the function's parameters point into.
+    Parameters,
+    /// All that any pointer can reach.
+    Everything,
+}
+
+/// What is known of the function, of the module, and of every launch that the code will serve.
 #[derive(Clone, Copy, Default)]
 pub struct Facts<'a> {
+    /// The form that the function is in. Rules must not bring in operations or types from outside it.
+    pub form: Form,
+    /// The short vectors that stay whole.
+    pub kept: Kept,
+    /// Who watches the passes.
+    pub supervisor: Option<&'a dyn Supervisor>,
+    /// The size that a loop may be unrolled to for no special reason.
+    pub unroll_budget: usize,
     /// The module's variables, so that loads of constant data fold.
     pub globals: Option<&'a Table<GlobalId, Global>>,
     /// What [`crate::find_isolated`] says of the module's functions.
     pub isolated: Option<&'a Table<FuncId, bool>>,
-    /// No buffer or image is larger than [`SMALL_OBJECT`].
-    pub small_objects: bool,
+    /// The objects that are small.
+    pub small: Small,
     /// No id or size of the launch is larger than [`SMALL_ID`].
     pub small_ids: bool,
     /// No pointer parameter of this function overlaps another that is written through.
     pub distinct_params: bool,
-    /// The function has been legalised: rules must not bring in other operations or types.
-    pub legal: bool,
     /// The local size, where it is known and divides the global size.
     pub local_size: [Option<u64>; 3],
 }
 
 impl Facts<'_> {
-    /// Whether every object in this space is small.
-    pub fn is_small(&self, space: Space) -> bool {
-        self.small_objects || matches!(space, Space::Private | Space::Local)
+    /// Whether a pointer addresses a small object, if it is ever used.
+    pub fn is_small(&self, func: &Function, pointer: Value) -> bool {
+        let root = root(func, pointer);
+        matches!(func.ty(pointer).scalar.space(), Some(Space::Private | Space::Local))
+            || self.small == Small::Everything
+            || matches!(func[root].op, Op::Slot(_) | Op::Global(_))
+            || (self.small == Small::Parameters
+                && (matches!(func[root].op, Op::ImageField(_)) || func.params().contains(&root)))
+    }
+
+    /// These facts about a kernel, as far as they hold for a function that it calls.
+    pub fn for_callee(self) -> Self {
+        let small = if self.small == Small::Everything { self.small } else { Small::Nothing };
+        Facts { small, distinct_params: false, ..self }
+    }
+
+    pub(crate) fn is_legal(&self) -> bool {
+        self.form == Form::Legal
     }
 
     /// The least and greatest answer to a work-item query.

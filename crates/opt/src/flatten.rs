@@ -5,16 +5,19 @@
 use std::mem;
 
 use ferrocl_ir::cfg::Cfg;
-use ferrocl_ir::{Binary, Block, Builder, Edge, Function, Op, Table, Terminator, Unary, Value};
+use ferrocl_ir::{
+    Binary, Block, Builder, Edge, Form, Function, Op, Table, Terminator, Unary, Value,
+};
 
-use crate::map_block_uses;
+use crate::scalarise::scalarise;
+use crate::{Facts, map_block_uses};
 
 /// What one side of a branch may cost, in simple operations, to be run for all.
 const BUDGET: usize = 12;
 
 /// Runs cheap, pure blocks unconditionally where that removes a branch: in `if`, `if`-`else`, `&&`
 /// and `||`. Says whether anything changed.
-pub fn flatten(func: &mut Function) -> bool {
+pub(crate) fn flatten(func: &mut Function, facts: &Facts<'_>) -> bool {
     let cfg = Cfg::new(func);
     let mut entries = func.blocks.side(0);
     for &block in &cfg.order {
@@ -25,6 +28,11 @@ pub fn flatten(func: &mut Function) -> bool {
         while flatten_branch(func, &mut entries, block) {
             changed = true;
         }
+    }
+    // What two arms store or pass on may be a whole vector, and is now chosen by a select.
+    let is_split = |inst: Value| func[inst].op == Op::Select && facts.kept.splits(func.ty(inst));
+    if changed && facts.form == Form::Scalarised && func.insts().any(is_split) {
+        scalarise(func, facts.kept);
     }
     changed
 }

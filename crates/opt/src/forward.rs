@@ -18,7 +18,7 @@ struct Known {
 }
 
 /// Follows memory through each block, and on into successors that have no other predecessor.
-pub fn forward_memory(func: &mut Function, facts: &Facts<'_>) {
+pub(crate) fn forward_memory(func: &mut Function, facts: &Facts<'_>) {
     let cfg = Cfg::new(func);
     let mut at_end: Table<Block, Vec<Known>> = func.blocks.side(Vec::new());
     let mut replaced: Table<Value, Option<Value>> = func.values.side(None);

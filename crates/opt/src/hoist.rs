@@ -19,7 +19,7 @@ const MAX_VOLUME: usize = 100_000;
 
 /// Pure instructions move from any block that is not cold. Loads move only if every pass through
 /// the loop reaches them and no store in it may overlap them.
-pub fn hoist(func: &mut Function, facts: &Facts<'_>) {
+pub(crate) fn hoist(func: &mut Function, facts: &Facts<'_>) {
     let (cfg, loops) = add_preheaders(func);
     let mut homes = func.homes();
     for (index, found) in loops.list.iter().enumerate() {
@@ -48,7 +48,8 @@ pub fn hoist(func: &mut Function, facts: &Facts<'_>) {
                             let moves = certain
                                 && (place.is_constant(func)
                                     || stores.as_ref().is_some_and(untouched));
-                            let takes_register = moves && facts.legal && func.ty(inst).is_vector();
+                            let takes_register =
+                                moves && facts.is_legal() && func.ty(inst).is_vector();
                             vector_loads += usize::from(takes_register);
                             moves && !(takes_register && vector_loads > MAX_VECTOR_LOADS)
                         }

@@ -1,9 +1,11 @@
 //! Inlining.
 
+use std::mem;
+
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{
-    Args, Block, Builder, Edge, FuncId, Function, Inline, Op, Slot, Space, Table, Terminator, Type,
-    Value,
+    Args, Block, Builder, Edge, FuncId, Function, Id, Inline, Op, Slot, Space, Table, Terminator,
+    Type, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -32,7 +34,7 @@ pub fn callees_first<'a>(root: FuncId, function: impl Fn(FuncId) -> &'a Function
     while let Some((id, finished)) = stack.pop() {
         if finished {
             order.push(id);
-        } else if !std::mem::replace(seen.entry(id), true) {
+        } else if !mem::replace(seen.entry(id), true) {
             stack.push((id, true));
             let func = function(id);
             stack.extend(func.insts().filter_map(|inst| Some((func[inst].op.callee()?, false))));
@@ -41,18 +43,45 @@ pub fn callees_first<'a>(root: FuncId, function: impl Fn(FuncId) -> &'a Function
     order
 }
 
-/// Copies of `root` and the functions that it still calls after inlining, callees first and with
-/// new ids. `improve` is run on each once its calls are dealt with, and is told if it is the root.
-///
-/// No `Map` remains. Functions that reach a barrier or take an image are always inlined.
-pub fn inline(
-    source: &Table<FuncId, Function>,
-    root: FuncId,
-    mut improve: impl FnMut(&mut Function, bool),
-) -> Result<Table<FuncId, Function>, TooLarge> {
+/// Copies of `root` and the functions that it reaches, callees first and with new ids.
+pub fn reachable(source: &Table<FuncId, Function>, root: FuncId) -> Table<FuncId, Function> {
     let order = callees_first(root, |id| &source[id]);
+    renumber(&order, |id| source[id].clone())
+}
+
+fn renumber(order: &[FuncId], take: impl FnMut(FuncId) -> Function) -> Table<FuncId, Function> {
+    let new_ids: FxHashMap<FuncId, FuncId> =
+        order.iter().copied().zip((0..).map(Id::new)).collect();
+    let mut functions: Table<FuncId, Function> = order.iter().copied().map(take).collect();
+    for func in functions.values_mut() {
+        for inst in func.insts().collect::<Vec<_>>() {
+            if let Op::Call(callee) | Op::Map(callee) = &mut func[inst].op {
+                *callee = new_ids[callee];
+            }
+        }
+    }
+    functions
+}
+
+/// Which calls are inlined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Eagerness {
+    /// Only those that must be.
+    Necessary,
+    /// Also those that are worth their size.
+    Profitable,
+}
+
+/// Inlines within what [`reachable`] gives, and keeps the last function and those that it still calls,
+/// with new ids. `improve` is run on each once its calls are dealt with, and says whether it must be
+/// inlined in turn. Functions that reach a barrier or take an image always must. No `Map` remains.
+pub fn inline(
+    mut source: Table<FuncId, Function>,
+    eagerness: Eagerness,
+    mut improve: impl FnMut(FuncId, &mut Function) -> bool,
+) -> Result<Table<FuncId, Function>, TooLarge> {
     let mut calls: FxHashMap<FuncId, usize> = FxHashMap::default();
-    for func in order.iter().map(|&id| &source[id]) {
+    for func in source.values() {
         for inst in func.insts().map(|inst| &func[inst]) {
             if let Some(callee) = inst.op.callee() {
                 let is_map = matches!(inst.op, Op::Map(_));
@@ -62,8 +91,9 @@ pub fn inline(
     }
 
     let mut done: FxHashMap<FuncId, Callee> = FxHashMap::default();
-    for &id in &order {
-        let mut func = source[id].clone();
+    let blank = || Function::new("", &[], Type::VOID);
+    for id in source.ids() {
+        let mut func = mem::replace(&mut source[id], blank());
         let callees = func.insts().filter_map(|inst| done.get(&func[inst].op.callee()?));
         let depth = callees
             .filter(|callee| callee.wanted)
@@ -72,12 +102,14 @@ pub fn inline(
             .unwrap_or(0);
 
         inline_calls(&mut func, &done)?;
-        improve(&mut func, id == root);
+        let is_required = improve(id, &mut func);
         let size = func.size();
-        let must = func.insts().any(|inst| func[inst].op == Op::Barrier)
+        let must = is_required
+            || func.insts().any(|inst| func[inst].op == Op::Barrier)
             || func.params().iter().any(|&param| func.ty(param) == Type::ptr(Space::Image));
         let copies = calls.get(&id).map_or(0, |calls| calls - 1);
         let wanted = match func.inline {
+            _ if eagerness == Eagerness::Necessary => false,
             Inline::Never => false,
             _ if size <= TINY => true,
             _ if depth >= DEEP => false,
@@ -88,18 +120,8 @@ pub fn inline(
         done.insert(id, Callee { func, blocks, size, depth, must, wanted });
     }
 
-    let kept = callees_first(root, |id| &done[&id].func);
-    let new_ids: FxHashMap<FuncId, FuncId> =
-        kept.iter().enumerate().map(|(index, &id)| (id, ferrocl_ir::Id::new(index))).collect();
-    let renumber = |mut func: Function| {
-        for inst in func.insts().collect::<Vec<_>>() {
-            if let Op::Call(callee) = &mut func[inst].op {
-                *callee = new_ids[callee];
-            }
-        }
-        func
-    };
-    Ok(kept.iter().filter_map(|id| done.remove(id)).map(|callee| renumber(callee.func)).collect())
+    let kept = callees_first(FuncId::new(source.len() - 1), |id| &done[&id].func);
+    Ok(renumber(&kept, |id| done.remove(&id).map_or_else(blank, |callee| callee.func)))
 }
 
 struct Callee {

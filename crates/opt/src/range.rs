@@ -1,5 +1,6 @@
 //! Bounds on integer values, from their operands' bounds alone.
 
+use ferrocl_ir::cfg::reverse_postorder;
 use ferrocl_ir::{Binary, Cast, Cond, Function, ImageField, Op, Scalar, Table, Unary, Value};
 
 use crate::Facts;
@@ -49,9 +50,24 @@ impl Range {
 
 /// The bounds found so far.
 #[derive(Default)]
-pub(crate) struct Ranges(Table<Value, Option<Range>>);
+pub struct Ranges(Table<Value, Option<Range>>);
 
 impl Ranges {
+    /// Works out the bounds of all of a function's values.
+    pub fn new(func: &Function, facts: &Facts<'_>) -> Ranges {
+        let mut ranges = Ranges::default();
+        for block in reverse_postorder(func) {
+            func[block].insts.iter().for_each(|&inst| ranges.record(func, facts, inst));
+        }
+        ranges
+    }
+
+    /// The least and the greatest signed number that a value can be.
+    pub fn bounds(&self, func: &Function, value: Value) -> [i64; 2] {
+        let Range { min, max } = self.of(func, value);
+        [min, max]
+    }
+
     pub(crate) fn of(&self, func: &Function, value: Value) -> Range {
         match func.as_signed(value) {
             Some(only) => Range { min: only, max: only },
@@ -119,9 +135,9 @@ fn binary(op: Binary, bits: u32, a: (i128, i128), b: (i128, i128)) -> Option<(i1
         Binary::ShrS | Binary::ShrU if a.0 >= 0 => count.map_or((0, a.1), |n| (a.0 >> n, a.1 >> n)),
         Binary::ShrS => (a.0 >> count?, a.1 >> count?),
         Binary::ShrU => (0, ((1 << bits) - 1) >> count?),
-        Binary::DivU if natural => (0, a.1 / b.0.max(1)),
-        Binary::DivU if a.0 >= 0 => (0, a.1),
-        Binary::RemU if b.0 >= 0 => (0, (b.1 - 1).max(0)),
+        Binary::DivU if natural && b.0 > 0 => (0, a.1 / b.0),
+        Binary::DivU if a.0 >= 0 => (-1, a.1),
+        Binary::RemU if b.0 > 0 => (0, b.1 - 1),
         Binary::RemS if b.0 > 0 => (1 - b.1, b.1 - 1),
         Binary::And | Binary::MinU if natural => (0, a.1.min(b.1)),
         Binary::And | Binary::MinU | Binary::RemU if a.0 >= 0 => (0, a.1),

@@ -5,14 +5,16 @@ use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{Block, Builder, Cast, Function, Op, Table, Type, Value, Variables};
 
 use crate::alias::{Effect, Place, effect};
+use crate::pass::HOIST;
+use crate::simplify::simplify;
 use crate::unroll::rotate_where;
-use crate::{Facts, Loops, add_preheaders, clean, hoist, split_edge};
+use crate::{Facts, Loops, add_preheaders, clean, split_edge};
 
 /// A loop with more accesses than this is left as it is.
 const MAX_ACCESSES: usize = 64;
 
-/// The function has been through [`hoist`], so addresses that do not change are outside their loops.
-pub fn keep_in_registers(func: &mut Function, facts: &Facts<'_>) {
+/// The function has been through [`HOIST`], so addresses that do not change are outside their loops.
+pub(crate) fn keep_in_registers(func: &mut Function, facts: &Facts<'_>) {
     // No access can move out of a loop unless the loop is sure to make a pass.
     let homes = func.homes();
     let has_fixed_access = |func: &Function, loops: &Loops, index: usize| {
@@ -26,9 +28,11 @@ pub fn keep_in_registers(func: &mut Function, facts: &Facts<'_>) {
     };
     if rotate_where(func, has_fixed_access) {
         clean(func, facts);
-        hoist(func, facts);
+        HOIST.run(func, facts);
     }
     if promote(func, facts) {
+        // The copies that it leaves may be of vectors that are not kept.
+        simplify(func, facts);
         clean(func, facts);
     }
 }

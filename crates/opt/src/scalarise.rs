@@ -3,15 +3,15 @@
 use std::mem;
 
 use ferrocl_ir::cfg::Cfg;
-use ferrocl_ir::{Args, Binary, Block, Builder, Cast, Function, Op, Scalar, Type, Value};
+use ferrocl_ir::{Args, Binary, Block, Builder, Cast, Function, Kept, Op, Scalar, Type, Value};
 
 use crate::rewrite;
 
-/// Splits arithmetic and block parameters of the vector types that `keep` refuses. Such vectors
+/// Splits arithmetic and block parameters of the vector types that are not kept. Such vectors
 /// then occur only where they meet memory, a call or a kept vector: they are taken apart by
 /// `Extract` and made by `Build`.
-pub fn scalarise(func: &mut Function, keep: impl Fn(Type) -> bool) {
-    let splits = |ty: Type| ty.is_vector() && !keep(ty);
+pub(crate) fn scalarise(func: &mut Function, kept: Kept) {
+    let splits = |ty: Type| kept.splits(ty);
     split_params(func, &splits);
     rewrite(func, |b, value| {
         let inst = b.func[value].clone();
@@ -28,10 +28,6 @@ pub fn scalarise(func: &mut Function, keep: impl Fn(Type) -> bool) {
                 lanes[usize::from(at)] = inst.args[1];
                 Some(b.build(&lanes))
             }
-            Op::Any | Op::All => {
-                let op = if inst.op == Op::Any { Binary::Or } else { Binary::And };
-                components(b, inst.args[0]).into_iter().reduce(|x, y| b.binary(op, x, y))
-            }
             op if op.is_lanewise() => {
                 let lanes: Args = (0..inst.ty.lanes)
                     .map(|lane| {
@@ -44,7 +40,8 @@ pub fn scalarise(func: &mut Function, keep: impl Fn(Type) -> bool) {
                     .collect();
                 Some(b.build(&lanes))
             }
-            _ => None,
+            Op::Load(_) | Op::Store(_) | Op::Build | Op::Call(_) | Op::SubGroup(_) => None,
+            op => unreachable!("{op:?} of a vector is not in inlined IR"),
         }
     });
 }

@@ -14,7 +14,7 @@ use crate::Facts;
 use crate::range::{Range, Ranges};
 
 /// Leaves dead instructions and unused parameters behind.
-pub fn simplify(func: &mut Function, facts: &Facts<'_>) {
+pub(crate) fn simplify(func: &mut Function, facts: &Facts<'_>) {
     let cfg = Cfg::new(func);
     let mut arrivals = func.blocks.side(Arrivals::None);
     let mut simplifier = Simplifier {

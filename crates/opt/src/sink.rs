@@ -13,7 +13,7 @@ const MAX_DISTANCE: usize = 256;
 
 /// Pure instructions go to the latest block that dominates their uses, but into no other loop.
 /// Loads go as far as a successor with no other predecessor, if they pass no effect on the way.
-pub fn sink(func: &mut Function) {
+pub(crate) fn sink(func: &mut Function) {
     let cfg = Cfg::new(func);
     let loops = Loops::new(func, &cfg);
     let mut needed_in: Table<Value, Option<Block>> = func.values.side(None);

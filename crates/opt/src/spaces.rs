@@ -1,4 +1,4 @@
-//! Finds out which space each generic pointer is in.
+//! Changes the address spaces of pointers; above all, finds out which each generic pointer is in.
 //!
 //! A generic pointer may alias anything, and hides a slot from the passes that take private memory
 //! apart. Most come from one space, which casts, indexing, selects and block parameters pass on.
@@ -6,7 +6,9 @@
 use std::mem;
 
 use ferrocl_ir::cfg::Cfg;
-use ferrocl_ir::{Builder, Cast, Function, Op, Space, Table, Terminator, Type, Value};
+use ferrocl_ir::{
+    Block, Builder, Cast, Function, Inst, Op, Scalar, Space, Table, Terminator, Type, Value,
+};
 
 use crate::rewrite;
 
@@ -14,7 +16,7 @@ const GENERIC: Type = Type::ptr(Space::Generic);
 
 /// Gives each generic pointer that can be in only one space that type, and says whether there was
 /// one. The function has not been vectorised. Folding then removes the casts.
-pub fn infer_spaces(func: &mut Function) -> bool {
+pub(crate) fn infer_spaces(func: &mut Function) -> bool {
     let is_widening = |inst: Value| {
         let inst = &func[inst];
         inst.ty == GENERIC && inst.op == Op::Cast(Cast::Bits) && func.ty(inst.args[0]) != Type::I64
@@ -116,4 +118,37 @@ fn solve(func: &Function, cfg: &Cfg) -> Table<Value, Option<Space>> {
         }
     }
     spaces
+}
+
+/// Makes every pointer into `from` one into `to`, so that no pass takes the two to be apart. It must be
+/// done to all functions alike. The module's variables keep their types, as do the parameters of the
+/// function that the host launches, and are cast.
+pub fn merge_space(func: &mut Function, is_launched: bool, from: Space, to: Space) {
+    let (from, to) = (Scalar::Ptr(from), Scalar::Ptr(to));
+    let moved = |ty: Type| if ty.scalar == from { ty.of(to) } else { ty };
+    let (mut replaced, mut casts) = (func.values.side(None), Vec::new());
+    func.result = moved(func.result);
+    for value in replaced.ids() {
+        let Inst { op, ty, loc, .. } = func[value];
+        if ty.scalar != from || matches!(op, Op::Global(_)) {
+            continue;
+        }
+        if func.is_floating(value) {
+            replaced[value] = Some(func.intern(op, moved(ty)));
+        } else if is_launched && func.params().contains(&value) {
+            replaced[value] = Some(func.add_value(Op::Cast(Cast::Bits), moved(ty), &[value], loc));
+            casts.extend(replaced[value]);
+        } else {
+            func[value].ty = moved(ty);
+        }
+    }
+    func.map_uses(|value| replaced[value].unwrap_or(value));
+    func[Block::ENTRY].insts.splice(..0, casts);
+    rewrite(func, |b, value| {
+        let Inst { op, ty, .. } = b.func[value];
+        (matches!(op, Op::Global(_)) && ty.scalar == from).then(|| {
+            let own = b.emit(op, ty, &[]);
+            b.bits(own, moved(ty))
+        })
+    });
 }

@@ -28,7 +28,7 @@ struct Piece {
 
 /// Promotes the slots that it can, and says whether there were any. A slot that only ever holds a
 /// copy of constant memory is replaced by that memory.
-pub fn promote_slots(func: &mut Function) -> bool {
+pub(crate) fn promote_slots(func: &mut Function) -> bool {
     if !func.insts().any(|inst| matches!(func[inst].op, Op::Slot(_))) {
         return false;
     }

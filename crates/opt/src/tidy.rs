@@ -8,7 +8,7 @@ use ferrocl_ir::{Block, Edge, Function, Op, Table, Terminator, Value};
 use crate::dead::retain_params;
 
 /// Says whether it replaced any value, which may leave more to fold.
-pub fn tidy(func: &mut Function) -> bool {
+pub(crate) fn tidy(func: &mut Function) -> bool {
     let replaced = remove_trivial_params(func);
     skip_empty_blocks(func);
     merge_chains(func);

@@ -19,7 +19,7 @@ const PROMOTABLE: u64 = 1024;
 
 /// Unrolls the innermost loops whose number of passes is constant; `budget` is the size that one may
 /// grow to for no special reason. Says whether it did. Folding then removes the tests.
-pub fn unroll(func: &mut Function, budget: usize) -> bool {
+pub(crate) fn unroll(func: &mut Function, budget: usize) -> bool {
     let (cfg, loops) = add_preheaders(func);
     let homes = func.homes();
     let mut size = func.size() + BLOCK_COST * cfg.order.len();
@@ -65,13 +65,8 @@ pub fn unroll(func: &mut Function, budget: usize) -> bool {
     !chosen.is_empty()
 }
 
-/// Copies the short test at the top of each loop to before it, so that a pass ends in the test and
-/// the body is known to run whenever the loop is entered.
-pub fn rotate(func: &mut Function) {
-    rotate_where(func, |_, _, _| true);
-}
-
-/// The same for the loops that are wanted. Says whether there was one.
+/// Copies the short test at the top of each wanted loop to before it, so that a pass ends in the test
+/// and the body is known to run whenever the loop is entered. Says whether there was one.
 pub(crate) fn rotate_where(
     func: &mut Function,
     is_wanted: impl Fn(&Function, &Loops, usize) -> bool,

@@ -7,6 +7,8 @@
 //! 3. [`cut`] splits the kernel at its barriers and wraps each piece in loops over the work-group.
 //! 4. [`bind`] replaces what is left of OpenCL's vocabulary with loads from the launch's records.
 //!
+//! [`wait`] and [`turns`] see to it that work-items that wait for each other all get to run.
+//!
 //! Width 1 takes the same path. Widths are logical: this crate knows nothing of registers.
 
 mod bind;
@@ -19,27 +21,43 @@ mod scratch;
 mod shape;
 mod solo;
 mod speculate;
-mod spin;
 mod sub_group;
 mod survey;
+mod turns;
 mod vote;
+mod wait;
 mod widen;
 
 pub use interleave::Copies;
 pub use solo::dissolve_groups;
-pub use speculate::{speculate_on_addresses, speculate_on_masks};
-pub use spin::may_spin;
 pub use sub_group::resolve_sub_groups;
 pub use survey::{best_width, interleave_if_better, prefers_own_vectors};
-pub use vote::speculate_on_votes;
+pub use wait::Polling;
 
 use ferrocl_ir::{
-    Block, Builder, Cond, FuncId, Function, Global, GlobalId, Id, Op, Query, Table, Terminator,
-    Type,
+    Block, Builder, Cond, Form, FuncId, Function, Global, GlobalId, Id, Kept, Op, Query, Table,
+    Terminator, Type,
 };
-use ferrocl_opt::{self as opt, Facts};
+use ferrocl_opt::Facts;
+use ferrocl_opt::pass::{Pass, done};
 
 use crate::scratch::Scratch;
+
+/// Copies masked code for when all lanes are there.
+pub const MASKS: Pass = Pass::optional("masks", Form::Bound..=Form::Bound, |func, _| {
+    done(speculate::speculate_on_masks(func))
+});
+/// Settles votes by the first and the last lane.
+pub const VOTES: Pass = Pass::optional("votes", Form::Bound..=Form::Bound, |func, _| {
+    done(vote::speculate_on_votes(func))
+});
+/// Tests whether the lanes of gathers and scatters are neighbours.
+pub const ADDRESSES: Pass = Pass::optional("addresses", Form::Bound..=Form::Bound, |func, _| {
+    done(speculate::speculate_on_addresses(func))
+});
+
+/// Every pass of this crate that works on one function.
+pub const PASSES: &[Pass] = &[MASKS, VOTES, ADDRESSES];
 
 /// How work-items are put into lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,9 +70,8 @@ pub struct Lanes {
     pub ragged: bool,
     /// Whether the whole work-group is run as one row; see [`resolve_sub_groups`].
     pub as_one_row: bool,
-    /// At width 1, short vectors of 32- and 64-bit numbers stay whole if their length is a multiple
-    /// of this.
-    pub native: Option<u16>,
+    /// The short vectors that stay whole; none unless the width is 1.
+    pub kept: Kept,
     /// The vectors that the function already stands for; see [`interleave_if_better`].
     pub copies: Copies,
 }
@@ -66,7 +83,7 @@ impl Lanes {
         dim: 0,
         ragged: false,
         as_one_row: false,
-        native: None,
+        kept: Kept(None),
         copies: Copies::ONE,
     };
 
@@ -74,12 +91,6 @@ impl Lanes {
     pub(crate) fn step(self, dim: u8) -> u16 {
         let width = if dim == self.dim { self.width } else { 1 };
         if dim == self.copies.dim { width * self.copies.count } else { width }
-    }
-
-    /// Whether a short vector of this type stays whole.
-    pub fn keeps(self, ty: Type) -> bool {
-        let fits = |lanes| ty.lanes.is_multiple_of(lanes) && !matches!(ty.scalar.bits(), 8 | 16);
-        self.width == 1 && ty.is_vector() && self.native.is_some_and(fits)
     }
 }
 
@@ -89,7 +100,9 @@ pub struct Plan<'a> {
     pub lanes: Lanes,
     /// What is known of the launches.
     pub facts: Facts<'a>,
-    /// What [`opt::find_isolated`] says of the functions.
+    /// Whether the vectors of a group are to share nothing, and each keep its own place in the kernel.
+    pub apart: bool,
+    /// What [`ferrocl_opt::find_isolated`] says of the functions.
     pub isolated: &'a Table<FuncId, bool>,
     /// The module's variables.
     pub globals: &'a Table<GlobalId, Global>,
@@ -109,35 +122,42 @@ pub struct Vectorised {
     pub frame_per_vector: bool,
 }
 
-/// Vectorises the last of `functions`, a kernel that may call the others. They have been through
-/// [`opt::scalarise`], and only the kernel has barriers. `observe` sees them once widened.
-pub fn vectorise(
-    mut functions: Table<FuncId, Function>,
-    plan: &Plan<'_>,
-    observe: impl FnOnce(&Table<FuncId, Function>),
-) -> Vectorised {
+/// Functions of a vector of work-items.
+pub struct Widened {
+    /// The kernel, then what it calls.
+    pub functions: Table<FuncId, Function>,
+    scratch: Scratch,
+    frame: Scratch,
+}
+
+/// Takes scalarised functions to the widened form. The last is a kernel that may call the others, and
+/// only it has barriers and yields.
+pub fn widen(mut functions: Table<FuncId, Function>, plan: &Plan<'_>) -> Widened {
     let kernel = FuncId::new(functions.len() - 1);
     if plan.lanes.ragged {
         guard_tail(&mut functions[kernel], plan.lanes);
     }
+    if plan.lanes.width > 1 && has_yield(&functions[kernel]) {
+        turns::take_turns(&mut functions);
+    }
     let mut scratch = Scratch::default();
-    let (mut functions, mut frame) = widen::widen(&functions, kernel, plan, &mut scratch);
+    let (functions, frame) = widen::widen(&functions, kernel, plan, &mut scratch);
+    Widened { functions, scratch, frame }
+}
 
-    for func in functions.values_mut() {
-        opt::clean(func, &plan.facts);
+impl Widened {
+    /// Takes the functions to the bound form.
+    pub fn cut(self, plan: &Plan<'_>) -> Vectorised {
+        let Widened { mut functions, mut scratch, mut frame } = self;
+        let frame_per_vector = cut::cut(&mut functions, plan, &mut frame);
+        bind::bind(&mut functions, plan, &mut scratch);
+        let (fixed_scratch, frame_size) = (scratch.size(), frame.size());
+        Vectorised { functions, fixed_scratch, frame_size, frame_per_vector }
     }
-    observe(&functions);
+}
 
-    let kernel = FuncId::new(0);
-    let frame_per_vector = cut::cut(&mut functions[kernel], plan, &mut frame);
-    bind::bind(&mut functions, plan, &mut scratch);
-
-    Vectorised {
-        functions,
-        fixed_scratch: scratch.size(),
-        frame_size: frame.size(),
-        frame_per_vector,
-    }
+fn has_yield(func: &Function) -> bool {
+    func.insts().any(|inst| func[inst].op == Op::Yield)
 }
 
 /// Makes lanes past the end of the work-group return at once.

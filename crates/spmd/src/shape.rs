@@ -1,7 +1,7 @@
 //! How each value varies across the work-items that run together.
 
 use ferrocl_ir::{
-    Binary, Block, Cast, Function, Op, Query, Scalar, Slot, SubGroupOp, Table, Type, Value,
+    Binary, Block, Cast, Function, Op, Query, Scalar, Slot, Space, SubGroupOp, Table, Type, Value,
 };
 
 use crate::Lanes;
@@ -62,8 +62,9 @@ impl Shape {
 pub(crate) enum Among<'a> {
     /// The lanes of a vector, given how far apart their copies of each slot are.
     Lanes(Lanes, &'a Table<Slot, u64>),
-    /// The vectors of a work-group, in widened code. Values are uniform or varying.
-    Vectors,
+    /// The vectors of a work-group, in widened code, given the loads that may see what other vectors
+    /// have written since the last barrier. Values are uniform or varying.
+    Vectors(&'a Table<Value, bool>),
 }
 
 /// The shapes of a function's values, and the schedule that follows from them.
@@ -150,17 +151,20 @@ impl Shapes {
         let all_uniform = (0..inst.args.len()).all(|index| arg(index) == Shape::Uniform);
         let plain = if all_uniform { Shape::Uniform } else { Shape::Varying };
         let has_own_result = matches!(inst.op, Op::Atomic(..) | Op::Call(_) | Op::Host(_));
-        let Among::Lanes(lanes, slot_strides) = among else {
-            let differs = match inst.op {
-                Op::WorkItem(query, _) => {
-                    matches!(query, Query::LocalId | Query::GlobalId | Query::SubGroupId)
-                }
-                Op::Load(mem) | Op::Gather(_, mem) => {
-                    mem.volatile || func.ty(inst.args[0]) == Type::ptr(ferrocl_ir::Space::Private)
-                }
-                _ => has_own_result,
-            };
-            return if differs { Shape::Varying } else { plain };
+        let (lanes, slot_strides) = match among {
+            Among::Lanes(lanes, slot_strides) => (lanes, slot_strides),
+            Among::Vectors(sees_others) => {
+                let differs = match inst.op {
+                    Op::WorkItem(query, _) => {
+                        matches!(query, Query::LocalId | Query::GlobalId | Query::SubGroupId)
+                    }
+                    Op::Load(_) | Op::Gather(..) => {
+                        sees_others[value] || func.ty(inst.args[0]) == Type::ptr(Space::Private)
+                    }
+                    _ => has_own_result,
+                };
+                return if differs { Shape::Varying } else { plain };
+            }
         };
 
         let ty = inst.ty.scalar;

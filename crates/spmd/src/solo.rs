@@ -4,11 +4,11 @@
 //! and its local memory is private, it cannot tell which group it is really run in.
 
 use ferrocl_ir::{Binary, Function, Global, GlobalId, Op, Query, SlotData, Space, Table, Type};
-use ferrocl_opt::rewrite;
+use ferrocl_opt::{merge_space, rewrite};
 use rustc_hash::FxHashMap;
 
 /// Rewrites a function for work-groups of size 1. No other function names the local variables that
-/// it does, and none asks which space a pointer is in.
+/// it does, none asks which space a pointer is in, and the kernel takes no local memory.
 pub fn dissolve_groups(func: &mut Function, globals: &Table<GlobalId, Global>) {
     let mut slots = FxHashMap::default();
     rewrite(func, |b, value| {
@@ -27,10 +27,10 @@ pub fn dissolve_groups(func: &mut Function, globals: &Table<GlobalId, Global>) {
                 let Global { size, align, .. } = globals[id];
                 let slot =
                     slots.entry(id).or_insert_with(|| b.func.slots.push(SlotData { size, align }));
-                let own = b.emit(Op::Slot(*slot), Type::ptr(Space::Private), &[]);
-                b.bits(own, Type::ptr(Space::Local))
+                b.emit(Op::Slot(*slot), Type::ptr(Space::Private), &[])
             }
             _ => return None,
         })
     });
+    merge_space(func, false, Space::Local, Space::Private);
 }

@@ -13,7 +13,7 @@ use ferrocl_opt::{Copier, Loops, if_else, rewrite, seal};
 /// Copies the code behind each test for any lane, for when all lanes are there. The copy needs no
 /// masks, and a comparison of ids with a bound is then made once, on scalars. Only copies are
 /// searched for inner tests, so the code grows with the depth of nesting and not exponentially.
-pub fn speculate_on_masks(func: &mut Function) {
+pub(crate) fn speculate_on_masks(func: &mut Function) {
     const ROUNDS: usize = 3;
     let mut room = 2 * func.size().min(2000) + 500;
     split_masked_headers(func);
@@ -206,7 +206,7 @@ fn as_ramp(b: &mut Builder<'_>, vector: Value) -> Option<(Value, i64)> {
 
 /// Tests at run time whether the lanes of a gather or scatter are consecutive, or for a quotient all
 /// the same, if its indices are computed from ids in a way that often makes them so.
-pub fn speculate_on_addresses(func: &mut Function) {
+pub(crate) fn speculate_on_addresses(func: &mut Function) {
     rewrite(func, |b, value| {
         let inst = b.func[value].clone();
         let (Op::Gather(scale, mem) | Op::Scatter(scale, mem)) = inst.op else { return None };

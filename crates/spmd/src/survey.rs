@@ -4,7 +4,7 @@
 //! tell kernels that compute from those that chase pointers.
 
 use ferrocl_ir::cfg::Cfg;
-use ferrocl_ir::{Block, Function, Op, Scalar, Space, Table, Type, Value};
+use ferrocl_ir::{Block, Function, Kept, Op, Scalar, Space, Table, Type, Value};
 use ferrocl_opt::{Facts, Loops};
 
 use crate::interleave::{differing_values, interleave};
@@ -31,7 +31,7 @@ fn weight(loops: &Loops, block: Block) -> f32 {
 /// memory or have 16 lanes. Spreading those across work-items would mean transposing them all, or
 /// running out of registers.
 pub fn prefers_own_vectors(func: &Function, register_lanes: u16) -> bool {
-    let lanes = Lanes { native: Some(register_lanes), ..Lanes::SCALAR };
+    let kept = Kept(Some(register_lanes));
     let cfg = Cfg::new(func);
     let loops = Loops::new(func, &cfg);
     let (mut whole, mut longest, mut moved, mut other) = (0.0, 0.0, 0.0, 0.0);
@@ -40,9 +40,9 @@ pub fn prefers_own_vectors(func: &Function, register_lanes: u16) -> bool {
             let ty = if let Op::Store(_) = inst.op { func.ty(inst.args[1]) } else { inst.ty };
             let work = weight(&loops, block) * f32::from(ty.lanes);
             match inst.op {
-                Op::Load(_) | Op::Store(_) if lanes.keeps(ty) => moved += work,
+                Op::Load(_) | Op::Store(_) if kept.has(ty) => moved += work,
                 Op::Build | Op::Insert(_) | Op::Extract(_) | Op::Splat | Op::Index(_) => {}
-                _ if lanes.keeps(ty) => {
+                _ if kept.has(ty) => {
                     whole += work;
                     longest += if ty.lanes == 16 { work } else { 0.0 };
                 }
@@ -147,7 +147,7 @@ pub fn interleave_if_better(
     const MAX_SIZE: usize = 600;
     const REGISTERS: f32 = 16.0;
 
-    let is_vectorised = lanes.width > 1 || lanes.native.is_some();
+    let is_vectorised = lanes.width > 1 || lanes.kept.0.is_some();
     let Some(before) =
         (is_vectorised && func.size() <= MAX_SIZE).then(|| InnerLoop::of(func, lanes)).flatten()
     else {
@@ -168,7 +168,7 @@ pub fn interleave_if_better(
         {
             let tried = Lanes { width, copies: Copies { count, dim }, ..lanes };
             let mut candidate = interleave(func, &differs, tried.copies, distance);
-            ferrocl_opt::clean(&mut candidate, facts);
+            ferrocl_opt::clean(&mut candidate, &Facts { supervisor: None, ..*facts });
             let each = f32::from((width / register_lanes).max(1));
             if InnerLoop::of(&candidate, tried)
                 .is_some_and(|after| after.pressure * each <= REGISTERS)
@@ -202,18 +202,18 @@ impl InnerLoop {
         let (blocks, memory_allowed) = match largest {
             Some((found, false)) => (&found.blocks, 0),
             // One work-item at a time has no other way to overlap a long chain of operations.
-            None if lanes.native.is_some() => (&flow.order, size(&flow.order) / 32),
+            None if lanes.kept.0.is_some() => (&flow.order, size(&flow.order) / 32),
             _ => return None,
         };
         let insts = || blocks.iter().flat_map(|&block| func[block].insts.iter().copied());
         let is_vector =
-            |value: Value| lanes.keeps(func.ty(value)) || shapes.of(value) != Shape::Uniform;
+            |value: Value| lanes.kept.has(func.ty(value)) || shapes.of(value) != Shape::Uniform;
         Some(InnerLoop {
             vector_loads: insts()
                 .filter(|&inst| matches!(func[inst].op, Op::Load(_)) && is_vector(inst))
                 .collect(),
             has_memory: insts().filter(|&inst| !func[inst].op.is_pure()).count() > memory_allowed,
-            pressure: pressure(func, &shapes, blocks, lanes.native),
+            pressure: pressure(func, &shapes, blocks, lanes.kept.0),
         })
     }
 }

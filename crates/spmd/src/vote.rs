@@ -12,7 +12,7 @@ pub(crate) fn votes(func: &Function, block: Block) -> Option<Value> {
 
 /// Settles a vote on a comparison of evenly rising lanes by the first and the last of them, in scalar
 /// code. Only if that fails do the lanes vote. The function has been vectorised.
-pub fn speculate_on_votes(func: &mut Function) {
+pub(crate) fn speculate_on_votes(func: &mut Function) {
     for block in func.blocks.ids() {
         let Some(votes) = votes(func, block).filter(|_| !func[block].cold) else { continue };
         // Under a mask, the absent lanes vote in favour.

@@ -19,3 +19,19 @@ kernel void alone(global int *out) {
     CHECK(atomic_inc(&count) == 0 && table[own % 8] == own + own % 8);
     out[own] = second_of(table) - count;
 }
+
+// A function's write through a generic pointer reaches the local variable.
+//! options -cl-std=CL3.0
+void add_to(int *total, int value) { *total += value; }
+
+//! buffer sums int[64] = 0..64
+//! run through_generic(sums) global 64 local 1
+//! expect sums = 101..165
+kernel void through_generic(global int *sums) {
+    local int total;
+    size_t i = get_global_id(0);
+    total = 100;
+    add_to(&total, sums[i]);
+    atomic_inc(&total);
+    sums[i] = total;
+}

@@ -1,18 +1,18 @@
-//! Shrinks a generated test on which a back end disagrees with the interpreter.
+//! Shrinks a test on which a back end disagrees with the interpreter.
 //!
-//! A candidate that no longer builds, or that traps on the interpreter, is no disagreement and so is
-//! dropped. The edits keep clear of what would make a race instead.
+//! A candidate that no longer builds, traps on the interpreter or has a race is dropped.
 
 use std::ops::Range;
 
 use super::KEEP;
-use crate::harness::process::run_apart;
+use crate::harness::process::run_briefly;
 
 /// The smallest test that was found to fail in the same way: by a crash, or else by its results.
-pub fn reduce(source: &str) -> String {
+pub fn reduce(path: &str, source: &str) -> String {
     let symptom = |lines: &[String]| {
-        let failure = run_apart("reduced.cl", lines.join("\n").as_bytes()).err()?;
-        failure.is_disagreement.then(|| failure.report.contains("differs from the interpreter"))
+        let failure = run_briefly(path, lines.join("\n").as_bytes()).err()?;
+        let is_sound = failure.is_disagreement && !failure.report.contains("ferrocl: race");
+        is_sound.then(|| failure.report.contains("differs from the interpreter"))
     };
     let mut lines: Vec<String> = source.lines().map(String::from).collect();
     let original = symptom(&lines).expect("a test that passes on the interpreter only");
@@ -47,14 +47,17 @@ fn removals(lines: &[String], at: usize) -> Vec<Vec<String>> {
     if is_fixed(&lines[at]) {
         return Vec::new();
     }
-    let indent = |line: &str| line.len() - line.trim_start().len();
-    let mut starts = vec![at];
-    while let Some(&last) = starts.last().filter(|&&last| lines[last].ends_with('{')) {
-        let closing = (last + 1..lines.len()).find(|&next| {
-            indent(&lines[next]) == indent(&lines[at]) && lines[next].trim_start().starts_with('}')
-        });
-        let Some(closing) = closing else { return Vec::new() };
-        starts.push(closing);
+    // The lines of the statement that end at its own depth of braces, or pass through it.
+    let (mut starts, mut depth) = (Vec::new(), 0);
+    for (number, line) in lines.iter().enumerate().skip(at) {
+        let closes = usize::from(line.trim_start().starts_with('}'));
+        if depth <= closes {
+            starts.push(number);
+        }
+        depth = (depth + line.matches('{').count()).saturating_sub(line.matches('}').count());
+        if depth == 0 {
+            break;
+        }
     }
     let whole = at..starts[starts.len() - 1] + 1;
     let bodies = starts.windows(2).map(|pair| pair[0] + 1..pair[1]);

@@ -19,8 +19,7 @@ pub(super) struct Interpreted<'a> {
 }
 
 impl<'a> Interpreted<'a> {
-    pub fn new(test: &'a Test) -> Result<Interpreted<'a>, String> {
-        let module = test.binary.module().ok_or("the program is not linked")?;
+    pub fn new(test: &'a Test, module: &'a Module) -> Result<Interpreted<'a>, String> {
         let mut interpreter = Interpreter::new(module).map_err(|trap| trap.to_string())?;
         interpreter.steps = STEP_BUDGET;
         if let Some(size) = test.script.sub_group_size {
@@ -36,16 +35,26 @@ impl<'a> Interpreted<'a> {
         Ok(Interpreted { module, buffers, addresses, interpreter })
     }
 
+    /// Puts other contents into the buffers.
+    pub fn holding(mut self, contents: &[Vec<u8>]) -> Result<Interpreted<'a>, String> {
+        let addresses = contents.iter().map(|contents| self.interpreter.allocate(contents));
+        self.addresses = addresses.collect::<Result<_, _>>().map_err(|trap| trap.to_string())?;
+        Ok(self)
+    }
+
     /// The other back ends trust the arguments that pass here.
     fn argument(&self, arg: &Argument, kind: ArgKind) -> Option<interpret::Argument> {
         Some(match (arg, kind) {
-            (&Argument::Buffer(index), ArgKind::Image(..)) => interpret::Argument::Image(Image {
-                data: self.addresses[index],
-                ..self.buffers[index].image?
-            }),
-            (&Argument::Buffer(index), ArgKind::Global | ArgKind::Constant | ArgKind::Pipe(_)) => {
-                interpret::Argument::Address(self.addresses[index])
+            (&Argument::Buffer(index, 0), ArgKind::Image(..)) => {
+                interpret::Argument::Image(Image {
+                    data: self.addresses[index],
+                    ..self.buffers[index].image?
+                })
             }
+            (
+                &Argument::Buffer(index, offset),
+                ArgKind::Global | ArgKind::Constant | ArgKind::Pipe(_),
+            ) => interpret::Argument::Address(self.addresses[index] + offset),
             (Argument::Null, ArgKind::Global | ArgKind::Constant) => {
                 interpret::Argument::Address(0)
             }

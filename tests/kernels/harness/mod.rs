@@ -1,6 +1,7 @@
 //! Runs one kernel test on every back end, and judges the results.
 
 mod backends;
+mod blame;
 mod checked;
 mod guarded;
 mod interpreted;
@@ -32,6 +33,7 @@ pub struct Failure {
 
 /// A test, ready to run.
 struct Test<'a> {
+    path: &'a str,
     source: &'a [u8],
     script: Script,
     binary: Binary,
@@ -44,7 +46,8 @@ type History = Vec<Vec<Vec<u8>>>;
 fn run(path: &str, source: &[u8], announce: &dyn Fn(&str)) -> Result<(), Failure> {
     let invalid = |report| Failure { is_disagreement: false, report };
     let test = Test::build(path, source).map_err(invalid)?;
-    let interpreter = interpreted::Interpreted::new(&test);
+    let module = test.binary.module().ok_or_else(|| "the program is not linked".to_owned());
+    let interpreter = module.and_then(|module| interpreted::Interpreted::new(&test, module));
     let oracle = interpreter.and_then(|mut backend| test.play(&mut backend, None));
     let oracle = oracle.map_err(|report| invalid(format!("[interpreter] {report}")))?;
 
@@ -58,22 +61,17 @@ fn run(path: &str, source: &[u8], announce: &dyn Fn(&str)) -> Result<(), Failure
             None => problems.push((name, problem)),
         }
     }
-    let report: String =
+    let mut report: String =
         problems.iter().map(|(names, what)| format!("[{names}] {what}\n")).collect();
+    let mut failed = problems.iter().flat_map(|(names, _)| names.split(", "));
+    report.extend(failed.find_map(|name| blame::blame(&test, &oracle, name)));
     if report.is_empty() { Ok(()) } else { Err(Failure { is_disagreement: true, report }) }
 }
 
 impl<'a> Test<'a> {
-    fn build(path: &str, source: &'a [u8]) -> Result<Test<'a>, String> {
+    fn build(path: &'a str, source: &'a [u8]) -> Result<Test<'a>, String> {
         let mut script = Script::parse(&spirv::script_of(path, source))?;
-        let folder = Path::new(path).with_file_name(".");
-        let options = format!("{CHECK} -I\"{}\" {}", folder.display(), script.options);
-        let binary = if spirv::is_spirv(path) {
-            spirv::build(path, source, CHECK, &script.options)?
-        } else {
-            let built = ferrocl_compile::build_named(path, source, &options);
-            built.map_err(|error| error.to_string())?.binary
-        };
+        let binary = compile(path, source, &script.options)?;
         let module = binary.module().ok_or("the program is not linked")?;
         ferrocl_ir::verify(module).map_err(|error| error.to_string())?;
         if script.steps.is_empty() {
@@ -83,7 +81,12 @@ impl<'a> Test<'a> {
         if !script.steps.iter().any(|step| matches!(step, Step::Run(_))) {
             return Err("the test runs no kernel".to_owned());
         }
-        Ok(Test { source, script, binary })
+        Ok(Test { path, source, script, binary })
+    }
+
+    /// The program, built with one more option.
+    fn rebuild(&self, option: &str) -> Result<Binary, String> {
+        compile(self.path, self.source, &format!("{} {option}", self.script.options))
     }
 
     /// Carries out the script, and compares with what the oracle's run of it left.
@@ -111,6 +114,16 @@ impl<'a> Test<'a> {
         }
         Ok(history)
     }
+}
+
+fn compile(path: &str, source: &[u8], options: &str) -> Result<Binary, String> {
+    if spirv::is_spirv(path) {
+        return spirv::build(path, source, CHECK, options);
+    }
+    let folder = Path::new(path).with_file_name(".");
+    let options = format!("{CHECK} -I\"{}\" {options}", folder.display());
+    let built = ferrocl_compile::build_named(path, source, &options);
+    Ok(built.map_err(|error| error.to_string())?.binary)
 }
 
 fn compare_printed(run: &Run, printed: &[u8]) -> Result<(), String> {

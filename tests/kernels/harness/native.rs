@@ -1,12 +1,13 @@
 //! A test as machine code.
 
+use std::sync::Arc;
 use std::thread;
 
 use ferrocl_abi::image::Image;
 use ferrocl_abi::kernel::ArgKind;
 use ferrocl_abi::limits::ALIGNMENT;
 use ferrocl_check::Kinds;
-use ferrocl_compile::{Arg, Executable, Launch, Settings};
+use ferrocl_compile::{Arg, Binary, Executable, Kernel, Launch, NdRange, Settings, Tracer};
 
 use super::backends::Backend;
 use super::guarded::Guarded;
@@ -24,9 +25,14 @@ pub(super) struct Native {
 }
 
 impl Native {
-    pub fn new(test: &Test, settings: Settings, threads: usize) -> Result<Native, String> {
+    pub fn new(
+        test: &Test,
+        binary: &Binary,
+        settings: Settings,
+        threads: usize,
+    ) -> Result<Native, String> {
         let settings = Settings { sub_group_size: test.script.sub_group_size, ..settings };
-        let executable = test.binary.executable(settings).map_err(|error| error.to_string())?;
+        let executable = binary.executable(settings).map_err(|error| error.to_string())?;
         let buffers = test.script.buffers.iter().map(|b| (Guarded::new(&b.contents), b.image));
         Ok(Native { executable, buffers: buffers.collect(), threads, checks: Kinds::NONE })
     }
@@ -35,16 +41,31 @@ impl Native {
         Native { checks, ..self }
     }
 
+    /// Shows `tracer` each step of compiling for a launch.
+    pub fn trace(&self, run: &Run, tracer: Tracer<'_>) -> Result<(), String> {
+        let (kernel, range, args) = self.launch_of(run)?;
+        kernel.trace(&range, &args, self.threads, tracer).map_err(|error| error.to_string())
+    }
+
+    fn launch_of(&self, run: &Run) -> Result<(&Arc<Kernel>, NdRange, Vec<Arg>), String> {
+        let kernel = self.executable.kernels().iter().find(|kernel| kernel.name() == run.kernel);
+        let kernel = kernel.ok_or("there is no such kernel")?;
+        let kinds = kernel.signature().args.iter().map(|info| info.kind);
+        let args = run.args.iter().zip(kinds).map(|(arg, kind)| self.argument(arg, kind));
+        let local = run.range.local.or(kernel.signature().required_size);
+        Ok((kernel, NdRange { local, ..run.range }, args.collect()))
+    }
+
     fn argument(&self, arg: &Argument, kind: ArgKind) -> Arg {
         match *arg {
-            Argument::Buffer(index) => {
+            Argument::Buffer(index, offset) => {
                 let (memory, image) = &self.buffers[index];
                 let address = memory.start().expose_provenance() as u64;
                 match (image, kind) {
                     (Some(image), ArgKind::Image(..)) => {
                         Arg::Image(Image { data: address, ..*image })
                     }
-                    _ => Arg::Memory { address, size: memory.size() },
+                    _ => Arg::Memory { address: address + offset, size: memory.size() - offset },
                 }
             }
             Argument::Null => Arg::Memory { address: 0, size: 0 },
@@ -57,18 +78,15 @@ impl Native {
 
 impl Backend for Native {
     fn run(&mut self, run: &Run) -> Result<Option<Vec<u8>>, String> {
-        let kernel = self.executable.kernels().iter().find(|kernel| kernel.name() == run.kernel);
-        let kernel = kernel.ok_or("there is no such kernel")?;
-        let kinds = kernel.signature().args.iter().map(|info| info.kind);
-        let args: Vec<Arg> = run.args.iter().zip(kinds).map(|(a, k)| self.argument(a, k)).collect();
-        let mut range = run.range;
-        range.local = range.local.or(kernel.signature().required_size);
+        let (kernel, range, args) = self.launch_of(run)?;
         let (watch, reports) = checked::watch(self.checks, &args);
         let launch = match self.checks.any() {
             true => kernel.prepare_checked(&range, &args, self.threads, watch),
             false => kernel.prepare(&range, &args, self.threads),
         };
         let launch = launch.map_err(|e| e.to_string())?;
+        // Falling back on plain code would hide a fault.
+        kernel.take_notices().into_iter().try_for_each(Err)?;
 
         let bound = |share: usize| launch.units() * share as u64 / self.threads as u64;
         thread::scope(|scope| {

@@ -37,8 +37,17 @@ pub fn run_here(path: &str) -> ExitCode {
 
 /// Runs a test in a child process.
 pub fn run_apart(path: &str, source: &[u8]) -> Result<(), Failure> {
+    run_child(path, source, &[PIPED])
+}
+
+/// The same, without looking for the pass that is at fault.
+pub fn run_briefly(path: &str, source: &[u8]) -> Result<(), Failure> {
+    run_child(path, source, &[PIPED, super::blame::UNWANTED])
+}
+
+fn run_child(path: &str, source: &[u8], switches: &[&str]) -> Result<(), Failure> {
     let mut command = Command::new(env::current_exe().expect("this program's path"));
-    command.args(["--run", path]).env(PIPED, "1");
+    command.args(["--run", path]).envs(switches.iter().map(|name| (name, "1")));
     let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().expect("a child");
     child.stdin.take().expect("a pipe").write_all(source).expect("a child that reads");
 

@@ -57,7 +57,8 @@ pub(super) struct Run {
 }
 
 pub(super) enum Argument {
-    Buffer(usize),
+    /// A buffer, and the bytes from its start to where the argument points.
+    Buffer(usize, u64),
     Null,
     Local(u64),
     Sampler(u32),
@@ -191,7 +192,10 @@ impl Script {
     fn argument(&self, text: &str) -> Result<Argument, String> {
         Ok(match text.split_once(' ') {
             None if text == "null" => Argument::Null,
-            None => Argument::Buffer(self.buffer(text)?),
+            None => {
+                let (name, offset) = text.split_once('+').unwrap_or((text, "0"));
+                Argument::Buffer(self.buffer(name)?, number(offset)?)
+            }
             Some(("local", size)) => Argument::Local(number(size)?),
             Some(("sampler", bits)) => Argument::Sampler(number(bits)? as u32),
             Some((element, values)) => {

@@ -1,5 +1,7 @@
 //! The numbers in a script, and their comparison with results.
 
+use ferrocl_ir::{Scalar, eval};
+
 use super::random::Random;
 
 /// The scalar type of a buffer or argument.
@@ -30,6 +32,7 @@ impl Element {
             "uint" => (4, Class::Unsigned),
             "long" => (8, Class::Signed),
             "ulong" => (8, Class::Unsigned),
+            "half" => (2, Class::Float),
             "float" => (4, Class::Float),
             "double" => (8, Class::Float),
             _ => return Err(format!("`{name}` is no buffer and no scalar type")),
@@ -74,7 +77,7 @@ impl Element {
         } else if self.size == 4 {
             Some(vec![Some(word.parse::<f32>().ok()?.to_bits().into())])
         } else {
-            Some(vec![Some(word.parse::<f64>().ok()?.to_bits())])
+            Some(vec![Some(self.float(word.parse().ok()?))])
         }
     }
 
@@ -86,12 +89,16 @@ impl Element {
         if self.class == Class::Float { self.float(n as f64) } else { n as u64 & self.ones() }
     }
 
+    fn scalar(self) -> Scalar {
+        [Scalar::F16, Scalar::F32, Scalar::F64][self.size / 4]
+    }
+
     fn float(self, value: f64) -> u64 {
-        if self.size == 4 { (value as f32).to_bits().into() } else { value.to_bits() }
+        eval::round(self.scalar(), value)
     }
 
     fn value(self, bits: u64) -> f64 {
-        if self.size == 4 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) }
+        eval::float(self.scalar(), bits)
     }
 
     pub fn encode(self, values: &Pattern) -> Vec<u8> {

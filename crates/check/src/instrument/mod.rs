@@ -21,7 +21,7 @@ use ferrocl_abi::kernel::{ArgInfo, ArgKind};
 use ferrocl_ir::{
     Builder, FuncId, Function, Id, Inline, Loc, Module, Op, SubGroupOp, Table, Type, Value,
 };
-use ferrocl_opt::{self as opt, Facts, TooLarge};
+use ferrocl_opt::{self as opt, Eagerness, Facts, TooLarge};
 use rustc_hash::FxHashSet;
 
 use self::objects::Survey;
@@ -69,9 +69,12 @@ pub fn instrument(
         }
     }
 
-    let facts = Facts { globals: Some(&module.globals), ..Facts::default() };
-    let mut functions = opt::inline(&functions, kernel, |func, _| {
-        opt::simplify_structure(func, &facts, UNROLL_BUDGET)
+    let (globals, unroll_budget) = (Some(&module.globals), UNROLL_BUDGET);
+    let facts = Facts { globals, unroll_budget, ..Facts::default() };
+    let reached = opt::reachable(&functions, kernel);
+    let mut functions = opt::inline(reached, Eagerness::Profitable, |_, func| {
+        opt::simplify_structure(func, &facts);
+        false
     })?;
     let (own, kernel) = (functions.ids(), FuncId::new(functions.len() - 1));
     let mut globals = module.globals.clone();
@@ -85,7 +88,7 @@ pub fn instrument(
         if survey.is_checked(id) {
             body::rewrite(func, id, &survey, &mut plan, &support);
             // Or the rare paths would share offsets with the common one, and keep them alive there.
-            opt::remove_dead_code(func);
+            opt::pass::DEAD.run(func, &facts);
         }
         if id != kernel {
             func.kernel = None;

@@ -130,13 +130,6 @@ impl Monitor {
         self.table.as_ptr() as u64
     }
 
-    /// The bytes of the largest object that the kernel reaches through the table.
-    pub fn reach(&self) -> u64 {
-        let shadows =
-            self.placement.shadows.iter().map(|shadow| shadow.plane * PLANES * CELL_BYTES);
-        shadows.fold(self.placement.largest_allocation, u64::max)
-    }
-
     /// The bytes of local memory for the kernel's last argument. They must be zero when a thread
     /// starts on the launch, and again if it has run other code since.
     pub fn state_size(&self) -> u64 {

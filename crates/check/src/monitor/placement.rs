@@ -25,7 +25,6 @@ pub(super) struct Placement {
     /// Those of global memory.
     pub(super) shadows: Vec<Shadow>,
     pub(super) state_size: u64,
-    pub(super) largest_allocation: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -87,9 +86,7 @@ impl Placement {
             objects.iter_mut().for_each(|object| object.region.permit = Permit::ReadWrite);
         }
 
-        let largest_allocation = allocations.iter().map(|region| region.size).max().unwrap_or(0);
-        let mut placement =
-            Placement { objects, shadows: Vec::new(), state_size: STATE_BYTES, largest_allocation };
+        let mut placement = Placement { objects, shadows: Vec::new(), state_size: STATE_BYTES };
         if checks_races(plan.kinds) {
             placement.shadow_local_memory(plan.local_granule, PLANES);
             placement.shadow_global_memory(plan);

@@ -15,6 +15,8 @@ use ferrocl_ir::{
 };
 use smallvec::SmallVec;
 
+use crate::illegal;
+
 pub(super) const MEMORY: MemFlagsData = MemFlagsData::new().with_notrap();
 
 pub(super) struct Lowerer<'a> {
@@ -122,8 +124,11 @@ impl Lowerer<'_> {
                     (self.get(*condition), self.edge(first), self.edge(second));
                 self.b.ins().brif(condition, first.0, &first.1, second.0, &second.1);
             }
-            _ => {
+            Terminator::Return(None) => {
                 self.b.ins().return_(&[]);
+            }
+            Terminator::Return(Some(_)) | Terminator::Switch(..) | Terminator::Open => {
+                illegal(term)
             }
         }
     }
@@ -176,7 +181,7 @@ impl Lowerer<'_> {
             (Op::Fence(..), _) => return self.b.ins().fence().nothing(),
             (Op::Call(callee), _) => return self.call(callee, &args).nothing(),
             (Op::Host(host), _) => self.call_host(host, &args),
-            (op, _) => panic!("{op:?} on {} is not legal", inst.ty),
+            (op, _) => illegal((op, inst.ty)),
         })
     }
 
@@ -256,15 +261,15 @@ impl Lowerer<'_> {
 
     fn cast(&mut self, cast: Cast, to: clif::Type, a: clif::Value) -> clif::Value {
         match cast {
-            Cast::FromHalf | Cast::ToHalf => unreachable!("halves are expanded for this target"),
+            Cast::FromHalf | Cast::ToHalf | Cast::FloatToUnsigned | Cast::UnsignedToFloat => {
+                illegal(cast)
+            }
             Cast::Bits => self.bitcast(a, to),
             Cast::Trunc => self.b.ins().ireduce(to, a),
             Cast::ZExt => self.b.ins().uextend(to, a),
             Cast::SExt => self.b.ins().sextend(to, a),
             Cast::FloatToSigned => self.b.ins().fcvt_to_sint_sat(to, a),
-            Cast::FloatToUnsigned => self.b.ins().fcvt_to_uint_sat(to, a),
             Cast::SignedToFloat => self.b.ins().fcvt_from_sint(to, a),
-            Cast::UnsignedToFloat => self.b.ins().fcvt_from_uint(to, a),
             Cast::FloatResize if to == types::F64 => self.b.ins().fpromote(to, a),
             Cast::FloatResize => self.b.ins().fdemote(to, a),
         }
@@ -294,7 +299,7 @@ impl Lowerer<'_> {
             AtomicOp::MinU => AtomicRmwOp::Umin,
             AtomicOp::MaxS => AtomicRmwOp::Smax,
             AtomicOp::MaxU => AtomicRmwOp::Umax,
-            AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => panic!("{op:?} is not legal"),
+            AtomicOp::FAdd | AtomicOp::FMin | AtomicOp::FMax => illegal(op),
         };
         Some(ins.atomic_rmw(ty, MEMORY, op, args[0], args[1]))
     }

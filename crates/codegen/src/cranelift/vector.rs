@@ -2,9 +2,10 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, types};
-use ferrocl_ir::{Binary, Cast, Half, Inst, Op, Scalar, Shuffle, Type, Value};
+use ferrocl_ir::{Binary, Cast, Half, Inst, Op, Shuffle, Type, Value};
 
 use super::lower::{Lowerer, MEMORY, Nothing, type_of};
+use crate::illegal;
 
 impl Lowerer<'_> {
     /// The result of the instruction, which may be nothing, if it is one of those.
@@ -17,9 +18,8 @@ impl Lowerer<'_> {
             (Op::Binary(op @ (Binary::Shl | Binary::ShrS | Binary::ShrU)), &[a, count]) => {
                 let count = match source[count].op {
                     Op::Splat => self.get(source[count].args[0]),
-                    _ => {
-                        self.b.ins().iconst(types::I32, source.as_const(count).unwrap_or(0) as i64)
-                    }
+                    Op::Const(count) => self.b.ins().iconst(types::I32, count as i64),
+                    other => illegal((inst.op, other)),
                 };
                 let a = self.get(a);
                 self.binary(op, a, count)
@@ -160,11 +160,14 @@ impl Lowerer<'_> {
         if half == Half::High {
             a = self.shuffle(type_of(self.source.ty(source)), a, a, 4, |lane| 2 + lane % 2);
         }
-        if self.source.ty(source).scalar == Scalar::F32 {
-            return self.b.ins().fvpromote_low(a);
+        match cast {
+            Cast::FloatResize => self.b.ins().fvpromote_low(a),
+            Cast::SignedToFloat => {
+                let wide = self.extend(true, Half::Low, a);
+                self.b.ins().fcvt_from_sint(types::F64X2, wide)
+            }
+            _ => illegal(Op::Widen(cast, half)),
         }
-        let wide = self.extend(true, Half::Low, a);
-        self.b.ins().fcvt_from_sint(types::F64X2, wide)
     }
 
     fn narrow(
@@ -177,14 +180,15 @@ impl Lowerer<'_> {
         if cast == Cast::Trunc {
             return self.shuffle(ty, a, b, 4, |lane| 2 * lane);
         }
-        let [a, b] = [a, b].map(|half| {
-            if cast == Cast::FloatResize {
-                return self.b.ins().fvdemote(half);
+        let [a, b] = [a, b].map(|half| match cast {
+            Cast::FloatResize => self.b.ins().fvdemote(half),
+            Cast::FloatToSigned => {
+                // Cranelift knows this conversion only with a second operand of zeros.
+                let wide = self.b.ins().fcvt_to_sint_sat(types::I64X2, half);
+                let zeros = self.vector_constant(Type::I64.times(2), |_| 0);
+                self.b.ins().snarrow(wide, zeros)
             }
-            // Cranelift knows this conversion only with a second operand of zeros.
-            let wide = self.b.ins().fcvt_to_sint_sat(types::I64X2, half);
-            let zeros = self.vector_constant(Type::I64.times(2), |_| 0);
-            self.b.ins().snarrow(wide, zeros)
+            _ => illegal(Op::Narrow(cast)),
         });
         self.shuffle(ty, a, b, 8, |lane| 2 * lane)
     }
@@ -197,7 +201,8 @@ impl Lowerer<'_> {
             Op::Any if cfg!(target_arch = "aarch64") => return ins.vany_true(mask),
             Op::All if cfg!(target_arch = "aarch64") => return ins.vall_true(mask),
             Op::Any => (IntCC::NotEqual, 0),
-            _ => (IntCC::Equal, all),
+            Op::All => (IntCC::Equal, all),
+            _ => illegal(op),
         };
         let set = ins.vhigh_bits(types::I32, mask);
         self.b.ins().icmp_imm_u(cond, set, bits)
@@ -206,5 +211,9 @@ impl Lowerer<'_> {
 
 /// The vector whose first lane holds all of a shorter one.
 fn packed(ty: Type) -> clif::Type {
-    if ty.bytes() == 4 { types::I32X4 } else { types::I64X2 }
+    match ty.bytes() {
+        4 => types::I32X4,
+        8 => types::I64X2,
+        _ => illegal(ty),
+    }
 }

@@ -9,36 +9,49 @@ impl Expander<'_, '_> {
     pub(super) fn divide(&mut self, op: Binary, a: Value, b: Value) -> Value {
         let ty = self.b.ty(a);
         let signed = matches!(op, Binary::DivS | Binary::RemS);
-        let (quotient, divisor) = match self.b.func.as_const(b) {
-            Some(0 | 1) => (a, self.b.int(ty, 1)),
-            Some(bits) if signed => (self.divide_signed_by(a, ty.scalar.signed(bits)), b),
-            Some(bits) => (self.divide_unsigned_by(a, bits), b),
+        let is_quotient = matches!(op, Binary::DivS | Binary::DivU);
+        let quotient = match self.b.func.as_const(b) {
+            Some(0) => self.b.int(ty, -1),
+            Some(1) => a,
+            Some(bits) if signed => self.divide_signed_by(a, ty.scalar.signed(bits)),
+            Some(bits) => self.divide_unsigned_by(a, bits),
             None if ty.is_vector() && ty.scalar == Scalar::I64 => {
                 return self.per_lane(Op::Binary(op), ty, &[a, b]);
             }
             None => {
-                let divisor = self.harmless_divisor(a, b, signed);
-                if !ty.is_vector() {
-                    return self.b.binary(op, a, divisor);
-                }
-                // A double has so many digits to spare that its rounding never reaches an integer.
-                let (there, back) = match signed {
-                    true => (Cast::SignedToFloat, Cast::FloatToSigned),
-                    false => (Cast::UnsignedToFloat, Cast::FloatToUnsigned),
+                let (divisor, by_zero) =
+                    (self.harmless_divisor(a, b, signed), self.b.cmp_imm(Cond::Eq, b, 0));
+                let quotient = match (ty.is_vector(), is_quotient) {
+                    (true, _) => self.divide_as_doubles(a, divisor, signed),
+                    (false, true) => self.b.binary(op, a, divisor),
+                    (false, false) => {
+                        let remainder = self.b.binary(op, a, divisor);
+                        return self.b.select(by_zero, a, remainder);
+                    }
                 };
-                let [x, y] = [a, divisor].map(|operand| self.cast(there, operand, Scalar::F64));
-                let ratio = self.binary(Binary::FDiv, x, y);
-                (self.cast(back, ratio, Scalar::I32), divisor)
+                let ones = self.cast(Cast::SExt, by_zero, ty.scalar);
+                if is_quotient { self.binary(Binary::Or, quotient, ones) } else { quotient }
             }
         };
-        if matches!(op, Binary::DivS | Binary::DivU) {
+        if is_quotient {
             return quotient;
         }
-        let whole = self.binary(Binary::Mul, quotient, divisor);
+        let whole = self.binary(Binary::Mul, quotient, b);
         self.binary(Binary::Sub, a, whole)
     }
 
-    /// 1 where the division would trap, which gives the results that the IR defines.
+    /// A double has so many digits to spare that its rounding never reaches an integer.
+    fn divide_as_doubles(&mut self, a: Value, b: Value, signed: bool) -> Value {
+        let (there, back) = match signed {
+            true => (Cast::SignedToFloat, Cast::FloatToSigned),
+            false => (Cast::UnsignedToFloat, Cast::FloatToUnsigned),
+        };
+        let [x, y] = [a, b].map(|operand| self.cast(there, operand, Scalar::F64));
+        let ratio = self.binary(Binary::FDiv, x, y);
+        self.cast(back, ratio, Scalar::I32)
+    }
+
+    /// 1 where the division would trap.
     fn harmless_divisor(&mut self, a: Value, b: Value, signed: bool) -> Value {
         let ty = self.b.ty(a);
         if !signed {

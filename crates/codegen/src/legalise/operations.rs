@@ -179,7 +179,9 @@ impl Expander<'_, '_> {
             | Binary::ShrS
             | Binary::MinS
             | Binary::MaxS => true,
-            _ => false,
+            Binary::MulHiU | Binary::DivU | Binary::RemU | Binary::Shl | Binary::ShrU => false,
+            Binary::MinU | Binary::MaxU => false,
+            _ => unreachable!("{op:?} takes no integers"),
         };
         let wide = |this: &mut Self, value| match this.b.func.as_const(value) {
             Some(bits) if signed => this.b.int(ty.of(Scalar::I32), ty.scalar.signed(bits)),

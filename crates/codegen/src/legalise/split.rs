@@ -62,6 +62,12 @@ struct Splitter<'a> {
     pieces: Table<Value, Args>,
 }
 
+/// Whether all of an operation's values fit a register as they are.
+fn works_on_registers(op: Op) -> bool {
+    matches!(op, Op::Slot(_) | Op::Index(_) | Op::Shuffle(_))
+        || matches!(op, Op::Atomic(..) | Op::Fence(..) | Op::Call(_) | Op::Host(_))
+}
+
 /// The width of the lanes that hold a number.
 fn held_bits(ty: Type) -> u16 {
     ty.scalar.bits().max(32) as u16
@@ -185,7 +191,7 @@ impl Splitter<'_> {
                 }
                 smallvec![all]
             }
-            (op, args) => {
+            (op, args) if op.is_lanewise() || works_on_registers(op) => {
                 let numbers = args
                     .iter()
                     .map(|&arg| self.source.ty(arg))
@@ -201,6 +207,7 @@ impl Splitter<'_> {
                     })
                     .collect()
             }
+            (op, _) => unreachable!("{op:?} is not in bound IR, or should have been expanded"),
         }
     }
 

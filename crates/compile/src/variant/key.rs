@@ -2,6 +2,7 @@
 
 use std::array;
 
+use ferrocl_abi::kernel::{Access, ArgInfo, ArgKind, Signature};
 use ferrocl_ir::Function;
 use ferrocl_opt::{SMALL_ID, SMALL_OBJECT};
 use serde::{Deserialize, Serialize};
@@ -17,8 +18,26 @@ pub(crate) struct Key {
     pub(crate) class: Class,
     pub(crate) assumed: Assumptions,
     pub(crate) backend: Backend,
-    /// Whether to spend time and code size on speed.
-    pub(crate) hot: bool,
+    pub(crate) tier: Tier,
+}
+
+/// How much is done for speed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Tier {
+    /// Plain code in which all that nothing wrote holds this byte.
+    Filled(u8),
+    /// Nothing: it is the code to fall back on, and to compare with.
+    Plain,
+    /// What takes little time to compile.
+    Quick,
+    /// All that pays.
+    Hot,
+}
+
+impl Tier {
+    pub(crate) fn is_plain(self) -> bool {
+        self <= Tier::Plain
+    }
 }
 
 /// The traits of a launch that all code is specialised on. Few launches of a kernel differ in them.
@@ -41,6 +60,8 @@ pub(crate) struct Class {
     /// See [`ferrocl_opt::Facts`] for these two.
     pub(crate) small_objects: bool,
     pub(crate) small_ids: bool,
+    /// Whether memory that an argument calls constant is also a global argument's.
+    pub(crate) constants_change: bool,
     /// Each image's channel order and type, and each sampler, in the order of the arguments.
     pub(crate) formats: SmallVec<[u32; 4]>,
 }
@@ -71,22 +92,37 @@ impl Class {
             small_objects: true,
             small_ids: (0..3)
                 .all(|dim| range.offset[dim].saturating_add(range.global[dim]) <= SMALL_ID),
+            constants_change: constants_change(kernel.signature(), args),
             formats: SmallVec::new(),
         };
         for arg in args {
             match arg {
-                Arg::Memory { size, .. } => class.small_objects &= *size <= SMALL_OBJECT,
                 Arg::Image(image) => {
-                    let slice = image.slice_pitch.max(image.row_pitch * u64::from(image.height));
-                    class.small_objects &= slice * u64::from(image.depth) <= SMALL_OBJECT;
-                    class.formats.extend([image.channel_order, image.channel_type]);
+                    class.formats.extend([image.channel_order, image.channel_type])
                 }
                 Arg::Sampler(bits) => class.formats.push(*bits),
-                Arg::Bytes(_) | Arg::Local(_) => {}
+                Arg::Bytes(_) | Arg::Local(_) | Arg::Memory { .. } => {}
             }
+            class.small_objects &= arg.object().is_none_or(|it| it.end - it.start <= SMALL_OBJECT);
         }
         class
     }
+}
+
+fn overlap(a: &Arg, b: &Arg) -> bool {
+    a.object().zip(b.object()).is_some_and(|(a, b)| a.start < b.end && b.start < a.end)
+}
+
+/// See [`Class::constants_change`].
+pub(crate) fn constants_change(signature: &Signature, args: &[Arg]) -> bool {
+    let described = || signature.args.iter().zip(args).filter(|(info, _)| !info.is_restrict);
+    let is_writable = |info: &ArgInfo| match info.kind {
+        ArgKind::Image(_, access) => access != Access::Read,
+        kind => kind == ArgKind::Global,
+    };
+    let mut constants = described().filter(|(info, _)| info.kind == ArgKind::Constant);
+    constants
+        .any(|(_, own)| described().any(|(info, other)| is_writable(info) && overlap(own, other)))
 }
 
 /// The traits of a launch that hot code is specialised on, for as long as they do not change.
@@ -115,13 +151,12 @@ impl Assumptions {
                 {
                     assumptions.integers.push((position as u32, little_endian(bytes)));
                 }
-                Arg::Memory { address, size } => {
-                    assumptions.distinct &= args[..position].iter().all(|earlier| match *earlier {
-                        Arg::Memory { address: other, size: length } => {
-                            other >= address + size || address >= other + length
-                        }
-                        _ => true,
-                    });
+                Arg::Memory { .. } => {
+                    let is_apart =
+                        |earlier| matches!(earlier, &Arg::Image(_)) || !overlap(arg, earlier);
+                    // One whose object is not known may even point into the program's variables.
+                    let is_known = arg.object().is_none_or(|object| object.end < u64::MAX);
+                    assumptions.distinct &= is_known && args[..position].iter().all(is_apart);
                 }
                 _ => {}
             }

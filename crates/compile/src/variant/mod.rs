@@ -1,12 +1,15 @@
 //! The machine code of a kernel, and the policy of when to make more.
 //!
 //! Launches of one [`Class`] share a family of variants, which all give the same bits. The first is
-//! made at once: plain Cranelift code, or hot code if the launch is plainly long. The family notes
+//! made at once: quick Cranelift code, or hot code if the launch is plainly long. The family notes
 //! which [`Assumptions`] have held in every launch so far. Any variant but the hot one for just those
 //! is provisional: it is charged for the time that it runs, and when that is well past the cost of
 //! compiling, the hot one is made in the background and takes over, also in mid-launch. Assumptions
 //! only ever get fewer, so a family stays small.
+//!
+//! If the optimiser fails, the family runs on plain code from then on, and a notice says so.
 
+mod checker;
 mod key;
 mod pipeline;
 mod probe;
@@ -19,12 +22,15 @@ use std::time::{Duration, Instant};
 
 use ferrocl_codegen::Code;
 
+pub use self::checker::Tracer;
 use self::key::{Assumptions, Class, Key};
+pub(crate) use self::key::{Tier, constants_change};
 use self::pipeline::Made;
 use self::probe::Probe;
 pub use self::probe::View;
+use crate::failure::{Failure, attempt};
 use crate::grid::Grid;
-use crate::thread::{in_background, on_compile_thread};
+use crate::thread::in_background;
 use crate::{Arg, Backend, Kernel};
 
 /// A launch of this many estimated instructions takes longer than making hot code for it.
@@ -43,16 +49,24 @@ pub(crate) struct Variant {
 }
 
 impl Variant {
-    fn compile(kernel: &Kernel, key: Key) -> Result<Arc<Variant>, String> {
-        let start = Instant::now();
-        let made = pipeline::compile(kernel, &key, &mut Probe::new(&kernel.program, None))?;
-        // Hot code gains less from being specialised further than plain code does from being hot.
-        let allowance = start.elapsed().as_nanos() as u64 / 4 * if key.hot { 16 } else { 1 };
-        Variant::load(kernel, key, made, allowance)
+    fn compile(kernel: &Kernel, key: Key) -> Result<Arc<Variant>, Failure> {
+        attempt(|| {
+            let start = Instant::now();
+            let made =
+                pipeline::compile(kernel, &key, &mut Probe::new(&kernel.program, None), None)?;
+            // Hot code gains less from being specialised further than quick code does from being hot.
+            let patience = if key.tier == Tier::Hot { 16 } else { 1 };
+            Variant::load(kernel, key, made, start.elapsed().as_nanos() as u64 / 4 * patience)
+        })
     }
 
-    fn load(kernel: &Kernel, key: Key, made: Made, allowance: u64) -> Result<Arc<Variant>, String> {
-        let code = Code::load(&made.object, kernel.name()).map_err(|error| error.to_string())?;
+    fn load(
+        kernel: &Kernel,
+        key: Key,
+        made: Made,
+        allowance: u64,
+    ) -> Result<Arc<Variant>, Failure> {
+        let code = Code::load(&made.object, kernel.name())?;
         let (credit, is_being_replaced, successor) =
             (allowance.into(), false.into(), OnceLock::new());
         Ok(Arc::new(Variant { key, made, code, allowance, credit, is_being_replaced, successor }))
@@ -71,31 +85,39 @@ impl Variant {
     }
 }
 
-/// Compiles the code that such a launch would end up on, and describes it.
-pub(crate) fn inspect(
-    kernel: &Kernel,
-    grid: &Grid,
-    args: &[Arg],
-    view: View,
-) -> Result<String, String> {
+/// Compiles the code of a tier for such a launch, and describes it.
+pub(crate) fn inspect<'a>(
+    kernel: &'a Kernel,
+    (grid, args): (&Grid, &[Arg]),
+    tier: Tier,
+    view: Option<View>,
+    tracer: Option<Tracer<'a>>,
+) -> Result<String, Failure> {
     let (class, stable) =
         (Class::of(kernel, grid, args), Assumptions::of(kernel.function(), grid, args));
-    let key = Family { class, stable, variants: Vec::new() }.key(kernel, true);
-    on_compile_thread(|| {
-        let mut probe = Probe::new(&kernel.program, Some(view));
-        pipeline::compile(kernel, &key, &mut probe).map(|_| probe.finish())
-    })?
+    let key = Family::new(kernel, class, stable, Vec::new()).key(kernel, tier);
+    attempt(|| {
+        let mut probe = Probe::new(&kernel.program, view);
+        pipeline::compile(kernel, &key, &mut probe, tracer).map(|_| probe.finish())
+    })
 }
 
 /// The variants of one kernel.
 #[derive(Default)]
-pub(crate) struct Variants(Mutex<Vec<Family>>);
+pub(crate) struct Variants {
+    families: Mutex<Vec<Family>>,
+    /// What the application has yet to be told, and whether there is any.
+    notices: Mutex<Vec<String>>,
+    has_notices: AtomicBool,
+}
 
 struct Family {
     class: Class,
     /// What has been true of every launch.
     stable: Assumptions,
     variants: Vec<Arc<Variant>>,
+    /// The best tier that is still to be tried.
+    ceiling: Tier,
 }
 
 /// The variant that a launch starts on.
@@ -111,55 +133,81 @@ impl Variants {
         kernel: &Kernel,
         grid: &Grid,
         args: &[Arg],
-    ) -> Result<Choice, String> {
-        let (class, truths) =
-            (Class::of(kernel, grid, args), Assumptions::of(kernel.function(), grid, args));
+    ) -> Result<Choice, Failure> {
+        let truths = Assumptions::of(kernel.function(), grid, args);
         let mut families = self.lock();
-        let position =
-            families.iter().position(|family| family.class == class).unwrap_or_else(|| {
-                let variants = stored::load(kernel, &class);
-                families.push(Family { class, stable: truths.clone(), variants });
-                families.len() - 1
-            });
-        let family = &mut families[position];
-        if !family.stable.follow_from(&truths) {
-            family.stable.narrow_to(&truths);
-        }
-
+        let family = Family::find(&mut families, kernel, Class::of(kernel, grid, args), &truths);
         let suits = |variant: &&Arc<Variant>| variant.key.assumed.follow_from(&truths);
-        let variant =
-            match family.variants.iter().filter(suits).max_by_key(|variant| rank(&variant.key)) {
-                Some(variant) => variant.clone(),
-                None => {
-                    let forced = kernel.program.settings.backend == Some(Backend::Wide);
-                    let hot = forced
-                        || grid.work_items().saturating_mul(kernel.summary.steps) >= PLAINLY_LONG;
-                    // Once an argument has changed, others may: one variant for all saves waiting again.
-                    let mut key = family.key(kernel, hot);
-                    if !family.variants.is_empty() {
-                        key.assumed.integers.clear();
-                    }
-                    let variant = on_compile_thread(|| Variant::compile(kernel, key))??;
-                    family.variants.push(variant.clone());
-                    stored::save(kernel, &family.class, &family.variants);
-                    variant
-                }
-            };
-        let is_final = variant.key.hot && family.stable.follow_from(&variant.key.assumed);
+        let best = family.variants.iter().filter(suits).max_by_key(|variant| rank(&variant.key));
+        let variant = match best.filter(|variant| variant.key.tier <= family.ceiling) {
+            Some(variant) => variant.clone(),
+            None => {
+                let is_long =
+                    grid.work_items().saturating_mul(kernel.summary.steps) >= PLAINLY_LONG;
+                let is_hot = is_long || kernel.program.settings.backend == Some(Backend::Wide);
+                self.start(kernel, family, if is_hot { Tier::Hot } else { Tier::Quick })?
+            }
+        };
+        let is_final = variant.key.tier == family.ceiling
+            && (family.ceiling != Tier::Hot || family.stable.follow_from(&variant.key.assumed));
         Ok(Choice { variant, provisional: (!is_final).then(|| Box::new(truths)) })
     }
 
-    /// Makes the hot variant that is to replace `old`. If that fails, `old` simply stays.
+    /// Makes a variant that a launch waits for.
+    fn start(
+        &self,
+        kernel: &Kernel,
+        family: &mut Family,
+        tier: Tier,
+    ) -> Result<Arc<Variant>, Failure> {
+        let mut key = family.key(kernel, tier);
+        // Once an argument has changed, others may: one variant for all saves waiting again.
+        if !family.variants.is_empty() {
+            key.assumed.integers.clear();
+        }
+        let is_plain = key.tier.is_plain();
+        match Variant::compile(kernel, key) {
+            Ok(variant) => {
+                family.variants.push(variant.clone());
+                if family.is_sound(kernel) {
+                    stored::save(kernel, &family.class, &family.variants);
+                }
+                Ok(variant)
+            }
+            Err(failure) if is_plain => Err(failure),
+            Err(failure) => {
+                let plain = Variant::compile(kernel, family.key(kernel, Tier::Plain))?;
+                self.fall_back(kernel, family, plain.clone(), &failure);
+                Ok(plain)
+            }
+        }
+    }
+
+    /// Makes the hot variant that is to replace `old`.
     fn promote(&self, kernel: &Kernel, old: &Variant) {
         let find =
             |families: &[Family]| families.iter().position(|family| family.class == old.key.class);
         let Some(position) = find(&self.lock()) else { return };
-        let key = self.lock()[position].key(kernel, true);
+        let key_of = |tier| self.lock()[position].key(kernel, tier);
+        let key = key_of(Tier::Hot);
         // Launches that were prepared earlier may still be running on `old`, and charging it.
-        if self.lock()[position].variants.iter().any(|variant| variant.key == key) {
+        if key.tier != Tier::Hot || self.lock()[position].variants.iter().any(|it| it.key == key) {
             return;
         }
-        let Ok(new) = Variant::compile(kernel, key) else { return };
+        let new = match Variant::compile(kernel, key) {
+            Ok(new) => new,
+            // The fault may be in the code that is running too.
+            Err(failure @ Failure::Bug(_))
+                if let Ok(plain) = Variant::compile(kernel, key_of(Tier::Plain)) =>
+            {
+                self.fall_back(kernel, &mut self.lock()[position], plain.clone(), &failure);
+                return drop(old.successor.set(plain));
+            }
+            Err(failure) => {
+                self.lock()[position].ceiling = old.key.tier;
+                return self.notify(kernel, "stays on its first code", &failure);
+            }
+        };
         self.lock()[position].variants.push(new.clone());
         let _ = old.successor.set(new.clone());
         let all = self.lock()[position].variants.clone();
@@ -169,16 +217,35 @@ impl Variants {
         old.is_being_replaced.store(false, Ordering::Relaxed);
     }
 
+    fn fall_back(&self, kernel: &Kernel, family: &mut Family, plain: Arc<Variant>, why: &Failure) {
+        (family.variants, family.ceiling) = (vec![plain], Tier::Plain);
+        self.notify(kernel, "runs on plain code, which is slow", why);
+    }
+
+    fn notify(&self, kernel: &Kernel, outcome: &str, why: &Failure) {
+        let notice =
+            format!("kernel `{}` could not be optimised, and {outcome}: {why}", kernel.name());
+        self.notices.lock().unwrap_or_else(PoisonError::into_inner).push(notice);
+        self.has_notices.store(true, Ordering::Release);
+    }
+
+    pub(crate) fn take_notices(&self) -> Vec<String> {
+        if !self.has_notices.load(Ordering::Acquire) {
+            return Vec::new();
+        }
+        std::mem::take(&mut self.notices.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
     fn lock(&self) -> MutexGuard<'_, Vec<Family>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.families.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// The more that a variant assumes, the better it is.
-fn rank(key: &Key) -> (bool, usize) {
+fn rank(key: &Key) -> (Tier, usize) {
     let assumed = &key.assumed;
     (
-        key.hot,
+        key.tier,
         assumed.integers.len()
             + assumed.local_size.iter().flatten().count()
             + usize::from(assumed.distinct),
@@ -186,12 +253,50 @@ fn rank(key: &Key) -> (bool, usize) {
 }
 
 impl Family {
-    fn key(&self, kernel: &Kernel, hot: bool) -> Key {
-        let wanted = if hot { Backend::Wide } else { Backend::Cranelift };
-        let wanted = kernel.program.settings.backend.unwrap_or(wanted);
-        let backend = if ferrocl_wide::is_supported() { wanted } else { Backend::Cranelift };
-        let assumed = if hot { self.stable.clone() } else { Assumptions::default() };
-        Key { class: self.class.clone(), assumed, backend, hot }
+    fn new(
+        kernel: &Kernel,
+        class: Class,
+        stable: Assumptions,
+        variants: Vec<Arc<Variant>>,
+    ) -> Family {
+        let ceiling = if kernel.program.is_plain { Tier::Plain } else { Tier::Hot };
+        Family { class, stable, variants, ceiling }
+    }
+
+    /// The family of a launch, which then assumes no more than is true of that.
+    fn find<'a>(
+        families: &'a mut Vec<Family>,
+        kernel: &Kernel,
+        class: Class,
+        truths: &Assumptions,
+    ) -> &'a mut Family {
+        let position =
+            families.iter().position(|family| family.class == class).unwrap_or_else(|| {
+                let variants = stored::load(kernel, &class);
+                families.push(Family::new(kernel, class, truths.clone(), variants));
+                families.len() - 1
+            });
+        let family = &mut families[position];
+        if !family.stable.follow_from(truths) {
+            family.stable.narrow_to(truths);
+        }
+        family
+    }
+
+    /// Whether no compilation has failed. A later process should meet the failure, and tell of it.
+    fn is_sound(&self, kernel: &Kernel) -> bool {
+        self.ceiling == Tier::Hot || kernel.program.is_plain
+    }
+
+    fn key(&self, kernel: &Kernel, tier: Tier) -> Key {
+        let tier = tier.min(self.ceiling);
+        let wanted = match kernel.program.settings.backend {
+            _ if tier.is_plain() || !ferrocl_wide::is_supported() => Backend::Cranelift,
+            None if tier == Tier::Hot => Backend::Wide,
+            named => named.unwrap_or(Backend::Cranelift),
+        };
+        let assumed = if tier == Tier::Hot { self.stable.clone() } else { Assumptions::default() };
+        Key { class: self.class.clone(), assumed, backend: wanted, tier }
     }
 }
 

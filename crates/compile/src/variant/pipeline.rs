@@ -1,17 +1,25 @@
-//! The passes from a linked kernel to machine code, in order.
+//! The stages from a linked kernel to machine code, in order.
+//!
+//! Plain code goes through the same stages, with every optional pass and every [`Freedom`] left out.
 
 use std::array;
 
 use ferrocl_codegen::{Object, Target, cranelift, legalise};
 use ferrocl_ir::cfg::Cfg;
-use ferrocl_ir::{FuncId, Function, Id, Op, Table};
-use ferrocl_opt::{self as opt, Facts};
-use ferrocl_spmd::{self as spmd, Lanes, Plan};
+use ferrocl_ir::{Form, FuncId, Function, Id, Kept, Op, Table};
+use ferrocl_opt::pass::{
+    FLATTEN, FORWARD, HOIST, REGISTERS, ROTATE, SCALARISE, SINK, TIDY, UNROLL,
+};
+use ferrocl_opt::{self as opt, Eagerness, Facts, Small};
+use ferrocl_spmd::{self as spmd, Lanes, Plan, Polling};
 use serde::{Deserialize, Serialize};
 
-use super::key::Key;
+use super::checker::{Checker, Tracer};
+use super::key::{Key, Tier};
 use super::probe::{Probe, Stage};
-use super::specialise::{resolve_mul_add, specialise_arguments};
+use super::specialise::{adapt, specialise_arguments};
+use crate::failure::{Failure, ensure_memory};
+use crate::switches::Freedom;
 use crate::{Backend, Kernel};
 
 pub(super) type Functions = Table<FuncId, Function>;
@@ -19,6 +27,10 @@ pub(super) type Functions = Table<FuncId, Function>;
 /// Past this many blocks a function is generated code that mostly branches. Masks would multiply its
 /// size for little gain.
 const BRANCHY: usize = 4000;
+
+/// Bytes that an instruction takes at most in the passes on our IR, and in a back end.
+const MEMORY_IN_PASSES: usize = 600;
+const MEMORY_IN_BACK_END: usize = 1500;
 
 /// Machine code, and what it needs to run.
 #[derive(Clone, Serialize, Deserialize)]
@@ -31,158 +43,256 @@ pub(crate) struct Made {
     pub(super) frame_per: Option<u16>,
     /// The most instructions that a work-item runs, if the kernel has no loop and calls nothing.
     pub(crate) steps: Option<u64>,
+    /// Whether it may follow an address that no argument points near.
+    pub(crate) roams: bool,
 }
 
-pub(super) fn compile(kernel: &Kernel, key: &Key, probe: &mut Probe<'_>) -> Result<Made, String> {
-    let (program, module) = (&kernel.program, &kernel.program.module);
+struct Pipeline<'a, 'p, 't> {
+    kernel: &'a Kernel,
+    key: &'a Key,
+    checker: &'a Checker<'t>,
+    probe: &'a mut Probe<'p>,
+    /// What is known of the kernel at this stage.
+    facts: Facts<'a>,
+}
+
+pub(super) fn compile<'a>(
+    kernel: &'a Kernel,
+    key: &Key,
+    probe: &mut Probe<'_>,
+    tracer: Option<Tracer<'a>>,
+) -> Result<Made, Failure> {
+    let checker = Checker::new(&kernel.program, key.tier.is_plain(), tracer);
     let known = |dim: usize| key.class.flat[dim].then_some(1).or(key.assumed.local_size[dim]);
-    let mut facts = Facts {
-        globals: Some(&module.globals),
-        small_objects: key.class.small_objects,
-        small_ids: key.class.small_ids,
-        local_size: array::from_fn(|dim| known(dim).map(u64::from)),
+    let is_special = checker.allows(Freedom::Specialise);
+    let facts = Facts {
+        supervisor: Some(&checker),
+        globals: Some(&kernel.program.module.globals),
+        small_ids: is_special && key.class.small_ids,
+        local_size: array::from_fn(|dim| known(dim).filter(|_| is_special).map(u64::from)),
         ..Facts::default()
     };
+    Pipeline { kernel, key, checker: &checker, probe, facts }.run()
+}
 
-    let mut functions = inline(kernel, key, &facts)?;
-    if facts.small_objects && opt::follows_foreign_pointers(&functions) {
-        facts.small_objects = false;
-        functions = inline(kernel, key, &facts)?;
-    }
-    probe.passed(Stage::Inline, &functions);
-
-    // Work-groups of four fill only half a wide register.
-    let forced = key.class.sub_group.or(program.settings.width);
-    let is_wide = key.backend == Backend::Wide && forced.unwrap_or(key.class.widest) != 4;
-    let target = if is_wide {
-        ferrocl_wide::target(program.settings.uses_gathers())
-    } else {
-        cranelift::TARGET
-    };
-    let (root, register_lanes) = (FuncId::new(functions.len() - 1), target.register_bytes / 4);
-    let is_native = forced.map_or_else(
-        || key.class.widest < 4 || spmd::prefers_own_vectors(&functions[root], register_lanes),
-        |width| width == 1,
-    );
-    let mut lanes = Lanes {
-        dim: key.class.dim,
-        as_one_row: key.class.as_one_row,
-        native: is_native.then_some(register_lanes),
-        ..Lanes::SCALAR
-    };
-    let isolated = opt::find_isolated(&functions);
-    let scalar_facts = Facts { isolated: Some(&isolated), ..facts };
-    for id in functions.ids() {
-        let distinct_params = id == root && key.assumed.distinct;
-        let facts = Facts { distinct_params, ..scalar_facts };
-        optimise(&mut functions[id], &facts, lanes);
-        if key.hot {
-            opt::keep_in_registers(&mut functions[id], &facts);
+impl Pipeline<'_, '_, '_> {
+    fn run(mut self) -> Result<Made, Failure> {
+        let (program, class) = (&self.kernel.program, &self.key.class);
+        let mut functions = self.inline()?;
+        let roams = opt::follows_foreign_pointers(&functions);
+        if class.small_objects && self.checker.allows(Freedom::Small) {
+            self.facts.small = if roams { Small::Parameters } else { Small::Everything };
         }
-    }
-    probe.passed(Stage::Optimise, &functions);
 
-    let steps = longest_run(&functions[root]);
-    let multiples = key.class.multiples;
-    if let Some(width) = key.class.sub_group {
-        lanes.width = width;
-    } else if !spmd::may_spin(&functions) {
-        if !is_native {
-            lanes.width = forced.unwrap_or_else(|| choose_width(&functions, key, target));
+        // Work-groups of four fill only half a wide register.
+        let forced = class.sub_group.or(program.settings.width);
+        let is_wide = self.key.backend == Backend::Wide && forced.unwrap_or(class.widest) != 4;
+        let target = match is_wide {
+            true => ferrocl_wide::target(program.settings.uses_gathers()),
+            false => cranelift::TARGET,
+        };
+        self.checker.target.set(Some(target));
+        let isolated = opt::find_isolated(&functions);
+        let lanes = self.optimise(&mut functions, &isolated, target)?;
+        let steps = functions.values().last().and_then(longest_run);
+        self.probe.chose(lanes, if is_wide { Backend::Wide } else { Backend::Cranelift });
+
+        let plan = Plan {
+            lanes,
+            facts: self.facts,
+            apart: !self.checker.allows(Freedom::Share),
+            isolated: &isolated,
+            globals: &program.module.globals,
+            constant_offsets: &program.constants.offsets,
+        };
+        // The parameters are now the launch's records, and arguments come from loads.
+        self.facts = self.facts.for_callee();
+        ensure_memory(size(&functions) * MEMORY_IN_PASSES)?;
+        let mut widened = spmd::widen(functions, &plan);
+        self.passed_with(Stage::Widen, &mut widened.functions, opt::clean)?;
+        let mut vectorised = widened.cut(&plan);
+        let functions = &mut vectorised.functions;
+        self.passed_with(Stage::Cut, functions, opt::clean)?;
+        if vectorised.fixed_scratch + 2 * vectorised.frame_size > opt::SMALL_OBJECT / 2 + (64 << 20)
+        {
+            return Err(Failure::Limit("its lanes need too much private memory"));
         }
-        if key.hot {
-            lanes = spmd::interleave_if_better(
-                &mut functions[root],
-                &facts,
-                lanes,
-                multiples,
-                register_lanes,
+
+        if self.key.tier == Tier::Hot {
+            self.passed_with(Stage::Speculate, functions, speculate)?;
+        }
+        functions.values_mut().for_each(|func| legalise(func, target));
+        self.passed(Stage::Legalise, functions)?;
+        ensure_memory(size(functions) * MEMORY_IN_BACK_END)?;
+        self.passed_with(Stage::Schedule, functions, schedule)?;
+        let object = match is_wide {
+            true => ferrocl_wide::compile(functions, self.probe.listing()),
+            false => cranelift::compile(functions, self.probe.listing()),
+        };
+        self.probe.passed(Stage::Emit, &Functions::default());
+        Ok(Made {
+            object: object?,
+            fixed_scratch: vectorised.fixed_scratch,
+            frame_size: vectorised.frame_size,
+            frame_per: vectorised.frame_per_vector.then_some(lanes.width),
+            steps,
+            roams,
+        })
+    }
+
+    /// Ends a stage.
+    fn passed(&mut self, stage: Stage, functions: &Functions) -> Result<(), Failure> {
+        self.facts.form = stage.gives();
+        self.checker.border(stage, functions, stage.gives())?;
+        self.probe.passed(stage, functions);
+        Ok(())
+    }
+
+    /// Ends a stage with passes on each function, which is in the stage's form already.
+    fn passed_with(
+        &mut self,
+        stage: Stage,
+        functions: &mut Functions,
+        passes: fn(&mut Function, &Facts<'_>),
+    ) -> Result<(), Failure> {
+        if self.facts.form != stage.gives() && self.kernel.program.settings.verify {
+            self.checker.border(stage, functions, stage.gives())?;
+        }
+        self.facts.form = stage.gives();
+        functions.values_mut().for_each(|func| passes(func, &self.facts));
+        self.passed(stage, functions)
+    }
+
+    /// Gives the kernel, which comes last, and what it still calls.
+    fn inline(&mut self) -> Result<Functions, Failure> {
+        const UNROLL_BUDGET: usize = 400;
+        let (key, checker, module) = (self.key, self.checker, &self.kernel.program.module);
+        ensure_memory(self.kernel.summary.size * MEMORY_IN_PASSES)?;
+        let mut functions = opt::reachable(&module.functions, self.kernel.id);
+        checker.border("link", &functions, Form::Linked)?;
+        let root = FuncId::new(functions.len() - 1);
+        for id in functions.ids() {
+            adapt(&mut functions[id], id == root, key, &module.globals);
+        }
+        self.passed(Stage::Adapt, &functions)?;
+
+        let unroll_budget = if key.tier == Tier::Hot { UNROLL_BUDGET } else { 0 };
+        let facts = Facts { form: Form::Inlined, unroll_budget, ..self.facts };
+        let (mut polling, may_wait) = (Polling::default(), self.kernel.summary.may_wait);
+        let improve = |id: FuncId, func: &mut Function| {
+            checker.turn_to(id);
+            if id == root && checker.allows(Freedom::Specialise) {
+                specialise_arguments(func, key, &facts);
+            }
+            opt::simplify_structure(func, &facts);
+            // Only the kernel can yield.
+            may_wait && id != root && {
+                polling.add(id, func);
+                polling.may_wait(func, &facts)
+            }
+        };
+        let eagerness = match checker.allows(Freedom::Inline) {
+            true => Eagerness::Profitable,
+            false => Eagerness::Necessary,
+        };
+        let functions = opt::inline(functions, eagerness, improve).map_err(|opt::TooLarge| {
+            Failure::Limit("inlining the functions that reach a barrier gives too much code")
+        })?;
+        self.passed(Stage::Inline, &functions)?;
+        Ok(functions)
+    }
+
+    /// Runs the last passes on the code of one work-item, and chooses how work-items go into lanes.
+    fn optimise(
+        &mut self,
+        functions: &mut Functions,
+        isolated: &Table<FuncId, bool>,
+        target: Target,
+    ) -> Result<Lanes, Failure> {
+        let (key, class, checker) = (self.key, &self.key.class, self.checker);
+        let (root, register_lanes) = (FuncId::new(functions.len() - 1), target.register_bytes / 4);
+        let (is_hot, has_lanes) = (key.tier == Tier::Hot, checker.allows(Freedom::Lanes));
+        let forced = class.sub_group.or(self.kernel.program.settings.width);
+        let prefers_own =
+            || class.widest < 4 || spmd::prefers_own_vectors(&functions[root], register_lanes);
+        let keeps_own = has_lanes && forced.map_or_else(prefers_own, |width| width == 1);
+        self.facts.kept = Kept(keeps_own.then_some(register_lanes));
+        checker.kept.set(self.facts.kept);
+
+        let distinct_params = key.assumed.distinct && checker.allows(Freedom::Specialise);
+        let facts = Facts { isolated: Some(isolated), distinct_params, ..self.facts };
+        ensure_memory(size(functions) * MEMORY_IN_PASSES)?;
+        for id in functions.ids() {
+            checker.turn_to(id);
+            optimise(
+                &mut functions[id],
+                if id == root { facts } else { facts.for_callee() },
+                is_hot,
             );
         }
-    }
-    lanes.ragged = multiples[usize::from(lanes.dim)] < lanes.width;
-    probe.chose(lanes, if is_wide { Backend::Wide } else { Backend::Cranelift });
-    let plan = Plan {
-        lanes,
-        facts,
-        isolated: &isolated,
-        globals: &module.globals,
-        constant_offsets: &program.constants.offsets,
-    };
-    let mut vectorised =
-        spmd::vectorise(functions, &plan, |functions| probe.passed(Stage::Widen, functions));
-    let functions = &mut vectorised.functions;
-    functions.values_mut().for_each(|func| opt::clean(func, &facts));
-    probe.passed(Stage::Cut, functions);
+        let waits = self.kernel.summary.may_wait
+            && Polling::of(functions).add_yields(&mut functions[root], &facts);
+        self.passed(Stage::Optimise, functions)?;
+        checker.end_trace();
 
-    if key.hot {
-        functions.values_mut().for_each(|func| speculate(func, &facts));
-        probe.passed(Stage::Speculate, functions);
+        let (dim, as_one_row, kept) = (class.dim, class.as_one_row, self.facts.kept);
+        let mut lanes = Lanes { dim, as_one_row, kept, ..Lanes::SCALAR };
+        if let Some(width) = class.sub_group {
+            lanes.width = width;
+        } else if has_lanes && !waits {
+            if !keeps_own {
+                lanes.width =
+                    forced.unwrap_or_else(|| choose_width(functions, key, register_lanes));
+            }
+            if is_hot && checker.allows(Freedom::Interleave) {
+                let (kernel, facts) = (&mut functions[root], &self.facts);
+                lanes = spmd::interleave_if_better(
+                    kernel,
+                    facts,
+                    lanes,
+                    class.multiples,
+                    register_lanes,
+                );
+            }
+        }
+        if lanes.copies.count > 1 {
+            checker.border("interleave", functions, Form::Scalarised)?;
+        }
+        lanes.ragged = class.multiples[usize::from(dim)] < lanes.width;
+        Ok(lanes)
     }
-    functions.values_mut().for_each(|func| legalise(func, target));
-    probe.passed(Stage::Legalise, functions);
-    functions.values_mut().for_each(schedule);
-    probe.passed(Stage::Schedule, functions);
-
-    let object = match is_wide {
-        true => ferrocl_wide::compile(functions, probe.listing()),
-        false => cranelift::compile(functions, probe.listing()),
-    };
-    probe.passed(Stage::Emit, &Functions::default());
-    Ok(Made {
-        object: object.map_err(|error| error.to_string())?,
-        fixed_scratch: vectorised.fixed_scratch,
-        frame_size: vectorised.frame_size,
-        frame_per: vectorised.frame_per_vector.then_some(lanes.width),
-        steps,
-    })
 }
 
-fn inline(kernel: &Kernel, key: &Key, facts: &Facts<'_>) -> Result<Functions, &'static str> {
-    const UNROLL_BUDGET: usize = 400;
-    let has_fma = cranelift::has_fma();
-    let improve = |func: &mut Function, is_kernel: bool| {
-        resolve_mul_add(func, has_fma);
-        if key.class.is_solo {
-            spmd::dissolve_groups(func, &kernel.program.module.globals);
-        }
-        if let Some(width) = key.class.sub_group {
-            spmd::resolve_sub_groups(func, width, key.class.as_one_row);
-        }
-        if is_kernel {
-            specialise_arguments(func, key);
-        }
-        opt::simplify_structure(func, facts, if key.hot { UNROLL_BUDGET } else { 0 });
-    };
-    opt::inline(&kernel.program.module.functions, kernel.id, improve)
-        .map_err(|opt::TooLarge| "inlining the functions that reach a barrier gives too much code")
-}
-
-/// The last passes on the code of one work-item.
-fn optimise(func: &mut Function, facts: &Facts<'_>, lanes: Lanes) {
+fn optimise(func: &mut Function, facts: Facts<'_>, is_hot: bool) {
     const ROUNDS: usize = 3;
-    opt::scalarise(func, |ty| lanes.keeps(ty));
+    SCALARISE.run(func, &facts);
+    let facts = &Facts { form: Form::Scalarised, ..facts };
     opt::expand_switches(func);
     opt::clean(func, facts);
-    opt::forward_memory(func, facts);
+    FORWARD.run(func, facts);
     for _ in 0..ROUNDS {
-        let changed = opt::flatten(func);
+        let changed = FLATTEN.run(func, facts);
         opt::clean(func, facts);
         if !changed {
             break;
         }
     }
-    opt::hoist(func, facts);
+    HOIST.run(func, facts);
+    if is_hot {
+        REGISTERS.run(func, facts);
+    }
 }
 
-fn choose_width(functions: &Functions, key: &Key, target: Target) -> u16 {
-    let (class, register_lanes) = (&key.class, target.register_bytes / 4);
+fn choose_width(functions: &Functions, key: &Key, register_lanes: u16) -> u16 {
+    let class = &key.class;
     let is_branchy = |func: &Function| Cfg::new(func).order.len() > BRANCHY;
     match functions.values().last() {
         _ if class.widest < 4 || functions.values().any(is_branchy) => 1,
         // Narrower vectors that are all full beat wider ones with a ragged end.
-        Some(kernel) if key.hot => spmd::best_width(kernel, class.dim, register_lanes)
-            .min(class.multiples[usize::from(class.dim)].max(register_lanes)),
+        Some(kernel) if key.tier == Tier::Hot => {
+            spmd::best_width(kernel, class.dim, register_lanes)
+                .min(class.multiples[usize::from(class.dim)].max(register_lanes))
+        }
         _ => register_lanes,
     }
 }
@@ -191,22 +301,26 @@ fn choose_width(functions: &Functions, key: &Key, target: Target) -> u16 {
 fn speculate(func: &mut Function, facts: &Facts<'_>) {
     /// Enough for the loop over the lanes of an atomic operation.
     const UNROLL_BUDGET: usize = 300;
-    spmd::speculate_on_masks(func);
+    spmd::MASKS.run(func, facts);
     opt::clean(func, facts);
-    spmd::speculate_on_votes(func);
-    spmd::speculate_on_addresses(func);
-    opt::unroll(func, UNROLL_BUDGET);
-    opt::rotate(func);
+    spmd::VOTES.run(func, facts);
+    spmd::ADDRESSES.run(func, facts);
+    UNROLL.run(func, &Facts { unroll_budget: UNROLL_BUDGET, ..*facts });
+    ROTATE.run(func, facts);
     opt::clean(func, facts);
 }
 
 /// Puts each legal instruction where it runs least often.
-fn schedule(func: &mut Function) {
-    let facts = Facts { legal: true, ..Facts::default() };
-    opt::clean(func, &facts);
-    opt::hoist(func, &facts);
-    opt::sink(func);
-    opt::tidy(func);
+fn schedule(func: &mut Function, facts: &Facts<'_>) {
+    let facts = &Facts { form: facts.form, supervisor: facts.supervisor, ..Facts::default() };
+    opt::clean(func, facts);
+    HOIST.run(func, facts);
+    SINK.run(func, facts);
+    TIDY.run(func, facts);
+}
+
+fn size(functions: &Functions) -> usize {
+    functions.values().map(Function::size).sum()
 }
 
 /// The size of a function that has no loop and calls nothing.

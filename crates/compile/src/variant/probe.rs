@@ -1,11 +1,11 @@
-//! Watches the pipeline: verifies each stage's result if asked to, and keeps what a person wants to see.
+//! Watches the pipeline, and keeps what a person wants to see.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use ferrocl_codegen::Listing;
 use ferrocl_ir::cfg::Cfg;
-use ferrocl_ir::{Function, Loc, Module, Op, verify_function};
+use ferrocl_ir::{Form, Function, Kept, Loc, Op};
 use ferrocl_opt::Loops;
 use ferrocl_spmd::{Copies, Lanes};
 
@@ -31,6 +31,7 @@ pub enum View {
 /// A step of the pipeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Stage {
+    Adapt,
     Inline,
     Optimise,
     Widen,
@@ -39,6 +40,20 @@ pub(super) enum Stage {
     Legalise,
     Schedule,
     Emit,
+}
+
+impl Stage {
+    /// The form that it gives. It takes that of the stage before.
+    pub(super) fn gives(self) -> Form {
+        match self {
+            Stage::Adapt => Form::Linked,
+            Stage::Inline => Form::Inlined,
+            Stage::Optimise => Form::Scalarised,
+            Stage::Widen => Form::Widened,
+            Stage::Cut | Stage::Speculate => Form::Bound,
+            Stage::Legalise | Stage::Schedule | Stage::Emit => Form::Legal,
+        }
+    }
 }
 
 pub(super) struct Probe<'a> {
@@ -57,23 +72,8 @@ impl<'a> Probe<'a> {
         Probe { program, view, text, listing, remarks, times, since: Instant::now() }
     }
 
-    /// # Panics
-    /// If the functions are to be verified, and are not valid.
     pub(super) fn passed(&mut self, stage: Stage, functions: &Functions) {
         self.times.push((stage, self.since.elapsed()));
-        if self.program.settings.verify {
-            let Module { globals, files, .. } = &*self.program.module;
-            let module = Module {
-                functions: functions.clone(),
-                globals: globals.clone(),
-                files: files.clone(),
-            };
-            if let Err(error) =
-                functions.values().try_for_each(|func| verify_function(&module, func))
-            {
-                panic!("after {stage:?}: {error}");
-            }
-        }
         for func in functions.values() {
             match self.view {
                 Some(View::Stages) => self.text += &format!("; after {stage:?}\n{func}\n"),
@@ -87,7 +87,7 @@ impl<'a> Probe<'a> {
     pub(super) fn chose(&mut self, lanes: Lanes, backend: Backend) {
         if self.view == Some(View::Report) {
             let manner = match lanes {
-                Lanes { native: Some(_), .. } => {
+                Lanes { kept: Kept(Some(_)), .. } => {
                     "one work-item at a time, on its own vectors".to_owned()
                 }
                 Lanes { width: 1, .. } => "one work-item at a time".to_owned(),

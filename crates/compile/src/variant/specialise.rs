@@ -1,13 +1,38 @@
-//! Replaces what a variant may assume of its arguments and its CPU with constants.
+//! Fits a kernel to its CPU and its launches, and replaces what may be assumed of them with constants.
 
 use ferrocl_abi::kernel::ArgKind;
-use ferrocl_ir::{Binary, Function, ImageField, Op, Table, Type, Value};
-use ferrocl_opt::{rewrite, tidy};
+use ferrocl_codegen::cranelift;
+use ferrocl_ir::{Binary, Function, Global, GlobalId, ImageField, Op, Space, Table, Type, Value};
+use ferrocl_opt::pass::TIDY;
+use ferrocl_opt::{Facts, fill_undefined, merge_space, rewrite};
+use ferrocl_spmd::{dissolve_groups, resolve_sub_groups};
 
-use super::key::Key;
+use super::key::{Key, Tier};
+
+/// Makes the changes that all code for a class of launches needs, in the kernel or what it calls.
+pub(super) fn adapt(
+    func: &mut Function,
+    is_kernel: bool,
+    Key { class, tier, .. }: &Key,
+    globals: &Table<GlobalId, Global>,
+) {
+    resolve_mul_add(func, cranelift::has_fma());
+    if class.is_solo {
+        dissolve_groups(func, globals);
+    }
+    if let Some(width) = class.sub_group {
+        resolve_sub_groups(func, width, class.as_one_row);
+    }
+    if class.constants_change {
+        merge_space(func, is_kernel, Space::Constant, Space::Global);
+    }
+    if let Tier::Filled(byte) = *tier {
+        fill_undefined(func, byte);
+    }
+}
 
 /// Specialises a kernel into which all that takes an image has been inlined.
-pub(super) fn specialise_arguments(kernel: &mut Function, key: &Key) {
+pub(super) fn specialise_arguments(kernel: &mut Function, key: &Key, facts: &Facts<'_>) {
     let (params, signature) = (kernel.params().to_vec(), kernel.kernel.clone().unwrap_or_default());
     let mut constants: Table<Value, Option<Value>> = kernel.values.side(None);
     let mut images = Vec::new();
@@ -29,7 +54,7 @@ pub(super) fn specialise_arguments(kernel: &mut Function, key: &Key) {
 
     if !images.is_empty() {
         // Inlined code sees the images through block parameters until now.
-        tidy(kernel);
+        TIDY.run(kernel, facts);
         rewrite(kernel, |b, value| {
             let which = match b.func[value].op {
                 Op::ImageField(ImageField::ChannelOrder) => 0,
@@ -43,7 +68,7 @@ pub(super) fn specialise_arguments(kernel: &mut Function, key: &Key) {
 }
 
 /// Decides what `MulAdd` means on this CPU.
-pub(super) fn resolve_mul_add(func: &mut Function, has_fma: bool) {
+fn resolve_mul_add(func: &mut Function, has_fma: bool) {
     if has_fma {
         for inst in func.values.values_mut().filter(|inst| inst.op == Op::MulAdd) {
             inst.op = Op::Fma;

@@ -52,7 +52,15 @@ fn name(kernel: &Kernel, class: &Class) -> Option<u128> {
         .hash
         .get_or_init(|| Some(cache::hash(&postcard::to_allocvec(&*program.module).ok()?)));
     let cpu = (cranelift::cpu_features(), ferrocl_wide::is_supported(), settings.uses_gathers());
-    let all = (BUILD, cpu, settings.width, settings.backend, (*module)?, kernel.id, class);
+    let all = (
+        BUILD,
+        cpu,
+        program.is_plain,
+        (settings.width, settings.backend, settings.disabled),
+        (*module)?,
+        kernel.id,
+        class,
+    );
     Some(cache::hash(&postcard::to_allocvec(&all).ok()?))
 }
 

@@ -3,7 +3,7 @@
 //! Work-groups run one after another. The work-items of a group take turns, each until it meets a
 //! barrier, returns or has had its slice of steps, so a work-item may wait for another of its group.
 //! Every access is checked against the bounds of its object, and undefined bits have a fixed,
-//! conspicuous pattern. Code that is vectorised across work-items does not run here.
+//! conspicuous pattern. Every form of the IR runs here.
 
 mod lockstep;
 mod memory;
@@ -70,7 +70,7 @@ pub enum Trap {
     /// The arguments do not match the kernel's parameters.
     #[error("the arguments do not suit the kernel")]
     Arguments,
-    /// The code is unlinked, unfinished or vectorised.
+    /// The code is unlinked or unfinished, or calls for a service.
     #[error("the interpreter cannot run this")]
     Unsupported,
 }
@@ -229,7 +229,10 @@ impl<'a> Interpreter<'a> {
                     self.memory.protect(address);
                     lanes.push(address);
                 }
-                (Argument::Address(address), Some(Space::Global | Space::Constant)) => {
+                (
+                    Argument::Address(address),
+                    Some(Space::Global | Space::Constant | Space::Private),
+                ) => {
                     lanes.push(*address);
                 }
                 (Argument::Local(size), Some(Space::Local)) => {

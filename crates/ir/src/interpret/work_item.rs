@@ -9,8 +9,8 @@ use super::lockstep::{self, Member};
 use super::memory::{Memory, UNDEFINED, lanes_of, put_lanes};
 use super::{Context, Ids, Interpreter, Trap};
 use crate::{
-    AtomicOp, Binary, Block, Cast, FuncId, Function, Host, ImageField, Inst, Linkage, Module, Op,
-    Query, Scalar, Slot, Space, Table, Terminator, Type, Value, eval, link,
+    AtomicOp, Binary, Block, Cast, FuncId, Function, Half, Host, ImageField, Inst, Linkage, Module,
+    Op, Query, Scalar, Shuffle, Slot, Space, Table, Terminator, Type, Value, eval, link,
 };
 
 /// The steps of one turn.
@@ -149,6 +149,7 @@ impl<'a> WorkItem<'a> {
             frame.begun += 1;
             match func[value].op {
                 Op::Barrier => return Ok(Pause::Barrier),
+                Op::Yield => return Ok(Pause::Preempted),
                 Op::SubGroup(_) => return Ok(Pause::InStep),
                 Op::Call(callee) => {
                     frame.gather(&func[value].args, &mut result);
@@ -269,6 +270,25 @@ impl<'a> Frame<'a> {
         (self.block, self.begun) = (block, 0);
     }
 
+    /// The lanes of `data` that an access moves, with their addresses.
+    fn places(&self, inst: &Inst, data: Type) -> impl Iterator<Item = (usize, u64)> {
+        let (base, size) = (self.get(inst.args[0])[0], data.scalar.bytes());
+        let mask = inst.args.last().filter(|&&last| self.func.ty(last).scalar == Scalar::Bool);
+        (0..usize::from(data.lanes)).filter_map(move |lane| {
+            let (own, offset) = match inst.op {
+                Op::Gather(scale, _) | Op::Scatter(scale, _) => {
+                    let (indices, ty) = (self.get(inst.args[1]), self.func.ty(inst.args[1]).scalar);
+                    let (own, row) = (lane % indices.len(), (lane / indices.len()) as u64);
+                    let start = ty.signed(indices[own]).wrapping_mul(scale) as u64;
+                    (own, start.wrapping_add(row * size))
+                }
+                _ => (lane, lane as u64 * size),
+            };
+            let is_live = mask.is_none_or(|&mask| self.get(mask)[own] != 0);
+            is_live.then_some((lane, base.wrapping_add(offset)))
+        })
+    }
+
     /// Carries out an instruction that does not change the flow, and appends its lanes to `out`.
     fn execute(
         &self,
@@ -312,15 +332,36 @@ impl<'a> Frame<'a> {
             Op::MaskBits => out.push(lanes(0).iter().rev().fold(0, |bits, lane| bits << 1 | lane)),
             Op::Slot(slot) => out.push(self.slots[slot]),
             Op::Global(global) => out.push(machine.globals[global]),
-            Op::Load(_) if inst.args.len() == 1 => {
-                out.extend(lanes_of(memory.read(scalar(0), ty.bytes())?, ty.scalar));
+            Op::Load(_) | Op::Gather(..) => {
+                out.resize(ty.lanes.into(), u64::from_le_bytes([UNDEFINED; 8]) & ty.scalar.ones());
+                for (lane, address) in self.places(inst, ty) {
+                    out[lane] = lanes_of(memory.read(address, ty.scalar.bytes())?, ty.scalar).sum();
+                }
             }
-            Op::Store(_) if inst.args.len() == 2 => {
-                put_lanes(
-                    memory.bytes_mut(scalar(0), ty_of(1).bytes())?,
-                    ty_of(1).scalar,
-                    lanes(1),
-                );
+            Op::Store(_) | Op::Scatter(..) => {
+                let data = 1 + usize::from(matches!(inst.op, Op::Scatter(..)));
+                let (scalar, size) = (ty_of(data).scalar, ty_of(data).scalar.bytes());
+                for (lane, address) in self.places(inst, ty_of(data)) {
+                    put_lanes(memory.bytes_mut(address, size)?, scalar, &lanes(data)[lane..=lane]);
+                }
+            }
+            Op::Permute => {
+                out.extend(lanes(1).iter().map(|&at| lanes(0)[at as usize % lanes(0).len()]));
+            }
+            Op::Shuffle(shuffle) => {
+                let each = 128 / ty.scalar.bits() as usize;
+                let first = if shuffle == Shuffle::ZipLow { 0 } else { each / 2 };
+                let pick = |at: usize| lanes(at % 2)[at / each * each + first + at % each / 2];
+                out.extend((0..usize::from(ty.lanes)).map(pick));
+            }
+            Op::Widen(cast, _) | Op::Narrow(cast) => {
+                let is_high = matches!(inst.op, Op::Widen(_, Half::High));
+                let all = inst.args.iter().flat_map(|&arg| self.get(arg));
+                for &bits in
+                    all.skip(usize::from(ty.lanes * u16::from(is_high))).take(ty.lanes.into())
+                {
+                    out.extend(eval::lane(Op::Cast(cast), ty_of(0).scalar, ty.scalar, &[bits]));
+                }
             }
             Op::Copy(size, _) => {
                 let bytes = memory.read(scalar(1), size)?.to_vec();

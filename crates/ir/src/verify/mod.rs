@@ -21,8 +21,10 @@
 //! - a branch tests a `bool`, a switch has distinct cases that fit its integer, and a return gives
 //!   what the function does.
 //!
-//! Recursion and undefined symbols are left to [`crate::link`].
+//! Recursion and undefined symbols are left to [`crate::link`], and what only some stages of the
+//! compiler allow to [`form`].
 
+pub(crate) mod form;
 mod typing;
 
 use ferrocl_abi::kernel::ArgKind;

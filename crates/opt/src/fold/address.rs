@@ -25,7 +25,7 @@ impl Simplifier<'_> {
                 None => (scale != 1).then(|| self.displace(base, bytes)),
             };
         }
-        if self.facts.legal {
+        if self.facts.is_legal() {
             return None;
         }
         if let Some((inner, bytes)) = displaced.filter(|&(_, bytes)| is_small(bytes)) {
@@ -44,18 +44,38 @@ impl Simplifier<'_> {
 
         // Within a small object a 32-bit index is far from wrapping, whatever its sign.
         let narrow = match self.func[index].op {
-            Op::Cast(Cast::SExt | Cast::ZExt) => Some(self.func[index].args[0]),
+            Op::Cast(Cast::SExt) => Some(self.func[index].args[0]),
+            Op::Cast(Cast::ZExt) if !self.may_lie_far_before(base) => {
+                Some(self.func[index].args[0])
+            }
             _ => None,
         };
         let narrow = narrow.filter(|&narrow| {
-            self.func.ty(narrow) == Type::I32
-                && self.facts.is_small(ty.scalar.space().unwrap_or(Space::Generic))
+            self.func.ty(narrow) == Type::I32 && self.facts.is_small(self.func, base)
         });
         let (x, term) = self.with_constant(Binary::Add, narrow.unwrap_or(index))?;
         let bytes = term.checked_mul(scale).filter(|&bytes| is_small(bytes))?;
         let x = self.cast(Cast::SExt, Type::I64, x);
         let moved = self.emit(Op::Index(scale), ty, &[base, x]);
         Some(self.displace(moved, bytes))
+    }
+
+    /// Whether a pointer may have been moved back out of its object, as programs do to index a slice
+    /// of a huge array by the numbers of the whole. An unsigned index can then have its top bit set.
+    fn may_lie_far_before(&self, mut pointer: Value) -> bool {
+        const NEAR: i128 = 1 << 20;
+        while let Op::Index(scale) = self.func[pointer].op {
+            let (index, scale) = (self.func[pointer].args[1], i128::from(scale));
+            let range = self.range(index);
+            let least = (i128::from(range.min) * scale).min(i128::from(range.max) * scale);
+            // C's `int` is how programs move within an object.
+            let is_int = self.func[index].op == Op::Cast(Cast::SExt) && scale > 0;
+            if least < -NEAR && !is_int {
+                return true;
+            }
+            pointer = self.func[pointer].args[0];
+        }
+        false
     }
 
     fn displace(&mut self, base: Value, bytes: i64) -> Value {
@@ -71,7 +91,7 @@ impl Simplifier<'_> {
         {
             inst.args.pop();
         }
-        if !matches!(inst.op, Op::Load(mem) if !mem.volatile) || self.facts.legal {
+        if !matches!(inst.op, Op::Load(mem) if !mem.volatile) || self.facts.is_legal() {
             return None;
         }
         let (base, offset) = constant_offset(self.func, inst.args[0]);

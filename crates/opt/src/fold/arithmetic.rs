@@ -34,7 +34,7 @@ impl Simplifier<'_> {
         match op {
             Binary::And | Binary::Or | Binary::Xor => self.fold_bitwise(op, a, b),
             Binary::Sub if a == b => Some(self.int(ty, 0)),
-            Binary::Add | Binary::Sub if !self.facts.legal => self.fold_sum(op, a, b),
+            Binary::Add | Binary::Sub if !self.facts.is_legal() => self.fold_sum(op, a, b),
             Binary::DivS if natural => Some(self.binary(Binary::DivU, a, b)),
             Binary::RemS if natural => Some(self.binary(Binary::RemU, a, b)),
             Binary::ShrS if ra.is_natural() => Some(self.binary(Binary::ShrU, a, b)),
@@ -58,11 +58,9 @@ impl Simplifier<'_> {
         let range = self.range(a);
         Some(match (op, c) {
             (Binary::Add | Binary::Or | Binary::Xor, 0) | (Binary::And, -1) => a,
-            (Binary::Mul | Binary::DivS | Binary::DivU, 1) | (Binary::DivS | Binary::DivU, 0) => a,
-            (Binary::Mul | Binary::And, 0) | (Binary::RemS | Binary::RemU, 0 | 1) => {
-                self.int(ty, 0)
-            }
-            (Binary::Or, -1) => self.int(ty, -1),
+            (Binary::Mul | Binary::DivS | Binary::DivU, 1) | (Binary::RemS | Binary::RemU, 0) => a,
+            (Binary::Mul | Binary::And, 0) | (Binary::RemS | Binary::RemU, 1) => self.int(ty, 0),
+            (Binary::Or, -1) | (Binary::DivS | Binary::DivU, 0) => self.int(ty, -1),
             (Binary::Xor, -1) => self.unary(Unary::Not, a),
             (Binary::Shl | Binary::ShrS | Binary::ShrU | Binary::Rotl, _) if count == 0 => a,
             (Binary::Shl | Binary::ShrS | Binary::ShrU | Binary::Rotl, _) if count != c => {
@@ -81,10 +79,10 @@ impl Simplifier<'_> {
                 let both = self.binary(op, inner, c);
                 self.binary(op, x, both)
             }
-            (Binary::ShrS | Binary::ShrU, 32) if !self.facts.legal => {
+            (Binary::ShrS | Binary::ShrU, 32) if !self.facts.is_legal() => {
                 return self.as_extension(op, a);
             }
-            (Binary::Mul | Binary::Shl, _) if !self.facts.legal => {
+            (Binary::Mul | Binary::Shl, _) if !self.facts.is_legal() => {
                 let factor = if op == Binary::Shl { 1 << count } else { c };
                 if let Some((x, inner)) = self.as_product(a) {
                     return Some(self.binary_imm(Binary::Mul, x, inner.wrapping_mul(factor)));

@@ -1,6 +1,6 @@
 //! Rules for conversions. Most keep integers at 32 bits, where a register holds twice the lanes.
 
-use ferrocl_ir::{Binary, Cast, Op, Scalar, Type, Value};
+use ferrocl_ir::{Binary, Cast, Cond, Op, Scalar, Type, Value};
 
 use crate::range::Range;
 use crate::simplify::Simplifier;
@@ -16,7 +16,7 @@ impl Simplifier<'_> {
                 _ => None,
             };
         }
-        if self.facts.legal {
+        if self.facts.is_legal() {
             return None;
         }
         if let Op::Cast(inner) = self.func[a].op
@@ -120,10 +120,21 @@ impl Simplifier<'_> {
     pub(super) fn narrow_division(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
         let ty = self.func.ty(a);
         let fits = |value| self.range(value).within(Range::unsigned(Scalar::I32));
-        (ty.scalar == Scalar::I64 && fits(a) && fits(b) && !self.facts.legal).then(|| {
-            let [a, b] = [a, b].map(|operand| self.cast(Cast::Trunc, ty.of(Scalar::I32), operand));
-            let narrow = self.binary(op, a, b);
-            self.cast(Cast::ZExt, ty, narrow)
+        // A quotient by zero is all ones, and must be extended as a signed number.
+        let is_signed = op == Binary::DivU && self.range(b).min == 0;
+        let keeps_sign = !is_signed || self.range(a).within(Range::signed(Scalar::I32));
+        let narrows = ty.scalar == Scalar::I64 && fits(a) && fits(b) && !self.facts.is_legal();
+        narrows.then(|| {
+            let [x, y] = [a, b].map(|operand| self.cast(Cast::Trunc, ty.of(Scalar::I32), operand));
+            let narrow = self.binary(op, x, y);
+            if keeps_sign {
+                return self.cast(if is_signed { Cast::SExt } else { Cast::ZExt }, ty, narrow);
+            }
+            let zero = self.int(ty.of(Scalar::I32), 0);
+            let by_zero = self.emit(Op::Cmp(Cond::Eq), ty.of(Scalar::Bool), &[y, zero]);
+            let (wide, ones) =
+                (self.cast(Cast::ZExt, ty, narrow), self.cast(Cast::SExt, ty, by_zero));
+            self.binary(Binary::Or, wide, ones)
         })
     }
 }

@@ -30,7 +30,7 @@ impl Simplifier<'_> {
         let (x, up) = self.with_constant(Binary::Shl, left)?;
         let (y, down) = self.with_constant(Binary::ShrU, right)?;
         let whole = up + down == i64::from(self.func.ty(x).scalar.bits());
-        (x == y && whole && op != Binary::And && !self.facts.legal)
+        (x == y && whole && op != Binary::And && !self.facts.is_legal())
             .then(|| self.binary_imm(Binary::Rotl, x, up))
     }
 
@@ -89,7 +89,7 @@ impl Simplifier<'_> {
                 _ => {}
             }
         }
-        if self.facts.legal {
+        if self.facts.is_legal() {
             return None;
         }
 
@@ -128,7 +128,7 @@ impl Simplifier<'_> {
             }
             _ => {}
         }
-        if self.func.ty(condition).lanes != ty.lanes || self.facts.legal {
+        if self.func.ty(condition).lanes != ty.lanes || self.facts.is_legal() {
             return None;
         }
         if ty.scalar == Scalar::Bool {

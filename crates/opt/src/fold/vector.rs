@@ -51,7 +51,7 @@ impl Simplifier<'_> {
         let ty = inst.ty;
         let reshapes =
             inst.op == Op::Cast(Cast::Bits) && self.func.ty(inst.args[0]).lanes != ty.lanes;
-        if !ty.is_vector() || reshapes || self.facts.legal {
+        if !ty.is_vector() || reshapes || self.facts.is_legal() {
             return None;
         }
         let alike = |arg: &Value| matches!(self.func[*arg].op, Op::Splat | Op::Const(_));

@@ -26,18 +26,19 @@ pub(super) enum Way {
 pub(super) struct Carried(Table<Value, Option<Way>>);
 
 impl Carried {
-    /// Also fills in what is live at each stop.
+    /// Also fills in what is live at each stop. Without `shapes`, vectors share nothing.
     pub(super) fn new(
         func: &Function,
         flow: &Flow,
-        shapes: &Shapes,
+        shapes: Option<&Shapes>,
         stops: &mut [Stop],
+        stop_at: &Table<Block, Option<usize>>,
         frame: &mut Scratch,
     ) -> Carried {
-        find_live(func, flow, &shapes.homes, stops);
+        find_live(func, flow, stops, stop_at);
         let costs = recompute_costs(func, flow);
-        let mut is_shared = func.values.side(true);
-        for stop in stops.iter() {
+        let mut is_shared = func.values.side(shapes.is_some());
+        for (stop, shapes) in stops.iter().filter_map(|stop| Some((stop, shapes?))) {
             // Vectors that wait anywhere but at the end might come by later, with other values.
             let together =
                 shapes.schedule.pending[stop.block].iter().all(|&at| flow.at(at) == flow.exit);
@@ -70,9 +71,10 @@ impl Carried {
 fn find_live(
     func: &Function,
     flow: &Flow,
-    homes: &Table<Value, Option<Block>>,
     stops: &mut [Stop],
+    stop_at: &Table<Block, Option<usize>>,
 ) {
+    let homes = func.homes();
     let mut users: Table<Value, Vec<Block>> = func.values.side(Vec::new());
     for &block in &flow.order {
         let operands = func[block].insts.iter().flat_map(|&inst| func[inst].args.iter().copied());
@@ -81,10 +83,6 @@ fn find_live(
                 users[value].push(block);
             }
         }
-    }
-    let mut stop_at = func.blocks.side(None);
-    for (index, stop) in stops.iter().enumerate() {
-        stop_at[stop.block] = Some(index);
     }
     let mut live_in = func.blocks.side(None);
     for value in users.ids() {

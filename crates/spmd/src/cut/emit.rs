@@ -194,15 +194,10 @@ impl Emitter<'_> {
         let (pieces, body) = (self.pieces, &self.pieces.body);
         let environment = [self.b.func.params()[0], self.b.func.params()[1], frame];
         let entries: Vec<Block> = region.stops.iter().map(|_| self.b.func.add_block()).collect();
-        if let Some(state) = pieces.state.filter(|_| region.stops != [0]) {
-            // At the kernel's entry the frame still holds the last group's state.
-            let own = get(&mut self.b, frame, state, Type::I32);
-            let (matches, fresh) =
-                (self.b.cmp(Cond::Eq, own, stop), self.b.cmp_imm(Cond::Eq, stop, 0));
-            let (runs, next) = (self.b.binary(Binary::Or, matches, fresh), self.b.func.add_block());
-            self.b.branch(runs, next, done);
-            self.b.block = next;
-        }
+        let stop = match pieces.state.filter(|_| region.stops != [0]) {
+            Some(state) => self.admit(stop, frame, state, done),
+            None => stop,
+        };
         let numbers: Vec<i64> = region.stops.iter().map(|&stop| stop as i64).collect();
         self.dispatch(stop, &numbers, |stop| entries[(stop - numbers[0]) as usize]);
 
@@ -217,6 +212,9 @@ impl Emitter<'_> {
         }
         let stop_of = |edge: &Edge| pieces.stop_at[edge.to];
         copier.copy(self.b.func, Some(body), &region.blocks);
+        // The entry's copy has parameters of its own, which the region's other stops do not pass.
+        let copies = body.params().iter().map(|param| copier.values[param]);
+        let surroundings: FxHashMap<Value, Value> = copies.zip(environment).collect();
         for &block in &region.blocks {
             for &value in body[block].params.iter().chain(&body[block].insts) {
                 if let Some(&(var, _)) = self.carried.get(&value) {
@@ -231,7 +229,7 @@ impl Emitter<'_> {
             let copy = copier.blocks[&block];
             map_block_uses(self.b.func, copy, |func, used| match originals.get(&used) {
                 Some(value) => self.variables.read(func, self.carried[value].0, copy),
-                None => used,
+                None => surroundings.get(&used).copied().unwrap_or(used),
             });
             self.b.block = copy;
             let reached = match &body[block].term {
@@ -255,6 +253,39 @@ impl Emitter<'_> {
             self.b.jump(copier.blocks[&pieces.stops[stop].block], args);
         }
         exits
+    }
+
+    /// Sends a vector to `done` unless it runs when the group is at `stop`, and gives its own stop.
+    fn admit(&mut self, stop: Value, frame: Value, state: u64, done: Block) -> Value {
+        // At the kernel's entry the frame still holds the last group's state.
+        let (own, is_fresh) =
+            (get(&mut self.b, frame, state, Type::I32), self.b.cmp_imm(Cond::Eq, stop, 0));
+        let own = self.b.select(is_fresh, stop, own);
+        let runs = match self.pieces.first_yield {
+            None => self.b.cmp(Cond::Eq, own, stop),
+            Some(first_yield) => {
+                let none_yielded = self.b.cmp_imm(Cond::LtS, stop, first_yield as i64);
+                let [any, yields] = [0, first_yield as i64].map(|at| self.b.int(Type::I32, at));
+                let least = self.b.select(none_yielded, any, yields);
+                self.b.cmp(Cond::LeS, least, own)
+            }
+        };
+        let (next, stays) = (self.b.func.add_block(), self.b.func.add_block());
+        self.b.branch(runs, next, stays);
+        self.b.block = stays;
+        if self.pieces.first_yield.is_some() {
+            self.raise_stop(own);
+        }
+        self.b.jump(done, &[]);
+        self.b.block = next;
+        if self.pieces.first_yield.is_some() { own } else { stop }
+    }
+
+    /// Vectors that run apart leave the group at the latest of their stops.
+    fn raise_stop(&mut self, stop: Value) {
+        let so_far = self.read(self.next_stop);
+        let latest = self.b.binary(Binary::MaxS, so_far, stop);
+        self.write(self.next_stop, latest);
     }
 
     /// Makes a vector that takes the block's second edge count as the last of its row.
@@ -308,13 +339,15 @@ impl Emitter<'_> {
     /// Ends a vector's run at a stop, or at the kernel's end.
     fn leave(&mut self, stop: Option<usize>, copier: &Copier, frame: Value) {
         let number = stop.map_or(RETURNED, |stop| stop as i64);
+        let number = self.b.int(Type::I32, number);
         if let Some(state) = self.pieces.state {
-            let number = self.b.int(Type::I32, number);
             put(&mut self.b, frame, state, number);
         }
-        // One vector's early return does not end the group.
-        if stop.is_some() || self.pieces.state.is_none() {
-            self.write_stop(number);
+        if self.pieces.first_yield.is_some() {
+            self.raise_stop(number);
+        } else if stop.is_some() || self.pieces.state.is_none() {
+            // One vector's early return does not end the group.
+            self.write(self.next_stop, number);
         }
         for &value in stop.iter().flat_map(|&stop| &self.pieces.stops[stop].live) {
             if self.homes[value].is_some_and(|home| copier.blocks.contains_key(&home)) {

@@ -5,14 +5,18 @@
 //! inside a loop over the group's vectors. When the loop ends, the group goes on in the region of the
 //! barrier that its vectors reached. Each stop has a region of its own if the copies stay small;
 //! otherwise all share one, which dispatches on where each vector stopped.
+//!
+//! A yield is a stop too, at which a vector waits for nobody. The vectors then run *apart*: in each
+//! round of the one region, those that have yielded go on, or if there are none, those at a barrier.
 
 mod carried;
 mod emit;
 mod idle;
+mod racing;
 
 use std::mem;
 
-use ferrocl_ir::{Block, Function, Op, Table, Terminator, Value};
+use ferrocl_ir::{Block, FuncId, Function, Id, Op, Table, Terminator, Value};
 
 use self::carried::Carried;
 use crate::Plan;
@@ -44,53 +48,66 @@ struct Pieces {
     carried: Carried,
     /// Where in its frame a vector notes its stop, if the vectors may not all be at the same one.
     state: Option<u64>,
+    /// If the vectors run apart: the first stop that follows a yield. Those of barriers come before.
+    first_yield: Option<usize>,
 }
 
-/// Replaces the widened kernel with one that runs a row of work-groups. Says whether it has
-/// barriers, so that each vector needs its own frame.
-pub(crate) fn cut(func: &mut Function, plan: &Plan<'_>, frame: &mut Scratch) -> bool {
+/// Replaces the widened kernel, which is the first function, with one that runs a row of work-groups.
+/// Says whether it has stops beside its entry, so that each vector needs its own frame.
+pub(crate) fn cut(
+    functions: &mut Table<FuncId, Function>,
+    plan: &Plan<'_>,
+    frame: &mut Scratch,
+) -> bool {
+    let calls_race = functions.values().skip(1).any(racing::has_synchronisation);
+    let func = &mut functions[FuncId::new(0)];
     let mut body = mem::replace(func, Function::new("", &[], func.result));
-    let starts = split_at_barriers(&mut body);
-    let mut stops: Vec<Stop> =
-        starts.into_iter().map(|block| Stop { block, live: Vec::new() }).collect();
-    let has_barriers = stops.len() > 1;
-
-    let mut in_step = true;
-    let mut carried = Carried::default();
-    let mut analysis = None;
-    if has_barriers {
-        let flow = Flow::new(&mut body);
-        let params = [Shape::Uniform, Shape::Uniform, Shape::Varying];
-        let shapes = Shapes::new(&body, &flow, Among::Vectors, &params);
-        in_step = stops.iter().all(|stop| shapes.schedule.pending[stop.block].is_empty());
-        carried = Carried::new(&body, &flow, &shapes, &mut stops, frame);
-        analysis = Some((flow, shapes));
-    }
+    let mut starts = vec![Block::ENTRY];
+    split_at(&mut body, Op::Barrier, &mut starts);
+    let first_yield = starts.len();
+    split_at(&mut body, Op::Yield, &mut starts);
+    let has_stops = starts.len() > 1;
+    let is_apart = has_stops && (plan.apart || starts.len() > first_yield);
+    let flow = has_stops.then(|| Flow::new(&mut body));
 
     let mut stop_at = body.blocks.side(None);
-    for (index, stop) in stops.iter().enumerate() {
-        stop_at[stop.block] = Some(index);
+    for (index, &block) in starts.iter().enumerate() {
+        stop_at[block] = Some(index);
     }
-    let regions = find_regions(&body, &stops, &stop_at);
-    let state = (!in_step || regions.len() < stops.len()).then(|| frame.take(4, 4));
-    let mut pieces = Pieces { body, stops, stop_at, regions, carried, state };
-    if let (Some((flow, shapes)), None) = (&analysis, state) {
+    let mut stops: Vec<Stop> =
+        starts.into_iter().map(|block| Stop { block, live: Vec::new() }).collect();
+    let shapes = flow.as_ref().filter(|_| !is_apart).map(|flow| {
+        let sees_others = racing::find_racing_loads(&body, flow, &stop_at, calls_race);
+        let params = [Shape::Uniform, Shape::Uniform, Shape::Varying];
+        Shapes::new(&body, flow, Among::Vectors(&sees_others), &params)
+    });
+    let carried = flow.as_ref().map_or_else(Carried::default, |flow| {
+        Carried::new(&body, flow, shapes.as_ref(), &mut stops, &stop_at, frame)
+    });
+
+    let regions = find_regions(&body, &stops, &stop_at, is_apart);
+    let waits =
+        |shapes: &Shapes| stops.iter().any(|it| !shapes.schedule.pending[it.block].is_empty());
+    let has_state = regions.len() < stops.len() || shapes.as_ref().is_some_and(waits);
+    let (state, first_yield) =
+        (has_state.then(|| frame.take(4, 4)), is_apart.then_some(first_yield));
+    let mut pieces = Pieces { body, stops, stop_at, regions, carried, state, first_yield };
+    if let (Some(flow), Some(shapes), None) = (&flow, &shapes, state) {
         for at in 0..pieces.regions.len() {
             pieces.regions[at].bounds =
                 idle::find_bounds(&pieces, &pieces.regions[at], (flow, shapes), plan.lanes.dim);
         }
     }
-    *func = emit::emit(&pieces, plan, if has_barriers { frame.size() } else { 0 });
-    has_barriers
+    *func = emit::emit(&pieces, plan, if has_stops { frame.size() } else { 0 });
+    has_stops
 }
 
-/// Turns each barrier into a jump to a new block, and gives those blocks after the entry.
-fn split_at_barriers(func: &mut Function) -> Vec<Block> {
-    let mut starts = vec![Block::ENTRY];
+/// Turns each such instruction into a jump to a new block, and adds those blocks to `starts`.
+fn split_at(func: &mut Function, op: Op, starts: &mut Vec<Block>) {
     for mut block in func.blocks.ids() {
         let term = mem::take(&mut func[block].term);
         for inst in mem::take(&mut func[block].insts) {
-            if func[inst].op == Op::Barrier {
+            if func[inst].op == op {
                 let after = func.add_block();
                 func[block].term = Terminator::Jump(after.into());
                 starts.push(after);
@@ -101,13 +118,13 @@ fn split_at_barriers(func: &mut Function) -> Vec<Block> {
         }
         func[block].term = term;
     }
-    starts
 }
 
 fn find_regions(
     func: &Function,
     stops: &[Stop],
     stop_at: &Table<Block, Option<usize>>,
+    is_apart: bool,
 ) -> Vec<Region> {
     let mut seen_by = func.blocks.side(usize::MAX);
     let mut region = |number: usize, members: Vec<usize>| {
@@ -123,7 +140,7 @@ fn find_regions(
         Region { stops: members, blocks, bounds: Vec::new() }
     };
 
-    let mut room = 3 * func.size() + 1000;
+    let mut room = if is_apart { 0 } else { 3 * func.size() + 1000 };
     let separate = (0..stops.len()).map(|stop| {
         let own = region(stop, vec![stop]);
         room =

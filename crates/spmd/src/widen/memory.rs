@@ -1,22 +1,12 @@
 //! Widens loads and stores.
 
-use ferrocl_ir::{Args, Binary, Cast, Mem, Op, Scalar, Space, Type, Value};
+use ferrocl_ir::{Args, Mem, Op, Scalar, Type, Value};
 use ferrocl_opt::regroup;
 use smallvec::smallvec;
 
 use super::Widener;
+use super::address::Address;
 use crate::shape::Shape;
-
-/// Where the lanes of an access go.
-#[derive(Clone, Copy)]
-pub(super) enum Address {
-    /// All to one place.
-    Uniform(Value),
-    /// To consecutive places from this one on.
-    Consecutive(Value),
-    /// To `base + index * scale`.
-    Indexed { base: Value, index: Value, scale: i64 },
-}
 
 /// How one work-item's short vector is moved: as `count` runs of `run` numbers of type `unit`.
 struct Runs {
@@ -135,98 +125,7 @@ impl Widener<'_> {
     /// Private and local memory belong to this thread and have a margin, so a vector that has one
     /// valid lane in them can be read and written back whole.
     fn is_scratch(&self, pointer: Value) -> bool {
-        matches!(self.b.ty(pointer).scalar, Scalar::Ptr(Space::Private | Space::Local))
-    }
-
-    /// Any address as a base, indices and a scale; consecutive places are `size` bytes apart.
-    pub(super) fn indexed(&mut self, address: Address, size: i64) -> (Value, Value, i64) {
-        match address {
-            Address::Uniform(base) => (base, self.b.int(Type::I32.times(self.width), 0), 1),
-            Address::Consecutive(base) => (base, self.steps(Scalar::I32, 1), size),
-            Address::Indexed { base, index, scale } => (base, index, scale),
-        }
-    }
-
-    /// Classifies a pointer of the source. Lanes count as consecutive if they are `size` bytes apart.
-    pub(super) fn address(&mut self, pointer: Value, size: Option<i64>) -> Address {
-        let space = self.source.ty(pointer).scalar.space().unwrap_or(Space::Generic);
-        let small = self.plan.facts.is_small(space);
-        let stride = match self.shape(pointer) {
-            Shape::Uniform => return Address::Uniform(self.scalar(pointer)),
-            Shape::Affine(stride) => stride,
-            Shape::Extended(stride, _) if small => stride,
-            Shape::Extended(..) | Shape::Varying => return self.decompose(pointer, small),
-        };
-        let base = self.first_lane(pointer);
-        if Some(stride) == size {
-            return Address::Consecutive(base);
-        }
-        let fits = stride.unsigned_abs() < 1 << 25;
-        let index = self.steps(if fits { Scalar::I32 } else { Scalar::I64 }, stride);
-        Address::Indexed { base, index, scale: 1 }
-    }
-
-    /// Finds a common base for the lanes' pointers. Within a small object the distance from it fits
-    /// 32 bits, so it can be computed in 32 bits however the source did.
-    fn decompose(&mut self, pointer: Value, small: bool) -> Address {
-        let source = self.source;
-        let (mut trailing, mut terms) = (Vec::new(), Vec::new());
-        let mut start = pointer;
-        while let Op::Index(scale) = source[start].op
-            && matches!(self.shape(start), Shape::Extended(..) | Shape::Varying)
-            && !self.is_after_loop_of(start)
-        {
-            let index = source[start].args[1];
-            let is_trailing = terms.is_empty() && self.shape(index) == Shape::Uniform;
-            if is_trailing { &mut trailing } else { &mut terms }.push((index, scale));
-            start = source[start].args[0];
-        }
-
-        let stride = match self.shape(start) {
-            Shape::Uniform => 0,
-            Shape::Affine(stride) if small || terms.is_empty() => stride,
-            _ => return self.absolute(pointer),
-        };
-        let mut base = self.scalar(start);
-        for (index, scale) in trailing.into_iter().rev() {
-            let index = self.scalar(index);
-            base = self.b.index(base, index, scale);
-        }
-        if !small {
-            let [(index, scale)] = terms[..] else { return self.absolute(pointer) };
-            let narrow =
-                source[index].args.first().copied().filter(|&narrow| {
-                    source.ty(narrow) == Type::I32 && !self.is_after_loop_of(index)
-                });
-            let index = match (source[index].op, narrow) {
-                (Op::Cast(Cast::SExt), Some(narrow)) => self.vector(narrow),
-                // An unsigned index is a signed one, counted from the middle of its range.
-                (Op::Cast(Cast::ZExt), Some(narrow)) => {
-                    base = self.b.offset(base, scale.wrapping_mul(1 << 31));
-                    let unsigned = self.vector(narrow);
-                    self.b.binary_imm(Binary::Add, unsigned, 1 << 31)
-                }
-                _ => self.vector(index),
-            };
-            return Address::Indexed { base, index, scale };
-        }
-
-        let alignment = terms.iter().fold(8 | stride, |all, &(_, scale)| all | scale);
-        let scale = 1 << alignment.trailing_zeros();
-        let mut sum = self.steps(Scalar::I32, stride / scale);
-        for (index, factor) in terms {
-            let index = self.vector(index);
-            let index = self.b.cast(Cast::Trunc, index, Scalar::I32);
-            let term = self.b.binary_imm(Binary::Mul, index, factor / scale);
-            sum = self.b.binary(Binary::Add, sum, term);
-        }
-        Address::Indexed { base, index: sum, scale }
-    }
-
-    fn absolute(&mut self, pointer: Value) -> Address {
-        let lanes = self.vector(pointer);
-        let base = self.b.int(self.source.ty(pointer), 0);
-        Address::Indexed { base, index: self.b.bits(lanes, Type::I64.times(self.width)), scale: 1 }
+        super::is_scratch(self.b.ty(pointer))
     }
 }
 

@@ -7,6 +7,7 @@
 //! and a masked access can always borrow a live lane's address.
 
 mod across;
+mod address;
 mod calls;
 mod control;
 mod memory;
@@ -15,9 +16,10 @@ mod update;
 mod values;
 
 use ferrocl_ir::{
-    Args, Block, Builder, FuncId, Function, Id, Slot, Space, Table, Type, Value, Var, Variables,
+    Args, Block, Builder, FuncId, Function, Id, Scalar, Slot, Space, Table, Type, Value, Var,
+    Variables,
 };
-use ferrocl_opt as opt;
+use ferrocl_opt::{self as opt, Facts, Ranges};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -33,6 +35,11 @@ use crate::{Lanes, Plan};
 /// the frame of the vector.
 const PARAMS: [Type; 3] =
     [Type::ptr(Space::Constant), Type::ptr(Space::Private), Type::ptr(Space::Private)];
+
+/// Whether a pointer is into the scratch memory, which no other thread can see.
+fn is_scratch(pointer: Type) -> bool {
+    matches!(pointer.scalar, Scalar::Ptr(Space::Private | Space::Local))
+}
 
 /// A function that is ready to be widened.
 pub(crate) struct Source {
@@ -76,8 +83,11 @@ pub(crate) fn widen(
         let is_kernel = widened.is_empty();
         let mut out =
             Function::new(&func.name, &PARAMS[..if is_kernel { 3 } else { 2 }], Type::VOID);
+        let facts = if is_kernel { plan.facts } else { plan.facts.for_callee() };
         let mut widener = Widener {
             plan,
+            facts,
+            ranges: if lanes.width > 1 { Ranges::new(func, &facts) } else { Ranges::default() },
             width: lanes.width,
             functions,
             source: func,
@@ -117,6 +127,9 @@ struct Escaped {
 
 struct Widener<'a> {
     plan: &'a Plan<'a>,
+    /// What is known of this function.
+    facts: Facts<'a>,
+    ranges: Ranges,
     width: u16,
     functions: &'a Table<FuncId, Function>,
     source: &'a Function,

@@ -1,14 +1,14 @@
 //! Widens what the lanes must do one after another: atomics and calls to the driver.
 
 use ferrocl_ir::{
-    Args, AtomicOp, Binary, Builder, Cond, Op, Order, Scalar, Scope, Space, Type, Unary, Value,
+    Args, AtomicOp, Binary, Builder, Cond, Op, Order, Scalar, Scope, Type, Unary, Value,
 };
 use ferrocl_opt::{LaneBuffer, for_each_set_bit};
 use smallvec::smallvec;
 
-use super::Widener;
-use super::memory::Address;
-use super::update::Update;
+use super::address::Address;
+use super::update::{Update, read_unshared};
+use super::{Widener, is_scratch};
 use crate::shape::Shape;
 
 impl Widener<'_> {
@@ -21,10 +21,10 @@ impl Widener<'_> {
     ) -> Args {
         let inst = &self.source[value];
         let (pointer, operands) = (inst.args[0], &inst.args[1..]);
-        let is_local = self.source.ty(pointer) == Type::ptr(Space::Local);
+        let is_unshared = is_scratch(self.source.ty(pointer));
         let ty = operands.first().map_or(inst.ty, |&operand| self.source.ty(operand));
         let update = Update { op, order, scope, ty };
-        let perform = |b: &mut Builder<'_>, args: &[Value]| match is_local {
+        let perform = |b: &mut Builder<'_>, args: &[Value]| match is_unshared {
             _ if update.is_needed() => update.once(b, args[0], &args[1..]),
             true => plain_atomic(b, op, inst.ty, args),
             false => b.emit(inst.op, inst.ty, args),
@@ -152,9 +152,9 @@ impl Widener<'_> {
     }
 }
 
-/// An atomic operation on local memory, which no other thread can see.
+/// An atomic operation on memory that no other thread can see.
 fn plain_atomic(b: &mut Builder<'_>, op: AtomicOp, ty: Type, args: &[Value]) -> Value {
-    let old = if op == AtomicOp::Store { args[1] } else { b.load(ty, args[0]) };
+    let old = if op == AtomicOp::Store { args[1] } else { read_unshared(b, ty, args[0]) };
     let new = match (op, op.arithmetic()) {
         (AtomicOp::Load, _) => return old,
         (AtomicOp::CompareExchange, _) => {

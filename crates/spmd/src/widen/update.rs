@@ -1,13 +1,15 @@
 //! The atomic operations that no back end has an instruction for: those on floats, and on 16 bits.
 //!
-//! They become loops of compare-and-exchange only now, so that [`crate::spin`] does not take them
-//! for waiting. Sixteen bits are changed through the aligned word that holds them, which lies in
+//! They become loops of compare-and-exchange only now, so that [`crate::wait`] need not look at them
+//! at all. Sixteen bits are changed through the aligned word that holds them, which lies in
 //! the same page, and whose other half is written back only if it has not changed.
 
 use ferrocl_ir::{
-    Args, AtomicOp, Binary, Builder, Cond, Edge, Op, Order, Scalar, Scope, Space, Terminator, Type,
+    Args, AtomicOp, Binary, Builder, Cond, Edge, Mem, Op, Order, Scalar, Scope, Terminator, Type,
     Value,
 };
+
+use super::is_scratch;
 
 /// An atomic operation on one scalar of type `ty`.
 #[derive(Clone, Copy)]
@@ -28,7 +30,7 @@ impl Update {
     pub fn once(self, b: &mut Builder<'_>, at: Value, operands: &[Value]) -> Value {
         match *operands {
             [operand] => self.replace(b, at, |b, old| self.combine(b, old, operand)),
-            _ if is_local(b, at) => b.load(self.ty, at),
+            _ if is_scratch(b.ty(at)) => read_unshared(b, self.ty, at),
             _ => {
                 let word = Word::around(b, at, self.ty);
                 let load = Op::Atomic(AtomicOp::Load, self.order, self.scope);
@@ -82,8 +84,8 @@ impl Update {
         at: Value,
         change: impl FnOnce(&mut Builder<'_>, Value) -> Value,
     ) -> Value {
-        if is_local(b, at) {
-            let old = b.load(self.ty, at);
+        if is_scratch(b.ty(at)) {
+            let old = read_unshared(b, self.ty, at);
             let new = change(b, old);
             b.store(at, new);
             return old;
@@ -111,8 +113,10 @@ impl Update {
     }
 }
 
-fn is_local(b: &Builder<'_>, at: Value) -> bool {
-    b.ty(at) == Type::ptr(Space::Local)
+/// The read of an atomic operation on the scratch memory. It is volatile, since the group's vectors
+/// find different values there.
+pub(super) fn read_unshared(b: &mut Builder<'_>, ty: Type, at: Value) -> Value {
+    b.emit(Op::Load(Mem { align: ty.bytes() as u16, volatile: true }), ty, &[at])
 }
 
 /// The `i32` or `i64` in memory that holds a scalar.

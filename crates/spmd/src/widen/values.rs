@@ -32,15 +32,29 @@ impl Widener<'_> {
             Op::Extract(lane) if is_split(self.source.ty(inst.args[0])) => {
                 smallvec![self.parts_as(inst.args[0], shape)[usize::from(lane)]]
             }
-            Op::Any if !self.source.ty(inst.args[0]).is_vector() => {
-                self.parts_as(inst.args[0], shape)
+            Op::Any => self.parts_as(inst.args[0], shape),
+            Op::All => smallvec![self.all(inst.args[0])],
+            Op::Unary(_) | Op::Binary(_) | Op::Fma | Op::Cmp(_) | Op::Select | Op::Cast(_) => {
+                smallvec![self.compute(value)]
             }
-            Op::All if !self.source.ty(inst.args[0]).is_vector() => {
-                smallvec![self.all(inst.args[0])]
+            Op::Build | Op::Splat | Op::Extract(_) | Op::Insert(_) | Op::Index(_) => {
+                smallvec![self.compute(value)]
             }
-            op if matches!(shape, Shape::Uniform | Shape::Affine(_)) => {
+            Op::Global(_) | Op::WorkItem(..) | Op::ImageField(_) | Op::InSpace(_) => {
+                smallvec![self.compute(value)]
+            }
+            Op::Fence(..) | Op::Yield => smallvec![self.b.emit(inst.op, Type::VOID, &[])],
+            op => unreachable!("{op:?} is not in scalarised IR"),
+        }
+    }
+
+    /// Does an operation once, or for all lanes. None of its values has several parts.
+    fn compute(&mut self, value: Value) -> Value {
+        let inst = &self.source[value];
+        match inst.op {
+            op if matches!(self.shapes.of(value), Shape::Uniform | Shape::Affine(_)) => {
                 let args: Args = inst.args.iter().map(|&arg| self.scalar(arg)).collect();
-                smallvec![self.b.emit(op, inst.ty, &args)]
+                self.b.emit(op, inst.ty, &args)
             }
             op => {
                 let args: Args = (inst.args.iter().enumerate())
@@ -49,7 +63,7 @@ impl Widener<'_> {
                         _ => self.vector(arg),
                     })
                     .collect();
-                smallvec![self.b.emit(op, inst.ty.times(self.width), &args)]
+                self.b.emit(op, inst.ty.times(self.width), &args)
             }
         }
     }
@@ -84,13 +98,13 @@ impl Widener<'_> {
 
     /// How many values one of this type becomes.
     pub(super) fn part_count(&self, ty: Type) -> usize {
-        if self.plan.lanes.keeps(ty) { 1 } else { ty.lanes.into() }
+        if self.plan.lanes.kept.has(ty) { 1 } else { ty.lanes.into() }
     }
 
     /// The type of each of those.
     pub(super) fn part_type(&self, ty: Type, shape: Shape) -> Type {
         match shape {
-            _ if self.plan.lanes.keeps(ty) => ty,
+            _ if self.plan.lanes.kept.has(ty) => ty,
             Shape::Uniform | Shape::Affine(_) => ty.lane(),
             Shape::Extended(..) | Shape::Varying => ty.times(self.width),
         }
@@ -148,12 +162,12 @@ impl Widener<'_> {
 
     /// A uniform value, or the first lane of an affine one.
     pub(super) fn scalar(&mut self, value: Value) -> Value {
-        self.parts_as(value, self.shape(value))[0]
+        only(&self.parts_as(value, self.shape(value)))
     }
 
     /// All lanes of a value.
     pub(super) fn vector(&mut self, value: Value) -> Value {
-        self.parts_as(value, Shape::Varying)[0]
+        only(&self.parts_as(value, Shape::Varying))
     }
 
     /// The first lane of an affine or extended value, as it follows from the first live lane.
@@ -174,4 +188,9 @@ impl Widener<'_> {
         let ahead = self.b.cast(Cast::SExt, ahead, Scalar::I64);
         self.b.binary(Binary::Sub, wide, ahead)
     }
+}
+
+fn only(parts: &[Value]) -> Value {
+    assert!(parts.len() == 1, "a short vector is used as a number");
+    parts[0]
 }

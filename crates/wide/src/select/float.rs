@@ -1,5 +1,6 @@
 //! Floating-point arithmetic and conversions, on scalars and vectors, and blends.
 
+use ferrocl_codegen::illegal;
 use ferrocl_ir::{Binary, Cast, Cond, Op, Scalar, Type, Unary, Value};
 use iced_x86::Code as C;
 use regalloc2::{RegClass, VReg};
@@ -58,7 +59,8 @@ fn predicate(cond: Cond, swapped: bool) -> Arg {
         (Cond::FLe, false) => 2,
         (Cond::FLt, true) => 14,
         (Cond::FLe, true) => 13,
-        _ => 4,
+        (Cond::FNe, _) => 4,
+        _ => illegal(cond),
     })
 }
 
@@ -76,14 +78,18 @@ impl Selector<'_> {
             }
             (Op::Unary(op), &[a]) => {
                 const QUIETLY: i64 = 8;
-                let mode = [Unary::Nearest, Unary::Floor, Unary::Ceil, Unary::Trunc]
-                    .iter()
-                    .position(|&mode| mode == op);
-                let code = form(if mode.is_some() { forms::ROUND } else { forms::SQRT }, ty);
+                let (forms, mode) = match op {
+                    Unary::Nearest => (forms::ROUND, Some(0)),
+                    Unary::Floor => (forms::ROUND, Some(1)),
+                    Unary::Ceil => (forms::ROUND, Some(2)),
+                    Unary::Trunc => (forms::ROUND, Some(3)),
+                    Unary::Sqrt => (forms::SQRT, None),
+                    _ => illegal((op, ty)),
+                };
                 let mut args =
                     if ty.is_vector() { vec![self.any(a)] } else { vec![self.used(a); 2] };
-                args.extend(mode.map(|mode| Immediate(QUIETLY + mode as i64)));
-                self.define(code, result, &args);
+                args.extend(mode.map(|mode| Immediate(QUIETLY + mode)));
+                self.define(form(forms, ty), result, &args);
             }
             (Op::Binary(op), &[a, b]) => {
                 let forms = match op {
@@ -92,12 +98,14 @@ impl Selector<'_> {
                     Binary::FMul => forms::MUL,
                     Binary::FDiv => forms::DIV,
                     Binary::FMin => forms::MIN,
-                    _ => forms::MAX,
+                    Binary::FMax => forms::MAX,
+                    _ => illegal((op, ty)),
                 };
                 self.three_operands(form(forms, ty), result, a, b, op.commutes());
             }
             (Op::Cmp(cond), &[a, b]) => self.compare_floats(cond, result, a, b),
-            _ => self.fma(value),
+            (Op::Fma, _) => self.fma(value),
+            (op, _) => illegal((op, ty)),
         }
     }
 
@@ -232,7 +240,8 @@ impl Selector<'_> {
                     by_width(from, C::VEX_Vcvtsi2sd_xmm_xmm_rm32, C::VEX_Vcvtsi2sd_xmm_xmm_rm64);
                 (by_width(ty, single, double), vec![Use(self.zero(), Xmm), self.any(a)])
             }
-            _ => return self.saturate(value),
+            Op::Cast(Cast::FloatToSigned) => return self.saturate(value),
+            op => illegal((op, ty)),
         };
         self.define(code, result, &args);
     }

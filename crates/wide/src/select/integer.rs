@@ -1,5 +1,6 @@
 //! Scalar integers and truth values. A 32-bit value's upper half is arbitrary; a `bool` is 0 or 1.
 
+use ferrocl_codegen::illegal;
 use ferrocl_ir::{Binary, Cast, Cond, Op, Scalar, Type, Unary, Value};
 use iced_x86::Code as C;
 use regalloc2::{Operand, RegClass, VReg};
@@ -21,7 +22,8 @@ pub(super) fn conditional_move(condition: Condition, ty: Type) -> C {
         12 => (C::Cmovl_r32_rm32, C::Cmovl_r64_rm64),
         13 => (C::Cmovge_r32_rm32, C::Cmovge_r64_rm64),
         14 => (C::Cmovle_r32_rm32, C::Cmovle_r64_rm64),
-        _ => (C::Cmovg_r32_rm32, C::Cmovg_r64_rm64),
+        15 => (C::Cmovg_r32_rm32, C::Cmovg_r64_rm64),
+        code => unreachable!("condition {code} is never tested"),
     };
     by_width(ty, narrow, wide)
 }
@@ -37,7 +39,8 @@ fn set(condition: Condition) -> C {
         12 => C::Setl_rm8,
         13 => C::Setge_rm8,
         14 => C::Setle_rm8,
-        _ => C::Setg_rm8,
+        15 => C::Setg_rm8,
+        code => unreachable!("condition {code} is never tested"),
     }
 }
 
@@ -60,7 +63,8 @@ pub(super) fn takes_second(op: Binary) -> Condition {
         Binary::MinS => Condition::LESS.not(),
         Binary::MinU => Condition::BELOW.not(),
         Binary::MaxS => Condition::LESS,
-        _ => Condition::BELOW,
+        Binary::MaxU => Condition::BELOW,
+        _ => illegal(op),
     }
 }
 
@@ -81,7 +85,8 @@ impl Selector<'_> {
                 let code = match op {
                     Unary::Clz => by_width(ty, C::Lzcnt_r32_rm32, C::Lzcnt_r64_rm64),
                     Unary::Ctz => by_width(ty, C::Tzcnt_r32_rm32, C::Tzcnt_r64_rm64),
-                    _ => by_width(ty, C::Popcnt_r32_rm32, C::Popcnt_r64_rm64),
+                    Unary::Popcount => by_width(ty, C::Popcnt_r32_rm32, C::Popcnt_r64_rm64),
+                    _ => illegal((op, ty)),
                 };
                 let a = self.any(a);
                 self.emit(code, &[Def(result, size), a]);
@@ -96,7 +101,7 @@ impl Selector<'_> {
                 self.emit(conditional_move(condition, ty), &[Update(result, b, size), a]);
             }
             (Op::Cast(cast), &[a]) => self.extend(cast, ty, result, a),
-            _ => {
+            (Op::Cmp(_) | Op::Any | Op::All, _) => {
                 let condition = self.test(value);
                 let (low, whole) = (Def(result, Size::Byte), Def(result, Size::Dword));
                 self.group(
@@ -104,6 +109,7 @@ impl Selector<'_> {
                     [plain(set(condition), &[low]), plain(C::Movzx_r32_rm8, &[whole, low])],
                 );
             }
+            (op, _) => illegal((op, ty)),
         }
     }
 
@@ -115,10 +121,11 @@ impl Selector<'_> {
             }
             (Cast::SExt, Scalar::I8) => (C::Movsx_r32_rm8, Size::Dword, Size::Byte),
             (Cast::SExt, Scalar::I16) => (C::Movsx_r32_rm16, Size::Dword, Size::Word),
-            (Cast::SExt, _) => (C::Movsxd_r64_rm32, size_of(ty), Size::Dword),
-            (_, Scalar::I8) => (C::Movzx_r32_rm8, Size::Dword, Size::Byte),
-            (_, Scalar::I16) => (C::Movzx_r32_rm16, Size::Dword, Size::Word),
-            _ => (C::Mov_r32_rm32, Size::Dword, Size::Dword),
+            (Cast::SExt, Scalar::I32) => (C::Movsxd_r64_rm32, size_of(ty), Size::Dword),
+            (Cast::ZExt, Scalar::I8) => (C::Movzx_r32_rm8, Size::Dword, Size::Byte),
+            (Cast::ZExt, Scalar::I16) => (C::Movzx_r32_rm16, Size::Dword, Size::Word),
+            (Cast::ZExt, Scalar::I32) => (C::Mov_r32_rm32, Size::Dword, Size::Dword),
+            other => illegal(other),
         };
         let a = self.any_as(a, from);
         self.emit(code, &[Def(result, to), a]);
@@ -250,10 +257,11 @@ impl Selector<'_> {
                 Some(plain(by_width(ty, C::Cdq, C::Cqo), &[])),
                 by_width(ty, C::Idiv_rm32, C::Idiv_rm64),
             ),
-            _ => (
+            Binary::DivU | Binary::RemU => (
                 Some(plain(C::Xor_r32_rm32, &[Def(high, Size::Dword); 2])),
                 by_width(ty, C::Div_rm32, C::Div_rm64),
             ),
+            _ => illegal((op, ty)),
         };
         self.group(&operands, first.into_iter().chain([plain(code, &[Use(operand, size)])]));
     }
@@ -286,12 +294,13 @@ impl Selector<'_> {
         let (cond, a, b) = match (inst.op, &inst.args[..]) {
             (Op::Cmp(cond), &[a, b]) if ty.scalar.is_float() => return self.float_test(cond, a, b),
             (Op::Cmp(cond), &[a, b]) => (cond, a, b),
-            (op, _) => {
+            (op @ (Op::Any | Op::All), _) => {
                 let mask = self.used(inst.args[0]);
                 let other = if op == Op::Any { mask } else { self.splat_constant(ty, u64::MAX) };
                 self.emit(C::VEX_Vtestps_ymm_ymmm256, &[mask, other]);
                 return if op == Op::Any { Condition::EQUAL.not() } else { Condition::BELOW };
             }
+            (op, _) => illegal((op, ty)),
         };
         let condition = match cond {
             Cond::Eq => Condition::EQUAL,
@@ -299,7 +308,8 @@ impl Selector<'_> {
             Cond::LeS => Condition::LESS_OR_EQUAL,
             Cond::LtU => Condition::BELOW,
             Cond::LeU => Condition::BELOW_OR_EQUAL,
-            _ => Condition::EQUAL.not(),
+            Cond::Ne => Condition::EQUAL.not(),
+            _ => illegal((cond, ty)),
         };
         let (a, b, condition) = if self.immediate(a).is_some() {
             (b, a, condition.mirrored())

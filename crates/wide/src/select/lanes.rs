@@ -1,5 +1,6 @@
 //! Vectors of integers and masks, and all that moves lanes about.
 
+use ferrocl_codegen::illegal;
 use ferrocl_ir::{Binary, Cast, Cond, Half, Op, Scalar, Shuffle, Type, Unary, Value};
 use iced_x86::Code as C;
 use regalloc2::VReg;
@@ -23,7 +24,7 @@ impl Selector<'_> {
                     by_width(ty, C::VEX_Vpcmpeqd_ymm_ymm_ymmm256, C::VEX_Vpcmpeqq_ymm_ymm_ymmm256);
                 return self.three_operands(code, result, a, b, true);
             }
-            (Op::Cmp(_), &[a, b]) => {
+            (Op::Cmp(Cond::LtS), &[a, b]) => {
                 let code =
                     by_width(ty, C::VEX_Vpcmpgtd_ymm_ymm_ymmm256, C::VEX_Vpcmpgtq_ymm_ymm_ymmm256);
                 return self.three_operands(code, result, b, a, false);
@@ -32,10 +33,11 @@ impl Selector<'_> {
                 let args = [result, self.used(inst.args[0]), self.splat_constant(ty, u64::MAX)];
                 return self.emit(C::VEX_Vpxor_ymm_ymm_ymmm256, &args);
             }
-            _ => {
-                let args = [result, self.any(inst.args[0])];
+            (Op::Unary(Unary::Abs), &[a]) if !is_wide(ty) => {
+                let args = [result, self.any(a)];
                 return self.emit(C::VEX_Vpabsd_ymm_ymmm256, &args);
             }
+            (op, _) => illegal((op, ty)),
         };
         let code = match op {
             Binary::Shl | Binary::ShrS | Binary::ShrU => return self.shift(op, result, a, b),
@@ -61,12 +63,13 @@ impl Selector<'_> {
             Binary::Sub => {
                 by_width(ty, C::VEX_Vpsubd_ymm_ymm_ymmm256, C::VEX_Vpsubq_ymm_ymm_ymmm256)
             }
+            _ if is_wide(ty) => illegal((op, ty)),
             Binary::Mul => C::VEX_Vpmulld_ymm_ymm_ymmm256,
             Binary::MinS => C::VEX_Vpminsd_ymm_ymm_ymmm256,
             Binary::MinU => C::VEX_Vpminud_ymm_ymm_ymmm256,
             Binary::MaxS => C::VEX_Vpmaxsd_ymm_ymm_ymmm256,
             Binary::MaxU => C::VEX_Vpmaxud_ymm_ymm_ymmm256,
-            _ => panic!("{op:?} on {ty} is not legal"),
+            _ => illegal((op, ty)),
         };
         self.three_operands(code, result, a, b, op.commutes());
     }
@@ -78,7 +81,8 @@ impl Selector<'_> {
             (Binary::Shl, true) => (C::VEX_Vpsllq_ymm_ymm_imm8, C::VEX_Vpsllvq_ymm_ymm_ymmm256),
             (Binary::ShrU, false) => (C::VEX_Vpsrld_ymm_ymm_imm8, C::VEX_Vpsrlvd_ymm_ymm_ymmm256),
             (Binary::ShrU, true) => (C::VEX_Vpsrlq_ymm_ymm_imm8, C::VEX_Vpsrlvq_ymm_ymm_ymmm256),
-            _ => (C::VEX_Vpsrad_ymm_ymm_imm8, C::VEX_Vpsravd_ymm_ymm_ymmm256),
+            (Binary::ShrS, false) => (C::VEX_Vpsrad_ymm_ymm_imm8, C::VEX_Vpsravd_ymm_ymm_ymmm256),
+            _ => illegal((op, ty)),
         };
         match self.func.as_const(count) {
             Some(count) => {
@@ -139,7 +143,9 @@ impl Selector<'_> {
                 let code = match ty.scalar {
                     Scalar::F32 => C::VEX_Vpermilps_xmm_xmmm128_imm8,
                     Scalar::F64 => C::VEX_Vpermilpd_xmm_xmmm128_imm8,
-                    _ => by_width(ty, C::VEX_Vpextrd_rm32_xmm_imm8, C::VEX_Vpextrq_rm64_xmm_imm8),
+                    Scalar::I32 => C::VEX_Vpextrd_rm32_xmm_imm8,
+                    Scalar::I64 => C::VEX_Vpextrq_rm64_xmm_imm8,
+                    _ => illegal((inst.op, ty)),
                 };
                 (code, vec![half, Immediate((lane % each).into())])
             }
@@ -186,7 +192,8 @@ impl Selector<'_> {
                     Cast::ZExt => C::VEX_Vpmovzxdq_ymm_xmmm128,
                     Cast::SExt => C::VEX_Vpmovsxdq_ymm_xmmm128,
                     Cast::SignedToFloat => C::VEX_Vcvtdq2pd_ymm_xmmm128,
-                    _ => C::VEX_Vcvtps2pd_ymm_xmmm128,
+                    Cast::FloatResize => C::VEX_Vcvtps2pd_ymm_xmmm128,
+                    _ => illegal(inst.op),
                 };
                 (code, vec![self.half(a, half)])
             }
@@ -214,13 +221,14 @@ impl Selector<'_> {
             (Op::Cast(cast), &[a]) => {
                 let code = match (cast, from.scalar) {
                     (Cast::SExt, Scalar::I8) => C::VEX_Vpmovsxbd_ymm_xmmm64,
-                    (Cast::SExt, _) => C::VEX_Vpmovsxwd_ymm_xmmm128,
-                    (_, Scalar::I8) => C::VEX_Vpmovzxbd_ymm_xmmm64,
-                    _ => C::VEX_Vpmovzxwd_ymm_xmmm128,
+                    (Cast::SExt, Scalar::I16) => C::VEX_Vpmovsxwd_ymm_xmmm128,
+                    (Cast::ZExt, Scalar::I8) => C::VEX_Vpmovzxbd_ymm_xmmm64,
+                    (Cast::ZExt, Scalar::I16) => C::VEX_Vpmovzxwd_ymm_xmmm128,
+                    other => illegal(other),
                 };
                 (code, vec![self.any(a)])
             }
-            (op, _) => panic!("{op:?} on {ty} is not legal"),
+            (op, _) => illegal((op, ty)),
         };
         self.define(code, result, &args);
     }
@@ -323,17 +331,20 @@ impl Selector<'_> {
             let mixed = self.ymm(C::VEX_Vshufps_ymm_ymm_ymmm256_imm8, &args);
             return (C::VEX_Vpermpd_ymm_ymmm256_imm8, vec![mixed, MIDDLE_SWAPPED]);
         }
-        let [low, high] = [a, b].map(|half| {
-            if cast == Cast::FloatResize {
+        let [low, high] = [a, b].map(|half| match cast {
+            Cast::FloatResize => {
                 let half = self.any(half);
-                return self.compute(C::VEX_Vcvtpd2ps_xmm_ymmm256, Xmm, &[half]);
+                self.compute(C::VEX_Vcvtpd2ps_xmm_ymmm256, Xmm, &[half])
             }
-            let args = [
-                Use(self.without_nan(half), Ymm),
-                self.splat_constant(Type::F64, f64::from(i32::MAX).to_bits()),
-            ];
-            let bounded = self.ymm(C::VEX_Vminpd_ymm_ymm_ymmm256, &args);
-            self.compute(C::VEX_Vcvttpd2dq_xmm_ymmm256, Xmm, &[bounded])
+            Cast::FloatToSigned => {
+                let args = [
+                    Use(self.without_nan(half), Ymm),
+                    self.splat_constant(Type::F64, f64::from(i32::MAX).to_bits()),
+                ];
+                let bounded = self.ymm(C::VEX_Vminpd_ymm_ymm_ymmm256, &args);
+                self.compute(C::VEX_Vcvttpd2dq_xmm_ymmm256, Xmm, &[bounded])
+            }
+            _ => illegal(Op::Narrow(cast)),
         });
         join(Use(low, Ymm), Any(high, Xmm))
     }

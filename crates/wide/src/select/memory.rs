@@ -1,5 +1,6 @@
 //! Memory accesses, atomics and calls.
 
+use ferrocl_codegen::illegal;
 use ferrocl_ir::{AtomicOp, Host, Op, Order, Type, Value};
 use iced_x86::Code as C;
 use regalloc2::{Operand, RegClass, VReg};
@@ -18,11 +19,12 @@ fn moves(ty: Type) -> (C, C, Size) {
         (RegClass::Int, 1) => (C::Movzx_r32_rm8, C::Mov_rm8_r8, Size::Byte),
         (RegClass::Int, 2) => (C::Movzx_r32_rm16, C::Mov_rm16_r16, Size::Word),
         (RegClass::Int, 4) => (C::Mov_r32_rm32, C::Mov_rm32_r32, Size::Dword),
-        (RegClass::Int, _) => (C::Mov_r64_rm64, C::Mov_rm64_r64, Size::Qword),
+        (RegClass::Int, 8) => (C::Mov_r64_rm64, C::Mov_rm64_r64, Size::Qword),
         (_, 4) => (C::VEX_Vmovss_xmm_m32, C::VEX_Vmovss_m32_xmm, Size::Xmm),
         (_, 8) => (C::VEX_Vmovsd_xmm_m64, C::VEX_Vmovsd_m64_xmm, Size::Xmm),
         (_, 16) => (C::VEX_Vmovups_xmm_xmmm128, C::VEX_Vmovups_xmmm128_xmm, Size::Xmm),
-        _ => (C::VEX_Vmovups_ymm_ymmm256, C::VEX_Vmovups_ymmm256_ymm, Size::Ymm),
+        (_, 32) => (C::VEX_Vmovups_ymm_ymmm256, C::VEX_Vmovups_ymmm256_ymm, Size::Ymm),
+        _ => illegal(ty),
     }
 }
 
@@ -75,7 +77,7 @@ impl Selector<'_> {
                 return self.group(&operands, [Step::Call(callee)]);
             }
             (Op::Host(host), _) => return self.call_host(host, value),
-            (op, _) => unreachable!("{op:?} is no access"),
+            (op, _) => illegal((op, ty)),
         };
         self.emit(code, &args);
     }

@@ -13,6 +13,7 @@ mod operands;
 
 use std::mem;
 
+use ferrocl_codegen::illegal;
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{Block, Cast, Edge, Function, Loc, Op, Slot, Table, Terminator, Value};
 use ferrocl_opt::Loops;
@@ -161,7 +162,8 @@ impl Selector<'_> {
                 let condition = self.flags(condition);
                 self.group(&[], [Step::Branch(condition)]);
             }
-            _ => self.group(&[], [Step::Return]),
+            Terminator::Return(None) => self.group(&[], [Step::Return]),
+            ref other => illegal(other),
         }
         let mut reversed: Vec<Group> = self.selected.drain(..).rev().collect();
         for &value in data.insts.iter().rev() {

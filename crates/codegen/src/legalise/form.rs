@@ -1,0 +1,154 @@
+//! What legal IR is for a target. The back ends select instructions for all of this, and nothing else.
+//!
+//! - Values are `bool`, `i32`, `i64`, `f32`, `f64` and pointers, or whole registers of the four
+//!   numbers. A mask is a register too, with lanes of 32 or 64 bits that are all ones or all zeros.
+//! - Smaller types occur only next to memory: an `i8` or `i16` scalar or vector between a `Load` and
+//!   an extension, or a `Trunc` and a `Store`; half a 256-bit register between those and a `Concat`
+//!   or `Slice`. Halves are held as `i32`s.
+//!
+//! The legaliser also promises what no walk can check: a vector's shift count is in range, no divisor
+//! is zero, and no quotient overflows.
+
+use ferrocl_ir::{
+    Binary, Cast, Cond, Function, Inst, Op, Scalar, Type, Unary, VerifyError, verify_each,
+};
+
+use super::Target;
+
+/// Checks that a function in [`ferrocl_ir::Form::Legal`] suits a target.
+pub fn verify_legal(func: &Function, target: Target) -> Result<(), VerifyError> {
+    verify_each(func, |inst| target.allows(func, inst))
+}
+
+impl Target {
+    fn is_register(self, ty: Type) -> bool {
+        is_number(ty.scalar) && ty.bytes() == self.register_bytes.into()
+    }
+
+    fn is_mask(self, ty: Type) -> bool {
+        ty.scalar == Scalar::Bool && [4, 8].contains(&(self.register_bytes / ty.lanes))
+    }
+
+    /// Whether a value of this type can stay in a register.
+    fn holds(self, ty: Type) -> bool {
+        is_scalar(ty) || self.is_register(ty) || self.is_mask(ty)
+    }
+
+    /// Whether it is what a scalar or register of `i32` is in memory, as 8- or 16-bit numbers.
+    fn is_packed(self, ty: Type) -> bool {
+        matches!(ty.scalar, Scalar::I8 | Scalar::I16) && self.holds(ty.of(Scalar::I32))
+    }
+
+    fn is_half_register(self, ty: Type) -> bool {
+        ty.bytes() == 16 && self.is_register(ty.times(2 * ty.lanes))
+    }
+
+    fn moves(self, data: Type, is_masked: bool) -> bool {
+        match is_masked {
+            true => self.avx2 && self.is_register(data),
+            false => self.holds(data) || self.is_packed(data) || self.is_half_register(data),
+        }
+    }
+
+    fn allows(self, func: &Function, inst: &Inst) -> bool {
+        let (ty, arg) = (inst.ty, |index: usize| func.ty(inst.args[index]));
+        match inst.op {
+            Op::Param => self.holds(ty),
+            Op::Unary(op) => self.holds(ty) && unary(op, ty),
+            Op::Binary(op) => {
+                let is_one_count = matches!(func[inst.args[1]].op, Op::Const(_) | Op::Splat);
+                self.holds(ty)
+                    && (!ty.is_vector() || vector_binary(op, ty, self.avx2 || is_one_count))
+            }
+            Op::Fma => self.holds(ty),
+            Op::Cmp(cond) => {
+                let has_vector_form =
+                    arg(0).scalar.is_float() || matches!(cond, Cond::Eq | Cond::LtS);
+                self.holds(arg(0))
+                    && arg(0).scalar != Scalar::Bool
+                    && (has_vector_form || !ty.is_vector())
+            }
+            Op::Select => self.holds(ty) && ty.scalar != Scalar::Bool && arg(0).lanes == ty.lanes,
+            Op::Cast(cast) => self.casts(cast, arg(0), ty),
+            Op::Widen(cast, _) => {
+                self.holds(ty)
+                    && matches!(
+                        cast,
+                        Cast::ZExt | Cast::SExt | Cast::SignedToFloat | Cast::FloatResize
+                    )
+            }
+            Op::Narrow(cast) => {
+                self.holds(ty)
+                    && matches!(cast, Cast::Trunc | Cast::FloatResize | Cast::FloatToSigned)
+            }
+            Op::Splat | Op::Build | Op::Insert(_) | Op::Shuffle(_) => self.is_register(ty),
+            Op::Extract(_) => self.is_register(arg(0)),
+            Op::Permute => self.is_register(ty) && ty.scalar.bits() == 32,
+            Op::Slice(first) => {
+                self.is_register(arg(0)) && self.is_half_register(ty) && first % ty.lanes == 0
+            }
+            Op::Concat => self.is_register(ty) && self.is_half_register(arg(0)),
+            Op::Any | Op::All | Op::MaskBits => self.is_mask(arg(0)),
+            Op::Load(_) => self.moves(ty, inst.args.len() > 1),
+            Op::Store(_) => self.moves(arg(1), inst.args.len() > 2),
+            Op::Gather(scale, _) => {
+                let has_one_size = self.is_register(ty) && arg(1) == ty.as_int();
+                self.gathers && has_one_size && matches!(scale, 1 | 2 | 4 | 8)
+            }
+            Op::Slot(_) | Op::Index(_) => !ty.is_vector(),
+            Op::Atomic(..) | Op::Fence(..) | Op::Call(_) | Op::Host(_) => true,
+            Op::Const(_) | Op::Undef | Op::MulAdd | Op::Map(_) | Op::Scatter(..) => false,
+            Op::Copy(..) | Op::Zero(..) | Op::Barrier | Op::Yield | Op::SubGroup(_) => false,
+            Op::Global(_) | Op::InSpace(_) | Op::WorkItem(..) | Op::ImageField(_) => false,
+        }
+    }
+
+    fn casts(self, cast: Cast, from: Type, to: Type) -> bool {
+        let is_held = self.holds(from) && self.holds(to);
+        match cast {
+            Cast::Bits => is_held && from.lanes == to.lanes,
+            Cast::Trunc => is_held || (from.scalar == Scalar::I32 && self.is_packed(to)),
+            Cast::ZExt if self.is_mask(from) => false,
+            Cast::ZExt | Cast::SExt => {
+                is_held || (self.is_packed(from) && to.scalar == Scalar::I32)
+            }
+            Cast::FloatToSigned | Cast::SignedToFloat => {
+                is_held && (!to.is_vector() || to.scalar.bits() == 32)
+            }
+            Cast::FloatResize => is_held,
+            Cast::FromHalf | Cast::ToHalf => is_held && self.avx2,
+            Cast::FloatToUnsigned | Cast::UnsignedToFloat => false,
+        }
+    }
+}
+
+fn is_number(scalar: Scalar) -> bool {
+    matches!(scalar, Scalar::I32 | Scalar::I64 | Scalar::F32 | Scalar::F64)
+}
+
+fn is_scalar(ty: Type) -> bool {
+    !ty.is_vector() && (is_number(ty.scalar) || matches!(ty.scalar, Scalar::Bool | Scalar::Ptr(_)))
+}
+
+fn unary(op: Unary, ty: Type) -> bool {
+    match op {
+        Unary::Abs => ty.is_vector() && ty.scalar == Scalar::I32,
+        Unary::Clz | Unary::Ctz | Unary::Popcount => !ty.is_vector(),
+        Unary::Not | Unary::FNeg | Unary::FAbs | Unary::Sqrt => true,
+        Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::Nearest => true,
+    }
+}
+
+fn vector_binary(op: Binary, ty: Type, shifts: bool) -> bool {
+    let is_narrow = ty.scalar == Scalar::I32;
+    match op {
+        Binary::Add | Binary::Sub | Binary::Mul | Binary::And | Binary::Or | Binary::Xor => true,
+        Binary::FAdd | Binary::FSub | Binary::FMul | Binary::FDiv => true,
+        Binary::FMin | Binary::FMax => true,
+        Binary::Shl | Binary::ShrU => shifts,
+        Binary::ShrS => shifts && is_narrow,
+        Binary::MinS | Binary::MinU | Binary::MaxS | Binary::MaxU => is_narrow,
+        Binary::DivS | Binary::DivU | Binary::RemS | Binary::RemU => false,
+        Binary::MulHiS | Binary::MulHiU | Binary::Rotl => false,
+    }
+}

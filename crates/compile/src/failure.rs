@@ -1,0 +1,67 @@
+//! Why no machine code was made.
+
+use std::hint::black_box;
+use std::panic::{self, AssertUnwindSafe};
+
+use ferrocl_ir::VerifyError;
+
+use crate::thread::on_compile_thread;
+
+/// What stopped the compilation of a kernel.
+#[derive(Clone, Debug, thiserror::Error)]
+pub(crate) enum Failure {
+    /// The kernel is past a limit.
+    #[error("{0}")]
+    Limit(&'static str),
+    /// The process has too little memory left.
+    #[error("compiling it needs about {} MiB of memory, which the process cannot get", .0 >> 20)]
+    Memory(usize),
+    /// The system has refused something else.
+    #[error("{0}")]
+    System(String),
+    /// The compiler is at fault.
+    #[error("internal compiler error: {0}")]
+    Bug(String),
+}
+
+impl From<ferrocl_codegen::Error> for Failure {
+    fn from(error: ferrocl_codegen::Error) -> Failure {
+        match error {
+            ferrocl_codegen::Error::Backend(_) => Failure::Bug(error.to_string()),
+            _ => Failure::System(error.to_string()),
+        }
+    }
+}
+
+impl From<VerifyError> for Failure {
+    fn from(error: VerifyError) -> Failure {
+        Failure::Bug(error.to_string())
+    }
+}
+
+/// Runs a job on the compile thread. If it panics, only it fails, even within another job.
+pub(crate) fn attempt<T: Send>(
+    job: impl FnOnce() -> Result<T, Failure> + Send,
+) -> Result<T, Failure> {
+    let fenced = || {
+        panic::catch_unwind(AssertUnwindSafe(job)).unwrap_or_else(|payload| {
+            let text = payload.downcast_ref::<String>().map(String::as_str);
+            let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+            Err(Failure::Bug(text.to_owned()))
+        })
+    };
+    on_compile_thread(fenced).map_err(Failure::System)?
+}
+
+/// Checks that the process could get this much more memory. Rust ends a process in which an
+/// allocation fails, so each step that takes much asks first.
+pub(crate) fn ensure_memory(bytes: usize) -> Result<(), Failure> {
+    /// A process that cannot get this much is beyond saving, and most kernels need less.
+    const LITTLE: usize = 8 << 20;
+    let mut trial = Vec::<u8>::new();
+    if bytes > LITTLE {
+        trial.try_reserve_exact(bytes).map_err(|_| Failure::Memory(bytes))?;
+        black_box(&mut trial);
+    }
+    Ok(())
+}
