@@ -16,7 +16,7 @@ pub(super) enum Kind {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Ty {
     pub kind: Kind,
-    bits: u32,
+    pub bits: u32,
     pub lanes: u64,
 }
 

@@ -1,16 +1,18 @@
 //! Makes kernel tests from seeds. A kernel's results are fully defined by OpenCL C, so any two
 //! correct implementations agree on them:
 //!
-//! - signed arithmetic that could overflow is done unsigned, and no divisor is 0 or -1;
+//! - signed arithmetic that could overflow is done unsigned, and no divisor is -1, or 0 for a peer;
 //! - every index is in range, or its access is guarded;
 //! - a work-item has its own elements of the output, and each counter gets one kind of atomic;
 //! - barriers and sub-group operations stand only where the whole group arrives;
 //! - every loop has a counter or burns fuel;
 //! - no NaN's bits can be seen, and a peer gets no contraction, inexact functions or sub-groups.
 //!
-//! Each statement has a line of its own, which the reducer relies on.
+//! Every other kernel is short, and made of everyday idioms. Each statement has a line of its own, which the reducer relies on.
 
 mod expression;
+mod idiom;
+mod launches;
 mod reduce;
 mod statement;
 
@@ -37,15 +39,17 @@ const MAX_GROUP_SIZE: u64 = 80;
 
 /// What every function is given.
 const SHARED_PARAMS: &str = "global const uint *in, global const float *real, global uint *out, \
-                             global uint *counters, local uint *tile, uint n";
-const SHARED_ARGS: &str = "in, real, out, counters, tile, n";
+                             global uint *counters, global T *p, global T *q, uint n";
+const SHARED_ARGS: &str = "in, real, out, counters, p, q, n, tile";
 
 const PRELUDE: &str = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #ifdef PEER
 #pragma OPENCL FP_CONTRACT OFF
 #define INEXACT(f, x) (x)
 #define ACROSS(f, x, ...) (x)
+#define DIVISOR(x) ((x) + 1)
 #else
+#define DIVISOR(x) (x)
 #define INEXACT(f, x) f(x)
 #define ACROSS(f, ...) sub_group_##f(__VA_ARGS__)
 #endif
@@ -83,6 +87,10 @@ struct Generator {
     indent: usize,
     /// Whether it is OpenCL C 3.0, with generic pointers, sub-groups and uneven work-groups.
     is_modern: bool,
+    /// Whether it has few statements, most of them idioms.
+    is_short: bool,
+    /// The type of the arrays that idioms work on.
+    element: Ty,
     /// The types that this program works with.
     types: Vec<Ty>,
     helpers: Vec<Helper>,
@@ -98,10 +106,15 @@ struct Generator {
 /// The text of a kernel test.
 pub fn generate(seed: u64) -> String {
     let mut random = Random(seed);
+    let is_short = seed % 2 == 1;
+    let element =
+        Ty { lanes: random.pick(&[1, 1, 2, 2, 3, 4, 4, 8, 16]), ..Ty::random(&mut random) };
     let mut types = vec![Ty::UINT, Ty::INT];
-    types.extend((0..random.below(5)).map(|_| Ty::random(&mut random)));
+    types.extend((0..random.below(if is_short { 1 } else { 5 })).map(|_| Ty::random(&mut random)));
     let mut generator = Generator {
         is_modern: random.one_in(2),
+        is_short,
+        element,
         random,
         text: String::new(),
         indent: 0,
@@ -112,15 +125,18 @@ pub fn generate(seed: u64) -> String {
         budget: 0,
         names: 0,
     };
-    let has_barriers = generator.random.one_in(2);
+    let has_barriers = generator.random.one_in(if is_short { 4 } else { 2 });
     let grouped = has_barriers || generator.random.one_in(2);
-    generator.script(grouped);
+    let takes_tile = grouped && generator.random.one_in(2);
+    generator.launches(grouped, takes_tile);
+    let hint = generator.random.pick(&["", "", "__attribute__((noinline))"]);
     generator.text += if grouped { GROUPED } else { UNGROUPED };
-    generator.text += PRELUDE;
-    for _ in 0..generator.random.below(4) {
+    generator.text +=
+        &format!("{PRELUDE}#define T {element}\n#define HINT {hint}\n{}", idiom::HELPERS);
+    for _ in 0..generator.random.below(if is_short { 1 } else { 4 }) {
         generator.helper(has_barriers);
     }
-    generator.kernel(has_barriers);
+    generator.kernel(has_barriers, grouped, takes_tile);
     generator.text
 }
 
@@ -137,49 +153,6 @@ impl Generator {
         format!("{prefix}{}", self.names)
     }
 
-    fn script(&mut self, grouped: bool) {
-        let random = &mut self.random;
-        let dims = random.pick(&[1, 1, 1, 2, 2, 3]);
-        let uneven = self.is_modern && random.one_in(2);
-        let (mut local, mut global, mut offset) = (Vec::new(), Vec::new(), Vec::new());
-        for dim in 0..dims {
-            let room = MAX_GROUP_SIZE / local.iter().product::<u64>();
-            let sizes: &[u64] =
-                if dim == 0 { &[1, 2, 3, 4, 7, 8, 16, 17, 32, 37, 64] } else { &[1, 2, 3, 8] };
-            let size = random.pick(sizes).min(room);
-            let groups = 1 + random.below([3, 2, 1][dim]);
-            local.push(size);
-            global.push(size * groups - if uneven { random.below(size) } else { 0 });
-            offset.push(random.pick(&[0, 0, 0, 1, 5, 1000, 0x7fff_fff0, 0xffff_fff8]));
-        }
-        let items: u64 = global.iter().product();
-        let n = random.below(items + 2);
-        let gid = match (dims, offset[0], random.one_in(2)) {
-            (1, 0, _) => "get_global_id(0)",
-            (2, _, true) => "AXIS(1) + get_global_size(1) * AXIS(0)",
-            _ => "AXIS(0) + get_global_size(0) * (AXIS(1) + get_global_size(1) * AXIS(2))",
-        };
-        let chosen = grouped || random.one_in(2);
-        let bound = random.pick(&[4, 100, 1 << 32, 1_u64 << 32]);
-        let [global, local, offset] = [global, local, offset]
-            .map(|sizes| sizes.iter().map(u64::to_string).collect::<Vec<_>>().join(","));
-        let local = if chosen { format!(" local {local}") } else { String::new() };
-        if self.is_modern {
-            self.line("//! options -cl-std=CL3.0");
-        }
-        self.line(format!("//! buffer in uint[{INPUTS}] = random({bound})"));
-        self.line(format!("//! buffer real float[{INPUTS}] = random(10)"));
-        self.line(format!("//! buffer out uint[{}]", items * OUTPUTS));
-        self.line("//! buffer counters uint[16]");
-        self.line(format!("//! buffer hashes ulong[{items}]"));
-        self.line(format!(
-            "//! run test(in, real, out, counters, local {}, uint {n}, hashes) \
-             global {global}{local} offset {offset}",
-            4 * MAX_GROUP_SIZE
-        ));
-        self.line(format!("#define gid ((int)({gid}))"));
-    }
-
     fn helper(&mut self, barriers_allowed: bool) {
         let helper = Helper {
             name: self.fresh("helper"),
@@ -189,7 +162,9 @@ impl Generator {
         };
         let Helper { name, param, result, has_barriers } = helper.clone();
         let hint = self.random.pick(&["", "static ", "__attribute__((noinline)) "]);
-        self.line(format!("{hint}{result} {name}({SHARED_PARAMS}, {param} given, uint *spot) {{"));
+        self.line(format!(
+            "{hint}{result} {name}({SHARED_PARAMS}, local uint *tile, {param} given, uint *spot) {{"
+        ));
         self.declarations(&[("given", param), ("spot[0]", Ty::UINT)]);
         self.budget = 2 + self.random.below(8);
         self.body(has_barriers, Some(result));
@@ -199,11 +174,26 @@ impl Generator {
         self.helpers.push(helper);
     }
 
-    fn kernel(&mut self, has_barriers: bool) {
-        self.line(format!("kernel void test({SHARED_PARAMS}, global ulong *hashes) {{"));
+    fn kernel(&mut self, has_barriers: bool, grouped: bool, takes_tile: bool) {
+        let tile = if takes_tile { ", local uint *tile" } else { "" };
+        self.line(format!("kernel void test({SHARED_PARAMS}, global ulong *hashes{tile}) {{"));
+        match (takes_tile, grouped) {
+            (true, _) => {}
+            (false, true) => self.line(format!("local uint tile[{MAX_GROUP_SIZE}];")),
+            (false, false) => self.line("local uint *tile = 0;"),
+        }
         self.declarations(&[]);
-        self.budget = 3 + self.random.below(30);
+        self.budget =
+            if self.is_short { 1 + self.random.below(4) } else { 3 + self.random.below(30) };
         self.body(has_barriers, None);
+        for (index, part) in ["held", "few[gid % 3]", "both.first"].into_iter().enumerate() {
+            if index == 0 || self.random.one_in(2) {
+                self.line(format!("p[gid + {} * items] = {part};", 3 + index));
+            }
+        }
+        if self.is_short && !self.random.one_in(4) {
+            return self.line("}");
+        }
         self.line("ulong hash = flag + 2 * odd;");
         for (name, ty) in self.variables.clone() {
             for lane in 0..ty.lanes {
@@ -227,6 +217,9 @@ impl Generator {
         self.line("uint fuel = 12, common = n, array[8] = { 1, lid, 3, n };");
         self.line("bool flag = lid & 2, odd = n & 1;");
         self.line("record left = { 1, gid, { -2, 3 }, n }, right = { lid };");
+        self.line("T held = q[gid], few[3] = { held, (T)1 };");
+        self.line("duo both = { (T)2, gid, p[gid] };");
+        self.variables.push(("held".to_owned(), self.element));
         let extra = (0..self.random.below(3)).map(|_| self.random.pick(&self.types));
         for ty in self.types.clone().into_iter().chain(extra.collect::<Vec<_>>()) {
             let (name, value) = (self.fresh("v"), self.expression(ty, 1));

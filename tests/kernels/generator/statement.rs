@@ -58,6 +58,10 @@ impl Generator {
         let nests = self.budget > 0 && self.indent < MAX_NESTING;
         let together = scope.together && !self.random.one_in(3);
         let inner = if together { scope.clone() } else { scope.apart() };
+        if self.random.below(10) < if self.is_short { 7 } else { 1 } {
+            let is_for_group = scope.together && scope.barriers && self.random.one_in(3);
+            return if is_for_group { self.group_idiom() } else { self.idiom() };
+        }
         match self.random.below(28) {
             0..=3 if nests => self.branch(&inner),
             4..=6 if nests && self.counters.len() < MAX_LOOPS => self.repeat(&inner),
