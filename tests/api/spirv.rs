@@ -4,7 +4,7 @@
 mod tools;
 
 use crate::cl::{self, H, NULL, call, make, ok, query, refused};
-use crate::fixture::{Fixture, STEP, kernel_of, text};
+use crate::fixture::{Child, Fixture, STEP, kernel_of, text};
 
 /// Stores 5 + 2, the first being a specialisation constant, if another one is true.
 const SPECIALISED: &str = r#"
@@ -37,15 +37,15 @@ fn clang(source: &str, options: &[&str]) -> Vec<u8> {
     tools::compile(source.as_bytes(), options).unwrap()
 }
 
-fn assemble(text: &str) -> Vec<u8> {
+pub fn assemble(text: &str) -> Vec<u8> {
     tools::assemble(text.as_bytes()).unwrap()
 }
 
-fn create(f: Fixture, module: &[u8]) -> Result<H, i32> {
+pub fn create(f: Fixture, module: &[u8]) -> Result<H, i32> {
     make!(clCreateProgramWithIL(f.context, module, module.len()))
 }
 
-fn build(f: Fixture, program: H) -> H {
+pub fn build(f: Fixture, program: H) -> H {
     assert_eq!(call!(clBuildProgram(program, 0, NULL, NULL, NULL, NULL)), 0, "{}", f.log(program));
     program
 }
@@ -376,4 +376,56 @@ fn a_long_composite_goes_on_in_further_instructions() {
         OpFunctionEnd"#;
     let f = Fixture::new();
     assert_eq!(results::<4>(f, build(f, create(f, &assemble(MODULE)).unwrap()), &[]), [1, 2, 2, 1]);
+}
+
+#[test]
+fn a_fault_in_a_runtimes_header_gets_the_line_that_called_it() {
+    // As DPC++ writes it: a store from a header, inlined at line 12, and then one at line 13.
+    const MODULE: &str = r#"
+        OpCapability Addresses
+        OpCapability Kernel
+        OpExtension "SPV_KHR_non_semantic_info"
+        %set = OpExtInstImport "NonSemantic.Shader.DebugInfo.200"
+        OpMemoryModel Physical64 OpenCL
+        OpEntryPoint Kernel %k "_ZTS5ScaleIfE"
+        %own = OpString "/src/main.cpp"
+        %header = OpString "/opt/bin/../include/sycl/accessor.hpp"
+        %void = OpTypeVoid
+        %int = OpTypeInt 32 0
+        %pointer = OpTypePointer CrossWorkgroup %int
+        %type = OpTypeFunction %void %pointer
+        %5 = OpConstant %int 5
+        %12 = OpConstant %int 12
+        %13 = OpConstant %int 13
+        %source = OpExtInst %void %set 35 %own
+        %scope = OpExtInst %void %set 20 %own %own %source
+        %call = OpExtInst %void %set 25 %12 %5 %scope
+        %k = OpFunction %void None %type
+        %out = OpFunctionParameter %pointer
+        %entry = OpLabel
+        %a = OpExtInst %void %set 23 %scope %call
+        %b = OpExtInst %void %set 103 %header %5 %5 %5 %5
+        %near = OpPtrAccessChain %pointer %out %5
+        OpStore %near %5
+        %c = OpExtInst %void %set 23 %scope
+        %d = OpExtInst %void %set 103 %own %13 %13 %12 %12
+        %far = OpPtrAccessChain %pointer %out %13
+        OpStore %far %5
+        OpReturn
+        OpFunctionEnd"#;
+    let child = Child { variables: &[("FERROCL_CHECK", "bounds")], ..Child::default() };
+    let output = child.output(|| {
+        let f = Fixture::new();
+        let program = build(f, create(f, &assemble(MODULE)).unwrap());
+        let kernel = make!(clCreateKernel(program, c"_ZTS5ScaleIfE")).unwrap();
+        ok!(clSetKernelArg(kernel, 0, size_of::<H>(), &f.buffer(&[0])));
+        f.run(kernel, 1);
+        ok!(clFinish(f.queue));
+    });
+    let errors = String::from_utf8_lossy(&output.stderr);
+    for words in
+        ["kernel `Scale<float>`", "/src/main.cpp:12:5: write", "/src/main.cpp:13:12: write"]
+    {
+        assert!(errors.contains(words), "{errors}");
+    }
 }

@@ -12,7 +12,7 @@ pub(crate) type Result<T> = std::result::Result<T, Problem>;
 /// Why a module is refused, and where.
 #[derive(Clone, Debug)]
 pub struct Error {
-    problem: Problem,
+    problem: Box<Problem>,
     /// The instruction, its result or 0, and its offset in bytes.
     at: Option<(Op, Id, u32)>,
     /// The source file and line that the module gives for the instruction.
@@ -75,7 +75,7 @@ impl Error {
 
 impl From<Problem> for Error {
     fn from(problem: Problem) -> Error {
-        Error { problem, at: None, line: None, kernel: None }
+        Error { problem: problem.into(), at: None, line: None, kernel: None }
     }
 }
 

@@ -141,7 +141,9 @@ impl Unit<'_> {
             _ => self.integer(word).ok().map(|number| number as u32),
         };
         let column = column.and_then(|&word| number(word)).unwrap_or(1);
-        self.loc([*self.lines.names.get(&scope)?, number(line)?, column]).ok()
+        // Khronos' translator gives a line the file's name in place of its source.
+        let name = self.lines.names.get(&scope).copied().unwrap_or(scope);
+        self.loc([name, number(line)?, column]).ok()
     }
 }
 
