@@ -10,8 +10,9 @@ use ferrocl_runtime::{
 use crate::api::command_buffer::{self, mutable, record};
 use crate::api::memory::{READ, WRITE};
 use crate::api::{
-    absent, buffer, context, device, event, get_info, image, image_transfer, kernel, launch,
-    memory, pipe, platform, program, queue, release, retain, sampler, sub_group, svm,
+    absent, buffer, context, device, device_address, event, get_info, image, image_transfer,
+    kernel, launch, memory, pipe, platform, program, queue, release, retain, sampler, sub_group,
+    svm, unified, variable,
 };
 use crate::args::string;
 
@@ -84,6 +85,22 @@ entry_points! {
     clCommandSVMMemFillKHR => record::fill_svm,
     clUpdateMutableCommandsKHR => mutable::update,
     clGetMutableCommandInfoKHR => get_info::<Dispatch>,
+    clGetKernelSubGroupInfoKHR => sub_group::get_info,
+    clHostMemAllocINTEL => unified::host_alloc,
+    clDeviceMemAllocINTEL => unified::device_alloc,
+    clSharedMemAllocINTEL => unified::shared_alloc,
+    clMemFreeINTEL => unified::free,
+    clMemBlockingFreeINTEL => unified::blocking_free,
+    clGetMemAllocInfoINTEL => unified::get_info,
+    clSetKernelArgMemPointerINTEL => unified::set_kernel_arg,
+    clEnqueueMemFillINTEL => unified::enqueue_fill,
+    clEnqueueMemcpyINTEL => unified::enqueue_memcpy,
+    clEnqueueMigrateMemINTEL => unified::enqueue_migrate,
+    clEnqueueMemAdviseINTEL => unified::enqueue_advise,
+    clSetKernelArgDevicePointerEXT => device_address::set_kernel_arg,
+    clEnqueueReadGlobalVariableINTEL => variable::enqueue_transfer::<READ>,
+    clEnqueueWriteGlobalVariableINTEL => variable::enqueue_transfer::<WRITE>,
+    clGetDeviceGlobalVariablePointerINTEL => variable::get_pointer,
 }
 
 // The order is that of `cl_icd_dispatch`.

@@ -38,8 +38,8 @@ fn report_leaks() {
     let runtime = Driver::get().runtime();
     let mut counts: BTreeMap<&str, BTreeMap<String, usize>> = BTreeMap::new();
     for live in handle::live_objects() {
-        if let Some(leak) = misuse::context_of(&live.object).and_then(|it| it.svm_leak()) {
-            runtime.report(&leak);
+        if let Some(context) = misuse::context_of(&live.object) {
+            context.shared_memory_leaks().for_each(|leak| _ = runtime.report(&leak));
         }
         if live.is_held {
             let details = counts.entry(live.c_name).or_default();

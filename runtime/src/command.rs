@@ -11,9 +11,9 @@ use std::sync::Arc;
 use ferrocl_compile::{Kernel as Code, Launch};
 use smallvec::SmallVec;
 
-use crate::graph::{Ending, Skipped, Stream, Work};
+use crate::graph::{Ending, Reach, Skipped, Stream, Work};
 use crate::scheduler::{BRIEF, Claims, Needs};
-use crate::storage::{Allocation, Transfer};
+use crate::storage::{Allocation, Transfer, Visit};
 use crate::system::sync::Lock;
 use crate::system::{self, Signals};
 use crate::{Event, Failure, MapAccess, Memory, Result, View};
@@ -35,6 +35,9 @@ pub struct Command {
     operands: Operands,
     family: Option<Arc<dyn Family>>,
     sequel: Option<Box<dyn Sequel>>,
+    /// Whether it may use unified shared memory that no operand is made of.
+    follows_pointers: bool,
+    visit: Option<Visit>,
 }
 
 enum Action {
@@ -61,7 +64,14 @@ pub(crate) trait Sequel: Send + Sync {
 
 impl Command {
     fn new(action: Action, operands: Operands) -> Command {
-        Command { action, operands, family: None, sequel: None }
+        Command {
+            action,
+            operands,
+            family: None,
+            sequel: None,
+            follows_pointers: false,
+            visit: None,
+        }
     }
 
     /// A command that only orders others. Maps and migrations are such, as memory never moves.
@@ -125,6 +135,25 @@ impl Command {
 
     pub(crate) fn followed_by(self, sequel: Box<dyn Sequel>) -> Command {
         Command { sequel: Some(sequel), ..self }
+    }
+
+    pub(crate) fn following_pointers(self, follows_pointers: bool) -> Command {
+        Command { follows_pointers, ..self }
+    }
+
+    /// Keeps the devices' own memory accessible until it ends, and all that follow it have.
+    pub(crate) fn with_visit(self, visit: Option<Visit>) -> Command {
+        Command { visit, ..self }
+    }
+
+    /// The unified shared memory that it may use, if any.
+    pub(crate) fn reach(&self) -> Option<Reach> {
+        if self.follows_pointers || self.sequel.is_some() {
+            return Some(Reach::Anywhere);
+        }
+        let starts: SmallVec<_> =
+            self.operands.iter().filter_map(|it| it.unified_start()).collect();
+        (!starts.is_empty()).then_some(Reach::Only(starts))
     }
 
     pub(crate) fn into_operands(self) -> Operands {
@@ -210,8 +239,9 @@ impl Work for Command {
         // The operands go first: a buffer that was released is gone when a wait returns.
         let wind_up = move || {
             self.finish();
+            let visit = self.visit.take();
             drop(self);
-            sequel.map_or(Ok(None), Sequel::next)
+            sequel.map_or(Ok(None), Sequel::next).map(|next| next.map(|it| it.with_visit(visit)))
         };
         let next = match panic::catch_unwind(AssertUnwindSafe(wind_up)) {
             Ok(Ok(next)) if !has_failed => Ok(next.map(|it| Box::new(it) as Box<dyn Work>)),

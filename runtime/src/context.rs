@@ -1,15 +1,18 @@
 //! Contexts.
 
 use std::any::Any;
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::{Arc, Weak};
 
 use ferrocl_abi::features::Features;
 use ferrocl_check::{Kind, Kinds, Report};
 
-use crate::storage::{Budget, SharedMemory};
+use crate::graph::Users;
+use crate::storage::{Budget, SharedMemory, Vault, Visit};
 use crate::system::sync::Lock;
 use crate::system::{Destructors, Signals};
-use crate::{Device, Error, Identity, Profile, Result, Runtime, Sharing, ensure};
+use crate::{Attributes, Device, Error, Identity, Profile, Result, Runtime, Sharing, ensure};
 
 /// Tells the application why something failed.
 pub type Notify = Box<dyn Fn(&str) + Send + Sync>;
@@ -24,7 +27,21 @@ pub struct Context {
     notify: Option<(Notify, Signals)>,
     pub(crate) budget: Budget,
     pub(crate) shared_memory: SharedMemory,
+    /// Where device allocations lie, if its devices' memory is apart from the host's.
+    pub(crate) vault: Option<Arc<Vault>>,
+    /// The commands that may use its unified shared memory.
+    pub(crate) users: Users,
+    /// The buffers that kernels can be given pointers into, in the order of their addresses.
+    pub(crate) addressed: Lock<BTreeMap<[usize; 2], Addressed>>,
     pub(crate) device_queues: Lock<Vec<DeviceQueue>>,
+}
+
+/// A buffer that kernels can be given pointers into.
+pub(crate) struct Addressed {
+    pub bytes: Range<usize>,
+    pub attributes: Attributes,
+    /// The buffer, unless it is made of other memory, which goes on beyond it.
+    pub whole: Option<Weak<dyn Any + Send + Sync>>,
 }
 
 /// A queue on one of its devices, which kernels can name.
@@ -44,7 +61,9 @@ impl Context {
                 devices.push(device.clone());
             }
         }
-        let (destructors, identity, shared_memory, device_queues) = Default::default();
+        let (destructors, identity, shared_memory, users, addressed, device_queues) =
+            Default::default();
+        let vault = devices.iter().any(|it| it.profile().separate_memory).then(Arc::default);
         let budget = Budget::of(devices.iter().map(|device| device.profile().global_memory));
         let notify = notify.map(|notify| (notify, Signals::of_caller()));
         Arc::new(Context {
@@ -55,6 +74,9 @@ impl Context {
             notify,
             budget,
             shared_memory,
+            vault,
+            users,
+            addressed,
             device_queues,
         })
     }
@@ -136,21 +158,31 @@ impl Context {
         self.runtime().report(report).inspect(|text| self.notify(text));
     }
 
-    /// The report of its live allocations of shared memory as leaks, if there are any.
-    pub fn svm_leak(&self) -> Option<Report> {
+    /// The reports of its live allocations of shared memory as leaks.
+    pub fn shared_memory_leaks(&self) -> impl Iterator<Item = Report> {
         let blocks = self.shared_memory.blocks();
-        let size: usize = blocks.iter().map(|block| block.bytes().len()).sum();
-        let message = match blocks.len() {
-            0 => return None,
-            1 => format!("1 allocation of clSVMAlloc ({size} bytes) was never freed"),
-            count => format!("{count} allocations of clSVMAlloc ({size} bytes) were never freed"),
-        };
-        Some(Report::new(Kind::Leak, message))
+        let kinds = [(false, "clSVMAlloc"), (true, "unified shared memory")];
+        kinds.into_iter().filter_map(move |(is_unified, of)| {
+            let own = blocks.iter().filter(|block| block.is_unified() == is_unified);
+            let size: usize = own.clone().map(|block| block.bytes().len()).sum();
+            let message = match own.count() {
+                0 => return None,
+                1 => format!("1 allocation of {of} ({size} bytes) was never freed"),
+                count => format!("{count} allocations of {of} ({size} bytes) were never freed"),
+            };
+            Some(Report::new(Kind::Leak, message))
+        })
+    }
+
+    /// Lets commands use the devices' own memory while the result lives.
+    #[inline]
+    pub(crate) fn visit(&self) -> Option<Visit> {
+        self.vault.as_ref().map(Vault::visit)
     }
 }
 
 impl Drop for Context {
     fn drop(&mut self) {
-        self.svm_leak().inspect(|leak| self.report(leak));
+        self.shared_memory_leaks().for_each(|leak| self.report(&leak));
     }
 }

@@ -9,7 +9,7 @@ use ferrocl_abi::features::Features;
 use ferrocl_compile::{Binary, BinaryKind, BuildError, Built, Executable, Header, Input, Settings};
 
 use crate::system::sync::Lock;
-use crate::{Context, Device, Error, Identity, Result, ensure, refusal};
+use crate::{Context, Device, Error, Identity, Memory, Result, ensure, refusal};
 
 /// Source, SPIR-V or binaries, and the kernels that they build to.
 pub struct Program {
@@ -319,6 +319,16 @@ impl Program {
         Ok(names)
     }
 
+    /// A buffer of the variable in global memory that has this name, as it is on a device.
+    pub fn variable(&self, device: &Device, name: &str) -> Result<Arc<Memory>> {
+        let build = self.last_build(device)?;
+        let found = build.executable().ok_or_else(not_built)?.variable(name);
+        let (start, size) = found.ok_or_else(|| {
+            refusal!(Error::InvalidArgValue, "`program` has no variable `{name}` in global memory")
+        })?;
+        Ok(Memory::lent(self.context.clone(), start as usize..(start + size) as usize, build))
+    }
+
     /// Finds a kernel for each device that the program is built for, and counts a kernel object.
     pub(crate) fn attach(&self, name: &str) -> Result<Vec<Option<Arc<ferrocl_compile::Kernel>>>> {
         let mut state = self.state.lock();
@@ -339,7 +349,7 @@ impl State {
         let Some(first) = code.iter().flatten().next() else {
             return Err(match built {
                 0 => not_built(),
-                _ => refusal!(Error::InvalidKernelName, "`program` has no kernel `{name}`"),
+                _ => no_kernel(&self.builds, name),
             });
         };
         let alike = code.iter().flatten().filter(|k| k.signature().args == first.signature().args);
@@ -354,6 +364,17 @@ impl State {
 
 fn first_error(error: &BuildError) -> &str {
     error.log().lines().find_map(|line| line.strip_prefix("error: ")).unwrap_or("see the build log")
+}
+
+/// A kernel of SPIR-V may have been left out, and few programs read the log of a build that succeeds.
+fn no_kernel(builds: &[Build], name: &str) -> Error {
+    let quoted = format!("kernel `{}`", ferrocl_abi::name::readable(name));
+    let mut warnings = builds.iter().flat_map(|build| build.log.lines());
+    match warnings.find_map(|line| line.strip_prefix("warning: ").filter(|it| it.contains(&quoted)))
+    {
+        Some(reason) => refusal!(Error::InvalidKernelName, "{reason}"),
+        None => refusal!(Error::InvalidKernelName, "`program` has no kernel `{name}`"),
+    }
 }
 
 fn not_built() -> Error {

@@ -2,10 +2,9 @@
 
 #![expect(non_snake_case, reason = "the functions have their names in C")]
 
-use std::mem;
-
-use crate::cl::{self, Arg, H, NULL, P, ok, query};
-use crate::fixture::{Child, Fixture, STEP, list, platform, status};
+use crate::cl::{self, H, NULL, P, ok, query};
+use crate::extensions::extensions;
+use crate::fixture::{Child, Fixture, STEP, list, status};
 
 const FLAGS: u64 = 0x1293;
 const MUTABLE: u64 = 1 << 1;
@@ -14,26 +13,6 @@ const ARGUMENTS: u64 = 1 << 3;
 const INVALID_COMMAND_BUFFER: i32 = -1138;
 const INVALID_SYNC_POINTS: i32 = -1139;
 const INVALID_MUTABLE_COMMAND: i32 = -1141;
-
-unsafe extern "system" {
-    fn clGetExtensionFunctionAddressForPlatform(_: H, _: P) -> P;
-}
-
-/// Declares functions that are found by name.
-macro_rules! extensions {
-    ($($name:ident($($arg:ident: $type:ty),*) -> $result:ty;)*) => {$(
-        #[allow(clippy::too_many_arguments, reason = "it is the API's")]
-        fn $name($($arg: impl Arg<$type>),*) -> $result {
-            let name = concat!(stringify!($name), "\0").as_ptr().cast();
-            // SAFETY: the function has this signature, and the tests pass what it needs.
-            unsafe {
-                let address = clGetExtensionFunctionAddressForPlatform(platform("FerroCL"), name);
-                assert!(!address.is_null());
-                mem::transmute::<P, extern "system" fn($($type),*) -> $result>(address)($($arg.pass()),*)
-            }
-        }
-    )*};
-}
 
 extensions! {
     clCreateCommandBufferKHR(count: u32, queues: P, properties: P, status: P) -> H;

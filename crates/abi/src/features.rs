@@ -20,6 +20,7 @@ const fn language_feature(name: &'static str) -> Feature {
 
 /// The driver's extensions.
 pub const EXTENSIONS: &[Feature] = &[
+    Feature { name: "cl_ext_buffer_device_address", version: (1, 0, 2) },
     extension("cl_ext_float_atomics"),
     extension("cl_intel_required_subgroup_size"),
     extension("cl_intel_spirv_subgroups"),
@@ -28,6 +29,7 @@ pub const EXTENSIONS: &[Feature] = &[
     extension("cl_intel_subgroups_char"),
     extension("cl_intel_subgroups_long"),
     Feature { name: "cl_intel_subgroups_short", version: (1, 1, 0) },
+    Feature { name: "cl_intel_unified_shared_memory", version: (1, 2, 0) },
     extension("cl_khr_3d_image_writes"),
     extension("cl_khr_byte_addressable_store"),
     Feature { name: "cl_khr_command_buffer", version: (0, 9, 8) },
@@ -123,6 +125,8 @@ const NEEDS: &[(&str, &str)] = &[
     ("sub_group", "__opencl_c_subgroups"),
     ("intel_subgroup", "cl_intel_subgroups"),
     ("intel_spirv_subgroups", "cl_intel_subgroups"),
+    // SYCL takes sub-groups to be of 1 on a device that lists no sizes, and then overruns buffers.
+    ("unified_shared_memory", "cl_intel_required_subgroup_size"),
     ("work_group_uniform", "__opencl_c_work_group_collective_functions"),
     ("atomic_order_seq_cst", "__opencl_c_atomic_order_acq_rel"),
     ("atomic_scope_all_devices", "__opencl_c_atomic_scope_device"),
@@ -152,6 +156,7 @@ const OPENCL_C_2_IMAGES: &[&str] =
 const AFTER_1_2: &[&str] = &[
     "__opencl_c_read_write_images",
     "__opencl_c_subgroups",
+    "cl_ext_buffer_device_address",
     "cl_ext_float_atomics",
     "cl_khr_kernel_clock",
 ];

@@ -77,6 +77,14 @@ impl Executable {
         globals.filter(|global| global.space == Space::Global).map(|global| global.size).sum()
     }
 
+    /// The address and the size of the variable in global memory that has this name.
+    pub fn variable(&self, name: &str) -> Option<(u64, u64)> {
+        let Program { module, constants, .. } = &*self.program;
+        let mut globals = module.globals.iter().filter(|(_, global)| global.space == Space::Global);
+        let (id, global) = globals.find(|(_, global)| global.name == name)?;
+        Some((constants.address() + constants.offsets[id], global.size))
+    }
+
     /// The kernels, hidden ones too, in the order of the source.
     pub fn kernels(&self) -> &[Arc<Kernel>] {
         &self.kernels

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ferrocl_runtime::{Attributes, Command, Context, Event, Memory, Pitches, Queue};
 
+use super::device_address;
 use super::enqueue::{Enqueue, memory_for};
 use super::memory::{self, Mapped, host_memory, transfer};
 use crate::args::{In, Out, Properties, bytes, present};
@@ -43,10 +44,25 @@ unsafe fn make(
     size: usize,
     host: *mut u8,
 ) -> Result<Arc<Memory>> {
-    let (context, attributes) = (context.get()?, memory::attributes(flags, properties)?);
+    let (context, mut is_addressed) = (context.get()?, false);
+    let properties = properties.read(cl::INVALID_PROPERTY, |name, value| {
+        ensure!(
+            name == cl::MEM_DEVICE_PRIVATE_ADDRESS_EXT && value <= 1,
+            cl::INVALID_PROPERTY,
+            "`properties` has {name:#x} with the value {value}, which is not supported"
+        );
+        is_addressed = value == 1;
+        device_address::check_support(&context)
+    })?;
+    memory::check_flags(flags)?;
     ensure!(size > 0, cl::INVALID_BUFFER_SIZE, "`size` is 0");
     // SAFETY: the contract is the same.
-    Ok(Memory::buffer(context, attributes, size, unsafe { memory::contents(flags, host) }?)?)
+    let contents = unsafe { memory::contents(flags, host) }?;
+    let buffer = Memory::buffer(context, Attributes { flags, properties }, size, contents)?;
+    if is_addressed {
+        buffer.publish_address();
+    }
+    Ok(buffer)
 }
 
 pub extern "system" fn create_sub_buffer(

@@ -7,6 +7,7 @@ use ferrocl_runtime::{
     Attributes, Command, Contents, Event, HostMemory, MapAccess, Memory, Queue, View,
 };
 
+use super::device_address;
 use super::enqueue::Enqueue;
 use super::{Query, image};
 use crate::args::{Out, Properties, UserData, list, present};
@@ -222,6 +223,7 @@ impl Query for Memory {
             }
             cl::MEM_FLAGS => info(flags),
             cl::MEM_PROPERTIES => info(properties),
+            cl::MEM_DEVICE_ADDRESS_EXT => device_address::query(self),
             cl::MEM_SIZE => info(self.size()),
             cl::MEM_HOST_PTR => {
                 info(if flags & cl::MEM_USE_HOST_PTR == 0 { 0 } else { self.host_address()? })

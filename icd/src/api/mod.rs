@@ -5,6 +5,7 @@ pub mod buffer;
 pub mod command_buffer;
 pub mod context;
 pub mod device;
+pub mod device_address;
 mod enqueue;
 pub mod event;
 pub mod image;
@@ -19,6 +20,8 @@ pub mod queue;
 pub mod sampler;
 pub mod sub_group;
 pub mod svm;
+pub mod unified;
+pub mod variable;
 
 use crate::args::Out;
 use crate::handle::{Handle, Object};

@@ -8,6 +8,7 @@ use ferrocl_runtime::{Attributes, Command, Context, Event, Kernel, Queue, Sharin
 use super::enqueue::Enqueue;
 use super::kernel::about_argument;
 use super::memory::{self, KERNEL_ACCESS, host_memory};
+use super::{device_address, unified};
 use crate::args::{Out, UserData, bytes, list, optional_list, present};
 use crate::cl;
 use crate::handle::Handle;
@@ -107,6 +108,20 @@ pub unsafe fn copy(
 ) -> Result<Command> {
     check_support(queue)?;
     // SAFETY: the contract is the same.
+    unsafe { copy_any(queue, target, source, size) }
+}
+
+/// A copy between any kinds of memory that pointers name.
+///
+/// # Safety
+/// As for [`copy`].
+pub unsafe fn copy_any(
+    queue: &Queue,
+    target: *mut u8,
+    source: *mut u8,
+    size: usize,
+) -> Result<Command> {
+    // SAFETY: the contract is the same.
     let (to, from) = unsafe {
         let to = view(queue, target, size).about("dst_ptr, size")?;
         (to, view(queue, source, size).about("src_ptr, size")?)
@@ -147,13 +162,28 @@ pub unsafe fn fill(
     size: usize,
 ) -> Result<Command> {
     check_support(queue)?;
+    // SAFETY: the contract is the same.
+    unsafe { fill_any(queue, ("svm_ptr", target), pattern, pattern_size, size) }
+}
+
+/// A fill of any kind of memory that a pointer names. That comes with its argument's name.
+///
+/// # Safety
+/// As for [`fill`].
+pub unsafe fn fill_any(
+    queue: &Queue,
+    (name, target): (&'static str, *mut u8),
+    pattern: *const u8,
+    pattern_size: usize,
+    size: usize,
+) -> Result<Command> {
     // SAFETY: as the caller promises.
     let (view, pattern) = unsafe { (view(queue, target, size), bytes(pattern, pattern_size)) };
-    let command = Command::fill(view.about("svm_ptr, size")?, present(pattern, "pattern")?)?;
+    let command = Command::fill(view.about(name)?, present(pattern, "pattern")?)?;
     ensure!(
         target.addr().is_multiple_of(pattern_size),
         cl::INVALID_VALUE,
-        "`svm_ptr` is not aligned to `pattern_size`, which is {pattern_size}"
+        "`{name}` is not aligned to `pattern_size`, which is {pattern_size}"
     );
     Ok(command)
 }
@@ -242,7 +272,7 @@ fn check_support(queue: &Queue) -> Result {
 
 /// # Safety
 /// As for [`copy`].
-unsafe fn view(queue: &Queue, start: *mut u8, size: usize) -> Result<View> {
+pub unsafe fn view(queue: &Queue, start: *mut u8, size: usize) -> Result<View> {
     // SAFETY: as the caller promises.
     Ok(queue.context().svm_view(unsafe { host_memory(start) }?, size)?)
 }
@@ -259,7 +289,23 @@ pub extern "system" fn set_kernel_arg(
 pub fn set_pointer(kernel: &Kernel, index: u32, pointer: *const u8) -> Result {
     check_sharing(kernel, Sharing::Coarse)?;
     kernel.argument(index as usize)?;
-    let result = kernel.set_pointer(index as usize, pointer.expose_provenance());
+    let (context, address) = (kernel.context(), pointer.expose_provenance());
+    let is_allocated = address == 0 || context.svm_extent(address).is_some();
+    let needs = if is_allocated { Sharing::Coarse } else { Sharing::System };
+    if context.sharing() < needs {
+        let refusal = refusal!(
+            cl::INVALID_ARG_VALUE,
+            "the pointer is not from clSVMAlloc, and the device shares no other memory"
+        );
+        return Err(about_argument(refusal, kernel, index));
+    }
+    set_any_pointer(kernel, index, address, needs)
+}
+
+/// Sets an argument to a pointer, which need not lead anywhere.
+pub fn set_any_pointer(kernel: &Kernel, index: u32, address: usize, needs: Sharing) -> Result {
+    kernel.argument(index as usize)?;
+    let result = kernel.set_pointer(index as usize, address, needs);
     result.map_err(|error| about_argument(error.into(), kernel, index))
 }
 
@@ -284,23 +330,41 @@ pub unsafe fn set_exec_info(kernel: &Kernel, name: u32, size: usize, value: *con
     match name {
         cl::KERNEL_EXEC_INFO_SVM_PTRS => {
             check_sharing(kernel, Sharing::Coarse)?;
-            ensure!(
-                size.is_multiple_of(size_of::<usize>()) && (given.is_some() || size == 0),
-                cl::INVALID_VALUE,
-                "`param_value` is not a list of pointers of {size} bytes"
-            );
             kernel.note_shared_pointers();
-            Ok(())
+            check_pointers(size, given)
+        }
+        cl::KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {
+            device_address::check_support(kernel.context())?;
+            check_pointers(size, given)
+        }
+        cl::KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL..=cl::KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
+            unified::set_exec_info(kernel, name, size, given)
         }
         cl::KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
-            let uses = present(given, "param_value")? != [0; 4];
-            ensure!(size == 4, cl::INVALID_VALUE, "`param_value_size` is {size}, and must be 4");
+            let uses = truth(size, given)?;
             check_sharing(kernel, if uses { Sharing::System } else { Sharing::None })?;
             kernel.set_uses_system_memory(uses);
             Ok(())
         }
         _ => Err(refusal!(cl::INVALID_VALUE, "`param_name` is {name:#x}, which is not known")),
     }
+}
+
+/// Checks a `param_value` that is a list of pointers.
+pub fn check_pointers(size: usize, given: Option<&[u8]>) -> Result {
+    ensure!(
+        size.is_multiple_of(size_of::<usize>()) && (given.is_some() || size == 0),
+        cl::INVALID_VALUE,
+        "`param_value` is not a list of pointers of {size} bytes"
+    );
+    Ok(())
+}
+
+/// Reads a `param_value` that is a `cl_bool`.
+pub fn truth(size: usize, given: Option<&[u8]>) -> Result<bool> {
+    let given = present(given, "param_value")?;
+    ensure!(size == 4, cl::INVALID_VALUE, "`param_value_size` is {size}, and must be 4");
+    Ok(given != [0; 4])
 }
 
 fn check_sharing(kernel: &Kernel, needed: Sharing) -> Result {

@@ -121,6 +121,7 @@ impl Family {
     ) -> Answer<Option<u64>> {
         let (queue, index) = self.tree.home();
         let number = self.tree.descendants.fetch_add(1, Ordering::Relaxed) + 1;
+        let command = command.with_visit(queue.context().visit());
         let event = Event::of_child(queue.clone(), (*index, number), Box::new(command));
         let name = names_it.then(|| self.tree.name(event.clone())).transpose()?;
         // A child that has failed already still fails its parent.

@@ -8,6 +8,7 @@ mod event;
 mod settle;
 mod stream;
 mod task;
+mod users;
 
 use std::any::Any;
 use std::sync::Arc;
@@ -20,6 +21,7 @@ pub use self::stream::{Mode, Order, Request};
 pub(crate) use self::stream::{Skipped, Stream};
 use self::task::Task;
 pub(crate) use self::task::{Ending, Work};
+pub(crate) use self::users::{Reach, Users};
 use crate::scheduler::{self, Scheduler};
 use crate::system::sync::Guard;
 

@@ -6,8 +6,9 @@ use ferrocl_check::{Kind, Report};
 use crate::{MapAccess, Memory};
 
 /// An argument whose buffer, image or shared memory is gone.
-pub(crate) fn released(kernel: &str, arg: &ArgInfo) -> Report {
-    of_kernel(kernel, Kind::Released, format!("argument `{}` has been released", arg.name))
+pub(crate) fn released(kernel: &str, index: usize, arg: &ArgInfo) -> Report {
+    let name = if arg.name.is_empty() { index.to_string() } else { format!("`{}`", arg.name) };
+    of_kernel(kernel, Kind::Released, format!("argument {name} has been released"))
 }
 
 /// The report, if the host has an argument's memory mapped in a way that forbids the launch.

@@ -37,8 +37,10 @@ struct Args {
     recent: Recent,
     /// Whether the kernel follows pointers to any of the host's memory, if the application has said.
     uses_system_memory: Option<bool>,
-    /// Whether it has ever been given a pointer to shared memory.
+    /// Whether it has ever been given a pointer to shared virtual memory.
     has_seen_pointers: bool,
+    /// Whether it has said so of host, device and shared allocations, and of a list of them.
+    follows_pointers: [bool; 4],
 }
 
 #[derive(Clone)]
@@ -50,6 +52,8 @@ enum Binding {
     /// A pointer. Its allocation is looked up at each launch, as the address may have been reused.
     Pointer {
         address: usize,
+        needs: Sharing,
+        /// Whether checked mode has seen it lead somewhere.
         was_allocated: bool,
     },
 }
@@ -79,6 +83,7 @@ impl Kernel {
             recent: Recent::default(),
             uses_system_memory: None,
             has_seen_pointers: false,
+            follows_pointers: [false; 4],
         };
         let (identity, args) = (Identity::default(), Lock::new(args));
         Ok(Arc::new(Kernel { identity, program, code, model, args }))
@@ -176,8 +181,9 @@ impl Kernel {
         Ok(())
     }
 
-    /// Sets an argument to a pointer into shared virtual memory.
-    pub fn set_pointer(&self, index: usize, address: usize) -> Result<()> {
+    /// Sets an argument to a pointer, which need not lead anywhere. A device `needs` so much of
+    /// shared virtual memory to follow it.
+    pub fn set_pointer(&self, index: usize, address: usize, needs: Sharing) -> Result<()> {
         ensure!(
             matches!(self.argument(index)?.kind, ArgKind::Global | ArgKind::Constant),
             Error::InvalidArgValue,
@@ -186,16 +192,16 @@ impl Kernel {
         if address == 0 {
             return self.set_arg(index, ArgValue::Memory(None));
         }
-        let was_allocated = self.context().svm_extent(address).is_some();
-        ensure!(
-            was_allocated || self.context().sharing() == Sharing::System,
-            Error::InvalidArgValue,
-            "the pointer is not from clSVMAlloc, and the device shares no other memory"
-        );
+        let context = self.context();
+        let was_allocated =
+            context.checks().has(Kind::Released) && context.memory_at(address).is_some();
+        if context.was_freed(address) {
+            context.report(&misuse::released(self.name(), index, &self.signature().args[index]));
+        }
         let mut args = self.args.lock();
         args.values[index] = Arg::Memory { address: address as u64, size: UNKNOWN_SIZE };
-        args.bindings[index] = Binding::Pointer { address, was_allocated };
-        args.has_seen_pointers = true;
+        args.bindings[index] = Binding::Pointer { address, needs, was_allocated };
+        args.has_seen_pointers |= needs > Sharing::None;
         Ok(())
     }
 
@@ -207,6 +213,12 @@ impl Kernel {
     /// Notes that the kernel follows pointers into shared memory. Only checked mode cares.
     pub fn note_shared_pointers(&self) {
         self.args.lock().has_seen_pointers = true;
+    }
+
+    /// Says whether the kernel follows pointers to unified shared memory: by the position of a
+    /// [`crate::Home`], or with 3 to some that are listed. A free that waits must know.
+    pub fn set_follows_pointers(&self, which: usize, follows: bool) {
+        self.args.lock().follows_pointers[which] = follows;
     }
 
     /// The local size that a launch gets if it names none.
@@ -246,6 +258,7 @@ impl Kernel {
         let by_default = args.has_seen_pointers && device.profile().svm == Sharing::System;
         let is_open = args.uses_system_memory.unwrap_or(by_default);
         let watch = watch(&self.program, device, &args.values, &operands, is_open);
+        let follows_pointers = args.follows_pointers.contains(&true);
         let Args { values, recent, .. } = &mut *args;
         let launch = recent.prepare(device, code, size, values, watch, &mut lack);
         drop(args);
@@ -254,13 +267,14 @@ impl Kernel {
         }
         let items = size.global.into_iter().fold(1, u64::saturating_mul);
         operands.iter().for_each(|memory| memory.expect_use(items.saturating_mul(BYTES_PER_ITEM)));
-        match launch? {
-            None => Ok(Command::nothing()),
+        let command = match launch? {
+            None => Command::nothing(),
             Some(launch) if code.enqueues() => {
-                Command::parent(code, launch, operands, &self.program, device)
+                Command::parent(code, launch, operands, &self.program, device)?
             }
-            Some(launch) => Ok(Command::kernel(code, launch, operands)),
-        }
+            Some(launch) => Command::kernel(code, launch, operands),
+        };
+        Ok(command.following_pointers(follows_pointers))
     }
 
     /// Takes hold of the arguments' memory and finds the extent of pointers, or gives the index of
@@ -271,15 +285,13 @@ impl Kernel {
                 Binding::Unset => return Err(index),
                 Binding::Plain => {}
                 Binding::Memory(ref memory) => operands.push(memory.upgrade().ok_or(index)?),
-                Binding::Pointer { address, was_allocated } => {
-                    let buffer = self.context().svm_buffer(address);
+                Binding::Pointer { address, was_allocated, .. } => {
+                    let buffer = self.context().memory_at(address);
                     // A pointer to freed memory does no harm until it is followed.
-                    if buffer.is_none()
-                        && was_allocated
-                        && self.context().checks().has(Kind::Released)
-                    {
+                    if buffer.is_none() && was_allocated {
                         return Err(index);
                     }
+                    let buffer = buffer.or_else(|| self.context().nothing_at(address));
                     let rest = |it: &Arc<Memory>| (it.address() + it.size() - address) as u64;
                     let size = buffer.as_ref().map_or(UNKNOWN_SIZE, rest);
                     args.values[index] = Arg::Memory { address: address as u64, size };
@@ -300,7 +312,7 @@ impl Kernel {
         for (arg, binding) in self.signature().args.iter().zip(bindings) {
             let memory = match binding {
                 Binding::Memory(memory) => memory.upgrade(),
-                Binding::Pointer { address, .. } => self.context().svm_buffer(address),
+                Binding::Pointer { address, .. } => self.context().memory_at(address),
                 Binding::Unset | Binding::Plain => None,
             };
             if let Some(found) = memory.and_then(|it| misuse::mapped(self.name(), arg, &it)) {
@@ -311,7 +323,7 @@ impl Kernel {
 
     #[cold]
     fn released(&self, index: usize) -> Error {
-        let found = misuse::released(self.name(), &self.signature().args[index]);
+        let found = misuse::released(self.name(), index, &self.signature().args[index]);
         self.context().report(&found);
         refusal!(Error::InvalidMemory, "{}", found.message)
     }
@@ -326,9 +338,8 @@ impl Kernel {
 /// Refuses arguments that only other devices of the context can take.
 fn check_device(device: &Device, bindings: &[Binding], operands: &Operands) -> Result<()> {
     for binding in bindings {
-        if let Binding::Pointer { was_allocated, .. } = *binding {
-            let needed = if was_allocated { Sharing::Coarse } else { Sharing::System };
-            let is_shared = device.profile().svm >= needed;
+        if let Binding::Pointer { needs, .. } = *binding {
+            let is_shared = device.profile().svm >= needs;
             ensure!(is_shared, Error::InvalidOperation, "the device cannot follow an SVM argument");
         }
     }

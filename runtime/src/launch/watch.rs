@@ -23,7 +23,7 @@ pub(crate) fn watch(
     let checks = program.context().checks();
     let kinds = checks.without(Kind::Mapped).without(Kind::Leak).without(Kind::Api);
     let context = kinds.any().then(|| program.context().clone())?;
-    let allocations = context.svm_allocations().into_iter().map(|(bytes, attributes)| Region {
+    let allocations = context.reachable().into_iter().map(|(bytes, attributes)| Region {
         start: bytes.start as u64,
         size: bytes.len() as u64,
         permit: permit(&attributes),

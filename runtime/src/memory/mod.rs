@@ -1,18 +1,22 @@
 //! Buffers, images and pipes. Their bytes never move, so a migration is nothing.
 
+mod addressed;
 mod first_copy;
 mod image;
 mod map;
 mod pipe;
 mod svm;
+mod unified;
 mod view;
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use ferrocl_abi::limits::ALIGNMENT;
 
 pub use self::map::MapAccess;
 use self::map::Mirror;
+pub use self::unified::Unified;
 pub use self::view::{HostMemory, View};
 use crate::storage::{Allocation, Block, Charge, Maps};
 use crate::system::Destructors;
@@ -86,6 +90,18 @@ impl Memory {
             buffer.initialise(source, buffer.bytes(0, size)?)?;
         }
         Ok(buffer)
+    }
+
+    /// A buffer of bytes that stay where they are for as long as `owner` lives.
+    pub(crate) fn lent(
+        context: Arc<Context>,
+        bytes: Range<usize>,
+        owner: impl Send + 'static,
+    ) -> Arc<Memory> {
+        let storage = Storage::Host(HostMemory(bytes.start));
+        let memory = Memory::new(context, Attributes::default(), storage, bytes.len());
+        memory.on_drop(move || drop(owner));
+        Arc::new(memory)
     }
 
     /// Makes a pipe of `size` zeros.
@@ -246,6 +262,12 @@ impl Memory {
         matches!(self.root().storage, Storage::Shared { .. })
     }
 
+    /// The start of the allocation of unified shared memory that it is made of.
+    pub(crate) fn unified_start(&self) -> Option<usize> {
+        let Storage::Shared { block, .. } = &self.root().storage else { return None };
+        block.is_unified().then(|| block.bytes().start)
+    }
+
     /// The maps of all objects that have the same storage.
     fn maps(&self) -> &Lock<Maps> {
         match &self.storage {
@@ -261,7 +283,7 @@ impl Memory {
         match &self.root().storage {
             Storage::Own { allocation, .. } => allocation.expect_use(bytes.min(self.size as u64)),
             Storage::Shared { block, .. } => {
-                block.allocation.expect_use(bytes.min(self.size as u64))
+                block.place.allocation.expect_use(bytes.min(self.size as u64))
             }
             Storage::Host(_) | Storage::Part { .. } => {}
         }
@@ -308,12 +330,14 @@ impl Memory {
 impl Drop for Memory {
     fn drop(&mut self) {
         self.maps().lock().remove_all(self.maker());
+        self.withdraw_address();
     }
 }
 
 impl Storage {
     fn own(context: &Context, size: usize, byte: u8) -> Result<Storage> {
-        let (allocation, _charge) = context.allocate(size, size, byte)?;
+        let _charge = context.budget.charge(size as u64)?;
+        let allocation = Allocation::filled(size, byte).ok_or_else(|| no_room(size))?;
         Ok(Storage::Own { allocation, _charge })
     }
 }
@@ -330,13 +354,8 @@ impl Context {
         );
         Ok(())
     }
+}
 
-    /// Allocates `size` copies of `byte`, of which `charged` count as the device's memory.
-    fn allocate(&self, size: usize, charged: usize, byte: u8) -> Result<(Allocation, Charge)> {
-        let charge = self.budget.charge(charged as u64)?;
-        let allocation = Allocation::filled(size, byte).ok_or_else(|| {
-            refusal!(Error::AllocationFailed, "the system has no room for {charged} bytes")
-        })?;
-        Ok((allocation, charge))
-    }
+fn no_room(size: usize) -> Error {
+    refusal!(Error::AllocationFailed, "the system has no room for {size} bytes")
 }

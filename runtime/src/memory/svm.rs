@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{HostMemory, MapAccess, Memory, Storage, View};
-use crate::storage::{Block, Map, Region};
-use crate::{Attributes, Context, Error, Pitches, Result, Sharing, ensure, refusal};
+use super::{HostMemory, MapAccess, Memory, Storage, View, no_room};
+use crate::storage::{Block, Home, Map, Origin, Place, Region};
+use crate::system::sync::Lock;
+use crate::{Attributes, Context, Error, Kind, Pitches, Result, Sharing, ensure, refusal};
 
 impl Context {
     /// Allocates shared memory, aligned for any type, and gives its address.
@@ -21,19 +22,47 @@ impl Context {
             "`flags` ask for a kind of sharing that the context's devices lack"
         );
         self.check_allocation_size(size, Error::InvalidBufferSize)?;
-        // The spare byte keeps the address after the end from starting any other memory.
-        let (allocation, _charge) = self.allocate(size + 1, size, self.fresh_byte())?;
-        let address = allocation.address();
-        let (is_coarse, maps) = (grain == Sharing::Coarse, Default::default());
-        self.shared_memory.insert(Block { allocation, _charge, size, attributes, is_coarse, maps });
+        self.share(Origin::Virtual { is_coarse: grain == Sharing::Coarse }, attributes, size, 1)
+    }
+
+    pub(super) fn share(
+        &self,
+        origin: Origin,
+        attributes: Attributes,
+        size: usize,
+        align: usize,
+    ) -> Result<usize> {
+        let home = if let Origin::Unified { home, .. } = origin { Some(home) } else { None };
+        let charge = (home != Some(Home::Host)).then(|| self.budget.charge(size as u64));
+        let charge = Lock::new(charge.transpose()?);
+        let vault = self.vault.as_ref().filter(|_| home == Some(Home::Device));
+        let place =
+            Place::new(size, align, self.fresh_byte(), vault).ok_or_else(|| no_room(size))?;
+        let block = Block { place, charge, attributes, origin, maps: Lock::default() };
+        let address = block.bytes().start;
+        self.shared_memory.insert(block);
         Ok(address)
     }
 
     /// Frees shared memory. Buffers on it, and commands that name it, keep its bytes until they end.
     pub fn svm_free(&self, address: usize) -> Result<()> {
-        self.shared_memory.remove(address).map(drop).ok_or_else(|| {
+        self.unshare(address, false)
+    }
+
+    pub(super) fn unshare(&self, address: usize, is_unified: bool) -> Result<()> {
+        let block = self.shared_memory.find(address).filter(|it| it.is_unified() == is_unified);
+        let block = block.and_then(|_| self.shared_memory.remove(address)).ok_or_else(|| {
             refusal!(Error::InvalidValue, "the pointer starts no live allocation of this context")
-        })
+        })?;
+        if self.checks().has(Kind::Released) {
+            self.shared_memory.remember(block);
+        }
+        Ok(())
+    }
+
+    /// Whether checked mode knows that an address is in an allocation that has been freed.
+    pub(crate) fn was_freed(&self, address: usize) -> bool {
+        self.checks().has(Kind::Released) && self.shared_memory.was_freed(address)
     }
 
     /// The bytes of the allocation that an address is in, or just after.
@@ -41,16 +70,10 @@ impl Context {
         self.shared_memory.find(address).map(|block| block.bytes())
     }
 
-    /// The bytes and the attributes of each live allocation, in the order of their addresses.
-    pub fn svm_allocations(&self) -> Vec<(Range<usize>, Attributes)> {
-        let blocks = self.shared_memory.blocks();
-        blocks.iter().map(|block| (block.bytes(), block.attributes.clone())).collect()
-    }
-
     /// A buffer of the whole allocation that an address is in, or just after.
     pub(crate) fn svm_buffer(self: &Arc<Self>, address: usize) -> Option<Arc<Memory>> {
         let block = self.shared_memory.find(address)?;
-        let (attributes, size) = (block.attributes.clone(), block.size);
+        let (attributes, size) = (block.attributes.clone(), block.bytes().len());
         let storage = Storage::Shared { address: block.bytes().start, block };
         Some(Arc::new(Memory::new(self.clone(), attributes, storage, size)))
     }
@@ -59,6 +82,9 @@ impl Context {
     pub fn svm_view(self: &Arc<Self>, start: HostMemory, size: usize) -> Result<View> {
         match self.svm_buffer(start.0) {
             Some(buffer) => buffer.bytes(start.0 - buffer.address, size),
+            None if self.was_freed(start.0) => {
+                Err(refusal!(Error::InvalidValue, "the memory has been freed"))
+            }
             None => start.view([0; 3], [size, 1, 1], Pitches::default()),
         }
     }
@@ -67,9 +93,10 @@ impl Context {
     pub fn svm_map(&self, pointer: usize, size: usize, access: MapAccess) -> Result<()> {
         let Some(block) = self.shared_memory.find(pointer) else { return Ok(()) };
         let (region, writes) = (Region::run(pointer, size), access != MapAccess::Read);
-        block.allocation.expect_use(if writes { size as u64 } else { 0 });
+        block.place.allocation.expect_use(if writes { size as u64 } else { 0 });
         let map = Map { maker: Map::NO_OBJECT, pointer, region, writes };
-        if block.is_coarse { block.maps.lock().add(map) } else { Ok(()) }
+        let is_coarse = matches!(block.origin, Origin::Virtual { is_coarse: true });
+        if is_coarse { block.maps.lock().add(map) } else { Ok(()) }
     }
 
     /// Undoes [`Context::svm_map`].

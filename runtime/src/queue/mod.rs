@@ -73,17 +73,24 @@ impl Queue {
     /// empty, and says whether it did. That spares a small launch most of its cost.
     #[inline]
     pub fn run_at_once(&self, command: &Command) -> bool {
+        let _visit = self.context.visit();
         command.skip(&self.stream, false).is_some()
     }
 
     /// Adds a command. If it is ready and brief, it has run by the time this returns.
     pub fn enqueue(self: &Arc<Self>, command: Command, request: Request<'_>) -> Arc<Event> {
+        let command = command.with_visit(self.context.visit());
         if request.waits.is_empty()
             && let Some(skipped) = command.skip(&self.stream, true)
         {
             return skipped.into_event(self.clone(), request.label);
         }
-        self.stream.enqueue(self.clone(), Box::new(command), request)
+        let reach = self.context.users.is_kept().then(|| command.reach()).flatten();
+        let event = self.stream.enqueue(self.clone(), Box::new(command), request);
+        if let Some(reach) = reach {
+            self.context.users.add(&event, reach);
+        }
+        event
     }
 
     /// Makes sure that the commands so far will run.

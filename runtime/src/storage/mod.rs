@@ -10,6 +10,7 @@ mod maps;
 mod region;
 mod shared;
 mod transfer;
+mod vault;
 
 pub(crate) use self::allocation::Allocation;
 pub use self::attributes::Attributes;
@@ -19,5 +20,7 @@ pub use self::image::Image;
 pub(crate) use self::maps::{Map, Maps};
 pub use self::region::Pitches;
 pub(crate) use self::region::{Grid, Region};
-pub(crate) use self::shared::{Block, SharedMemory};
+pub use self::shared::Home;
+pub(crate) use self::shared::{Block, Origin, Place, SharedMemory};
 pub(crate) use self::transfer::Transfer;
+pub(crate) use self::vault::{Vault, Visit};

@@ -1,51 +1,131 @@
 //! The allocations that the host and kernels both know by their address.
 
-use std::collections::BTreeMap;
+#![expect(unsafe_code)]
+
+use std::any::Any;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Allocation, Attributes, Charge, Maps};
+use ferrocl_abi::limits::ALIGNMENT;
+
+use super::vault::Deposit;
+use super::{Allocation, Attributes, Charge, Maps, Vault};
 use crate::system::sync::Lock;
 
-/// A context's allocations, by address. They do not hold the context, and go when it does.
+/// How many allocations, and how many bytes of them, are remembered after they are freed.
+const REMEMBERED: (usize, usize) = (1024, 256 << 20);
+
+/// A context's allocations. They do not hold the context, and go when it does.
 #[derive(Default)]
-pub(crate) struct SharedMemory(Lock<BTreeMap<usize, Arc<Block>>>);
+pub(crate) struct SharedMemory {
+    /// By their addresses.
+    live: Lock<BTreeMap<usize, Arc<Block>>>,
+    /// The latest that were freed in checked mode. Nothing else can get their addresses.
+    freed: Lock<VecDeque<Arc<Block>>>,
+}
 
 pub(crate) struct Block {
-    pub allocation: Allocation,
-    pub _charge: Charge,
-    pub size: usize,
+    pub place: Place,
+    pub charge: Lock<Option<Charge>>,
     pub attributes: Attributes,
-    /// Whether the host must map it to use it.
-    pub is_coarse: bool,
+    pub origin: Origin,
     pub maps: Lock<Maps>,
+}
+
+/// The bytes of a block.
+pub(crate) struct Place {
+    // It must go before the allocation does.
+    _deposit: Option<Deposit>,
+    pub allocation: Allocation,
+    bytes: Range<usize>,
+}
+
+/// How a block was asked for.
+pub(crate) enum Origin {
+    /// As shared virtual memory, which the host may have to map.
+    Virtual { is_coarse: bool },
+    /// As unified shared memory, perhaps for a device.
+    Unified { home: Home, flags: u64, device: Option<Arc<dyn Any + Send + Sync>> },
+}
+
+/// Whose unified shared memory is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Home {
+    /// The host's, though kernels can use it.
+    Host,
+    /// A device's. The host can only enqueue copies and fills.
+    Device,
+    /// Both the host's and the devices'.
+    Shared,
+}
+
+impl Place {
+    /// Finds room for `size` bytes, which hold `byte` and perhaps lie in a vault.
+    pub fn new(size: usize, align: usize, byte: u8, vault: Option<&Arc<Vault>>) -> Option<Place> {
+        let unit = vault.map_or(1, |_| Vault::UNIT);
+        let align = align.max(unit).max(ALIGNMENT as usize);
+        // The spare byte keeps the address after the end from starting any other memory.
+        let padded = size.checked_add(1)?.checked_next_multiple_of(unit)?;
+        let allocation = Allocation::filled(padded.checked_add(align - ALIGNMENT as usize)?, byte)?;
+        let start = allocation.address().next_multiple_of(align);
+        // SAFETY: the pages lie in the allocation, which outlives the deposit, and only commands use
+        // a device's memory.
+        let _deposit = vault.and_then(|vault| unsafe { vault.deposit(start..start + padded) });
+        Some(Place { _deposit, allocation, bytes: start..start + size })
+    }
 }
 
 impl Block {
     pub fn bytes(&self) -> Range<usize> {
-        self.allocation.address()..self.allocation.address() + self.size
+        self.place.bytes.clone()
+    }
+
+    pub fn is_unified(&self) -> bool {
+        matches!(self.origin, Origin::Unified { .. })
+    }
+
+    /// Whether an address is in it, or just after.
+    fn reaches(&self, address: usize) -> bool {
+        (self.bytes().start..=self.bytes().end).contains(&address)
     }
 }
 
 impl SharedMemory {
     pub fn insert(&self, block: Block) {
-        self.0.lock().insert(block.allocation.address(), Arc::new(block));
+        self.live.lock().insert(block.bytes().start, Arc::new(block));
     }
 
     /// Takes out the allocation that starts at an address.
     pub fn remove(&self, address: usize) -> Option<Arc<Block>> {
-        self.0.lock().remove(&address)
+        self.live.lock().remove(&address)
     }
 
     /// The allocation that an address is in, or just after.
     pub fn find(&self, address: usize) -> Option<Arc<Block>> {
-        let blocks = self.0.lock();
+        let blocks = self.live.lock();
         let (_, block) = blocks.range(..=address).next_back()?;
-        (address <= block.bytes().end).then(|| block.clone())
+        block.reaches(address).then(|| block.clone())
     }
 
     /// All of them, in the order of their addresses.
     pub fn blocks(&self) -> Vec<Arc<Block>> {
-        self.0.lock().values().cloned().collect()
+        self.live.lock().values().cloned().collect()
+    }
+
+    /// Keeps one that has been taken out for a while, so that pointers into it can be told.
+    pub fn remember(&self, block: Arc<Block>) {
+        *block.charge.lock() = None;
+        let mut freed = self.freed.lock();
+        let mut size: usize = freed.iter().map(|block| block.bytes().len()).sum();
+        while freed.len() >= REMEMBERED.0 || size > REMEMBERED.1 {
+            size -= freed.pop_front().map_or(size, |block| block.bytes().len());
+        }
+        freed.push_back(block);
+    }
+
+    /// Whether an address is in one that is remembered.
+    pub fn was_freed(&self, address: usize) -> bool {
+        self.freed.lock().iter().any(|block| block.reaches(address))
     }
 }

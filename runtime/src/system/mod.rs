@@ -13,8 +13,8 @@ pub(crate) mod threads;
 pub(crate) use self::destructors::Destructors;
 pub use self::native::now;
 pub(crate) use self::native::{
-    Signals, address_space, at_fork, memory_size, prefer_huge_pages, print, usable_cores,
-    user_caches,
+    Signals, address_space, at_fork, memory_size, prefer_huge_pages, print, set_access,
+    usable_cores, user_caches,
 };
 
 #[cfg(not(any(target_os = "linux", windows)))]
@@ -22,6 +22,10 @@ compile_error!("FerroCL runs on Linux and Windows");
 
 /// The size and alignment of a huge page.
 pub(crate) const HUGE_PAGE: usize = 2 << 20;
+
+/// A multiple of the size of an ordinary page, whichever the system has chosen.
+pub(crate) const LARGEST_PAGE: usize =
+    if cfg!(target_arch = "x86_64") { 4 << 10 } else { 64 << 10 };
 
 /// The stack that a program's main thread usually has. Only the pages in use cost memory.
 pub(crate) const USUAL_STACK: usize = 8 << 20;

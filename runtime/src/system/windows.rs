@@ -11,6 +11,7 @@ use std::{env, ptr, thread};
 use windows_sys::Win32::System::LibraryLoader::{
     GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GET_MODULE_HANDLE_EX_FLAG_PIN, GetModuleHandleExW,
 };
+use windows_sys::Win32::System::Memory::{PAGE_NOACCESS, PAGE_READWRITE, VirtualProtect};
 use windows_sys::Win32::System::Performance::{QueryPerformanceCounter, QueryPerformanceFrequency};
 use windows_sys::Win32::System::Registry::{HKEY_LOCAL_MACHINE, RRF_RT_ANY, RegGetValueA};
 use windows_sys::Win32::System::SystemInformation::{
@@ -86,6 +87,16 @@ pub(crate) fn user_caches() -> Option<PathBuf> {
 
 /// Huge pages would need a privilege.
 pub(crate) fn prefer_huge_pages(_: usize, _: usize) {}
+
+/// Makes whole pages readable and writable, or neither.
+///
+/// # Safety
+/// They are the caller's, and nothing uses them while they are inaccessible.
+pub(crate) unsafe fn set_access(start: usize, size: usize, is_open: bool) {
+    let (access, mut old) = (if is_open { PAGE_READWRITE } else { PAGE_NOACCESS }, 0);
+    // SAFETY: as the caller promises.
+    unsafe { VirtualProtect(ptr::with_exposed_provenance(start), size, access, &mut old) };
+}
 
 /// Writes to standard output. The host's C runtime, with what it has buffered, may not be ours.
 pub(crate) fn print(text: &[u8]) {

@@ -139,7 +139,7 @@ impl Survey {
             // Clang puts the function's name first, and a number last tells namesakes apart.
             let is_word = |part: &&str| !part.bytes().all(|byte| byte.is_ascii_digit());
             let name = global.name.rsplit('.').find(is_word).unwrap_or_default();
-            let object = match ferrocl_builtins::load(&global.name).is_some() {
+            let object = match is_trusted(global) {
                 true => TRUSTED,
                 false => plan.add_object(
                     Source::Variable(id),
@@ -322,4 +322,11 @@ fn join(a: Option<Identity>, b: Option<Identity>) -> Option<Identity> {
         (Some(a), Some(b)) if a != b => Some(Identity::Changing),
         _ => a.or(b),
     }
+}
+
+/// Whether a variable is not the programmer's: it is the built-in library's, or one that DPC++ makes
+/// for a hierarchical kernel. Its code copies those before they are set, and sets them in a race.
+fn is_trusted(global: &Global) -> bool {
+    let is_of_sycl = global.name.starts_with("WGCopy") || global.name.ends_with("__SYCLKernel");
+    is_of_sycl && global.space == Space::Local || ferrocl_builtins::load(&global.name).is_some()
 }

@@ -100,11 +100,22 @@ impl Monitor {
                 of_access(Kind::Access, ", which is read-only")
             }
             Refusal::Forbidden => of_access(Kind::Access, ", which is write-only"),
+            Refusal::Outside if self.is_dangling(fault) => {
+                let (name, object) = self.object(fault.object as ObjectId, Some(fault.offset));
+                let message = format!("{action} through {name}, which points into no allocation");
+                Report { object: Some(object), ..Report::new(Kind::Bounds, message) }
+            }
             Refusal::Outside => of_access(Kind::Bounds, " is out of bounds"),
             Refusal::Misaligned => {
                 of_access(Kind::Alignment, &format!(" is not aligned to {}", bytes(site.align)))
             }
         }
+    }
+
+    /// Whether the object stands for a pointer to memory that is gone, or is not the device's.
+    fn is_dangling(&self, fault: &Fault) -> bool {
+        let placed = &self.placement.objects[fault.object as usize];
+        placed.space == Space::Global && placed.room == 0
     }
 
     fn race(&self, fault: &Fault, site: &plan::Site) -> Report {

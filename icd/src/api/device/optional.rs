@@ -14,6 +14,7 @@ use ferrocl_runtime::{Device, Sharing};
 use super::QUEUE_PROPERTIES;
 use super::query::FP_CONFIG;
 use crate::api::pipe::MAX_PACKET_SIZE;
+use crate::api::unified;
 use crate::cl;
 use crate::info::{Info, Value, info, unknown_query};
 use crate::status::Result;
@@ -141,6 +142,11 @@ fn query_extension(device: &Device, name: u32) -> Option<(&'static str, Result<I
 
         cl::DEVICE_SUB_GROUP_SIZES_INTEL => (REQUIRED_SIZE, info(SUB_GROUP_SIZES.map(usize::from))),
 
+        cl::DEVICE_HOST_MEM_CAPABILITIES_INTEL
+            ..=cl::DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => {
+            (unified::EXTENSION, info(unified_capabilities(device.profile().svm, name)))
+        }
+
         cl::DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => ("cl_khr_kernel_clock", info(clocks(device))),
 
         cl::DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT => (ATOMICS, info(float_atomics(device, 16))),
@@ -194,6 +200,19 @@ fn svm_capabilities(sharing: Sharing) -> u64 {
         (Sharing::System, cl::DEVICE_SVM_FINE_GRAIN_SYSTEM),
     ];
     levels.into_iter().filter(|(level, _)| *level <= sharing).map(|(_, flags)| flags).sum()
+}
+
+/// The host and a device can use memory at once only if they can do so with shared virtual memory.
+fn unified_capabilities(sharing: Sharing, name: u32) -> u64 {
+    const ALONE: u64 =
+        cl::UNIFIED_SHARED_MEMORY_ACCESS_INTEL | cl::UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL;
+    const AT_ONCE: u64 = cl::UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL
+        | cl::UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL;
+    match name {
+        cl::DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL if sharing < Sharing::System => 0,
+        _ if sharing < Sharing::Fine => ALONE,
+        _ => ALONE | AT_ONCE,
+    }
 }
 
 fn clocks(device: &Device) -> u64 {

@@ -98,6 +98,16 @@ pub(crate) fn prefer_huge_pages(start: usize, size: usize) {
     unsafe { libc::madvise(ptr::with_exposed_provenance_mut(start), size, libc::MADV_HUGEPAGE) };
 }
 
+/// Makes whole pages readable and writable, or neither.
+///
+/// # Safety
+/// They are the caller's, and nothing uses them while they are inaccessible.
+pub(crate) unsafe fn set_access(start: usize, size: usize, is_open: bool) {
+    let access = if is_open { libc::PROT_READ | libc::PROT_WRITE } else { libc::PROT_NONE };
+    // SAFETY: as the caller promises.
+    unsafe { libc::mprotect(ptr::with_exposed_provenance_mut(start), size, access) };
+}
+
 /// Writes to standard output, after whatever the host has printed so far.
 pub(crate) fn print(text: &[u8]) {
     unsafe extern "C" {
