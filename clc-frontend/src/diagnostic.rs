@@ -5,8 +5,11 @@ use std::ops::Range;
 use codespan_reporting::diagnostic::{Diagnostic, Label, Severity};
 use codespan_reporting::files::{Error, Files};
 use codespan_reporting::term::{self, Chars, Config};
+use ferrocl_abi::features::Compiler;
 
+use crate::policy::{Rule, Verdict};
 use crate::source::{Pos, Sources};
+use crate::warning::{Level, Switches, Warning};
 use crate::{Options, limits, token};
 
 /// The messages of one compilation.
@@ -15,8 +18,10 @@ pub struct Diagnostics {
     messages: Vec<Message>,
     errors: usize,
     warnings: usize,
-    /// What becomes of a warning.
-    warning: Option<Severity>,
+    /// Whose verdicts hold. There is none for source that has been accepted before.
+    judge: Option<Compiler>,
+    /// Those in force at the place that is being reported on.
+    pub switches: Switches,
 }
 
 #[derive(Clone)]
@@ -24,39 +29,65 @@ struct Message {
     severity: Severity,
     pos: Pos,
     text: String,
+    /// The warning that it is, or has been made an error from.
+    warning: Option<Warning>,
     related: Option<(Pos, &'static str)>,
+    notes: Vec<String>,
 }
 
 impl Diagnostics {
     pub fn new(options: &Options) -> Self {
-        let severity =
-            if options.warnings_are_errors { Severity::Error } else { Severity::Warning };
-        let warning = (!options.no_warnings).then_some(severity);
-        Diagnostics { messages: Vec::new(), errors: 0, warnings: 0, warning }
+        let (judge, switches) = (options.judge(), options.switches);
+        Diagnostics { messages: Vec::new(), errors: 0, warnings: 0, judge, switches }
     }
 
     pub fn error(&mut self, pos: Pos, text: impl Into<String>) {
-        self.add(Message { severity: Severity::Error, pos, text: text.into(), related: None });
+        self.add(Message::error(pos, text.into()));
     }
 
     /// An error that also points at a second place.
     pub fn error_with(&mut self, pos: Pos, text: String, related: Pos, label: &'static str) {
-        self.add(Message { severity: Severity::Error, pos, text, related: Some((related, label)) });
+        self.add(Message { related: Some((related, label)), ..Message::error(pos, text) });
     }
 
-    pub fn warning(&mut self, pos: Pos, text: impl Into<String>) {
-        if let Some(severity) = self.warning {
-            self.add(Message { severity, pos, text: text.into(), related: None });
+    pub fn warning(&mut self, warning: Warning, pos: Pos, text: impl Into<String>) {
+        self.add_warning(warning, Message::error(pos, text.into()));
+    }
+
+    /// Gives the verdict on a program that breaks a rule.
+    pub fn broken(&mut self, rule: Rule, pos: Pos, text: impl Into<String>) {
+        self.broken_with(rule, pos, text.into(), Vec::new());
+    }
+
+    pub fn broken_with(&mut self, rule: Rule, pos: Pos, text: String, mut notes: Vec<String>) {
+        notes.extend(rule.refusal().map(str::to_owned));
+        let message = Message { notes, ..Message::error(pos, text) };
+        match self.judge.map(|compiler| rule.verdict(compiler)) {
+            None | Some(Verdict::Builds) => {}
+            Some(Verdict::Warns) => self.add_warning(rule.warning(), message),
+            Some(Verdict::Refuses) => self.add(message),
         }
     }
 
-    /// Adds the first error of another attempt as a note, after `reason`.
-    pub fn note_of(&mut self, attempt: &Diagnostics, reason: &str) {
-        let error = attempt.messages.iter().find(|message| message.severity == Severity::Error);
-        if let Some(error) = error.filter(|_| self.warning.is_some()) {
-            let text = format!("{reason}: {}", error.text);
-            self.messages.push(Message { severity: Severity::Note, text, ..*error });
+    /// Says that the program was built by breaking a rule, since it got the errors of `attempt`.
+    pub fn broken_for(&mut self, rule: Rule, attempt: &Diagnostics, reason: &str) {
+        if let Some(error) = attempt.messages.iter().find(|message| message.is_true_error()) {
+            self.broken(rule, error.pos, format!("{reason}: {}", error.text));
         }
+    }
+
+    /// Whether there is an error that is not just a warning under `-Werror`.
+    pub fn has_true_errors(&self) -> bool {
+        self.is_full() || self.messages.iter().any(Message::is_true_error)
+    }
+
+    fn add_warning(&mut self, warning: Warning, message: Message) {
+        let severity = match self.judge.map(|compiler| self.switches.level(warning, compiler)) {
+            None | Some(Level::Ignored) => return,
+            Some(Level::Warning) => Severity::Warning,
+            Some(Level::Error) => Severity::Error,
+        };
+        self.add(Message { severity, warning: Some(warning), ..message });
     }
 
     pub fn has_errors(&self) -> bool {
@@ -70,7 +101,7 @@ impl Diagnostics {
 
     fn add(&mut self, mut message: Message) {
         message.text = shorten(&message.text);
-        if self.messages.last().is_some_and(|m| m.pos == message.pos && m.text == message.text) {
+        if self.messages.iter().any(|m| m.pos == message.pos && m.text == message.text) {
             return;
         }
         let is_error = message.severity == Severity::Error;
@@ -98,6 +129,15 @@ impl Diagnostics {
 }
 
 impl Message {
+    fn error(pos: Pos, text: String) -> Message {
+        let (warning, related, notes) = Default::default();
+        Message { severity: Severity::Error, pos, text, warning, related, notes }
+    }
+
+    fn is_true_error(&self) -> bool {
+        self.severity == Severity::Error && self.warning.is_none()
+    }
+
     fn render(&self, sources: &Sources, log: &mut String) {
         let mut excerpts = Excerpts(vec![Excerpt::new(sources, self.pos)]);
         let first = &excerpts.0[0];
@@ -106,8 +146,12 @@ impl Message {
             primary = primary.with_message("in the expansion of this macro");
         }
 
-        let mut diagnostic =
-            Diagnostic::new(self.severity).with_message(&self.text).with_label(primary);
+        let promoted = if self.severity == Severity::Error { "-Werror," } else { "" };
+        let switch = self.warning.map(|warning| format!(" [{promoted}-W{}]", warning.name()));
+        let mut diagnostic = Diagnostic::new(self.severity)
+            .with_message(format!("{}{}", self.text, switch.unwrap_or_default()))
+            .with_label(primary)
+            .with_notes(self.notes.clone());
         if let Some((pos, label)) = self.related {
             let excerpt = Excerpt::new(sources, pos);
             let secondary = Label::secondary(1, excerpt.token.clone()).with_message(label);

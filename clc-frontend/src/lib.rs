@@ -8,6 +8,7 @@
 //! | `sema` | a typed tree with explicit conversions, and all the diagnostics that need types |
 //! | `lower`, `builtins` | the module |
 //!
+//! - `policy` has the verdict of each compiler on what they disagree on, and `warning` the warnings.
 //! - Any input gives a module or a log, within the budgets in `limits`.
 //! - This crate alone decides which multiplications and additions are fused. It evaluates constant
 //!   expressions, and leaves all other optimisation to later stages.
@@ -19,12 +20,14 @@ mod limits;
 mod literal;
 mod lower;
 mod options;
+mod policy;
 mod preprocess;
 mod sema;
 mod source;
 mod symbol;
 mod syntax;
 mod token;
+mod warning;
 
 use bumpalo::Bump;
 use ferrocl_ir::Module;
@@ -34,6 +37,7 @@ use preprocess::Preprocessor;
 use source::Sources;
 use symbol::Symbols;
 use syntax::Pragmas;
+use syntax::ast::At;
 
 pub use builtins::direct as builtin;
 use options::Standard;
@@ -100,25 +104,29 @@ fn translate(
         diagnostics.error(pos, format!("the expanded source is over the limit of {limit} MiB"));
     });
     let preprocessed = preprocessed.ok()?;
-    let pragmas = Pragmas::extract(&mut tokens, &symbols);
+    let pragmas = Pragmas::extract(&mut tokens, &symbols, options.switches);
+    let options = &*options.with_pragmas(&pragmas);
     let make = |options: &Options, diagnostics: &mut Diagnostics| {
         let (arena, tokens, symbols) = (&Bump::new(), &tokens[..], &symbols);
-        let unit = syntax::parse(arena, tokens, symbols, options, diagnostics)?;
+        let unit = syntax::parse(arena, tokens, symbols, &pragmas, options, diagnostics)?;
         let input = sema::Input { arena, options, tokens, symbols, pragmas: &pragmas };
         let program = sema::check(input, unit, diagnostics);
         let places = (!options.library).then_some((tokens, &*sources));
         (!diagnostics.has_errors()).then(|| lower::lower(&program, places))
     };
-    // Most devices of OpenCL 3.0 lack the generic address space, and a program written for them may
-    // take `int *` for `private int *`, or `pipe` for a name.
-    let fallback = options.without_generic_space().filter(|_| !diagnostics.has_errors());
-    let fallback = fallback.map(|options| (options, diagnostics.clone()));
+    let second = options.second_try().filter(|_| !diagnostics.has_errors());
+    let second = second.map(|second| (second, diagnostics.clone()));
     let module = make(options, diagnostics).or_else(|| {
-        let (options, mut second) = fallback?;
-        let module = make(&options, &mut second)?;
-        second.note_of(diagnostics, "built without the generic address space, which would cause");
-        *diagnostics = second;
-        Some(module)
+        let ((options, rule, reason), mut log) =
+            second.filter(|_| diagnostics.has_true_errors())?;
+        let module = make(&options, &mut log);
+        if log.has_true_errors() {
+            return None;
+        }
+        log.switches = pragmas.switches(tokens.len() as At);
+        log.broken_for(rule, diagnostics, reason);
+        *diagnostics = log;
+        module.filter(|_| !diagnostics.has_errors())
     })?;
     Some((module, preprocessed))
 }

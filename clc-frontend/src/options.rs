@@ -1,7 +1,13 @@
 //! The options of `clBuildProgram` and `clCompileProgram`.
 
-use ferrocl_abi::features::Features;
+use std::borrow::Cow;
+
+use ferrocl_abi::features::{Compiler, Features};
 use thiserror::Error;
+
+use crate::policy::{Rule, Verdict};
+use crate::syntax::Pragmas;
+use crate::warning::Switches;
 
 // The features that change the language itself.
 pub const GENERIC_SPACE: &str = "__opencl_c_generic_address_space";
@@ -11,6 +17,17 @@ pub const DEVICE_ENQUEUE: &str = "__opencl_c_device_enqueue";
 pub const IMAGES: &str = "__opencl_c_images";
 pub const FP16: &str = "cl_khr_fp16";
 pub const FP64: &str = "cl_khr_fp64";
+pub const STORAGE_CLASSES: &str = "cl_clang_storage_class_specifiers";
+
+/// What NVIDIA's compiler builds although its devices do not advertise it.
+const NVIDIA_UNADVERTISED: &[&str] = &[
+    DEVICE_ENQUEUE,
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_all_devices",
+    "__opencl_c_read_write_images",
+    "__opencl_c_work_group_collective_functions",
+    "cl_khr_depth_images",
+];
 
 /// A version of OpenCL C.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,10 +78,15 @@ pub struct Options {
     /// `-I`, in order.
     pub(crate) include_folders: Vec<String>,
     pub(crate) standard: Standard,
-    /// What the device has.
+    /// Whether `-cl-std` has chosen it.
+    pub(crate) names_standard: bool,
+    /// What programs can use.
     pub(crate) features: Features,
-    pub(crate) no_warnings: bool,
-    pub(crate) warnings_are_errors: bool,
+    /// What the device says that it has, and so what has a macro.
+    pub(crate) advertised: Features,
+    pub(crate) switches: Switches,
+    /// See [`Options::for_stored_source`].
+    pub(crate) is_stored: bool,
     pub(crate) single_precision_constant: bool,
     pub(crate) unsafe_math: bool,
     pub(crate) finite_math: bool,
@@ -101,11 +123,20 @@ impl Options {
 
     /// Like [`Options::parse`], for a device that has only these features.
     pub fn parse_for(text: &str, features: Features) -> Result<Options, OptionError> {
-        let mut options = Options { features, ..Options::default() };
+        let mut options = Options { features, advertised: features, ..Options::default() };
+        if options.is_nvidia() {
+            options.features =
+                NVIDIA_UNADVERTISED.iter().fold(features, |all, name| all.with(name));
+            options.standard = Standard::Cl30;
+        }
         let mut words = split(text)?.into_iter();
         while let Some(word) = words.next() {
             let Some(flag @ ("-D" | "-U" | "-I")) = word.get(..2) else {
-                options.set_flag(&word)?;
+                if options.is_nvidia() && word == "-cl-nv-arch" {
+                    words.next().ok_or(OptionError::MissingValue(word))?;
+                } else {
+                    options.set_flag(&word)?;
+                }
                 continue;
             };
             let value = match &word[2..] {
@@ -113,6 +144,9 @@ impl Options {
                 joined => joined.to_owned(),
             };
             match flag {
+                "-I" if value.is_empty() && options.is_nvidia() => {
+                    return Err(OptionError::MissingValue(flag.to_owned()));
+                }
                 "-I" => options.include_folders.push(value),
                 "-U" => options.defines.push(Define::Unset(value)),
                 _ => {
@@ -121,6 +155,7 @@ impl Options {
                 }
             }
         }
+        options.uniform_work_group_size |= options.is_nvidia();
         options.unsafe_math |= options.fast_relaxed_math;
         options.finite_math |= options.fast_relaxed_math;
         Ok(options)
@@ -133,23 +168,78 @@ impl Options {
         Options { standard: Standard::Cl31, library: true, ..Options::default() }
     }
 
+    /// The options for source that has been built before, and is kept in a binary. No warning, and
+    /// no rule that has been added since, stops it from building again.
+    pub fn for_stored_source(self) -> Options {
+        Options { is_stored: true, ..self }
+    }
+
+    /// The options for a program with these pragmas. NVIDIA's 1.1 has `double` only on request.
+    pub(crate) fn with_pragmas(&self, pragmas: &Pragmas) -> Cow<'_, Options> {
+        match self.is_nvidia() && self.standard < Standard::Cl12 && !pragmas.enable_double {
+            true => Cow::Owned(Options { features: self.features.without(FP64), ..self.clone() }),
+            false => Cow::Borrowed(self),
+        }
+    }
+
+    /// The compiler whose verdicts and warnings the program gets, if any.
+    pub(crate) fn judge(&self) -> Option<Compiler> {
+        (!self.is_stored && !self.library).then_some(self.features.compiler())
+    }
+
+    pub(crate) fn is_nvidia(&self) -> bool {
+        self.features.compiler() == Compiler::Nvidia
+    }
+
+    /// Whether values can have the type `half`. NVIDIA's compiler allows them, with no built-ins.
+    pub(crate) fn has_half_values(&self) -> bool {
+        self.features.has(FP16) || self.is_nvidia()
+    }
+
     /// Whether programs have this feature, which came with OpenCL C 2.0.
     pub(crate) fn has_since_2(&self, feature: &str) -> bool {
         self.standard >= Standard::Cl20 && self.features.has(feature)
     }
 
-    /// The options for OpenCL C 3.0 as a device without the generic address space has it, where
-    /// they differ from these.
-    pub(crate) fn without_generic_space(&self) -> Option<Options> {
-        let features = self.features.without(GENERIC_SPACE).without(GLOBAL_VARIABLES);
-        (self.standard == Standard::Cl30 && self.features.has(GENERIC_SPACE))
-            .then(|| Options { features, ..self.clone() })
+    /// Another language that a program may be written in if it has errors in this one, with the
+    /// rule that it then breaks and words for that.
+    pub(crate) fn second_try(&self) -> Option<(Options, Rule, &'static str)> {
+        let second = if !self.names_standard && self.standard < Standard::Cl30 {
+            // Several drivers take 3.0 by default, and extensions' names need it.
+            let later =
+                Options { standard: Standard::Cl30, uniform_work_group_size: true, ..self.clone() };
+            let reason = "built as if with -cl-std=CL3.0, since OpenCL C 1.2 would cause";
+            self.has_standard(Standard::Cl30).then_some((later, Rule::LaterLanguage, reason))
+        } else {
+            // Most devices of OpenCL 3.0 lack the generic address space, and a program written for
+            // them may take `int *` for `private int *`, or `pipe` for a name.
+            let features = self.features.without(GENERIC_SPACE).without(GLOBAL_VARIABLES);
+            let reason = "built without the generic address space, which would cause";
+            (self.standard == Standard::Cl30 && self.features.has(GENERIC_SPACE))
+                .then(|| (Options { features, ..self.clone() }, Rule::NoGenericSpace, reason))
+        };
+        let is_refused =
+            |rule: Rule| self.judge().map(|it| rule.verdict(it)) == Some(Verdict::Refuses);
+        second.filter(|&(_, rule, _)| !is_refused(rule))
+    }
+
+    fn has_standard(&self, standard: Standard) -> bool {
+        match self.is_nvidia() {
+            true => (Standard::Cl11..=Standard::Cl30).contains(&standard),
+            false => self.features.has_language(standard.number()),
+        }
     }
 
     fn set_flag(&mut self, word: &str) -> Result<(), OptionError> {
         match word {
-            "-w" => self.no_warnings = true,
-            "-Werror" => self.warnings_are_errors = true,
+            "-cl-uniform-work-group-size" | "-cl-no-subgroup-ifp" if self.is_nvidia() => {
+                return Err(OptionError::Unknown(word.to_owned()));
+            }
+            _ if self.is_nvidia() && is_nvidia_option(word) => {}
+            "-w" => self.switches.silent = true,
+            _ if word == "-Werror" || (word.starts_with("-W") && !self.is_nvidia()) => {
+                self.switches.obey_option(&word[2..]);
+            }
             "-cl-single-precision-constant" => self.single_precision_constant = true,
             "-cl-unsafe-math-optimizations" => self.unsafe_math = true,
             "-cl-finite-math-only" => self.finite_math = true,
@@ -167,8 +257,9 @@ impl Options {
             | "-cl-no-subgroup-ifp" => {}
             _ => match word.strip_prefix("-cl-std=") {
                 Some(version) => {
+                    self.names_standard = true;
                     self.standard = standard(version)
-                        .filter(|standard| self.features.has_language(standard.number()))
+                        .filter(|&standard| self.has_standard(standard))
                         .ok_or_else(|| OptionError::Standard(version.to_owned()))?;
                 }
                 None => return Err(OptionError::Unknown(word.to_owned())),
@@ -176,6 +267,22 @@ impl Options {
         }
         Ok(())
     }
+}
+
+/// These steer NVIDIA's back end, and change no result.
+fn is_nvidia_option(word: &str) -> bool {
+    matches!(
+        word.split_inclusive('=').next(),
+        Some(
+            "-cl-nv-verbose"
+                | "-cl-nv-maxrregcount="
+                | "-cl-nv-opt-level="
+                | "-cl-nv-cstd="
+                | "-nv-line-info"
+                | "-nv-debug-info"
+                | "-nv-m64"
+        )
+    )
 }
 
 fn standard(version: &str) -> Option<Standard> {

@@ -38,10 +38,7 @@ impl<'a> Symbols<'a> {
     }
 
     pub fn intern(&mut self, spelling: &[u8]) -> Symbol {
-        if let &[byte @ 0..128] = spelling {
-            return Symbol(byte.into());
-        }
-        if let Some(&symbol) = self.known.get(spelling) {
+        if let Some(symbol) = self.find(spelling) {
             return symbol;
         }
         let symbol = Symbol(self.spellings.len() as u32);
@@ -49,6 +46,14 @@ impl<'a> Symbols<'a> {
         self.spellings.push(spelling);
         self.known.insert(spelling, symbol);
         symbol
+    }
+
+    /// The symbol of a spelling that the compilation has met.
+    pub fn find(&self, spelling: &[u8]) -> Option<Symbol> {
+        match *spelling {
+            [byte @ 0..128] => Some(Symbol(byte.into())),
+            _ => self.known.get(spelling).copied(),
+        }
     }
 
     /// Whether the compilation has met this word of several letters.

@@ -259,7 +259,6 @@ pub fn describe_invalid(spelling: &[u8]) -> String {
         "‐" | "‑" | "–" | "—" | "−" => {
             format!("typographic dash `{text}` (U+{code:04X}); use `-`")
         }
-        "__asm" | "__asm__" => "inline assembly is not supported".to_owned(),
         _ if text.bytes().all(|byte| byte.is_ascii_graphic()) => format!("stray `{text}`"),
         _ => format!("stray character U+{code:04X}"),
     }

@@ -3,6 +3,7 @@
 mod encodings;
 mod limits;
 mod mutations;
+mod nvidia;
 
 use std::path::Path;
 use std::{env, fs, thread};
@@ -16,7 +17,10 @@ fn main() -> std::process::ExitCode {
     let logs = sources(&folder).into_iter().map(|(name, path)| {
         Trial::test(format!("logs/{name}"), move || check_log(&name, Path::new(&path)))
     });
-    let others = encodings::trials().chain(limits::trials()).chain(mutations::trials());
+    let others = encodings::trials()
+        .chain(limits::trials())
+        .chain(mutations::trials())
+        .chain(nvidia::trials());
     libtest_mimic::run(&Arguments::from_args(), logs.chain(others).collect()).exit_code()
 }
 

@@ -36,7 +36,7 @@ def shuffled():
 @pytest.mark.parametrize("call", FUNCTIONS)
 @np.errstate(all="ignore")
 def test_result_is_nearly_the_nearest(queue, call):
-    wide = call.replace("(x", "((double)x")
+    wide = call.replace("(x", "((double)x").replace(" y", " (double)y")
     body = f"int n = as_short(y) % 30; r0[i] = {call}; r1[i] = {wide};"
     got, exact = evaluate(queue, body, (EVERY_HALF, shuffled()), (np.float16, np.float64))
     nearest = exact.astype(np.float16)

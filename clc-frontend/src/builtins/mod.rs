@@ -34,6 +34,7 @@ use call::{Call, Emit};
 pub use dialect::Dialect;
 use ferrocl_ir::{Builder, FuncId, Type, Value};
 use overload::Builtin;
+pub use overload::Params;
 use smallvec::SmallVec;
 pub use types::{Number, Packet, Pointee, Pointer, Ty};
 pub(crate) use types::{image_name, strip_lanes};
@@ -86,6 +87,17 @@ pub fn is_builtin(name: &str, dialect: Dialect) -> bool {
     find(name, dialect).is_some()
 }
 
+/// Whether `name` is a built-in function that does nothing but give a value.
+pub fn is_pure(name: &str, dialect: Dialect) -> bool {
+    const WITH_TWO_RESULTS: [&str; 6] = ["sincos", "fract", "modf", "frexp", "lgamma_r", "remquo"];
+    let builtin = float::find(name, dialect)
+        .or_else(|| integer::find(name))
+        .or_else(|| geometric::find(name))
+        .or_else(|| relational::find(name))
+        .or_else(|| convert::find(name));
+    builtin.is_some() && !WITH_TWO_RESULTS.contains(&name)
+}
+
 /// Chooses the overload of the built-in `name` for arguments of these types.
 pub fn resolve(name: &str, args: &[Ty], dialect: Dialect) -> Result<Overload, Mismatch> {
     let overload = find(name, dialect).and_then(|builtin| {
@@ -96,6 +108,11 @@ pub fn resolve(name: &str, args: &[Ty], dialect: Dialect) -> Result<Overload, Mi
         name: name.into(),
         args: args.iter().map(Ty::to_string).collect::<Vec<_>>().join(", "),
     })
+}
+
+/// The overloads among which Clang cannot choose for these arguments, if it cannot.
+pub fn rivals(name: &str, args: &[Ty], dialect: Dialect) -> Vec<Params> {
+    find(name, dialect).map(|builtin| builtin.rivals(args)).unwrap_or_default()
 }
 
 /// Emits a call, given the converted arguments, and returns its result unless that is `void`. It

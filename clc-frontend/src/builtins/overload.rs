@@ -1,7 +1,10 @@
 //! Families of overloads, and the choice among them.
 //!
 //! The candidate whose conversions cost least in total wins. That is Clang's choice wherever Clang
-//! has one; where it finds a mix of scalars ambiguous, the usual arithmetic conversions decide.
+//! has one. Clang asks more: that the winner be no worse than any other in any argument. Where it
+//! is, [`Builtin::rivals`] gives the candidates that a cast would have to choose among.
+
+use std::cmp::Ordering;
 
 use ferrocl_abi::features::Features;
 use ferrocl_ir::Space;
@@ -10,8 +13,11 @@ use smallvec::SmallVec;
 use super::call::Emit;
 use super::{Number, Pointee, Pointer, Ty};
 
+/// The types of an overload's parameters.
+pub type Params = SmallVec<[Ty; 4]>;
+
 /// A result and parameters.
-pub(super) type Signature = (Ty, SmallVec<[Ty; 4]>);
+pub(super) type Signature = (Ty, Params);
 
 /// A result and then the parameters, in terms of a generic type.
 pub(super) type Form = &'static [Slot];
@@ -178,34 +184,57 @@ impl Builtin {
     }
 
     fn cheapest(&self, name: &str, args: &[Ty]) -> Option<Signature> {
-        let (elements, forms) = match self.candidates {
-            Candidates::Generic(elements, forms) => (elements, forms),
-            Candidates::Computed(candidate) => {
-                return candidate(name, args).filter(|(_, params)| cost(args, params).is_some());
-            }
-        };
+        if let Candidates::Computed(candidate) = self.candidates {
+            return candidate(name, args).filter(|(_, params)| cost(args, params).is_some());
+        }
         let mut best: Option<(u32, Signature)> = None;
         let mut tied = false;
+        self.each_viable(args, |cost, signature| match &best {
+            Some((least, _)) if *least <= cost => tied |= *least == cost,
+            _ => (best, tied) = (Some((cost, signature)), false),
+        });
+        // Nothing says what an unrelated pointer was meant to point to.
+        best.filter(|&(cost, _)| !tied || cost < UNRELATED).map(|(_, signature)| signature)
+    }
+
+    /// The parameters of the overloads that no other beats, if there are several.
+    pub fn rivals(&self, args: &[Ty]) -> Vec<Params> {
+        let beats = |a: &Params, b: &Params| {
+            let ranks = || (0..args.len()).map(|n| [a, b].map(|it| rank(args[n], it[n])));
+            // A pointer to the wrong type outweighs all else.
+            let is_decided = ranks().any(|[x, y]| (x == WRONG_POINTER) != (y == WRONG_POINTER));
+            let weight = |rank| if is_decided { rank / WRONG_POINTER } else { rank };
+            let orders = || ranks().map(|[x, y]| weight(x).cmp(&weight(y)));
+            orders().all(Ordering::is_le) && orders().any(Ordering::is_lt)
+        };
+        let mut unbeaten: Vec<Params> = Vec::new();
+        self.each_viable(args, |_, (_, params)| {
+            if !unbeaten.iter().any(|other| *other == params || beats(other, &params)) {
+                unbeaten.retain(|other| !beats(&params, other));
+                unbeaten.push(params);
+            }
+        });
+        if unbeaten.len() > 1 { unbeaten } else { Vec::new() }
+    }
+
+    /// Visits each generic candidate that the arguments can be converted for, with the cost.
+    fn each_viable(&self, args: &[Ty], mut visit: impl FnMut(u32, Signature)) {
+        let Candidates::Generic(elements, forms) = self.candidates else { return };
         for lanes in self.likely_widths(args) {
             for form in forms.iter().filter(|form| form.len() == args.len() + 1) {
                 for &element in elements {
                     let fill = |slot: &Slot, arg| slot.fill(element, lanes, arg, args);
                     let params = form[1..].iter().zip(args).map(|(slot, &arg)| fill(slot, arg));
-                    let params: SmallVec<[Ty; 4]> = params.collect();
-                    let Some(cost) = cost(args, &params) else { continue };
-                    match &best {
-                        Some((least, _)) if *least <= cost => tied |= *least == cost,
-                        _ if !self.has(element) => {}
-                        _ => {
-                            let result = self.result.unwrap_or_else(|| fill(&form[0], Ty::Void));
-                            (best, tied) = (Some((cost, (result, params))), false);
-                        }
+                    let params: Params = params.collect();
+                    if let Some(cost) = cost(args, &params).filter(|_| self.has(element)) {
+                        visit(
+                            cost,
+                            (self.result.unwrap_or_else(|| fill(&form[0], Ty::Void)), params),
+                        );
                     }
                 }
             }
         }
-        // Nothing says what an unrelated pointer was meant to point to.
-        best.filter(|&(cost, _)| !tied || cost < UNRELATED).map(|(_, signature)| signature)
     }
 
     /// The widths worth trying: the narrowest, and those among the arguments.
@@ -298,6 +327,23 @@ fn conversion_cost(from: Ty, to: Ty) -> Option<u32> {
             Some(space + pointee)
         }
         _ => None,
+    }
+}
+
+const WRONG_POINTER: u8 = 4;
+
+/// Clang's rank of a conversion that is possible: exact, promoted, converted, widened, unrelated.
+fn rank(from: Ty, to: Ty) -> u8 {
+    match (from, to) {
+        _ if from == to => 0,
+        (Ty::Number(_, 1), Ty::Number(_, 2..)) => 3,
+        (Ty::Number(Number::Half, _), _) => 2,
+        (Ty::Number(from, _), Ty::Number(to, _)) if scalar_cost(from, to) == PROMOTION => 1,
+        (Ty::Pointer(a), Ty::Pointer(b)) if a.pointee == b.pointee => 0,
+        (Ty::Pointer(a), Ty::Pointer(b)) if ![a.pointee, b.pointee].contains(&Pointee::Void) => {
+            WRONG_POINTER
+        }
+        _ => 2,
     }
 }
 

@@ -174,6 +174,14 @@ impl Number {
         matches!(self, Number::Char | Number::Short | Number::Int | Number::Long)
     }
 
+    /// The values of an integer type.
+    pub(crate) fn range(self) -> std::ops::Range<i128> {
+        match self.is_signed() {
+            true => -(1 << (self.bits() - 1))..1 << (self.bits() - 1),
+            false => 0..1 << self.bits(),
+        }
+    }
+
     /// The conversion to `to`, unless both are integers.
     pub(super) fn cast_with_floats(self, to: Number) -> Option<Cast> {
         Some(match (self.is_float(), to.is_float()) {

@@ -4,9 +4,12 @@ use rustc_hash::FxHashMap;
 
 use super::predefined::{self, Predefined};
 use super::{Meaning, Preprocessor};
+use crate::Standard;
+use crate::policy::Rule;
 use crate::source::Pos;
 use crate::symbol::Symbol;
 use crate::token::{self, Kind, Token};
+use crate::warning::Warning;
 
 #[derive(Default)]
 pub struct Macro<'a> {
@@ -97,11 +100,30 @@ impl<'a> Preprocessor<'a, '_> {
             Ok(new) => {
                 let old = self.definition(name.symbol).filter(|old| !old.gives_way);
                 if old.is_some_and(|old| !old.is_same(&new)) {
-                    self.diagnostics.warning(name.pos, format!("macro `{text}` is redefined"));
+                    let text = format!("macro `{text}` is redefined");
+                    self.diagnostics.warning(Warning::MacroRedefined, name.pos, text);
+                }
+                if new.variadic {
+                    self.check_variadic(&new, rest, name.pos);
                 }
                 self.set_definition(name.symbol, Some(self.arena.alloc(new)));
             }
             Err((pos, text)) => self.diagnostics.error(pos, text),
+        }
+    }
+
+    fn check_variadic(&mut self, definition: &Macro<'a>, tokens: &[Token], pos: Pos) {
+        if definition.body.iter().any(|piece| piece.optional) {
+            self.diagnostics.broken(Rule::LaterC, pos, "`__VA_OPT__` is not part of OpenCL C");
+        }
+        // Compilers let GNU C's `rest...` pass.
+        let is_unnamed =
+            |pair: &[Token]| pair[0].kind != Kind::Name && pair[1].kind == Kind::Ellipsis;
+        if self.options.names_standard
+            && self.options.standard < Standard::Cl30
+            && tokens.windows(2).any(is_unnamed)
+        {
+            self.diagnostics.broken(Rule::VariadicMacro, pos, "variadic macros need OpenCL C 3.0");
         }
     }
 

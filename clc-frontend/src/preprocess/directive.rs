@@ -4,8 +4,11 @@ use std::rc::Rc;
 
 use super::{Outcome, Preprocessor, print};
 use crate::literal;
+use crate::options::{FP16, FP64, STORAGE_CLASSES};
+use crate::policy::Rule;
 use crate::source::Pos;
 use crate::token::{Kind, Token};
+use crate::warning::Warning;
 
 /// An `#if` whose `#endif` is still to come.
 pub struct Conditional {
@@ -25,6 +28,7 @@ impl Preprocessor<'_, '_> {
         file.next += 1 + line.len();
         let [name, rest @ ..] = line else { return Ok(None) };
         let pos = name.pos;
+        self.check_directive(*name, rest);
         match self.symbols.text(name.symbol) {
             "define" => {
                 if let Some(name) = self.macro_name(rest, pos) {
@@ -54,7 +58,7 @@ impl Preprocessor<'_, '_> {
                 let text = format!("#{word} {}", String::from_utf8_lossy(&self.spell(rest)));
                 match word {
                     "error" => self.diagnostics.error(pos, text),
-                    _ => self.diagnostics.warning(pos, text),
+                    _ => self.diagnostics.warning(Warning::Directive, pos, text),
                 }
             }
             "pragma" => return self.pragma(rest),
@@ -62,6 +66,37 @@ impl Preprocessor<'_, '_> {
             word => self.diagnostics.error(pos, format!("unknown directive `#{word}`")),
         }
         Ok(None)
+    }
+
+    fn check_directive(&mut self, name: Token, rest: &[Token]) {
+        let word = self.symbols.text(name.symbol);
+        let operands = match word {
+            "else" | "endif" => 0,
+            "ifdef" | "ifndef" | "undef" => 1,
+            "elifdef" | "elifndef" => {
+                let text = format!("`#{word}` is not part of OpenCL C; use `#elif` and `defined`");
+                return self.diagnostics.broken(Rule::LaterC, name.pos, text);
+            }
+            _ => return,
+        };
+        if let Some(extra) = rest.get(operands) {
+            let text = format!("`#{word}` ignores the rest of its line");
+            self.diagnostics.warning(Warning::ExtraTokens, extra.pos, text);
+        }
+    }
+
+    fn check_extension(&mut self, name: &str, state: &str, pos: Pos) {
+        let is_known = match name {
+            "all" | STORAGE_CLASSES => true,
+            FP16 => self.options.has_half_values(),
+            _ => self.options.advertised.has(name),
+        };
+        let text = match state {
+            "enable" if !is_known => format!("this device does not have the extension `{name}`"),
+            "enable" | "disable" | "begin" | "end" => return,
+            _ => format!("expected `enable` or `disable`, found `{state}`"),
+        };
+        self.diagnostics.warning(Warning::IgnoredPragmas, pos, text);
     }
 
     fn macro_name(&mut self, tokens: &[Token], directive: Pos) -> Option<Token> {
@@ -156,11 +191,25 @@ impl Preprocessor<'_, '_> {
                     self.set_definition(name, definition);
                 }
             }
-            ["OPENCL", "EXTENSION", name, ":", "enable"]
-                if name != "all" && !self.options.features.has(name) =>
-            {
-                let text = format!("this device does not have the extension `{name}`");
-                self.diagnostics.warning(tokens[2].pos, text);
+            ["OPENCL", "EXTENSION", name, ":", state] => {
+                self.check_extension(name, state, tokens[2].pos);
+                if [FP16, FP64, STORAGE_CLASSES, "all"].contains(&name) {
+                    kept.extend(tokens);
+                }
+            }
+            ["clang" | "GCC", "diagnostic", ref rest @ ..] => {
+                self.diagnostics.switches.obey_pragma(rest, &mut self.pushed_switches);
+                kept.extend(tokens);
+            }
+            ["message", ..] => {
+                let mut expanded = Vec::new();
+                self.expand_alone(&tokens[1..], &mut expanded)?;
+                let strings = expanded.iter().filter(|token| token.kind == Kind::String);
+                let parts =
+                    strings.flat_map(|token| literal::string(self.symbols.bytes(token.symbol)));
+                let text =
+                    String::from_utf8_lossy(&parts.collect::<Vec<_>>().concat()).into_owned();
+                self.diagnostics.warning(Warning::Message, tokens[0].pos, text);
             }
             ["unroll" | "pack", ..] => {
                 kept.push(tokens[0]);

@@ -269,7 +269,7 @@ impl<'a> Preprocessor<'a, '_> {
                     Computed::Pragma => return self.pragma_operator(&operand, pos).map(|()| true),
                     Computed::HasInclude => self.has_include(&operand, pos)?,
                     Computed::HasAttribute => sema::knows_attribute(word),
-                    Computed::HasBuiltin => sema::knows_extension(word),
+                    Computed::HasBuiltin => sema::knows_extension(word, self.options),
                     _ => false,
                 })
             }

@@ -22,6 +22,7 @@ use crate::diagnostic::Diagnostics;
 use crate::source::{self, Pos, Sources};
 use crate::symbol::{BySymbol, Symbol, Symbols};
 use crate::token::{self, Kind, Token};
+use crate::warning::Switches;
 use crate::{Define, Includes, Options, limits};
 use define::Macro;
 pub use print::print;
@@ -52,6 +53,8 @@ pub struct Preprocessor<'a, 'p> {
     /// Whether `defined` is an operator.
     in_condition: bool,
     counter: u32,
+    /// What `#pragma clang diagnostic push` has kept.
+    pushed_switches: Vec<Switches>,
 
     steps: usize,
     included: usize,
@@ -99,6 +102,7 @@ impl<'a, 'p> Preprocessor<'a, 'p> {
             verbatim: false,
             in_condition: false,
             counter: 0,
+            pushed_switches: Vec::new(),
             steps: 0,
             included: 0,
             argument_depth: 0,

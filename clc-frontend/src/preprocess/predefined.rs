@@ -28,6 +28,22 @@ pub fn find(name: &str, options: &Options) -> Option<Predefined> {
     if is_double && !options.features.has(FP64) {
         return None;
     }
+    if options.is_nvidia() {
+        if let "FP_FAST_FMA" | "FP_FAST_FMAF" | "CL_VERSION_3_1" | "cl_khr_device_uuid" = name {
+            return None;
+        }
+        // These are no constant expressions there.
+        match name {
+            "INFINITY" | "HUGE_VALF" => {
+                return Some(Predefined::Text("__builtin_astype(0x7f800000, float)"));
+            }
+            "NAN" => return Some(Predefined::Text("__builtin_astype(0x7fffffff, float)")),
+            _ => {}
+        }
+        if let Some(number) = nvidia_number(name, options) {
+            return Some(Predefined::Number(number));
+        }
+    }
     if name == "ATOMIC_VAR_INIT" {
         return Some(Predefined::Function("(value) (value)"));
     }
@@ -43,6 +59,9 @@ pub fn find(name: &str, options: &Options) -> Option<Predefined> {
 
 /// The macros of features that many devices lack, whose names a program may have its own use for.
 pub fn find_optional(name: &str, options: &Options) -> Option<Predefined> {
+    if name == "NULL" && options.is_nvidia() {
+        return Some(Predefined::Number(0));
+    }
     if !name.starts_with(['C', 'H', 'M']) {
         return None;
     }
@@ -54,6 +73,17 @@ pub fn find_optional(name: &str, options: &Options) -> Option<Predefined> {
         }
         None => sema::is_macro_constant(name, options).then_some(Predefined::Itself),
     }
+}
+
+/// What programs know NVIDIA's compiler by.
+fn nvidia_number(name: &str, options: &Options) -> Option<u32> {
+    Some(match name {
+        "__NV_CL_C_VERSION" => options.standard.number(),
+        "__NVPTX__" | "__PTX__" | "__clang__" | "__llvm__" | "cl_nv_pragma_unroll" => 1,
+        "__clang_major__" => 7,
+        "__clang_minor__" => 0,
+        _ => return None,
+    })
 }
 
 fn half_number(name: &str) -> Option<i32> {
@@ -153,7 +183,7 @@ fn number(name: &str, options: &Options) -> Option<u32> {
         "DBL_MAX_10_EXP" => 308,
         "DBL_MAX_EXP" => 1024,
         _ if name.starts_with("__opencl_c_") && options.standard < Standard::Cl20 => return None,
-        _ if options.features.has(name) => 1,
+        _ if options.advertised.has(name) => 1,
         _ => return None,
     })
 }

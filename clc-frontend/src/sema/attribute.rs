@@ -1,11 +1,17 @@
-//! `__attribute__((...))`. Those that are not known are ignored.
+//! `__attribute__((...))`. Those that change nothing here are ignored.
 
 use ferrocl_abi::limits::{ALIGNMENT, SUB_GROUP_SIZES};
 use ferrocl_ir::Inline;
 
+use super::types::Ty;
 use super::{Checked, Sema};
+use crate::builtins::Number;
+use crate::policy::Rule;
 use crate::syntax::ast::{Attribute, Expr, ExprKind, Specifier, SpecifierKind};
 use crate::token::Kind;
+use crate::warning::Warning;
+
+const SUB_GROUP_SIZE: &str = "cl_intel_required_subgroup_size";
 
 /// What the attributes of one declaration say.
 #[derive(Clone, Copy, Default)]
@@ -44,6 +50,14 @@ enum Known {
     SubGroupSize,
     TypeHint,
 }
+
+/// The attributes of Clang and of the specification that are only hints or promises.
+const IGNORED: &str = "alias align_value alloc_align alloc_size amdgpu_flat_work_group_size \
+    amdgpu_num_sgpr amdgpu_num_vgpr amdgpu_waves_per_eu annotate artificial assume assume_aligned \
+    cold const convergent deprecated enable_if endian fallthrough flatten format gnu_inline hot \
+    internal_linkage leaf malloc may_alias minsize no_builtin no_sanitize nodebug noduplicate \
+    noescape nomerge nonnull noreturn nosvm nothrow optnone pure returns_nonnull section target \
+    unavailable uninitialized unused used visibility warn_unused_result";
 
 /// The answer of `__has_attribute`.
 pub fn knows_attribute(name: &str) -> bool {
@@ -88,7 +102,16 @@ impl<'a> Sema<'a, '_> {
             return self
                 .error(at, "the attribute `mode` is not supported; name a type of that size");
         }
-        let Some(known) = known(name) else { return Ok(()) };
+        let Some(known) = known(name) else {
+            if !IGNORED.split(' ').any(|ignored| ignored == name.trim_matches('_')) {
+                self.warn(
+                    Warning::UnknownAttributes,
+                    at,
+                    format!("unknown attribute `{name}` is ignored"),
+                );
+            }
+            return Ok(());
+        };
         match (known, args) {
             (Known::Packed, []) => all.packed = true,
             (Known::Overloadable, []) => all.overloadable = true,
@@ -114,8 +137,19 @@ impl<'a> Sema<'a, '_> {
                     _ => all.size_hint = size,
                 }
             }
+            // Other vendors' compilers take it, and ignore it.
+            (Known::SubGroupSize, [_]) if !self.input.options.features.has(SUB_GROUP_SIZE) => {}
             (Known::SubGroupSize, [size]) => all.sub_group_size = Some(self.sub_group_size(size)?),
             (Known::TypeHint, [hint]) if matches!(hint.kind, ExprKind::Type(_)) => {
+                let is_number =
+                    |ty: Ty| ty.shape().is_some_and(|(number, _)| number != Number::Bool);
+                if self.input.options.judge().is_some() && !is_number(self.type_of(hint)?) {
+                    self.broken(
+                        Rule::MisplacedQualifier,
+                        hint.at,
+                        "this must be a scalar or vector of numbers",
+                    );
+                }
                 let tokens = &self.input.tokens[hint.at as usize..attribute.end as usize];
                 let words = tokens.iter().filter(|token| token.kind == Kind::Name);
                 let words: Vec<&str> = words.map(|token| self.text(token.symbol)).collect();
@@ -127,13 +161,7 @@ impl<'a> Sema<'a, '_> {
     }
 
     fn sub_group_size(&mut self, expr: &Expr<'a>) -> Checked<u16> {
-        const EXTENSION: &str = "cl_intel_required_subgroup_size";
         let size = self.positive(expr)?;
-        if !self.input.options.features.has(EXTENSION) {
-            let text =
-                format!("`intel_reqd_sub_group_size` needs {EXTENSION}, which the device lacks");
-            return self.error(expr.at, text);
-        }
         match SUB_GROUP_SIZES.into_iter().find(|&own| size == own.into()) {
             Some(size) => Ok(size),
             None => self.error(expr.at, "`intel_reqd_sub_group_size` must be 4, 8, 16 or 32"),

@@ -110,14 +110,10 @@ impl<'a> Sema<'a, '_> {
 
 /// Whether `number` can hold whatever integer the expression gives.
 fn fits(value: Node<'_>, number: Number) -> bool {
-    let range = |number: Number| match number.is_signed() {
-        true => -(1i128 << (number.bits() - 1))..1 << (number.bits() - 1),
-        false => 0..1 << number.bits(),
-    };
     let given = match (value.integer(), value.ty.shape()) {
         (Some(constant), _) => constant..constant + 1,
-        (None, Some((given, _))) if value.ty.is_integer() => range(given),
+        (None, Some((given, _))) if value.ty.is_integer() => given.range(),
         _ => return false,
     };
-    range(number).start <= given.start && given.end <= range(number).end
+    number.range().start <= given.start && given.end <= number.range().end
 }

@@ -11,6 +11,7 @@ use super::types::{self, Opaque, Prototype, Qualifiers, Ty, Type};
 use super::{Checked, Entity, Reported, Sema, enqueue};
 use crate::builtins::{self, Dialect, Number, Overload, Pointee};
 use crate::syntax::ast::{At, Expr, ExprKind, Name};
+use crate::warning::Warning;
 use crate::{Options, Standard};
 
 pub type Values<'a> = SmallVec<[Node<'a>; 4]>;
@@ -66,12 +67,17 @@ impl<'a> Sema<'a, '_> {
         // Overloads join the built-in ones, and a mere prototype of a built-in stands for it.
         let is_defined = self.defined.contains(&name.symbol);
         let is_exact = matches!(ranked[..], [(0, _), ..]);
-        if !(is_defined && (is_exact || only.is_some()))
+        // NVIDIA's header declares them all, so there a plain function is just one more.
+        let hides = only.is_some() && !ranked.is_empty() && !self.input.options.is_nvidia();
+        if !(is_defined && (is_exact || hides))
             && builtins::is_builtin(text, self.dialect())
             && let Ok(overload) = self.resolve(text, args)
-            && (!is_exact
-                || args.iter().zip(&overload.params).all(|(arg, ty)| is_passed_as_is(arg, *ty)))
+            && (!is_defined || only.is_none() || ranked.is_empty() || is_as_is(args, &overload))
+            && (!is_exact || is_as_is(args, &overload))
         {
+            if ranked.is_empty() {
+                self.check_overload(text, &overload, args, at);
+            }
             return self.apply_builtin(overload, args, at);
         }
         let index = match (only, &ranked[..]) {
@@ -126,8 +132,17 @@ impl<'a> Sema<'a, '_> {
         if let Some(call) = enqueue::find(text) {
             return self.block_call(call, args, name.at);
         }
+        // NVIDIA has functions where Clang has macros, so a narrow integer is promoted.
+        if let ("as_int" | "as_uint" | "as_float", [value]) = (text, args)
+            && self.input.options.is_nvidia()
+            && value.ty.is_integer()
+            && value.ty.size() < Some(4)
+        {
+            return self.call_builtin(name, &[self.promote(value)]);
+        }
         match self.resolve(text, args) {
             Ok(overload) => {
+                self.check_overload(text, &overload, args, name.at);
                 // Clang can use `as_float(0x7f800000)` as a constant.
                 if let ([value], builtins::Ty::Number(number, lanes)) = (args, overload.result)
                     && text.starts_with("as_")
@@ -135,6 +150,7 @@ impl<'a> Sema<'a, '_> {
                     && value.ty.ir().as_int() == Type::number(number, lanes).ir().as_int()
                     && value.ty.ir().scalar.bits() > 1
                 {
+                    self.folded = Some(name.at);
                     return Ok(self.reinterpret(value, Type::number(number, lanes)));
                 }
                 self.apply_builtin(overload, args, name.at)
@@ -174,7 +190,21 @@ impl<'a> Sema<'a, '_> {
 
     fn resolve(&self, name: &str, args: &[Node<'a>]) -> Result<Overload, builtins::Mismatch> {
         let types: SmallVec<[_; 4]> = args.iter().map(|arg| arg.ty.for_builtin()).collect();
-        builtins::resolve(name, &types, self.dialect())
+        // NVIDIA's compiler has these in every version.
+        let is_timeless = self.input.options.is_nvidia()
+            && matches!(
+                name,
+                "work_group_barrier"
+                    | "get_enqueued_local_size"
+                    | "get_global_linear_id"
+                    | "get_local_linear_id"
+            );
+        let dialect = self.dialect();
+        builtins::resolve(
+            name,
+            &types,
+            if is_timeless { Dialect { version: 200, ..dialect } } else { dialect },
+        )
     }
 
     pub(super) fn apply_builtin(
@@ -209,7 +239,8 @@ impl<'a> Sema<'a, '_> {
             && let types::Kind::Pipe(packet, _) = pipe.ty.kind
             && pointer.ty.pointee().is_some_and(|to| !to.is_void() && !to.matches(packet))
         {
-            self.warn(pointer.at, format!("`{}` is used with a pipe of `{packet}`", pointer.ty));
+            let text = format!("`{}` is used with a pipe of `{packet}`", pointer.ty);
+            self.warn(Warning::IncompatiblePointers, pointer.at, text);
         }
     }
 
@@ -243,8 +274,10 @@ impl<'a> Sema<'a, '_> {
     }
 }
 
-fn is_passed_as_is(arg: Node<'_>, param: builtins::Ty) -> bool {
-    arg.ty.pointee().is_some() || arg.ty.for_builtin() == param
+/// Whether the overload takes the arguments with no conversion of a number.
+fn is_as_is(args: &[Node<'_>], overload: &Overload) -> bool {
+    let mut pairs = args.iter().zip(&overload.params);
+    pairs.all(|(arg, &param)| arg.ty.pointee().is_some() || arg.ty.for_builtin() == param)
 }
 
 /// Ranks a conversion as Clang does: exact, more qualified, promoted, converted, widened, unrelated.

@@ -6,6 +6,7 @@ use super::tree::{Kind, Node};
 use super::types::{self, Type};
 use super::{Checked, Sema};
 use crate::builtins::Number;
+use crate::policy::Rule;
 use crate::syntax::ast::{At, Expr, ExprKind};
 
 impl<'a> Sema<'a, '_> {
@@ -13,7 +14,12 @@ impl<'a> Sema<'a, '_> {
     pub(super) fn conditional(&mut self, mut expr: &Expr<'a>) -> Checked<Node<'a>> {
         let mut steps = Vec::new();
         while let ExprKind::Conditional(test, yes, no) = expr.kind {
+            self.check_condition(test);
             let test = self.value(test)?;
+            if test.ty.shape().is_some_and(|(number, lanes)| number.is_float() && lanes == 1) {
+                let text = format!("the condition of `?:` cannot be `{}`; add `!= 0`", test.ty);
+                self.broken(Rule::FloatCondition, test.at, text);
+            }
             let known = test.integer().map(|value| value != 0);
             let [test, yes] = match yes {
                 Some(yes) => [test, self.dead_if(known == Some(false), |sema| sema.value(yes))?],
@@ -43,7 +49,13 @@ impl<'a> Sema<'a, '_> {
             _ if matches!(a.ty.kind, types::Kind::Block(_)) => {
                 return self.error(at, "`?:` cannot choose between blocks");
             }
-            _ if a.ty.matches(b.ty) => (a, b),
+            _ if a.ty.matches(b.ty) => {
+                if matches!(a.ty.kind, types::Kind::Image(..) | types::Kind::Sampler) {
+                    let text = format!("`?:` cannot choose between two `{}`; use `if`", a.ty);
+                    self.broken(Rule::OpaqueObject, at, text);
+                }
+                (a, b)
+            }
             _ => return self.mismatch(a, b, at),
         };
         Ok(match test.lane(0) {

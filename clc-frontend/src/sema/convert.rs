@@ -7,8 +7,10 @@ use super::tree::{self, Node};
 use super::types::{Kind, Opaque, Ty, Type};
 use super::{Checked, Sema};
 use crate::builtins::Number;
+use crate::policy::Rule;
 use crate::syntax::ast::At;
 use crate::token;
+use crate::warning::Warning;
 
 /// The integer promotions.
 pub fn promoted(number: Number) -> Number {
@@ -105,9 +107,15 @@ impl<'a> Sema<'a, '_> {
                 let (had, has) = (a.qualifiers, b.qualifiers);
                 let keeps_const = has.is_const || !had.is_const || b.space() == Space::Constant;
                 if !(a.is_void() || b.is_void() || a.matches(b)) {
-                    self.warn(at, format!("`{from}` is used as the incompatible `{to}`"));
+                    let is_integer = a.is_integer() && b.is_integer();
+                    let warning = match is_integer && a.size() == b.size() {
+                        true => Warning::PointerSign,
+                        false => Warning::IncompatiblePointers,
+                    };
+                    self.warn(warning, at, format!("`{from}` is used as the incompatible `{to}`"));
                 } else if !keeps_const || (had.is_volatile && !has.is_volatile) {
-                    self.warn(at, format!("using `{from}` as `{to}` discards a qualifier"));
+                    let text = format!("using `{from}` as `{to}` discards a qualifier");
+                    self.warn(Warning::DiscardsQualifiers, at, text);
                 }
             }
             (Kind::Pointer(a), Kind::Pointer(b)) if encloses(a.space(), b.space()) => {
@@ -117,10 +125,12 @@ impl<'a> Sema<'a, '_> {
             }
             (Kind::Pointer(_), Kind::Number(Number::Bool, 1)) => {}
             (Kind::Pointer(_), _) if to.is_integer() => {
-                self.warn(at, format!("the pointer `{from}` is used as `{to}` without a cast"));
+                let text = format!("the pointer `{from}` is used as `{to}` without a cast");
+                self.broken(Rule::IntConversion, at, text);
             }
             (_, Kind::Pointer(_)) if from.is_integer() && !is_null(value) => {
-                self.warn(at, format!("`{from}` is used as the pointer `{to}` without a cast"));
+                let text = format!("`{from}` is used as the pointer `{to}` without a cast");
+                self.broken(Rule::IntConversion, at, text);
             }
             (Kind::Number(..), Kind::Number(number, 1)) => self.check_fit(value, number),
             (Kind::Void, _) => return self.error(at, "this expression has no value"),
@@ -145,6 +155,11 @@ impl<'a> Sema<'a, '_> {
         };
         if changes {
             self.warn_of_value(
+                if from.is_float() {
+                    Warning::LiteralConversion
+                } else {
+                    Warning::ConstantConversion
+                },
                 value.at,
                 format!("converting this constant to `{}` changes it", to.name()),
             );

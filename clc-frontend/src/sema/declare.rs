@@ -6,11 +6,17 @@ use super::specifier::Specified;
 use super::tree::{Data, Global, Local};
 use super::types::{Kind, Ty, Type};
 use super::{Checked, Entity, Sema};
-use crate::syntax::ast::{Declaration, InitDeclarator, Modifier, Name};
+use crate::syntax::ast::{Declaration, InitDeclarator, Modifier, Name, Specifier, SpecifierKind};
+use crate::warning::Warning;
 
 impl<'a> Sema<'a, '_> {
     pub(super) fn declaration(&mut self, declaration: &Declaration<'a>) {
         let specified = self.specifiers(declaration.specifiers, declaration.declarators.is_empty());
+        let is_tag = |it: &Specifier| matches!(it.kind, SpecifierKind::Tagged(_));
+        if declaration.declarators.is_empty() && !declaration.specifiers.iter().any(is_tag) {
+            let at = declaration.specifiers[0].at;
+            self.warn(Warning::MissingDeclarations, at, "this declares nothing");
+        }
         for item in declaration.declarators {
             let Some(name) = item.declarator.name else { continue };
             if specified.and_then(|specified| self.declare_item(specified, item, name)).is_err() {
@@ -33,6 +39,7 @@ impl<'a> Sema<'a, '_> {
                 _ => return self.clash(name, "is declared twice", before.at),
             }
         }
+        self.check_name(name, entity);
         self.names.declare(name, entity);
         Ok(())
     }
@@ -89,6 +96,7 @@ impl<'a> Sema<'a, '_> {
         if let Some(align) = attributes.aligned.filter(|&align| u64::from(align) > ty.alignment()) {
             specified.ty = self.alloc(Type { align: Some(align), ..*ty });
         }
-        self.variable(name, specified, item.value)
+        self.check_variable(name, specified);
+        self.full_expression(item.value, |sema| sema.variable(name, specified, item.value))
     }
 }

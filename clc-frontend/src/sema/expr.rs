@@ -1,21 +1,42 @@
 //! Expressions: which kind each is, and the simplest kinds.
 
-use ferrocl_ir::Space;
+use ferrocl_ir::{Space, eval};
 
 use super::tree::{self, Data, Kind, Node};
-use super::types::{self, Type};
+use super::types::{self, Ty, Type};
 use super::{Checked, Entity, Reported, Sema};
 use crate::builtins::{self, Number};
 use crate::literal::{self, LiteralError};
 use crate::options::{FP16, FP64, GLOBAL_VARIABLES};
+use crate::policy::Rule;
 use crate::symbol::Symbol;
 use crate::syntax::ast::{At, Choice, Expr, ExprKind, Measure, Name, TypeName};
+use crate::warning::Warning;
 
 impl<'a> Sema<'a, '_> {
     /// Checks an expression whose value is needed.
     pub(super) fn value(&mut self, expr: &Expr<'a>) -> Checked<Node<'a>> {
         let checked = self.expr(expr)?;
         self.load(checked)
+    }
+
+    /// Runs `check` on an expression that is not part of another.
+    pub(super) fn full_expression<T>(
+        &mut self,
+        expr: Option<&Expr<'a>>,
+        check: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let before = self.changes;
+        self.frame.unset.expression += 1;
+        let result = check(self);
+        if let Some(expr) = expr {
+            self.check_sequence(expr, self.changes - before);
+        }
+        result
+    }
+
+    pub(super) fn full_value(&mut self, expr: &Expr<'a>) -> Checked<Node<'a>> {
+        self.full_expression(Some(expr), |sema| sema.value(expr))
     }
 
     /// Checks an expression, which may be a place.
@@ -31,6 +52,11 @@ impl<'a> Sema<'a, '_> {
             ExprKind::Char(symbol) => {
                 let value =
                     self.literal(literal::character(self.input.symbols.bytes(symbol)), at)?;
+                let spelling = self.input.symbols.bytes(symbol);
+                self.check_escapes(spelling, at);
+                if !(-128..256).contains(&value) && !spelling.starts_with(b"L") {
+                    self.warn(Warning::Multichar, at, "this constant has several characters");
+                }
                 Ok(self.constant(at, Type::INT, value as u64))
             }
             ExprKind::Strings(end) => {
@@ -71,7 +97,10 @@ impl<'a> Sema<'a, '_> {
             {
                 self.error(at, "a block cannot capture another block")
             }
-            Some(Entity::Global(index)) => Ok(self.global(index, at)),
+            Some(Entity::Global(index)) => {
+                self.used_globals.insert(index);
+                Ok(self.global(index, at))
+            }
             Some(Entity::Constant(value)) => Ok(self.node(at, value.ty, value.kind)),
             Some(Entity::Broken) => Err(Reported),
             Some(Entity::Type(_)) => self.error(at, "expected an expression, found a type"),
@@ -110,7 +139,7 @@ impl<'a> Sema<'a, '_> {
             number = self.literal(literal::number(text.trim_end_matches(['l', 'L']), true), at)?;
         }
         let (number, bits) = match number {
-            literal::Number::Half(_) if !options.features.has(FP16) => {
+            literal::Number::Half(_) if !options.has_half_values() => {
                 let text = format!("`half` constants need {FP16}, which this device does not have");
                 return self.error(at, text);
             }
@@ -126,7 +155,25 @@ impl<'a> Sema<'a, '_> {
                 (candidates.iter().find(|fit| fit.1).map_or(Number::ULong, |fit| fit.0), value)
             }
         };
-        Ok(self.constant(at, Type::number(number, 1), bits))
+        let ty = Type::number(number, 1);
+        if number.is_float() {
+            self.check_half(ty, at);
+            self.check_range(text, eval::float(number.scalar(), bits), ty, at);
+        }
+        Ok(self.constant(at, ty, bits))
+    }
+
+    fn check_range(&mut self, text: &str, value: f64, ty: Ty<'a>, at: At) {
+        let is_lost = || {
+            let exponent = if text.contains(['x', 'X']) { ['p', 'P'] } else { ['e', 'E'] };
+            text.split(exponent)
+                .next()
+                .is_some_and(|digits| digits.contains(|c| matches!(c, '1'..='9')))
+        };
+        if value.is_infinite() || (value == 0.0 && is_lost()) {
+            let text = format!("this constant is out of the range of `{ty}`, and becomes {value}");
+            self.warn(Warning::LiteralRange, at, text);
+        }
     }
 
     /// The contents of adjacent string literals, with the final NUL.
@@ -135,6 +182,7 @@ impl<'a> Sema<'a, '_> {
         for at in start..end {
             let spelling = self.input.symbols.bytes(self.input.tokens[at as usize].symbol);
             self.spend_constant(spelling.len() as u64, at)?;
+            self.check_escapes(spelling, at);
             bytes.extend(self.literal(literal::string(spelling), at)?);
         }
         bytes.push(0);
@@ -156,7 +204,9 @@ impl<'a> Sema<'a, '_> {
         if let Some(literal) = self.vector_literal(ty, operand, at)? {
             return Ok(literal);
         }
-        let value = self.value(operand)?;
+        // `(void)x` is no use of `x`.
+        let is_mention = ty.is_void() && matches!(operand.without_parens().kind, ExprKind::Name(_));
+        let value = self.dead_if(is_mention, |sema| sema.value(operand))?;
         // A cast says that a change of value is meant.
         let cast = self.cast(value, ty, at)?;
         Ok(if cast.is_constant() { self.node(at, cast.ty, cast.kind) } else { cast })
@@ -211,6 +261,16 @@ impl<'a> Sema<'a, '_> {
 
     fn measure(&mut self, measure: Measure, operand: &Expr<'a>, at: At) -> Checked<Node<'a>> {
         let ty = self.type_of(operand)?;
+        if ty.is_void() && measure == Measure::Size {
+            self.broken(Rule::VoidSize, at, "`void` has no size");
+        }
+        if let (Measure::Size, ExprKind::Name(name)) = (measure, operand.without_parens().kind)
+            && let Some(Entity::Local(local)) = self.names.find(name)
+            && self.frame.array_params.contains(&local)
+        {
+            let text = "this is the size of a pointer, since an array that is a parameter is one";
+            self.warn(Warning::SizeofArrayArgument, at, text);
+        }
         let size = if ty.is_void() { 1 } else { self.size_of(ty, at)? };
         Ok(match (measure, ty.kind) {
             (Measure::Size, _) => self.constant(at, Type::SIZE, size),

@@ -1,10 +1,14 @@
 //! The `__builtin_` functions of Clang that kernels use.
 
+use ferrocl_ir::Op;
+
 use super::bytes::Transfer;
 use super::tree::{Kind, Node};
 use super::types::Type;
 use super::{Checked, Sema};
+use crate::Options;
 use crate::builtins::{self, Dialect, Number};
+use crate::policy::Rule;
 use crate::syntax::ast::{At, Expr, ExprKind, Name};
 use crate::token::Operator;
 
@@ -25,6 +29,8 @@ enum Extension {
     Transfer(Transfer),
     RotateRight(Number),
     SwapBytes(Number),
+    FirstSet(Number),
+    Parity(Number),
     Overflow(Operator),
     ShuffleVector,
     ConvertVector,
@@ -40,8 +46,20 @@ const MATHS: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign c
     nextafter pow remainder rint round sin sinh sqrt tan tanh tgamma trunc";
 
 /// The answer of `__has_builtin`.
-pub fn knows_extension(name: &str) -> bool {
-    find(name).is_some()
+pub fn knows_extension(name: &str, options: &Options) -> bool {
+    find(name).is_some() && !(options.is_nvidia() && is_later(name))
+}
+
+/// Whether NVIDIA's compiler lacks the function, or the library that it calls.
+fn is_later(name: &str) -> bool {
+    const INSTRUCTIONS: &str = "ceil copysign fabs floor fma fmax fmin rint round sqrt trunc";
+    match find(name) {
+        Some(Extension::Alias("rotate", ..) | Extension::RotateRight(_)) => true,
+        Some(Extension::Alias(known, Number::Float | Number::Double, _)) => {
+            !INSTRUCTIONS.split(' ').any(|instruction| instruction == known)
+        }
+        _ => name.ends_with("_inline"),
+    }
 }
 
 fn find(name: &str) -> Option<Extension> {
@@ -63,6 +81,14 @@ fn find(name: &str) -> Option<Extension> {
         "ctzl" | "ctzll" => Extension::Alias("ctz", ULong, Int),
         "popcount" => Extension::Alias("popcount", UInt, Int),
         "popcountl" | "popcountll" => Extension::Alias("popcount", ULong, Int),
+        "bitreverse8" => Extension::Alias("bit_reverse", UChar, UChar),
+        "bitreverse16" => Extension::Alias("bit_reverse", UShort, UShort),
+        "bitreverse32" => Extension::Alias("bit_reverse", UInt, UInt),
+        "bitreverse64" => Extension::Alias("bit_reverse", ULong, ULong),
+        "ffs" => Extension::FirstSet(UInt),
+        "ffsl" | "ffsll" => Extension::FirstSet(ULong),
+        "parity" => Extension::Parity(UInt),
+        "parityl" | "parityll" => Extension::Parity(ULong),
         "abs" => Extension::Alias("abs", Int, Int),
         "labs" | "llabs" => Extension::Alias("abs", Long, Long),
         "rotateleft8" => Extension::Alias("rotate", UChar, UChar),
@@ -110,6 +136,10 @@ impl<'a> Sema<'a, '_> {
         args: &[&Expr<'a>],
     ) -> Option<Checked<Node<'a>>> {
         let extension = find(self.text(name.symbol))?;
+        if is_later(self.text(name.symbol)) {
+            let text = format!("`{}` is not known", self.text(name.symbol));
+            self.broken(Rule::LaterExtension, name.at, text);
+        }
         Some(self.call_extension(extension, args, name.at))
     }
 
@@ -182,6 +212,24 @@ impl<'a> Sema<'a, '_> {
                 let value = self.value(value)?;
                 self.swap_bytes(value, number, at)?
             }
+            (Extension::FirstSet(number), [value]) => {
+                let value = self.value(value)?;
+                let value = self.coerce(value, Type::number(number, 1), at)?;
+                self.sharing([value], |sema, [value]| {
+                    let zeros = sema.stand_in("ctz", &[value], at)?;
+                    let [zero, one] = [0, 1].map(|bits| sema.constant(at, Type::INT, bits));
+                    let place =
+                        sema.binary(Operator::Add, sema.convert(zeros, Number::Int), one, at)?;
+                    Ok(sema.op(at, Type::INT, Op::Select, &[sema.is_nonzero(value), place, zero]))
+                })?
+            }
+            (Extension::Parity(number), [value]) => {
+                let value = self.value(value)?;
+                let value = self.coerce(value, Type::number(number, 1), at)?;
+                let (ones, one) =
+                    (self.stand_in("popcount", &[value], at)?, self.constant(at, Type::INT, 1));
+                self.binary(Operator::BitAnd, self.convert(ones, Number::Int), one, at)?
+            }
             (Extension::Overflow(op), [_, _, _]) => {
                 let values = self.arguments(args)?;
                 self.overflow(op, [values[0], values[1], values[2]], at)?
@@ -201,6 +249,7 @@ impl<'a> Sema<'a, '_> {
             }
             (Extension::AsType, [value, ty]) => {
                 let (value, ty) = (self.value(value)?, self.type_of(ty)?);
+                self.folded = Some(at);
                 self.same_bits(value, self.unqualified(ty), at)?
             }
             (Extension::AssumeAligned, [pointer, _] | [pointer, _, _]) => {
@@ -226,7 +275,9 @@ impl<'a> Sema<'a, '_> {
     /// Calls a built-in function, whatever version it came with and whatever hides its name.
     pub(super) fn stand_in(&mut self, name: &str, args: &[Node<'a>], at: At) -> Checked<Node<'a>> {
         let types: Vec<_> = args.iter().map(|arg| arg.ty.for_builtin()).collect();
-        match builtins::resolve(name, &types, Dialect { version: 300, ..self.dialect() }) {
+        let features = self.input.options.features.with("cl_khr_extended_bit_ops");
+        match builtins::resolve(name, &types, Dialect { version: 300, features, ..self.dialect() })
+        {
             Ok(overload) => self.apply_builtin(overload, args, at),
             Err(mismatch) => self.error(at, mismatch.to_string()),
         }

@@ -10,7 +10,9 @@ use super::tree::{Body, Function, Stmt};
 use super::types::{Kind, Prototype, Ty};
 use super::{Checked, Entity, Sema};
 use crate::limits;
-use crate::syntax::ast::{self, At, Declaration, Modifier, Name, TypeName};
+use crate::policy::Rule;
+use crate::syntax::ast::{self, At, Declaration, LayerKind, Modifier, Name, TypeName};
+use crate::warning::Warning;
 
 /// What the declarations of one function have said so far.
 #[derive(Clone, Copy)]
@@ -43,6 +45,7 @@ impl<'a> Sema<'a, '_> {
             return self
                 .error(name.at, format!("`{text}` has over {} overloads", limits::OVERLOADS));
         }
+        self.check_function(name, specified, prototype);
         self.declare(name, Entity::Function)?;
         let functions = &mut self.program.functions;
         let overloads = self.functions.entry(name.symbol).or_default();
@@ -124,7 +127,11 @@ impl<'a> Sema<'a, '_> {
         let signature =
             is_kernel.then(|| self.signature(name, prototype, params, declared.attributes));
         self.frame = Frame::new(self.text(name.symbol), Some(prototype.result), is_kernel);
+        let first_global = self.program.globals.len();
         self.check_body(prototype.params, params, body, name.at);
+        if is_kernel {
+            self.check_kernel_limits(prototype.params, first_global, name.at);
+        }
         let frame = std::mem::take(&mut self.frame);
         self.program.functions[declared.index].body = Some(self.close(frame, signature, name.at));
         Ok(())
@@ -143,13 +150,14 @@ impl<'a> Sema<'a, '_> {
             body.iter().for_each(|statement| sema.statement(statement));
         });
         self.check_gotos();
+        self.check_unset();
         let frame = &self.frame;
         let is_doubtful = frame.hides_flow || self.diagnostics.has_errors();
         if frame.result.is_some_and(|result| !result.is_void())
             && !is_doubtful
             && reaches_end(&frame.statements, frame.labels)
         {
-            self.warn(at, "this function can end without returning a value");
+            self.warn(Warning::ReturnType, at, "this function can end without returning a value");
         }
     }
 
@@ -163,8 +171,19 @@ impl<'a> Sema<'a, '_> {
             let _ = self.size_of(ty, param.specifiers[0].at);
             let local = self.add_local(ty);
             self.frame.params.push(local);
-            if let Some(name) = param.declarator.name {
-                self.names.declare(name, Entity::Local(local));
+            if param
+                .declarator
+                .layers()
+                .last()
+                .is_some_and(|it| matches!(it.kind, LayerKind::Array(..)))
+            {
+                self.frame.array_params.insert(local);
+            }
+            match param.declarator.name {
+                Some(name) => self.names.declare(name, Entity::Local(local)),
+                None => {
+                    self.broken(Rule::LaterC, param.specifiers[0].at, "this parameter needs a name")
+                }
             }
         }
     }

@@ -3,13 +3,17 @@
 //! A list is read with a stack of cursors: one for the object in braces, and one for each member
 //! that a designator or left-out braces have led into.
 
+use rustc_hash::FxHashSet;
+
 use super::data::is_static;
 use super::tree::{self, Content, Init, Node, Part};
 use super::types::{Kind, Ty, Type};
 use super::{Checked, Sema};
 use crate::builtins::Number;
 use crate::limits;
+use crate::policy::Rule;
 use crate::syntax::ast::{At, Designator, Element, Expr, ExprKind, Tag};
+use crate::warning::Warning;
 
 /// The parts of an aggregate found so far.
 #[derive(Default)]
@@ -90,7 +94,7 @@ impl<'a> Sema<'a, '_> {
             let bytes = self.string_bytes(at, end)?;
             let count = bytes.len() as u64;
             if room.is_some_and(|room| room + 1 < count) {
-                self.warn(at, "this string is too long for its array");
+                self.warn(Warning::ExcessInitialisers, at, "this string is too long for its array");
             }
             parts.clear(ty, offset);
             let content =
@@ -127,7 +131,16 @@ impl<'a> Sema<'a, '_> {
             return self.error(expr.at, format!("`{ty}` cannot be initialised with designators"));
         }
         match (elements, ty.shape()) {
-            ([], _) => Ok(self.constant(expr.at, self.unqualified(ty), 0)),
+            ([], _) => {
+                if ty.lanes() == 1 {
+                    self.broken(
+                        Rule::LaterC,
+                        expr.at,
+                        "a scalar's braces cannot be empty; write `0`",
+                    );
+                }
+                Ok(self.constant(expr.at, self.unqualified(ty), 0))
+            }
             (_, Some((number, 2..))) => {
                 let values = elements.iter().map(|element| match element.value.kind {
                     ExprKind::List(_) => self.single(Type::number(number, 1), element.value),
@@ -135,6 +148,9 @@ impl<'a> Sema<'a, '_> {
                 });
                 match values.collect::<Checked<Vec<_>>>()?[..] {
                     [zero] if zero.ty.lanes() == 1 && zero.lane(0) == Some(0) => {
+                        let text =
+                            format!("`{ty}` needs all its components in braces; write `0` alone");
+                        self.broken(Rule::ShortVector, expr.at, text);
                         self.coerce(zero, ty, expr.at)
                     }
                     ref values => self.build_vector(ty, values, expr.at),
@@ -150,7 +166,7 @@ impl<'a> Sema<'a, '_> {
     }
 
     fn too_many(&mut self, ty: Ty<'a>, at: At) {
-        self.warn(at, format!("too many initialisers for `{ty}`"));
+        self.warn(Warning::ExcessInitialisers, at, format!("too many initialisers for `{ty}`"));
     }
 
     fn list(
@@ -162,6 +178,8 @@ impl<'a> Sema<'a, '_> {
     ) -> Checked<u64> {
         let mut stack = vec![Cursor { ty, offset, index: 0 }];
         let (mut count, mut warned) = (0, false);
+        let has_designators = elements.iter().any(|element| !element.designators.is_empty());
+        let mut given = FxHashSet::default();
         for element in elements {
             let ranges = self.designate(element.designators, &mut stack)?;
             let start = parts.list.len();
@@ -170,6 +188,16 @@ impl<'a> Sema<'a, '_> {
                     self.too_many(ty, element.value.at);
                 }
                 continue;
+            }
+            if let [part] = parts.list[start..]
+                && ranges.is_empty()
+                && !self.is_from_macro(element.value.at)
+                && has_designators
+                && !matches!(ty.kind, Kind::Record(record) if record.tag == Tag::Union)
+                && !given.insert(part.offset)
+            {
+                let text = "this overrides an earlier initialiser";
+                self.warn(Warning::InitialiserOverrides, element.value.at, text);
             }
             for &(level, extra) in ranges.iter().rev() {
                 self.repeat_parts(&stack[level], extra, start, parts, element.value.at)?;

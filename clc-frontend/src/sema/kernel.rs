@@ -27,9 +27,13 @@ impl<'a> Sema<'a, '_> {
         let mut args = Vec::new();
         for (&ty, param) in prototype.params.iter().zip(params) {
             let name = param.declarator.name;
+            let at = name.map_or(param.specifiers[0].at, |name| name.at);
             match self.arg_kind(ty) {
-                Ok(kind) => args.push(arg_info(name.map_or("", |n| self.text(n.symbol)), ty, kind)),
-                Err(text) => self.report(name.map_or(param.specifiers[0].at, |n| n.at), text),
+                Ok(kind) => {
+                    self.check_argument(ty, at);
+                    args.push(arg_info(name.map_or("", |n| self.text(n.symbol)), ty, kind));
+                }
+                Err(text) => self.report(at, text),
             }
         }
         let sized =

@@ -16,19 +16,25 @@ mod enqueue;
 mod expr;
 mod extension;
 mod fold;
+mod format;
 mod function;
 mod init;
 mod kernel;
 mod operator;
+mod overload;
 mod place;
 mod predefined;
 mod record;
+mod restriction;
 mod scope;
+mod sequence;
+mod slip;
 mod space;
 mod specifier;
 mod stmt;
 pub mod tree;
 pub mod types;
+mod unset;
 mod variable;
 mod vector;
 
@@ -36,10 +42,12 @@ use bumpalo::Bump;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostic::Diagnostics;
+use crate::policy::Rule;
 use crate::symbol::{Symbol, Symbols};
 use crate::syntax::ast::{At, Name, StmtKind, Tag};
 use crate::syntax::{Pragmas, Unit};
 use crate::token::Token;
+use crate::warning::Warning;
 use crate::{Options, limits};
 pub use attribute::knows_attribute;
 pub use extension::knows_extension;
@@ -103,6 +111,16 @@ struct Sema<'a, 'd> {
     outer_frames: Vec<stmt::Frame<'a>>,
     /// By a block's function: the variable that names its hidden kernel.
     block_kernels: FxHashMap<usize, usize>,
+    /// Each `constant` variable that has been defined, with its place.
+    constants: Vec<(usize, At)>,
+    /// The globals that an expression has named.
+    used_globals: FxHashSet<usize>,
+    /// The last place where a constant was found that C does not count as one.
+    folded: Option<At>,
+    /// The assignments and steps so far.
+    changes: usize,
+    /// Whether that has been reported.
+    lacks_half_pragma: bool,
 
     /// Whether a constant condition rules out the code being checked.
     is_dead: bool,
@@ -134,6 +152,11 @@ pub fn check<'a>(input: Input<'a>, unit: Unit<'a>, diagnostics: &mut Diagnostics
         frame: stmt::Frame::default(),
         outer_frames: Vec::new(),
         block_kernels: FxHashMap::default(),
+        constants: Vec::new(),
+        used_globals: FxHashSet::default(),
+        folded: None,
+        changes: 0,
+        lacks_half_pragma: false,
 
         is_dead: false,
         depth: 0,
@@ -144,6 +167,7 @@ pub fn check<'a>(input: Input<'a>, unit: Unit<'a>, diagnostics: &mut Diagnostics
     for declaration in unit.declarations {
         sema.statement(declaration);
     }
+    sema.check_program();
     sema.program
 }
 
@@ -161,15 +185,28 @@ impl<'a> Sema<'a, '_> {
     }
 
     #[cold]
-    fn warn(&mut self, at: At, text: impl Into<String>) {
-        self.diagnostics.warning(self.input.tokens[at as usize].pos, text);
+    fn warn(&mut self, warning: Warning, at: At, text: impl Into<String>) {
+        self.diagnostics.switches = self.input.pragmas.switches(at);
+        self.diagnostics.warning(warning, self.input.tokens[at as usize].pos, text);
     }
 
     /// A warning that means nothing in code that never runs.
-    fn warn_of_value(&mut self, at: At, text: impl Into<String>) {
+    fn warn_of_value(&mut self, warning: Warning, at: At, text: impl Into<String>) {
         if !self.is_dead {
-            self.warn(at, text);
+            self.warn(warning, at, text);
         }
+    }
+
+    /// Gives the verdict on a broken rule. Checking goes on as if it had been kept.
+    #[cold]
+    fn broken(&mut self, rule: Rule, at: At, text: impl Into<String>) {
+        self.broken_with(rule, at, text.into(), Vec::new());
+    }
+
+    #[cold]
+    fn broken_with(&mut self, rule: Rule, at: At, text: String, notes: Vec<String>) {
+        self.diagnostics.switches = self.input.pragmas.switches(at);
+        self.diagnostics.broken_with(rule, self.input.tokens[at as usize].pos, text, notes);
     }
 
     #[inline]

@@ -9,11 +9,24 @@ use super::tree::{Kind, Node};
 use super::types::{self, Opaque, Qualifiers, Ty, Type};
 use super::{Checked, Sema};
 use crate::builtins::Number;
+use crate::policy::Rule;
 use crate::syntax::ast::{At, Expr, ExprKind, Unary};
 use crate::token::Operator;
+use crate::warning::Warning;
 
 impl<'a> Sema<'a, '_> {
     pub(super) fn unary(&mut self, op: Unary, operand: &Expr<'a>, at: At) -> Checked<Node<'a>> {
+        if let (Unary::Address, written @ &Expr { kind: ExprKind::Index(base, _), .. }) =
+            (op, operand.without_parens())
+        {
+            let base = self.expr(base)?;
+            if base.ty.lanes() > 1 {
+                let text = "a vector's component has no address; cast that of the vector";
+                self.broken(Rule::ComponentAddress, at, text);
+            }
+            let element = self.index(base, written, true)?;
+            return self.address(element);
+        }
         let operand = self.expr(operand)?;
         if op == Unary::Address {
             return self.address(operand);
@@ -44,16 +57,23 @@ impl<'a> Sema<'a, '_> {
     pub(super) fn chain(&mut self, mut expr: &Expr<'a>) -> Checked<Node<'a>> {
         let mut steps = SmallVec::<[_; 2]>::new();
         while let ExprKind::Binary(op, left, right) = expr.kind {
-            steps.push((op, right, expr.at));
+            steps.push((op, left, right, expr.at));
             expr = left;
         }
         let mut result = self.value(expr);
-        for &(op, right, at) in steps.iter().rev() {
+        for &(op, written, right, at) in steps.iter().rev() {
+            match op {
+                Operator::Comma if result.is_ok() => self.check_unused(written),
+                _ => self.check_precedence(op, [written, right], at),
+            }
             let known = result.ok().and_then(|left| left.integer());
             let is_dead = known
                 .is_some_and(|left| op == if left == 0 { Operator::And } else { Operator::Or });
             result = match (result, self.dead_if(is_dead, |sema| sema.value(right))) {
-                (Ok(left), Ok(right)) => self.binary(op, left, right, at),
+                (Ok(a), Ok(b)) => {
+                    self.check_operands(op, [a, b], right, at);
+                    self.binary(op, a, b, at)
+                }
                 (Err(error), _) | (_, Err(error)) => Err(error),
             };
         }
@@ -105,7 +125,10 @@ impl<'a> Sema<'a, '_> {
             && matches!(op, Operator::Div | Operator::Rem)
             && b.integer() == Some(0)
         {
-            self.warn_of_value(at, "division by zero");
+            self.warn_of_value(Warning::DivisionByZero, at, "division by zero");
+        }
+        if !is_scalar {
+            self.folded = Some(at);
         }
         // A compound assignment reads its place after it has evaluated the right side.
         let right_first = matches!(a.kind, Kind::Old);
@@ -141,8 +164,8 @@ impl<'a> Sema<'a, '_> {
         Ok((self.widen(a, number, lanes), self.widen(b, number, lanes)))
     }
 
-    /// The specification forbids a scalar of higher rank than a vector's elements. GPU compilers
-    /// let a constant pass, so that is only warned of.
+    /// The specification forbids a scalar of higher rank than a vector's elements. Some compilers
+    /// let a constant pass.
     fn outranked(&mut self, scalar: Node<'a>, vector: Ty<'a>, at: At) -> Checked<()> {
         let text = format!("the scalar `{}` outranks the components of `{vector}`", scalar.ty);
         if !scalar.is_constant()
@@ -150,9 +173,8 @@ impl<'a> Sema<'a, '_> {
         {
             return self.error(at, text);
         }
-        if !self.input.options.library {
-            self.warn(at, text);
-        }
+        let element = vector.shape().map_or("", |(number, _)| number.name());
+        self.broken(Rule::OutrankedVector, at, format!("{text}; cast it to `{element}`"));
         Ok(())
     }
 
@@ -290,7 +312,15 @@ impl<'a> Sema<'a, '_> {
             (_, Some(_)) if is_null(a) => b.ty,
             (Some(x), Some(y)) if common_space(x, y).is_some() => {
                 if !(x.matches(y) || x.is_void() || y.is_void()) {
-                    self.warn(at, format!("`{}` and `{}` are incompatible pointers", a.ty, b.ty));
+                    let warning = match self.spelling(at) {
+                        "?" => Warning::PointerTypeMismatch,
+                        _ => Warning::CompareDistinctPointers,
+                    };
+                    self.warn(
+                        warning,
+                        at,
+                        format!("`{}` and `{}` are incompatible pointers", a.ty, b.ty),
+                    );
                 }
                 let target = if x.matches(y) { x } else { Type::VOID };
                 let space = common_space(x, y);
@@ -298,7 +328,11 @@ impl<'a> Sema<'a, '_> {
                 self.pointer_to(self.qualified(target, qualifiers))
             }
             _ if a.ty.is_integer() || b.ty.is_integer() => {
-                self.warn(at, "a pointer and an integer are mixed without a cast");
+                self.warn(
+                    Warning::PointerIntegerCompare,
+                    at,
+                    "a pointer and an integer are mixed without a cast",
+                );
                 if a.ty.is_integer() { b.ty } else { a.ty }
             }
             _ => return self.mismatch(a, b, at),

@@ -6,8 +6,10 @@ use super::tree::{Init, Kind, Node};
 use super::types::{self, Qualifiers, Ty, Type};
 use super::{Checked, Sema};
 use crate::builtins::Number;
+use crate::policy::Rule;
 use crate::syntax::ast::{At, Expr, ExprKind, Fix, Name};
 use crate::token::Operator;
+use crate::warning::Warning;
 
 impl<'a> Sema<'a, '_> {
     /// The value in a place, or for an array a pointer to it. A value stays as it is.
@@ -25,10 +27,16 @@ impl<'a> Sema<'a, '_> {
             }
             return Ok(self.retyped(address, self.pointer_to(element)));
         }
-        self.check_access(ty, at)?;
+        self.check_access(place, at)?;
+        self.note_read(place);
         let loaded = self.unqualified(ty);
         Ok(match self.known_value(place) {
-            Some(value) => self.node(at, loaded, value.kind),
+            Some(value) => {
+                if matches!(place.kind, Kind::Deref(_)) {
+                    self.folded = Some(at);
+                }
+                self.node(at, loaded, value.kind)
+            }
             None if ty.is_void() => {
                 let address = self.address(place)?;
                 self.node(at, loaded, Kind::Discard(address))
@@ -50,7 +58,11 @@ impl<'a> Sema<'a, '_> {
         }
     }
 
-    fn check_access(&mut self, ty: Ty<'a>, at: At) -> Checked<()> {
+    fn check_access(&mut self, place: Node<'a>, at: At) -> Checked<()> {
+        let ty = place.ty;
+        if matches!(place.kind, Kind::Deref(_)) {
+            self.check_half(ty, at);
+        }
         match ty.kind {
             types::Kind::Atomic(_) => {
                 self.error(at, "only the `atomic_` functions can use an atomic")
@@ -68,7 +80,8 @@ impl<'a> Sema<'a, '_> {
             }
             Kind::Deref(pointer) => return Ok(self.retyped(pointer, ty)),
             Kind::Local(index) | Kind::Temporary(index, _) => {
-                self.frame.locals[index].in_memory = true
+                self.frame.locals[index].in_memory = true;
+                self.frame.unset.set(place, false);
             }
             Kind::Global(_) => {}
             Kind::Swizzle(..) => {
@@ -156,10 +169,7 @@ impl<'a> Sema<'a, '_> {
     pub(super) fn postfix(&mut self, base: Node<'a>, expr: &Expr<'a>) -> Checked<Node<'a>> {
         let at = expr.at;
         match expr.kind {
-            ExprKind::Index(_, index) => {
-                let index = self.value(index)?;
-                self.subscript(base, index, at)
-            }
+            ExprKind::Index(..) => self.index(base, expr, false),
             ExprKind::Member(_, symbol) => self.member(base, Name { symbol, at }),
             ExprKind::Arrow(_, symbol) => {
                 let pointer = self.load(base)?;
@@ -170,6 +180,29 @@ impl<'a> Sema<'a, '_> {
         }
     }
 
+    /// Applies the `[]` of `expr`. One past the end of an array has an address.
+    pub(super) fn index(
+        &mut self,
+        base: Node<'a>,
+        expr: &Expr<'a>,
+        for_address: bool,
+    ) -> Checked<Node<'a>> {
+        let ExprKind::Index(written, index) = expr.kind else { return Ok(base) };
+        let index = self.value(index)?;
+        // A last member of one element is often meant to go on.
+        let least =
+            if matches!(written.kind, ExprKind::Member(..) | ExprKind::Arrow(..)) { 2 } else { 1 };
+        if let (types::Kind::Array(_, Some(count)), Some(index)) = (base.ty.kind, index.integer())
+            && count >= least
+            && !(0..i128::from(count) + i128::from(for_address)).contains(&index)
+            && !self.is_from_macro(expr.at)
+        {
+            let text = format!("index {index} is outside this array of {count} elements");
+            self.warn_of_value(Warning::ArrayBounds, expr.at, text);
+        }
+        self.subscript(base, index, expr.at)
+    }
+
     pub(super) fn subscript(
         &mut self,
         base: Node<'a>,
@@ -178,17 +211,6 @@ impl<'a> Sema<'a, '_> {
     ) -> Checked<Node<'a>> {
         if base.ty.lanes() > 1 && index.ty.is_integer() {
             return self.vector_element(base, index, at);
-        }
-        // One past the end may be for its address, and a short last member is often meant to go on.
-        if let (types::Kind::Array(_, Some(count @ 2..)), Some(index)) =
-            (base.ty.kind, index.integer())
-            && !(0..=count.into()).contains(&index)
-            && !self.is_from_macro(at)
-        {
-            self.warn_of_value(
-                at,
-                format!("index {index} is outside this array of {count} elements"),
-            );
         }
         let base = self.load(base)?;
         let (pointer, index) = if base.ty.is_integer() { (index, base) } else { (base, index) };
@@ -253,6 +275,7 @@ impl<'a> Sema<'a, '_> {
 
     pub(super) fn assign(&mut self, place: Node<'a>, value: Node<'a>, at: At) -> Checked<Node<'a>> {
         self.check_assignable(place, at)?;
+        self.frame.unset.set(place, true);
         let value = self.assignable(value, place.ty)?;
         Ok(self.node(at, self.unqualified(place.ty), Kind::Assign(place, value)))
     }
@@ -265,6 +288,11 @@ impl<'a> Sema<'a, '_> {
         place: Node<'a>,
         at: At,
     ) -> Checked<Node<'a>> {
+        if place.ty.shape().is_some_and(|(number, lanes)| number.is_float() && lanes > 1) {
+            let step = self.spelling(at);
+            let text = format!("cannot apply `{step}` to `{}`; use `{}= 1`", place.ty, &step[1..]);
+            self.broken(Rule::FloatVectorStep, at, text);
+        }
         let one = self.constant(at, Type::INT, 1);
         let one = place.ty.shape().map_or(one, |(number, _)| self.convert(one, number));
         self.update(op, fix, place, one, at)
@@ -279,6 +307,8 @@ impl<'a> Sema<'a, '_> {
         at: At,
     ) -> Checked<Node<'a>> {
         self.check_assignable(place, at)?;
+        self.note_read(place);
+        self.frame.unset.set(place, true);
         let ty = self.unqualified(place.ty);
         let value = self.binary(op, self.node(at, ty, Kind::Old), operand, at)?;
         let value = self.assignable(value, ty)?;
@@ -287,6 +317,16 @@ impl<'a> Sema<'a, '_> {
 
     fn check_assignable(&mut self, place: Node<'a>, at: At) -> Checked<()> {
         let ty = place.ty;
+        self.changes += 1;
+        if matches!(ty.kind, types::Kind::Sampler) {
+            self.broken(Rule::OpaqueObject, at, "cannot assign to a sampler");
+        } else if !ty.qualifiers.is_const && ty.is_aggregate() && self.holdings(ty).has_const {
+            self.broken(
+                Rule::ConstMember,
+                at,
+                format!("cannot assign to `{ty}`, which has a `const` member"),
+            );
+        }
         let what = match (place.kind, ty.kind) {
             _ if !place.is_place() => "a value that is not a variable".to_owned(),
             (
@@ -306,7 +346,7 @@ impl<'a> Sema<'a, '_> {
             {
                 "one component twice".to_owned()
             }
-            _ => return self.check_access(ty, at),
+            _ => return self.check_access(place, at),
         };
         self.error(at, format!("cannot assign to {what}"))
     }

@@ -32,10 +32,11 @@ impl<'a> Sema<'a, '_> {
         })
     }
 
-    fn predefined_type(&self, name: Name) -> Option<Ty<'a>> {
+    pub(super) fn predefined_type(&self, name: Name) -> Option<Ty<'a>> {
         let text = self.text(name.symbol);
         let kind = predefined_type(text, self.input.options)?;
-        Some(self.alloc(Type { name: Some(text), ..Type::new(kind) }))
+        let is_address_sized = matches!(text, "size_t" | "ptrdiff_t" | "intptr_t" | "uintptr_t");
+        Some(self.alloc(Type { name: Some(text), is_address_sized, ..Type::new(kind) }))
     }
 
     fn predefined_constant(&self, name: Name) -> Option<Node<'a>> {
@@ -102,7 +103,7 @@ fn predefined_type(name: &str, options: &Options) -> Option<Kind<'static>> {
     Some(match name {
         "size_t" | "uintptr_t" => Kind::Number(Number::ULong, 1),
         "ptrdiff_t" | "intptr_t" => Kind::Number(Number::Long, 1),
-        "_Float16" => Kind::Number(Number::Half, 1),
+        "_Float16" | "__fp16" => Kind::Number(Number::Half, 1),
         "cl_mem_fence_flags" => Kind::Number(Number::UInt, 1),
         "sampler_t" => Kind::Sampler,
         "event_t" => Kind::Event,

@@ -5,6 +5,7 @@ use std::cell::Cell;
 use rustc_hash::FxHashMap;
 
 use super::attribute::Attributes;
+use super::restriction::Holdings;
 use super::specifier::Specified;
 use super::types::{Kind, Layout, Record, Ty, Type};
 use super::{Checked, Entity, Sema};
@@ -22,6 +23,7 @@ pub struct Members<'a> {
     pub fields: Vec<Field<'a>>,
     /// The field for each name. A member of an anonymous member has that one's index.
     pub by_name: FxHashMap<Symbol, usize>,
+    pub holdings: Holdings<'a>,
     is_defined: bool,
 }
 
@@ -202,6 +204,7 @@ impl<'a> Sema<'a, '_> {
             _ => name.into_iter().collect(),
         };
         names.sort_unstable_by_key(|name| name.index());
+        members.holdings = members.holdings.and(self.holdings(ty));
         let index = members.fields.len();
         members.fields.push(Field { name, ty, offset, align, at });
         for symbol in names {

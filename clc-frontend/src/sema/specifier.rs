@@ -9,7 +9,8 @@ use super::types::{Kind, Prototype, Qualifiers, Ty, Type};
 use super::{Checked, Entity, Reported, Sema};
 use crate::builtins::Number;
 use crate::limits;
-use crate::options::{DEVICE_ENQUEUE, FP16, FP64, GENERIC_SPACE, IMAGES};
+use crate::options::{DEVICE_ENQUEUE, FP64, GENERIC_SPACE, IMAGES};
+use crate::policy::Rule;
 use crate::syntax::ast::{
     self, At, Basic, Declarator, ExprKind, LayerKind, Modifier, Name, Specifier, SpecifierKind,
     TypeName,
@@ -111,15 +112,27 @@ impl<'a> Sema<'a, '_> {
             matches!(s.kind, SpecifierKind::Modifier(_) | SpecifierKind::Attributes(_))
         };
         if all.iter().all(has_no_type) {
-            self.warn(all[0].at, "this declaration names no type, so that is `int`");
+            self.broken(
+                Rule::ImplicitInt,
+                all[0].at,
+                "this declaration names no type, so that is `int`",
+            );
         } else if basics[..] == [Basic::Auto] {
             (result.ty, result.is_auto) = (Type::VOID, true);
         } else if !basics.is_empty() {
             let Some(ty) = basic_type(&mut basics) else {
                 return self.error(all[0].at, "these keywords do not make a type");
             };
+            if basics[..] == [Basic::Long, Basic::Double] {
+                self.broken(
+                    Rule::LongDouble,
+                    all[0].at,
+                    "`long double` is reserved; it is `double` here",
+                );
+            }
             result.ty = ty;
         }
+        self.check_modifiers(all);
         self.require_support(result.ty, all[0].at)?;
         if let Some(at) = pipe {
             result.ty = self.pipe_of(result.ty, at)?;
@@ -302,6 +315,14 @@ impl<'a> Sema<'a, '_> {
         at: At,
     ) -> Checked<Ty<'a>> {
         self.check_result(result, at)?;
+        self.check_half(result, at);
+        if result.qualifiers.space.is_some() {
+            self.broken(
+                Rule::MisplacedQualifier,
+                at,
+                "a function's result cannot have an address space",
+            );
+        }
         // Later parameters may name earlier ones in `sizeof`. Tags stay visible, for the body.
         self.names.enter();
 
@@ -338,7 +359,12 @@ impl<'a> Sema<'a, '_> {
                 return self.error(at, format!("a parameter cannot have the type `{ty}`"));
             }
             Kind::Array(element, _) => {
-                ty = self.declared_pointer_to(self.qualified(element, ty.qualifiers));
+                let element = self.qualified(element, ty.qualifiers);
+                // NVIDIA's compiler never makes such a pointer generic.
+                ty = match self.input.options.is_nvidia() {
+                    true => self.pointer_to(element),
+                    false => self.declared_pointer_to(element),
+                };
                 if let Some(LayerKind::Array(inside, _)) =
                     param.declarator.layers().last().map(|l| l.kind)
                 {
@@ -346,10 +372,17 @@ impl<'a> Sema<'a, '_> {
                 }
             }
             Kind::Image(..) | Kind::Pipe(..) => {
+                if ty.space() != Space::Private {
+                    let text =
+                        format!("`{}` cannot have an address space; remove it", ty.bare_name());
+                    self.broken(Rule::MisplacedQualifier, at, text);
+                }
                 ty = self.alloc(Type { qualifiers: Qualifiers::default(), ..*ty })
             }
             _ => self.refuse_half(ty, at)?,
         }
+        self.check_half(ty, at);
+        self.check_restrict(ty, at);
         if ty.space() != Space::Private {
             return self
                 .error(at, "a parameter is private; only what it points to can be elsewhere");
@@ -363,7 +396,7 @@ impl<'a> Sema<'a, '_> {
     /// Only pointers to `half` exist without cl_khr_fp16.
     pub(super) fn refuse_half(&mut self, ty: Ty<'a>, at: At) -> Checked<()> {
         match ty.innermost().kind {
-            Kind::Number(Number::Half, _) if !self.input.options.features.has(FP16) => self.error(
+            Kind::Number(Number::Half, _) if !self.input.options.has_half_values() => self.error(
                 at,
                 "`half` can only be pointed to on this device; use `vload_half` and `vstore_half`",
             ),
@@ -384,7 +417,7 @@ fn basic_type(words: &mut [Basic]) -> Option<Ty<'static>> {
         ([Void], None) => return Some(Type::VOID),
         ([Bool], None) => Number::Bool,
         ([Float], None) => Number::Float,
-        ([Double], None) => Number::Double,
+        ([Double] | [Long, Double], None) => Number::Double,
         ([Char], _) => integer(8),
         ([Short] | [Short, Int], _) => integer(16),
         ([] | [Int], _) => integer(32),

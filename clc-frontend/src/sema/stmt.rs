@@ -3,16 +3,18 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attribute::Attributes;
 use super::block::Captures;
 use super::tree::{Case, Kind, Label, Local, Node, Stmt};
 use super::types::{Ty, Type};
+use super::unset::Unset;
 use super::{Checked, Sema};
+use crate::policy::Rule;
 use crate::symbol::Symbol;
-use crate::syntax::ast::{self, At, ExprKind, Loop, Name, Span, StmtKind};
-use crate::token::Operator;
+use crate::syntax::ast::{self, At, ExprKind, Loop, Modifier, Name, Span, SpecifierKind, StmtKind};
+use crate::warning::Warning;
 
 /// The state of the function being defined.
 #[derive(Default)]
@@ -29,6 +31,9 @@ pub struct Frame<'a> {
     /// Absent outside functions, and in a block until its first `return` has shown it.
     pub result: Option<Ty<'a>>,
     pub captures: Captures<'a>,
+    pub unset: Unset,
+    /// The parameters that were declared as arrays.
+    pub array_params: FxHashSet<usize>,
     is_function: bool,
     named: FxHashMap<Symbol, Named>,
     /// Each `goto`, with the number of the statement expression that it is in, or 0.
@@ -103,6 +108,7 @@ impl<'a> Sema<'a, '_> {
                 let rest = self.labels(statement);
                 self.statement(rest);
             }
+            StmtKind::Assembly(operands) => self.assembly(operands, at)?,
             StmtKind::Goto(name) => {
                 self.frame.gotos.push((name, self.frame.region));
                 let label = self.frame.named(name.symbol).label;
@@ -122,13 +128,45 @@ impl<'a> Sema<'a, '_> {
     }
 
     fn expression_statement(&mut self, expr: &ast::Expr<'a>) -> Checked<()> {
-        let value = self.value(expr)?;
-        if matches!(expr.kind, ExprKind::Binary(Operator::Eq | Operator::Ne, ..))
-            && !self.is_from_macro(expr.at)
-        {
-            self.warn(expr.at, "the result of this comparison is not used");
-        }
+        let value = self.discarded(expr)?;
         self.emit(Stmt::Expr(value));
+        Ok(())
+    }
+
+    /// Checks an expression that is there for what it does.
+    fn discarded(&mut self, expr: &ast::Expr<'a>) -> Checked<Node<'a>> {
+        let value = self.full_value(expr)?;
+        if !value.ty.is_void() {
+            self.check_unused(expr);
+        }
+        Ok(value)
+    }
+
+    /// `asm` with no instructions. An input whose constraint is a number is that output's value.
+    fn assembly(&mut self, operands: &[&ast::Expr<'a>], at: At) -> Checked<()> {
+        self.broken(
+            Rule::EmptyAssembly,
+            at,
+            "`asm` is not part of OpenCL C; this one does nothing",
+        );
+        let mut places = Vec::new();
+        for operand in operands {
+            let ExprKind::Call(constraint, &[expr]) = operand.kind else { continue };
+            let (constraint, checked) =
+                (self.spelling(constraint.at).trim_matches('"'), self.expr(expr)?);
+            let effect = if constraint.starts_with(['=', '+']) {
+                self.frame.unset.set(checked, false);
+                places.push(checked);
+                continue;
+            } else if let Some(&place) = constraint.parse().ok().and_then(|n: usize| places.get(n))
+            {
+                let value = self.load(checked)?;
+                self.assign(place, value, operand.at)?
+            } else {
+                self.load(checked)?
+            };
+            self.emit(Stmt::Expr(effect));
+        }
         Ok(())
     }
 
@@ -150,9 +188,13 @@ impl<'a> Sema<'a, '_> {
     /// Returns the outcome of the test, if that is constant.
     fn branch(&mut self, test: &ast::Expr<'a>, yes: Label, no: Label) -> Option<bool> {
         if matches!(test.kind, ExprKind::Assign(None, ..)) {
-            self.warn(test.at, "an assignment is used as a condition; did you mean `==`?");
+            self.warn(
+                Warning::Parentheses,
+                test.at,
+                "an assignment is used as a condition; did you mean `==`?",
+            );
         }
-        let test = self.value(test).and_then(|value| self.condition(value)).ok()?;
+        let test = self.full_value(test).and_then(|value| self.condition(value)).ok()?;
         self.emit(Stmt::Branch(test, yes, no));
         test.lane(0).map(|truth| truth != 0)
     }
@@ -165,6 +207,7 @@ impl<'a> Sema<'a, '_> {
             let yes = self.frame.label();
             let no = if otherwise.is_some() { self.frame.label() } else { end };
             let known = self.branch(test, yes, no);
+            self.check_if(then, otherwise.is_some());
             self.emit(Stmt::Label(yes));
             self.dead_if(known == Some(false), |sema| sema.statement(then));
             self.is_dead |= known == Some(true);
@@ -183,9 +226,25 @@ impl<'a> Sema<'a, '_> {
     fn repeat(&mut self, head: &Loop<'a>, body: &ast::Stmt<'a>, at: At) {
         let mut attributes = Attributes::default();
         self.attributes(head.attributes, &mut attributes);
+        self.check_hints(at);
+        if !head.body_first {
+            self.check_loop_body(body);
+        }
         if let Some(start) = head.start {
+            if let StmtKind::Declaration(declaration) = start.kind
+                && let Some(class) = declaration.specifiers.iter().find(|it| {
+                    matches!(it.kind, SpecifierKind::Modifier(Modifier::Static | Modifier::Extern))
+                })
+            {
+                self.broken(
+                    Rule::MisplacedQualifier,
+                    class.at,
+                    "a loop's own variable is always private",
+                );
+            }
             self.statement(start);
         }
+        self.frame.unset.loops += 1;
         let [top, inside, next, end] = [(); 4].map(|()| self.frame.label());
         self.emit(Stmt::Label(top));
         if attributes.unroll || self.input.pragmas.unroll(at) {
@@ -195,7 +254,7 @@ impl<'a> Sema<'a, '_> {
             self.branch(test, inside, end);
             self.emit(Stmt::Label(inside));
         }
-        let step = head.step.and_then(|step| self.value(step).ok());
+        let step = head.step.and_then(|step| self.discarded(step).ok());
         let outer = (self.frame.break_to.replace(end), self.frame.continue_to.replace(next));
         self.statement(body);
         (self.frame.break_to, self.frame.continue_to) = outer;
@@ -205,11 +264,12 @@ impl<'a> Sema<'a, '_> {
             Some(test) if head.body_first => _ = self.branch(test, top, end),
             _ => self.emit(Stmt::Goto(top)),
         }
+        self.frame.unset.loops -= 1;
         self.emit(Stmt::Label(end));
     }
 
     fn switch(&mut self, value: &ast::Expr<'a>, body: &ast::Stmt<'a>) {
-        let value = self.value(value).and_then(|value| match value.ty.is_integer() {
+        let value = self.full_value(value).and_then(|value| match value.ty.is_integer() {
             true => Ok(self.promote(value)),
             false => self.error(value.at, format!("cannot switch on `{}`", value.ty)),
         });
@@ -264,6 +324,7 @@ impl<'a> Sema<'a, '_> {
 
     fn named_label(&mut self, name: Name) -> Checked<()> {
         let region = self.frame.region;
+        self.frame.unset.has_labels = true;
         let named = self.frame.named(name.symbol);
         let label = named.label;
         if let Some((before, _)) = named.defined.replace((name.at, region)) {
@@ -305,7 +366,10 @@ impl<'a> Sema<'a, '_> {
     }
 
     fn leave(&mut self, value: Option<&ast::Expr<'a>>, at: At) -> Checked<()> {
-        let value = value.map(|value| self.value(value)).transpose()?;
+        let value = value.map(|value| self.full_value(value)).transpose()?;
+        if let Some(value) = value {
+            self.check_returned(value);
+        }
         let given = value.map_or(Type::VOID, |value| self.unqualified(value.ty));
         if self.frame.result.is_none() {
             self.check_result(given, at)?;

@@ -20,6 +20,8 @@ pub struct Type<'a> {
     pub name: Option<&'a str>,
     /// An alignment other than the natural one.
     pub align: Option<u32>,
+    /// Whether it is `size_t` or of its kin, under whatever name.
+    pub is_address_sized: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -117,7 +119,13 @@ impl<'a> Type<'a> {
     pub const SIZE: Ty<'static> = Type::number(Number::ULong, 1);
 
     pub const fn new(kind: Kind<'a>) -> Type<'a> {
-        Type { kind, qualifiers: Qualifiers::NONE, name: None, align: None }
+        Type {
+            kind,
+            qualifiers: Qualifiers::NONE,
+            name: None,
+            align: None,
+            is_address_sized: false,
+        }
     }
 
     pub const fn number(number: Number, lanes: u16) -> Ty<'static> {

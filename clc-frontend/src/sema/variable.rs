@@ -8,6 +8,7 @@ use super::tree::{Data, Init, Stmt};
 use super::types::{Kind, Opaque, Ty};
 use super::{Checked, Entity, Sema};
 use crate::options::GLOBAL_VARIABLES;
+use crate::policy::Rule;
 use crate::syntax::ast::{self, InitDeclarator, Modifier, Name};
 
 impl<'a> Sema<'a, '_> {
@@ -113,14 +114,20 @@ impl<'a> Sema<'a, '_> {
             self.size_of(ty, name.at)?;
         }
         let local = self.declare_local(name, ty)?;
+        if (ty.shape().is_some() || ty.pointee().is_some()) && !ty.qualifiers.is_volatile {
+            self.frame.unset.declare(local, name);
+        }
         match value.map(|value| self.initialiser(ty, value)) {
             None => self.frame.statements.push(Stmt::Declare(local, None)),
             Some(Ok((ty, init))) => {
+                self.frame.unset.set(self.local(local, name.at), true);
                 self.frame.locals[local].ty = ty;
                 self.start_local(local, init, name);
             }
             // Its uses can still be checked.
-            Some(Err(_)) if ty.size().is_some() && !ty.qualifiers.is_const => {}
+            Some(Err(_)) if ty.size().is_some() && !ty.qualifiers.is_const => {
+                self.frame.unset.set(self.local(local, name.at), false);
+            }
             Some(Err(error)) => return Err(error),
         }
         Ok(())
@@ -181,9 +188,16 @@ impl<'a> Sema<'a, '_> {
         }
         self.declare(name, Entity::Global(index))?;
         if let Some(value) = value {
+            self.folded = None;
             let (sized, init) = self.initialiser(ty, value)?;
             ty = sized;
             self.program.globals[index].data = self.data(ty, init, name.at)?;
+            if let Some(at) = self.folded {
+                self.broken(Rule::FoldedInitialiser, at, "this is no constant expression in C");
+            }
+            if ty.space() == Space::Constant {
+                self.constants.push((index, name.at));
+            }
         } else if is_extern || self.initialised.contains(&index) {
             return Ok(());
         }

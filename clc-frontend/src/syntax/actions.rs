@@ -5,9 +5,10 @@ use std::cell::{Cell, RefCell};
 use bumpalo::Bump;
 
 use super::ast::{
-    At, Declaration, Declarator, Expr, ExprKind, InitDeclarator, Layer, LayerKind, Loop, Modifier,
-    Name, Specifier, SpecifierKind, Stmt, StmtKind, TypeName,
+    At, Declaration, Declarator, Expr, ExprKind, InitDeclarator, Label, Layer, LayerKind, Loop,
+    Modifier, Name, Specifier, SpecifierKind, Stmt, StmtKind, TypeName,
 };
+use crate::policy::Rule;
 use crate::symbol::{BySymbol, Symbol};
 use crate::token::Operator;
 
@@ -22,6 +23,8 @@ pub struct Actions<'a> {
     pub unit: RefCell<Vec<&'a Stmt<'a>>>,
     /// The token after the last of them.
     pub resume: Cell<At>,
+    /// The rules that the syntax breaks, with their places and messages.
+    pub broken: RefCell<Vec<(Rule, At, &'static str)>>,
 }
 
 /// Operands and binary operators read so far.
@@ -57,8 +60,20 @@ pub fn with<T>(mut list: Vec<T>, last: T) -> Vec<T> {
 
 impl<'a> Actions<'a> {
     pub fn new(arena: &'a Bump) -> Self {
-        let (is_type, hidden, unit, resume) = Default::default();
-        Actions { arena, is_type, hidden, unit, resume }
+        let (is_type, hidden, unit, resume, broken) = Default::default();
+        Actions { arena, is_type, hidden, unit, resume, broken }
+    }
+
+    pub fn note(&self, rule: Rule, at: At, text: &'static str) {
+        self.broken.borrow_mut().push((rule, at, text));
+    }
+
+    /// A label before a declaration, or at the end of a block.
+    pub fn bare_label(&self, at: At, label: Label<'a>, rest: &'a Stmt<'a>) -> &'a Stmt<'a> {
+        if !matches!(rest.kind, StmtKind::Labelled(..)) {
+            self.note(Rule::LaterC, at, "a statement must follow this label; put `;` after it");
+        }
+        self.stmt(at, StmtKind::Labelled(label, rest))
     }
 
     /// Whether the name is a type, if the program has declared it.

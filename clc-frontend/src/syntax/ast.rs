@@ -123,6 +123,8 @@ pub enum StmtKind<'a> {
     Switch(&'a Expr<'a>, &'a Stmt<'a>),
     Loop(&'a Loop<'a>, &'a Stmt<'a>),
     Labelled(Label<'a>, &'a Stmt<'a>),
+    /// `asm` with no instructions, and each of its operands as a call of its constraint.
+    Assembly(&'a [&'a Expr<'a>]),
     Goto(Name),
     Break,
     Continue,

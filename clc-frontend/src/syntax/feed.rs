@@ -7,9 +7,10 @@ use super::actions::Actions;
 use super::ast::{At, Basic, Measure, Modifier, Tag, Unary};
 use super::recover::Repairs;
 use crate::options::{GENERIC_SPACE, PIPES};
+use crate::policy::Rule;
 use crate::symbol::{BySymbol, Symbol, Symbols};
 use crate::token::{Kind, Operator, Token};
-use crate::{Options, sema};
+use crate::{Options, literal, sema};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Terminal {
@@ -47,6 +48,10 @@ pub enum Terminal {
     Ellipsis,
     Assign,
     Alignas,
+    /// `asm`, before a template that has no instructions.
+    Assembly,
+    /// `asm` before any other template, which no rule accepts.
+    Instructions,
     Attribute,
     Break,
     Case,
@@ -149,6 +154,37 @@ impl<'f, 'a> Feed<'f, 'a> {
         }
     }
 
+    /// The terminal for the token just read, if it starts inline assembly. `asm` is a name elsewhere.
+    fn assembly(&mut self, token: Token) -> Option<Terminal> {
+        let is_keyword = token.kind == Kind::Name
+            && matches!(self.symbols.bytes(token.symbol), b"asm" | b"__asm" | b"__asm__")
+            && self.actions.is_type(token.symbol).is_none();
+        let mut rest = self.tokens[self.next..].iter().take_while(|_| is_keyword);
+        let open = rest.by_ref().take(3).find(|token| token.kind != Kind::Name)?;
+        let mut template = rest.take_while(|token| token.kind == Kind::String).peekable();
+        template.peek().filter(|_| open.kind == Kind::OpenParen)?;
+        let is_blank = |token: &Token| {
+            literal::string(self.symbols.bytes(token.symbol))
+                .is_ok_and(|text| text.trim_ascii().is_empty())
+        };
+        Some(if template.all(is_blank) { Terminal::Assembly } else { Terminal::Instructions })
+    }
+
+    /// Passes over C23's `[[...]]`, if the bracket just read starts that. None changes a meaning.
+    fn skip_attribute(&mut self) -> bool {
+        const LONGEST: usize = 64;
+        let rest = &self.tokens[self.next..];
+        if rest[0].kind != Kind::OpenBracket {
+            return false;
+        }
+        let closes = |pair: &[Token]| pair.iter().all(|token| token.kind == Kind::CloseBracket);
+        let Some(length) = rest.windows(2).take(LONGEST).position(closes) else { return false };
+        let text = "`[[...]]` is not part of OpenCL C, and is ignored; use `__attribute__`";
+        self.actions.note(Rule::LaterC, self.next as At - 1, text);
+        self.next += length + 2;
+        true
+    }
+
     pub fn terminal(&mut self, token: Token) -> Terminal {
         match token.kind {
             Kind::Name => match self.word(token.symbol) {
@@ -209,9 +245,10 @@ impl Iterator for Feed<'_, '_> {
                 return None;
             }
             self.next += 1;
-            let terminal = self.terminal(token);
+            let terminal = self.assembly(token).unwrap_or_else(|| self.terminal(token));
             match terminal {
                 Terminal::Ignored => continue,
+                Terminal::OpenBracket if self.skip_attribute() => continue,
                 Terminal::Name(name) => self.unclassified = Some(name),
                 Terminal::Strings => {
                     let rest = self.tokens[self.next..].iter();
@@ -249,7 +286,7 @@ fn keyword(word: &str) -> Option<Terminal> {
         "_Alignas" => Terminal::Alignas,
         "_Generic" => Terminal::Generic,
         "__extension__" | "_Noreturn" => Terminal::Ignored,
-        "__asm" | "__asm__" => Terminal::Invalid,
+        "__asm" | "__asm__" => Terminal::Assembly,
         "break" => Terminal::Break,
         "case" => Terminal::Case,
         "continue" => Terminal::Continue,
@@ -269,6 +306,7 @@ fn keyword(word: &str) -> Option<Terminal> {
 /// The words that are names in a language without their feature.
 fn optional_keyword(word: &str, options: &Options) -> Option<Terminal> {
     let (modifier, feature) = match word {
+        "typeof" if options.is_nvidia() => return Some(Terminal::Typeof),
         "generic" => (Modifier::Space(Space::Generic), GENERIC_SPACE),
         "pipe" => (Modifier::Pipe, PIPES),
         _ => return None,

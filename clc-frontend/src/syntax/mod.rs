@@ -23,7 +23,7 @@ use crate::{Options, limits};
 use actions::Actions;
 use ast::{At, Stmt};
 use feed::Feed;
-pub use pragma::Pragmas;
+pub use pragma::{Placed, Pragmas};
 use recover::Unexpected;
 
 /// A parsed file.
@@ -39,6 +39,7 @@ pub fn parse<'a>(
     arena: &'a Bump,
     tokens: &[Token],
     symbols: &Symbols<'a>,
+    pragmas: &Pragmas,
     options: &Options,
     diagnostics: &mut Diagnostics,
 ) -> Option<Unit<'a>> {
@@ -61,6 +62,10 @@ pub fn parse<'a>(
         }
         actions.leave_scope(start);
         feed.restart(start);
+    }
+    for (rule, at, text) in actions.broken.take() {
+        diagnostics.switches = pragmas.switches(at);
+        diagnostics.broken(rule, tokens[at as usize].pos, text);
     }
     let lost = feed.repairs.runs().flat_map(|run| &tokens[run]).map(|token| token.symbol).collect();
     Some(Unit { declarations: actions.unit.take(), lost })

@@ -51,7 +51,7 @@ impl Feed<'_, '_> {
             self.repairs.0.insert(run.start, run.end);
         } else if error.expects(";")
             && !error.expects("BASIC")
-            && error.found != Some(Terminal::Invalid)
+            && !matches!(error.found, Some(Terminal::Invalid | Terminal::Instructions))
             && (token.first || token.kind == Kind::CloseBrace)
         {
             let before = self.tokens[error.at as usize - 1];
@@ -63,6 +63,11 @@ impl Feed<'_, '_> {
                 Some(Terminal::Invalid) => {
                     token::describe_invalid(self.symbols.bytes(token.symbol))
                 }
+                Some(Terminal::Instructions) if self.options.is_nvidia() => {
+                    "inline PTX is not emulated; `#ifdef __FERROCL__` can choose plain code"
+                        .to_owned()
+                }
+                Some(Terminal::Instructions) => "inline assembly is not supported".to_owned(),
                 _ => match self.misused_word(error) {
                     Some((at, text)) => {
                         pos = self.tokens[at].pos;

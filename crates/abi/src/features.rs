@@ -195,7 +195,29 @@ pub fn has(name: &str) -> bool {
     Features::ALL.has(name)
 }
 
-/// The version and the optional features of one device. A set never holds a feature without those
+/// The features that a device of OpenCL 2.x has without listing them.
+pub fn opencl_c_2(has_images: bool) -> impl Iterator<Item = &'static str> {
+    OPENCL_C_2.iter().chain(OPENCL_C_2_IMAGES.iter().filter(move |_| has_images)).copied()
+}
+
+/// Whose rules a device's compiler follows, where real drivers differ.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Compiler {
+    /// Builds what any real driver builds.
+    Ferrocl,
+    /// A recent Clang, as in most drivers.
+    Clang,
+    /// NVIDIA's, with its options.
+    Nvidia,
+}
+
+impl Compiler {
+    /// Each with the name that profiles and binaries store.
+    pub const ALL: [(&str, Compiler); 3] =
+        [("ferrocl", Compiler::Ferrocl), ("clang", Compiler::Clang), ("nvidia", Compiler::Nvidia)];
+}
+
+/// The version, the compiler and the optional features of one device. A set never holds a feature without those
 /// that it needs. Its bits follow the tables' order, so it must not be stored.
 ///
 /// Versions are numbered as `__OPENCL_VERSION__` is: 120, 300 or 310.
@@ -203,6 +225,7 @@ pub fn has(name: &str) -> bool {
 pub struct Features {
     missing: u128,
     version: u32,
+    compiler: Compiler,
 }
 
 impl Default for Features {
@@ -213,7 +236,7 @@ impl Default for Features {
 
 impl Features {
     /// All that the driver can do.
-    pub const ALL: Features = Features { missing: 0, version: 310 };
+    pub const ALL: Features = Features { missing: 0, version: 310, compiler: Compiler::Ferrocl };
 
     /// Whether it has the extension or language feature of this name. A device of OpenCL 1.2 has no
     /// `__opencl_c_` macros, but still answers for images, `fp64` and the like by those names.
@@ -224,6 +247,16 @@ impl Features {
     /// The device's version of OpenCL, which is also its highest of OpenCL C.
     pub fn version(self) -> u32 {
         self.version
+    }
+
+    /// Whose rules its compiler follows.
+    pub fn compiler(self) -> Compiler {
+        self.compiler
+    }
+
+    /// The set for a device with that compiler.
+    pub fn with_compiler(self, compiler: Compiler) -> Features {
+        Features { compiler, ..self }
     }
 
     /// Whether `-cl-std` may name this version of OpenCL C.
@@ -251,7 +284,7 @@ impl Features {
 
     /// What every device of a version has.
     pub fn least(version: u32) -> Features {
-        Features { missing: u128::MAX >> (u128::BITS as usize - COUNT), version }
+        Features { missing: u128::MAX >> (u128::BITS as usize - COUNT), version, ..Features::ALL }
             .at_version(version)
     }
 
@@ -286,9 +319,10 @@ impl Features {
         dependants.fold(rest, |features, dependant| features.without(dependant.name))
     }
 
-    /// The features that both sets have.
+    /// The features that both sets have, with the compiler of `other`.
     pub fn shared_with(self, other: Features) -> Features {
-        Features { missing: self.missing | other.missing, version: self.version.min(other.version) }
+        let version = self.version.min(other.version);
+        Features { missing: self.missing | other.missing, version, ..other }
     }
 }
 

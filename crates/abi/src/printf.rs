@@ -57,6 +57,47 @@ pub fn format(
     print_all(format, Arguments(args), string_at, out).is_some()
 }
 
+/// What a conversion of a format prints.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wanted {
+    /// A scalar or a vector.
+    Number {
+        /// Whether it is of a floating-point type.
+        is_float: bool,
+        /// Bytes in a component, if a length modifier says.
+        size: Option<u8>,
+        /// The number of components.
+        lanes: u8,
+    },
+    /// A pointer to characters.
+    String,
+    /// Any pointer.
+    Pointer,
+}
+
+/// What each argument after `format` must be, with the conversion that takes it. A malformed
+/// conversion wants nothing, and ends the list.
+pub fn wanted(mut format: &[u8]) -> Vec<(&[u8], Option<Wanted>)> {
+    const INT: Wanted = Wanted::Number { is_float: false, size: None, lanes: 1 };
+    let mut all = Vec::new();
+    while let Some(percent) = format.iter().position(|&byte| byte == b'%') {
+        let (start, mut stars) = (&format[percent..], 0);
+        format = &start[1..];
+        let conversion = Conversion::parse(&mut format, &mut || {
+            stars += 1;
+            Some(0)
+        });
+        let spelling = &start[..start.len() - format.len()];
+        all.extend(std::iter::repeat_n((spelling, Some(INT)), stars));
+        match conversion.map(|conversion| (conversion.letter, conversion.wanted())) {
+            Some((b'%', _)) => {}
+            Some((_, Some(wanted))) => all.push((spelling, Some(wanted))),
+            _ => return [all, vec![(spelling, None)]].concat(),
+        }
+    }
+    all
+}
+
 fn print_all(
     mut format: &[u8],
     mut args: Arguments<'_>,
@@ -66,7 +107,7 @@ fn print_all(
     while let Some(percent) = format.iter().position(|&byte| byte == b'%') {
         out.extend_from_slice(&format[..percent]);
         format = &format[percent + 1..];
-        let conversion = Conversion::parse(&mut format, &mut args)?;
+        let conversion = Conversion::parse(&mut format, &mut || args.next()?.components().next())?;
         if conversion.letter == b'%' {
             out.push(b'%');
             continue;

@@ -144,9 +144,17 @@ pub fn compile(source: &[u8], options: &str, headers: &[Header]) -> Result<Built
 
 /// Links objects and libraries to an executable, or with `-create-library` to a library.
 pub fn link(inputs: &[Binary], options: &str) -> Result<Built, BuildError> {
-    let kind = parse_link_options(options)?;
-    let units = inputs.iter().flat_map(Binary::units).cloned().collect();
-    let binary = guarded(|| link_units(kind, units).map_err(|errors| failure(&errors, None, "")))?;
+    link_for(inputs, options, Features::ALL)
+}
+
+/// Like [`link`], for a device with these features. It fails if an input needs others.
+pub fn link_for(inputs: &[Binary], options: &str, features: Features) -> Result<Built, BuildError> {
+    let kind = parse_link_options(options, features)?;
+    let units = inputs.iter().flat_map(Binary::units);
+    let binary = guarded(|| {
+        let units = units.map(|unit| unit.fitted(features)).collect::<Result<_, _>>()?;
+        link_units(kind, units).map_err(|errors| failure(&errors, None, ""))
+    })?;
     Ok(Built { binary, log: String::new() })
 }
 
@@ -163,11 +171,21 @@ pub fn build_named(path: &str, source: &[u8], options: &str) -> Result<Built, Bu
 /// Makes an executable of a binary of any kind. The options are those of [`build`]: they are
 /// checked, but the code is compiled already.
 pub fn build_binary(binary: &Binary, options: &str) -> Result<Built, BuildError> {
-    parse_options(options, Features::ALL)?;
-    match binary.kind() {
-        BinaryKind::Executable => Ok(Built { binary: binary.clone(), log: String::new() }),
-        BinaryKind::Object | BinaryKind::Library => link(std::slice::from_ref(binary), ""),
+    build_binary_for(binary, options, Features::ALL)
+}
+
+/// Like [`build_binary`], for a device with these features. It fails if the program needs others.
+pub fn build_binary_for(
+    binary: &Binary,
+    options: &str,
+    features: Features,
+) -> Result<Built, BuildError> {
+    parse_options(options, Features::ALL.with_compiler(features.compiler()))?;
+    if binary.kind() == BinaryKind::Executable && binary.units().iter().all(|it| it.suits(features))
+    {
+        return Ok(Built { binary: binary.clone(), log: String::new() });
     }
+    link_for(std::slice::from_ref(binary), "", features)
 }
 
 /// Runs part of a build on the compile thread, where a bug fails just that build.
@@ -213,7 +231,7 @@ pub(crate) fn failure(errors: &[LinkError], source: Option<Source>, log: &str) -
 
 /// Gives the kind of binary that is asked for. The maths options only permit, so they change
 /// nothing here; other compiler options are let through because programs pass one string to both.
-fn parse_link_options(options: &str) -> Result<BinaryKind, BuildError> {
+fn parse_link_options(options: &str, features: Features) -> Result<BinaryKind, BuildError> {
     const CREATE_LIBRARY: &str = "-create-library";
     const ENABLE_OPTIONS: &str = "-enable-link-options";
     // Older versions of the specification spell it so.
@@ -222,7 +240,7 @@ fn parse_link_options(options: &str) -> Result<BinaryKind, BuildError> {
     let (own, others): (Vec<&str>, Vec<&str>) = options
         .split_whitespace()
         .partition(|word| [CREATE_LIBRARY, ENABLE_OPTIONS, NO_SIGNED_ZEROS].contains(word));
-    parse_options(&others.join(" "), Features::ALL)?;
+    parse_options(&others.join(" "), Features::ALL.with_compiler(features.compiler()))?;
     if own.contains(&CREATE_LIBRARY) {
         Ok(BinaryKind::Library)
     } else if own.contains(&ENABLE_OPTIONS) {

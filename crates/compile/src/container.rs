@@ -3,12 +3,14 @@
 //! Every later release must read what any release wrote, so the layout is spelled out here and
 //! owes nothing to a serialisation library. A change needs a new version, beside the old reader.
 
-use ferrocl_abi::features::Features;
+use ferrocl_abi::features::{Compiler, Features};
 
 use crate::{BinaryError, BinaryKind};
 
 const MAGIC: &[u8; 8] = b"FerroCL\0";
 const VERSION: u32 = 2;
+/// Among the features, the start of the word that names a compiler other than our own.
+const COMPILER: &str = "compiler=";
 const KINDS: [BinaryKind; 3] = [BinaryKind::Object, BinaryKind::Library, BinaryKind::Executable];
 const LANGUAGES: [Language; 2] = [Language::C, Language::SpirV];
 
@@ -45,7 +47,10 @@ impl<'a> Container<'a> {
             let features = unit.features;
             body.extend(number_of(unit.language, &LANGUAGES).to_le_bytes());
             body.extend(features.version().to_le_bytes());
-            let names = names_of(features).collect::<Vec<_>>().join(" ");
+            let mut names = names_of(features).collect::<Vec<_>>().join(" ");
+            if features.compiler() != Compiler::Ferrocl {
+                names += &format!(" {COMPILER}{}", Compiler::ALL[features.compiler() as usize].0);
+            }
             let mut constants = Vec::new();
             for (id, bits) in &unit.constants {
                 constants.extend(id.to_le_bytes().into_iter().chain(bits.to_le_bytes()));
@@ -90,7 +95,10 @@ fn names_of(features: Features) -> impl Iterator<Item = &'static str> {
 
 fn features_named(version: u32, names: &str) -> Features {
     let lacking = names_of(Features::ALL).filter(|&name| !names.split(' ').any(|had| had == name));
-    lacking.fold(Features::ALL.up_to(version), Features::without)
+    let features = lacking.fold(Features::ALL.up_to(version), Features::without);
+    let named = names.split(' ').find_map(|word| word.strip_prefix(COMPILER));
+    let compiler = Compiler::ALL.into_iter().find(|&(name, _)| Some(name) == named);
+    features.with_compiler(compiler.map_or(Compiler::Ferrocl, |(_, compiler)| compiler))
 }
 
 fn number_of<T: PartialEq>(item: T, list: &[T]) -> u32 {

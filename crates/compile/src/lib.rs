@@ -27,7 +27,8 @@ mod variant;
 pub use activity::compilations_in_progress;
 pub use binary::{Binary, BinaryError, BinaryKind};
 pub use build::{
-    BuildError, Built, Header, Input, build, build_binary, build_named, compile, link,
+    BuildError, Built, Header, Input, build, build_binary, build_binary_for, build_named, compile,
+    link, link_for,
 };
 pub use checked::Watch;
 pub use executable::{Executable, Kernel, LimitError};

@@ -1,8 +1,9 @@
 //! Separate compilation, and program binaries.
 
-use ferrocl_abi::features::Features;
+use ferrocl_abi::features::{Compiler, Features};
 use ferrocl_compile::{
-    Binary, BinaryError, BinaryKind, BuildError, Header, Input, build, build_binary, compile, link,
+    Binary, BinaryError, BinaryKind, BuildError, Header, Input, build, build_binary,
+    build_binary_for, compile, link,
 };
 use ferrocl_ir::interpret::{Argument, Grid, Interpreter};
 
@@ -49,6 +50,36 @@ fn altered(bytes: &[u8], at: usize, flip: u8) -> Vec<u8> {
     let checksum = crc32fast::hash(&bytes[FINGERPRINT..]);
     bytes[CHECKSUM..FINGERPRINT].copy_from_slice(&checksum.to_le_bytes());
     bytes
+}
+
+/// Made by FerroCL 0.1, of a program that breaks many rules which that did not enforce.
+#[test]
+fn a_binary_of_what_is_now_refused_keeps_its_meaning() {
+    let binary = Binary::from_bytes(include_bytes!("stored/version-2-lenient.bin")).unwrap();
+    assert_eq!(answer(&binary), 1 + 1 + 1 + 8 + 1 + 2);
+}
+
+#[test]
+fn a_binary_builds_only_where_its_source_would() {
+    let [double, plain, lenient] =
+        ["double x = *out", "float x = *out", "float x = ((float2)1 * 0.5).x"]
+            .map(|start| format!("kernel void answer(global int *out) {{ {start}; *out = 3; }}"))
+            .map(|source| build(source.as_bytes(), "").unwrap().binary);
+    let single = Features::ALL.without("cl_khr_fp64");
+    assert!(build_binary_for(&double, "", single).unwrap_err().log().contains("needs cl_khr_fp64"));
+    assert_eq!(answer(&build_binary_for(&plain, "", single).unwrap().binary), 3);
+    let nvidia = Features::ALL.with_compiler(Compiler::Nvidia);
+    assert!(build_binary_for(&lenient, "", nvidia).unwrap_err().log().contains("outranks"));
+}
+
+#[test]
+fn a_binary_remembers_its_compiler() {
+    let text =
+        b"kernel void answer(global int *out) { typeof(1) n = __OPENCL_C_VERSION__; *out = n; }";
+    let input = Input::Source { path: None, text, headers: &[] };
+    let built = input.build("-cl-nv-verbose", Features::ALL.with_compiler(Compiler::Nvidia));
+    let foreign = altered(built.unwrap().binary.to_bytes(), FINGERPRINT, 1);
+    assert_eq!(answer(&Binary::from_bytes(&foreign).unwrap()), 300);
 }
 
 #[test]

@@ -21,7 +21,7 @@ half opaque(half x) {
 #define BITS(x) as_ushort(x)
 
 kernel void maths(void) {
-    CHECK(sizeof(sin(H(1))) == 2 && sizeof(pow(H(2), 3)) == 2 && sizeof(fmax(H(1), 1.0f)) == 4);
+    CHECK(sizeof(sin(H(1))) == 2 && sizeof(pow(H(2), 3)) == 2 && sizeof(fmax(1, 1.0f)) == 4);
     CHECK(BITS(sin(H(65504))) == 0x3bce && BITS(exp(H(1))) == 0x4170);
     CHECK(pow(H(10), H(3)) == 1000 && pow(H(-2), H(-3)) == -0.125f && isnan(powr(H(-1), H(2))));
     CHECK(BITS(pown(H(1.0009765625f), 8)) == 0x3c08 && rsqrt(H(0x1p-24f)) == 4096);

@@ -4,7 +4,7 @@ kernel void products(void) {
     CHECK(dot(as_char4(a), as_char4(b)) == 8 && dot_4x8packed_ss_int(a, b) == 8);
     CHECK(dot(as_uchar4(a), as_char4(b)) == -33016 && dot_4x8packed_us_int(a, b) == -33016);
     CHECK(dot(as_char4(a), as_uchar4(b)) == -504 && dot_4x8packed_su_int(a, b) == -504);
-    CHECK(sizeof(dot(2, 3)) == sizeof(double));
+    CHECK(sizeof(dot(2, 3.0)) == sizeof(double));
 }
 
 kernel void saturation(void) {

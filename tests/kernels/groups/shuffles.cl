@@ -6,7 +6,7 @@
 #include "expect.h"
 
 // Every byte of the wider types tells the lanes apart.
-#define OF(type, lane) ((type)((type)0.5 ? (lane) * 3 + 1 : ((lane) + 1) * 0x0103050709020405))
+#define OF(type, lane) ((type)((type)0.5 != 0 ? (lane) * 3 + 1 : ((lane) + 1) * 0x0103050709020405))
 #define TAKES(type, source, call) EXPECT((got = (call)) == OF(type, source) | (source) >= SIZE)
 
 #define SHUFFLES(type)                                                                             \

@@ -1,4 +1,4 @@
-//! options -cl-std=CL3.0 -Werror
+//! options -cl-std=CL3.0 -Werror -Wno-portability
 // Written for a device of OpenCL 3.0 without the generic address space.
 
 constant int *constant table = (int[]){1, 2};

@@ -1,9 +1,12 @@
 //! One conversion specification: `%[flags][width][.precision][vector][length]letter`.
 
-use super::{Arguments, Class, Header, float};
+use super::{Class, Header, Wanted, float};
 
 /// The largest width or precision. C asks for 4,095; the bound keeps one call's output small.
 const FIELD_LIMIT: usize = 0x7fff;
+
+/// Gives the next argument, for a `*`.
+type Star<'a> = &'a mut dyn FnMut() -> Option<u64>;
 
 #[derive(Default)]
 pub(super) struct Conversion {
@@ -22,7 +25,7 @@ pub(super) struct Conversion {
 
 impl Conversion {
     /// Reads what follows a `%`. A `*` takes its value from `args`.
-    pub fn parse(text: &mut &[u8], args: &mut Arguments<'_>) -> Option<Conversion> {
+    pub fn parse(text: &mut &[u8], args: Star<'_>) -> Option<Conversion> {
         let mut this = Conversion { lanes: 1, ..Conversion::default() };
         loop {
             match text.first()? {
@@ -49,6 +52,18 @@ impl Conversion {
         this.length = lengths.into_iter().find(|(name, _)| eat(text, name)).map(|(_, size)| size);
         this.letter = *text.split_off_first()?;
         Some(this)
+    }
+
+    /// What it prints, if the letter is one that prints an argument.
+    pub fn wanted(&self) -> Option<Wanted> {
+        let number = |is_float| Wanted::Number { is_float, size: self.length, lanes: self.lanes };
+        Some(match self.letter {
+            b'a' | b'e' | b'f' | b'g' | b'A' | b'E' | b'F' | b'G' => number(true),
+            b'd' | b'i' | b'o' | b'u' | b'x' | b'X' | b'c' => number(false),
+            b's' => Wanted::String,
+            b'p' => Wanted::Pointer,
+            _ => return None,
+        })
     }
 
     /// Prints one component of an argument, unless its type does not suit the letter.
@@ -143,9 +158,9 @@ impl Conversion {
 }
 
 /// Reads a width or a precision.
-fn field(text: &mut &[u8], args: &mut Arguments<'_>) -> Option<isize> {
+fn field(text: &mut &[u8], args: Star<'_>) -> Option<isize> {
     let value = match eat(text, "*") {
-        true => args.next()?.components().next()? as i32 as isize,
+        true => args()? as i32 as isize,
         false => number(text),
     };
     (value.unsigned_abs() <= FIELD_LIMIT).then_some(value)

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use clc_frontend::{Includes, NoIncludes, Options};
-use ferrocl_abi::features::Features;
+use ferrocl_abi::features::{Compiler, Features};
 use ferrocl_ir::Module;
 
 use crate::BuildError;
@@ -21,7 +21,7 @@ pub(crate) struct Unit {
 }
 
 /// What a unit is compiled from.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Origin {
     C {
         /// It needs no other file.
@@ -37,7 +37,7 @@ pub(crate) enum Origin {
 }
 
 /// The main file of a unit, as the application gave it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Written {
     pub name: String,
     pub text: Vec<u8>,
@@ -66,8 +66,7 @@ impl Unit {
     ) -> Result<(Arc<Unit>, String), BuildError> {
         let (module, log) = match &origin {
             Origin::C { preprocessed, .. } => {
-                // A warning that is new since a binary was made must not stop it from opening.
-                let parsed = parse_options(&format!("{options} -w"), features)?;
+                let parsed = parse_options(options, features)?.for_stored_source();
                 let output = clc_frontend::compile(preprocessed, UNNAMED, &parsed, &NoIncludes);
                 (output.module.ok_or(BuildError::Failed(output.log))?, String::new())
             }
@@ -88,6 +87,33 @@ impl Unit {
         Ok((Arc::new(Unit { features, options: options.to_owned(), origin, module }), log))
     }
 
+    /// Whether a device with these features has all that the unit was compiled for.
+    pub fn suits(&self, features: Features) -> bool {
+        self.suits_compiler(features) && features.shared_with(self.features) == self.features
+    }
+
+    fn suits_compiler(&self, features: Features) -> bool {
+        [Compiler::Ferrocl, self.features.compiler()].contains(&features.compiler())
+    }
+
+    /// The unit for a device with these features: itself if it suits that, or else compiled again.
+    pub fn fitted(self: &Arc<Unit>, features: Features) -> Result<Arc<Unit>, BuildError> {
+        if self.suits(features) {
+            return Ok(Arc::clone(self));
+        }
+        let options = &self.options;
+        let unit = match &self.origin {
+            Origin::C { preprocessed, .. } if !self.suits_compiler(features) => {
+                let written = Written { name: UNNAMED.to_owned(), text: preprocessed.clone() };
+                Unit::from_c(features, options, written, &NoIncludes)
+            }
+            origin => Unit::new(features, options, origin.clone()),
+        };
+        let cause = "note: the binary was made for a device that has more than this one\n";
+        unit.map(|(unit, _)| unit)
+            .map_err(|error| BuildError::Failed(error.log().to_owned() + cause))
+    }
+
     /// Its preprocessed and its written source, if it is OpenCL C.
     pub fn texts(&self) -> Option<(&[u8], Option<&Written>)> {
         match &self.origin {
@@ -104,6 +130,9 @@ impl From<ferrocl_spirv::Error> for BuildError {
 }
 
 pub(crate) fn parse_options(options: &str, features: Features) -> Result<Options, BuildError> {
-    Options::parse_for(options, features)
-        .map_err(|error| BuildError::InvalidOptions(format!("error: {error}\n")))
+    let refusal = match features.compiler() {
+        Compiler::Nvidia => BuildError::Failed,
+        _ => BuildError::InvalidOptions,
+    };
+    Options::parse_for(options, features).map_err(|error| refusal(format!("error: {error}\n")))
 }
