@@ -70,7 +70,10 @@ pub use kernel::{ArgValue, Kernel};
 pub use launch::WorkSize;
 pub use memory::{Contents, HostMemory, MapAccess, Memory, PipeShape, Unified, View};
 pub use platform::Platform;
-pub use profile::{DeviceKind, Profile, ProfileError, Sharing};
+pub use profile::{
+    AnswerType, Answers, DeviceKind, FormatCodes, Profile, ProfileError, QUESTIONS, Question,
+    Sharing, format_names,
+};
 pub use program::{Build, BuildStatus, Program};
 pub use queue::Queue;
 pub use reason::{are_reasons_wanted, take_reason};

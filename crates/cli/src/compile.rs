@@ -1,10 +1,11 @@
 //! `ferrocl compile`
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::{env, fs};
 
 use ferrocl_compile::{Backend, Built, Input, Settings, View};
+use ferrocl_runtime::Profile;
 
 use crate::Error;
 
@@ -15,6 +16,9 @@ pub struct Arguments {
     /// Build options, as for clBuildProgram
     #[arg(long, default_value = "", hide_default_value = true, allow_hyphen_values = true)]
     options: String,
+    /// Build as this device would: `gpu`, `nvidia`, `minimal`, or a TOML file [default: FERROCL_PROFILE]
+    #[arg(long)]
+    profile: Option<String>,
     /// What to write [default: a binary if there is an output file, else nothing]
     #[arg(long, value_enum)]
     emit: Option<Emit>,
@@ -48,14 +52,25 @@ enum Emit {
 }
 
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<(), Error> {
-    let Arguments { file, options, emit, local_size, cranelift, output } = arguments;
+    let Arguments { file, options, profile, emit, local_size, cranelift, output } = arguments;
     let source = fs::read(file).map_err(|error| Error::File(file.clone(), error))?;
-    let Built { binary, log } =
-        Input::of_file(&file.to_string_lossy(), &source).build(options, Default::default())?;
+    let list = profile.clone().or_else(|| env::var("FERROCL_PROFILE").ok()).unwrap_or_default();
+    // It must build for each device of the list, and the product is for the first.
+    let mut devices = Profile::read_list(&list)?.into_iter().flatten();
+    let first = devices.next().unwrap_or(Profile::CPU);
+    let build = |device: &Profile| {
+        Input::of_file(&file.to_string_lossy(), &source).build(options, device.features)
+    };
+    let Built { binary, log } = build(&first)?;
+    devices.try_for_each(|other| build(&other).map(drop))?;
     io::stderr().write_all(log.as_bytes())?;
     // The device's limits are checked here.
     let backend = (*cranelift || matches!(emit, Some(Emit::Clif))).then_some(Backend::Cranelift);
-    let executable = binary.executable(Settings { backend, ..Settings::default() })?;
+    let executable = binary.executable(Settings {
+        backend,
+        sub_group_size: first.sub_group_size,
+        ..Settings::default()
+    })?;
     let local = [0, 1, 2].map(|dim| local_size.get(dim).copied().unwrap_or(1));
     let inspect = |view| {
         let texts = executable.kernels().iter().map(|kernel| {

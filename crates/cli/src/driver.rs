@@ -1,4 +1,4 @@
-//! The few OpenCL calls that the demo and the doctor need. They go to a loader by name, or to a
+//! The few OpenCL calls that the commands need. They go to a loader by name, or to a
 //! vendor's library through its dispatch table, as a loader's do. Nothing is released or closed, as
 //! the process ends after one job, and a driver's threads outlive the last call.
 
@@ -205,6 +205,14 @@ impl Platform {
         self.device_handles()?.into_iter().map(describe).collect()
     }
 
+    pub fn units(&self) -> Result<Vec<Unit<'_>>, Error> {
+        Ok(self
+            .device_handles()?
+            .into_iter()
+            .map(|device| Unit { platform: self, device })
+            .collect())
+    }
+
     fn info(&self, query: u32) -> Result<String, Error> {
         let mut bytes = [0; TEXT];
         call!(self.functions, 1 clGetPlatformInfo(self.handle => Handle, query => u32,
@@ -225,6 +233,41 @@ impl Platform {
         call!(self.functions, 3 clGetDeviceInfo(device => Handle, query => u32, N => usize,
             bytes.as_mut_ptr() => *mut u8, null() => Nothing));
         Ok(bytes)
+    }
+}
+
+/// A device, to put questions to.
+pub struct Unit<'a> {
+    platform: &'a Platform,
+    device: Handle,
+}
+
+impl Unit<'_> {
+    /// The bytes of its answer, or of its platform's.
+    pub fn answer(&self, query: u32, of_platform: bool) -> Result<Vec<u8>, Error> {
+        let functions = self.platform.functions;
+        let (function, object) = match of_platform {
+            true => (functions.find(1, "clGetPlatformInfo")?, self.platform.handle),
+            false => (functions.find(3, "clGetDeviceInfo")?, self.device),
+        };
+        let (mut bytes, mut size) = (vec![0; 64 * TEXT], 0);
+        let code = call!(at function, (object => Handle, query => u32, bytes.len() => usize,
+            bytes.as_mut_ptr() => *mut u8, &mut size => *mut usize) -> i32);
+        bytes.truncate(size);
+        succeeded("a query", code).map(|()| bytes)
+    }
+
+    /// The orders and types of the 2D images that can be made with these flags.
+    pub fn image_formats(&self, flags: u64) -> Result<Vec<[u32; 2]>, Error> {
+        const IMAGE_2D: u32 = 0x10f1;
+        let functions = self.platform.functions;
+        let context = call!(functions, 4 clCreateContext(null() => Nothing, 1 => u32,
+            &self.device => *const Handle, null() => Nothing, null() => Nothing) creates);
+        let (mut formats, mut count) = (vec![[0; 2]; 1024], 0);
+        call!(functions, 19 clGetSupportedImageFormats(context => Handle, flags => u64, IMAGE_2D => u32,
+            formats.len() as u32 => u32, formats.as_mut_ptr() => *mut [u32; 2], &mut count => *mut u32));
+        formats.truncate(count as usize);
+        Ok(formats)
     }
 }
 

@@ -12,6 +12,8 @@ mod files;
 mod install;
 mod library;
 mod manual;
+mod matrix;
+mod profile;
 mod run;
 mod sycl;
 mod system;
@@ -40,6 +42,8 @@ enum Command {
     Demo,
     /// Build an OpenCL C file, and show its errors and warnings
     Compile(compile::Arguments),
+    /// Write a profile of a device of this machine, or of one that `clinfo --json` describes
+    Profile(profile::Arguments),
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the manual page
@@ -63,6 +67,10 @@ enum Error {
     Driver(#[from] driver::Error),
     #[error("error: {0}")]
     Profile(#[from] ferrocl_runtime::ProfileError),
+    #[error("error: {0}")]
+    Describe(#[from] profile::Refusal),
+    #[error("error: several seeds need --matrix")]
+    SeveralSeeds,
     #[error("error: {0} results differ from those computed on the host")]
     WrongResults(usize),
     #[error("error: you have no right to change {0}\n{advice}", advice = system::RIGHTS_ADVICE)]
@@ -100,6 +108,7 @@ fn main() -> ExitCode {
         Command::Doctor(arguments) => doctor::run(&arguments, out),
         Command::Demo => done(demo::run(out)),
         Command::Compile(arguments) => done(compile::run(&arguments, out)),
+        Command::Profile(arguments) => done(profile::run(&arguments, out)),
         Command::Completions { shell } => done(manual::completions(shell, out)),
         Command::Man(arguments) => done(manual::pages(&arguments, out)),
         Command::Probe(probe) => done(probe.answer(out)),

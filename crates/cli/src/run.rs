@@ -12,9 +12,10 @@ use clap::builder::NonEmptyStringValueParser;
 use ferrocl_check::Kinds;
 use ferrocl_runtime::Profile;
 
-use crate::{Error, library, sycl, system};
+use crate::{Error, library, matrix, sycl, system};
 
 const REPORT: &str = "FERROCL_REPORT";
+const SEED: &str = "FERROCL_SEED";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -30,14 +31,21 @@ pub struct Arguments {
     /// Append the reports to a file, as lines of JSON
     #[arg(long, value_name = "FILE", requires = "check")]
     report: Option<PathBuf>,
-    /// Behave like another device: `gpu`, `minimal`, or a TOML file
+    /// Behave like another device: `gpu`, `nvidia`, `minimal`, or a TOML file
     ///
     /// Each use adds a platform. A `+` joins the devices of one platform, as in `gpu+minimal`.
     #[arg(long, value_name = "PROFILE", value_parser = NonEmptyStringValueParser::new())]
     profile: Vec<String>,
     /// Run work-groups and independent commands in an order that this number decides
-    #[arg(long, value_name = "N")]
-    seed: Option<u64>,
+    ///
+    /// With --matrix it is a list, such as `none,1..5`. A range includes both its ends.
+    #[arg(long, value_name = "N", value_parser = seeds)]
+    seed: Vec<Seeds>,
+    /// Run the program once for each profile and each seed, and end with a table of the results
+    ///
+    /// Each use of --profile is then a run of its own. With none, they are `cpu`, `gpu` and `nvidia`.
+    #[arg(long)]
+    matrix: bool,
     /// The program, and its arguments
     #[arg(required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
     program: Vec<OsString>,
@@ -50,26 +58,104 @@ fn kinds(list: &str) -> Result<String, String> {
     }
 }
 
+/// A list such as `1,5..8,none`.
+fn seeds(list: &str) -> Result<Seeds, String> {
+    const MOST: usize = 10_000;
+    let number =
+        |text: &str| text.trim().parse::<u64>().map_err(|error| format!("`{text}`: {error}"));
+    let mut seeds = Vec::new();
+    for item in list.split(',') {
+        if item.trim() == "none" {
+            seeds.push(None);
+            continue;
+        }
+        let (first, last) = item.split_once("..").unwrap_or((item, item));
+        let range = number(first)?..=number(last)?;
+        if range.is_empty() {
+            return Err(format!("`{item}` is an empty range"));
+        }
+        seeds.extend(range.take(MOST + 1).map(Some));
+        if seeds.len() > MOST {
+            return Err(format!("there are over {MOST} seeds"));
+        }
+    }
+    Ok(Seeds(seeds))
+}
+
+#[derive(Clone)]
+struct Seeds(Vec<Option<u64>>);
+
 pub fn run(arguments: &Arguments) -> Result<ExitCode, Error> {
+    let seeds: Vec<_> = arguments.seed.iter().flat_map(|seeds| &seeds.0).copied().collect();
+    if arguments.matrix {
+        return run_matrix(arguments, &seeds);
+    }
+    if seeds.len() > 1 {
+        return Err(Error::SeveralSeeds);
+    }
+    let mut command = command(arguments, &arguments.profile.join(","), seeds.first().copied())?;
+    if arguments.check.is_none() {
+        return system::hand_over(&mut command).map_err(|error| not_started(&command, error));
+    }
+    let (status, count) =
+        counting_reports(&mut command, arguments.report.as_deref(), system::supervise)?;
+    if count > 0 {
+        // The exit status must tell, even if standard error is closed.
+        let _ =
+            writeln!(io::stderr(), "ferrocl: {count} report{}", if count > 1 { "s" } else { "" });
+    }
+    Ok(if status == 0 && count > 0 { ExitCode::FAILURE } else { status.into() })
+}
+
+fn run_matrix(arguments: &Arguments, seeds: &[Option<u64>]) -> Result<ExitCode, Error> {
+    let usual = ["cpu", "gpu", "nvidia"].map(str::to_owned);
+    let profiles = if arguments.profile.is_empty() { &usual[..] } else { &arguments.profile };
+    // A misspelt profile must not wait for the runs before it.
+    profiles.iter().try_for_each(|list| Profile::anchor_list(list).map(drop))?;
+    let has_passed =
+        matrix::run(profiles, if seeds.is_empty() { &[None] } else { seeds }, |profile, seed| {
+            let mut command = command(arguments, profile, Some(seed))?;
+            let (status, reports) = match arguments.check {
+                Some(_) => {
+                    counting_reports(&mut command, arguments.report.as_deref(), Command::status)?
+                }
+                None => (command.status().map_err(|error| not_started(&command, error))?, 0),
+            };
+            Ok::<_, Error>(matrix::Outcome { status, reports })
+        })?;
+    Ok(if has_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// The program with its settings. With no `profiles` or `seed`, the environment's hold.
+fn command(
+    arguments: &Arguments,
+    profiles: &str,
+    seed: Option<Option<u64>>,
+) -> Result<Command, Error> {
     let mut command = Command::new(&arguments.program[0]);
     command.args(&arguments.program[1..]);
     system::reveal(&library::unpack()?, arguments.only, &mut command)?;
     sycl::reveal(&mut command);
-    if !arguments.profile.is_empty() {
+    if !profiles.is_empty() {
         // The program may change its folder before it opens the driver.
-        command.env("FERROCL_PROFILE", Profile::anchor_list(&arguments.profile.join(","))?);
+        command.env("FERROCL_PROFILE", Profile::anchor_list(profiles)?);
     }
-    if let Some(seed) = arguments.seed {
-        command.env("FERROCL_SEED", seed.to_string());
-    }
-    match &arguments.check {
-        Some(kinds) => checked(command.env("FERROCL_CHECK", kinds), arguments.report.as_deref()),
-        None => system::hand_over(&mut command).map_err(|error| not_started(&command, error)),
-    }
+    match seed {
+        Some(Some(seed)) => command.env(SEED, seed.to_string()),
+        Some(None) => command.env_remove(SEED),
+        None => &mut command,
+    };
+    command.envs(arguments.check.iter().map(|kinds| ("FERROCL_CHECK", kinds)));
+    Ok(command)
 }
 
-/// Reports are counted in their file, which all the program's processes write to.
-fn checked(command: &mut Command, report: Option<&Path>) -> Result<ExitCode, Error> {
+/// Runs the program with `start`, and counts the reports in their file, which all the program's
+/// processes write to.
+fn counting_reports<T>(
+    command: &mut Command,
+    report: Option<&Path>,
+    start: fn(&mut Command) -> io::Result<T>,
+) -> Result<(T, usize), Error> {
     let scratch = tempfile::tempdir_in(system::private_folder()?)?;
     let inherited = env::var_os(REPORT).filter(|path| !path.is_empty()).map(PathBuf::from);
     let path = report.map(Path::to_owned).or(inherited);
@@ -83,15 +169,8 @@ fn checked(command: &mut Command, report: Option<&Path>) -> Result<ExitCode, Err
     }
     file.seek(SeekFrom::End(0)).map_err(failed)?;
 
-    let status = system::supervise(command.env(REPORT, &path));
-    let status = status.map_err(|error| not_started(command, error))?;
-    let count = BufReader::new(file).split(b'\n').map_while(Result::ok).count();
-    if count > 0 {
-        // The exit status must tell, even if standard error is closed.
-        let _ =
-            writeln!(io::stderr(), "ferrocl: {count} report{}", if count > 1 { "s" } else { "" });
-    }
-    Ok(if status == 0 && count > 0 { ExitCode::FAILURE } else { status.into() })
+    let status = start(command.env(REPORT, &path)).map_err(|error| not_started(command, error))?;
+    Ok((status, BufReader::new(file).split(b'\n').map_while(Result::ok).count()))
 }
 
 fn not_started(command: &Command, error: io::Error) -> Error {

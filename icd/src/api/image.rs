@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use ferrocl_abi::kernel::{Access, ImageKind};
-use ferrocl_runtime::{Attributes, ChannelOrder, Context, Error, Format, Image, Memory, Pitches};
+use ferrocl_runtime::{
+    Attributes, ChannelOrder, Context, Device, Error, Format, Image, Memory, Pitches,
+};
 
 use super::memory;
 use crate::args::{In, Out, Properties, put_list};
@@ -266,16 +268,16 @@ fn to_raw(format: Format) -> RawFormat {
 }
 
 fn is_supported(context: &Context, format: Format, kind: ImageKind, access: Access) -> bool {
-    match format.order {
-        ChannelOrder::Depth => {
-            matches!(kind, ImageKind::D2 | ImageKind::D2Array)
-                && context.any_has("cl_khr_depth_images")
+    let is_flat = matches!(kind, ImageKind::D2 | ImageKind::D2Array);
+    let has = |device: &Arc<Device>| match device.profile().lists_format(to_raw(format), access) {
+        Some(is_listed) => is_listed,
+        None if format.order == ChannelOrder::Depth => device.has("cl_khr_depth_images"),
+        None if matches!(format.order, ChannelOrder::Srgba | ChannelOrder::Sbgra) => {
+            access == Access::Read || device.has("cl_khr_srgb_image_writes")
         }
-        ChannelOrder::Srgba | ChannelOrder::Sbgra => {
-            access == Access::Read || context.any_has("cl_khr_srgb_image_writes")
-        }
-        _ => true,
-    }
+        None => true,
+    };
+    (is_flat || format.order != ChannelOrder::Depth) && context.devices().iter().any(has)
 }
 
 pub unsafe extern "system" fn get_supported_formats(

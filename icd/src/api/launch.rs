@@ -142,6 +142,11 @@ pub unsafe extern "system" fn enqueue_native(
                 optional_list(buffer_count, places).about("args_mem_loc")?,
             )
         };
+        ensure!(
+            enqueue.queue.device().profile().native_kernels,
+            cl::INVALID_OPERATION,
+            "the device cannot run native kernels"
+        );
         let function = present(function, "user_func")?;
         ensure!(
             args.is_null() == (args_size == 0) && block.len() == args_size,

@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_void};
 use std::ptr;
 use std::sync::Arc;
 
-use ferrocl_abi::features::{Feature, Features};
+use ferrocl_abi::features::Feature;
 use ferrocl_runtime::{Driver, Kind, Platform};
 
 use crate::args::{Out, put_list};
@@ -74,9 +74,14 @@ pub unsafe extern "system" fn get_info(
 }
 
 fn query(platform: &Platform, name: u32) -> Result<Info> {
-    let features = || platform.devices().iter().map(|device| device.profile().features);
-    let version = features().map(Features::version).max().unwrap_or_default();
-    let extensions = features().fold(Features::ALL, Features::shared_with).extensions();
+    let profiles = || platform.devices().iter().map(|device| device.profile());
+    let version = profiles().map(|profile| profile.features.version()).max().unwrap_or_default();
+    let first = platform.devices()[0].profile();
+    if let Some(dictated) = first.answers.get(name).filter(|_| name < cl::DEVICE_TYPE) {
+        return info(dictated);
+    }
+    let is_shared = |own: &Feature| profiles().all(|it| it.extensions().any(|other| other == *own));
+    let extensions = first.extensions().filter(is_shared);
     match name {
         cl::PLATFORM_PROFILE => info(PROFILE),
         cl::PLATFORM_VERSION => info(version_text(version)),

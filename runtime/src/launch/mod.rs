@@ -6,7 +6,7 @@ mod work_size;
 
 use std::sync::Arc;
 
-use ferrocl_abi::kernel::ArgKind;
+use ferrocl_abi::kernel::{Access, ArgKind};
 use ferrocl_compile::{Arg, Kernel as Code, Launch, Watch};
 
 pub(crate) use self::recent::Recent;
@@ -76,6 +76,15 @@ fn check_arguments(
     }
     within(code, "bytes in a constant variable", code.largest_constant(), profile.constant_memory)?;
     within(code, "constant arguments", constants, profile.constant_args.into())?;
+    let count = |is_kind: fn(ArgKind) -> bool| {
+        code.signature().args.iter().filter(|info| is_kind(info.kind)).count() as u64
+    };
+    let read = count(|kind| matches!(kind, ArgKind::Image(_, Access::Read)));
+    let written =
+        count(|kind| matches!(kind, ArgKind::Image(_, Access::Write | Access::ReadWrite)));
+    within(code, "images to read", read, profile.read_image_args.into())?;
+    within(code, "images to write", written, profile.write_image_args.into())?;
+    within(code, "samplers", count(|kind| kind == ArgKind::Sampler), profile.samplers.into())?;
     within(code, "bytes of arguments", parameters, profile.parameter_size)
 }
 

@@ -75,7 +75,8 @@ impl WorkSize {
             sub_group_count.unwrap_or_default()
         );
         ensure!(
-            !uniform_groups || (0..3).all(|axis| self.global[axis].is_multiple_of(local[axis])),
+            (!uniform_groups && profile.non_uniform_groups)
+                || (0..3).all(|axis| self.global[axis].is_multiple_of(local[axis])),
             Error::InvalidGroupSize,
             "`local_work_size` is {shown:?}, which does not divide `global_work_size`, {global:?}"
         );

@@ -1,19 +1,17 @@
 //! Profile files, as `docs/profiles.md` describes them. Users keep these, so a key that has been
 //! released keeps its meaning for ever.
 
-use ferrocl_abi::features::{self, Features};
+use ferrocl_abi::features::{self, Compiler, Features};
 use toml::de::DeTable;
 
 use super::value::Value;
-use super::{DeviceKind, Profile, Sharing};
+use super::{DeviceKind, Profile, Sharing, formats};
 
 /// The names of the built-in profiles.
-pub(super) const BUILT_IN: [&str; 3] = ["cpu", "gpu", "minimal"];
+pub(super) const BUILT_IN: [&str; 4] = ["cpu", "gpu", "minimal", "nvidia"];
 
 /// The latest version of the format.
-const FORMAT: u64 = 1;
-
-const MEMORY_LIMIT: u64 = 1 << 40;
+const FORMAT: u64 = 2;
 
 /// A mistake, and the offset of the byte where it is.
 #[derive(Debug)]
@@ -33,22 +31,56 @@ const KEYS: &[(&str, Setter)] = &[
     ("opencl", set_version),
     ("disable", disable),
     ("enable", enable),
-    ("compute_units", |it, value| value.count(1..=1024).map(|n| it.compute_units = Some(n as _))),
+    ("compiler", set_compiler),
+    ("non_uniform_groups", set_non_uniform),
+    ("native_kernels", |it, value| value.flag().map(|flag| it.native_kernels = flag)),
+    ("compute_units", |it, value| count(value).map(|n| it.compute_units = Some(n as _))),
     ("work_group_size", set_group_size),
     ("work_item_sizes", set_item_sizes),
     ("sub_group_size", |it, value| value.choice(WIDTHS).map(|n| it.sub_group_size = Some(n))),
-    ("local_memory", |it, value| value.bytes(CPU.local_memory).map(|n| it.local_memory = n)),
-    ("constant_memory", |it, value| value.bytes(MEMORY_LIMIT).map(|n| it.constant_memory = n)),
-    ("constant_args", |it, value| value.count(1..=128).map(|n| it.constant_args = n as u32)),
-    ("parameter_size", |it, value| value.bytes(1 << 20).map(|n| it.parameter_size = n)),
+    ("local_memory", |it, value| bytes(value).map(|n| it.local_memory = n)),
+    ("constant_memory", |it, value| bytes(value).map(|n| it.constant_memory = n)),
+    ("constant_args", |it, value| count(value).map(|n| it.constant_args = n as _)),
+    ("parameter_size", |it, value| bytes(value).map(|n| it.parameter_size = n)),
     ("global_memory", set_global_memory),
     ("allocation_size", set_allocation_size),
-    ("image_2d_size", |it, value| side(value, CPU.image_2d_size).map(|n| it.image_2d_size = n)),
-    ("image_3d_size", |it, value| side(value, CPU.image_3d_size).map(|n| it.image_3d_size = n)),
+    ("alignment", set_alignment),
+    ("image_2d_size", |it, value| count(value).map(|n| it.image_2d_size = n as _)),
+    ("image_3d_size", |it, value| count(value).map(|n| it.image_3d_size = n as _)),
+    ("image_buffer_size", |it, value| count(value).map(|n| it.image_buffer_size = n as _)),
+    ("image_array_size", |it, value| count(value).map(|n| it.image_array_size = n as _)),
+    ("read_image_args", |it, value| count(value).map(|n| it.read_image_args = n as _)),
+    ("write_image_args", |it, value| count(value).map(|n| it.write_image_args = n as _)),
+    ("samplers", |it, value| count(value).map(|n| it.samplers = n as _)),
+    ("image_formats", set_formats),
+    ("read_only_image_formats", set_read_only_formats),
     ("separate_memory", set_separate_memory),
     ("fresh_byte", |it, value| value.count(0..=255).map(|n| it.fresh_byte = n as u8)),
     ("svm", set_sharing),
+    ("answers", |it, value| it.answers.read(value)),
 ];
+
+impl Profile {
+    /// Reads the text of a profile file, or says what is wrong with it.
+    pub fn read(text: &str) -> Result<Profile, String> {
+        read(text.as_bytes(), "").map_err(|fault| fault.message)
+    }
+
+    /// The most that a key which gives a size or a count may have.
+    pub fn largest(key: &str) -> u64 {
+        match key {
+            "compute_units" | "read_image_args" | "write_image_args" | "samplers" => 1024,
+            "work_group_size" => CPU.work_group_size,
+            "local_memory" => CPU.local_memory,
+            "constant_args" => 128,
+            "parameter_size" | "alignment" => 1 << 20,
+            "image_2d_size" => 1 << 16,
+            "image_3d_size" | "image_array_size" => 1 << 14,
+            "image_buffer_size" => 1 << 28,
+            _ => 1 << 40,
+        }
+    }
+}
 
 static CPU: Profile = Profile::CPU;
 
@@ -62,6 +94,7 @@ pub(super) fn built_in(name: &str) -> Option<Profile> {
         "cpu" => return Some(Profile::CPU),
         "gpu" => include_str!("gpu.toml"),
         "minimal" => include_str!("minimal.toml"),
+        "nvidia" => include_str!("nvidia.toml"),
         _ => return None,
     };
     Some(read(text.as_bytes(), name).expect("the built-in profiles are valid"))
@@ -146,9 +179,25 @@ fn set_name(profile: &mut Profile, value: Value<'_>) -> Result<(), Fault> {
 
 fn set_version(profile: &mut Profile, value: Value<'_>) -> Result<(), Fault> {
     let version = value.choice(&[("1.2", 120), ("3.0", 300), ("3.1", 310)])?;
+    let was_early = profile.features.version() < 200;
     profile.features = profile.features.at_version(version);
     if version < 200 {
         profile.svm = Sharing::None;
+    }
+    // A base that lacks them for its version gets them with a later one.
+    profile.non_uniform_groups = version >= 200 && (profile.non_uniform_groups || was_early);
+    Ok(())
+}
+
+fn set_compiler(profile: &mut Profile, value: Value<'_>) -> Result<(), Fault> {
+    profile.features = profile.features.with_compiler(value.choice(&Compiler::ALL)?);
+    Ok(())
+}
+
+fn set_non_uniform(profile: &mut Profile, value: Value<'_>) -> Result<(), Fault> {
+    profile.non_uniform_groups = value.flag()?;
+    if profile.non_uniform_groups && profile.features.version() < 200 {
+        return Err(value.fault("non-uniform groups need opencl = \"3.0\" or later".to_owned()));
     }
     Ok(())
 }
@@ -157,7 +206,7 @@ fn disable(profile: &mut Profile, value: Value<'_>) -> Result<(), Fault> {
     for item in value.items()? {
         let before = profile.features;
         if item.text()? == "all" {
-            profile.features = Features::least(before.version());
+            profile.features = Features::least(before.version()).with_compiler(before.compiler());
             continue;
         }
         profile.features = before.without(feature(item)?);
@@ -195,7 +244,7 @@ fn feature(item: Value<'_>) -> Result<&str, Fault> {
 
 /// A dimension that could hold a whole work-group still can.
 fn set_group_size(profile: &mut Profile, value: Value<'_>) -> Result<(), Fault> {
-    let (old, new) = (profile.work_group_size, value.count(1..=CPU.work_group_size)?);
+    let (old, new) = (profile.work_group_size, count(value)?);
     let follow = |side: u64| if side == old { new } else { side.min(new) };
     (profile.work_group_size, profile.work_item_sizes) = (new, profile.work_item_sizes.map(follow));
     Ok(())
@@ -210,18 +259,44 @@ fn set_item_sizes(profile: &mut Profile, value: Value<'_>) -> Result<(), Fault> 
 
 /// One object can have a quarter, as on most GPUs.
 fn set_global_memory(profile: &mut Profile, value: Value<'_>) -> Result<(), Fault> {
-    let size = value.bytes(MEMORY_LIMIT)?;
+    let size = bytes(value)?;
     (profile.global_memory, profile.allocation_size) = (Some(size), Some(size.div_ceil(4)));
     Ok(())
 }
 
 fn set_allocation_size(profile: &mut Profile, value: Value<'_>) -> Result<(), Fault> {
-    profile.allocation_size = Some(value.bytes(profile.global_memory.unwrap_or(MEMORY_LIMIT))?);
+    profile.allocation_size =
+        Some(value.bytes(profile.global_memory.unwrap_or(Profile::largest(value.key)))?);
     Ok(())
 }
 
-fn side(value: Value<'_>, limit: usize) -> Result<usize, Fault> {
-    value.count(1..=limit as u64).map(|pixels| pixels as usize)
+fn set_alignment(profile: &mut Profile, value: Value<'_>) -> Result<(), Fault> {
+    profile.alignment = bytes(value)?;
+    match profile.alignment.is_power_of_two() && profile.alignment >= CPU.alignment {
+        true => Ok(()),
+        false => Err(value.must_be(&format!("a power of two, from {} bytes on", CPU.alignment))),
+    }
+}
+
+fn set_formats(profile: &mut Profile, value: Value<'_>) -> Result<(), Fault> {
+    (profile.image_formats, profile.read_only_image_formats) =
+        (Some(formats::read(value)?), Vec::new());
+    Ok(())
+}
+
+fn set_read_only_formats(profile: &mut Profile, value: Value<'_>) -> Result<(), Fault> {
+    if profile.image_formats.is_none() {
+        return Err(value.fault("`read_only_image_formats` needs `image_formats`".to_owned()));
+    }
+    formats::read(value).map(|formats| profile.read_only_image_formats = formats)
+}
+
+fn count(value: Value<'_>) -> Result<u64, Fault> {
+    value.count(1..=Profile::largest(value.key))
+}
+
+fn bytes(value: Value<'_>) -> Result<u64, Fault> {
+    value.bytes(Profile::largest(value.key))
 }
 
 fn set_separate_memory(profile: &mut Profile, value: Value<'_>) -> Result<(), Fault> {
@@ -275,6 +350,7 @@ mod tests {
             separate_memory: true,
             fresh_byte: 0x7f,
             svm: Sharing::Fine,
+            ..Profile::CPU
         };
         assert_eq!(read, expected);
         assert_eq!(read.features.version(), 300);
@@ -300,7 +376,7 @@ mod tests {
             ("local_mem = 1", "`local_mem` is not a key; the keys are format, base,"),
             ("# nothing", "the file sets no key"),
             ("[device]\nname = 'x'", "`device` is not a key"),
-            ("format = 2\nnew = 1", "format 2 needs a later version"),
+            ("format = 3\nnew = 1", "format 3 needs a later version"),
             ("local_memory = '48 KB'", "such as \"48 KiB\", not '48 KB'"),
             ("local_memory = '1 MiB'", "must be from 1 byte to 256 KiB, not '1 MiB'"),
             ("work_group_size = -1", "a whole number from 1 to 4096, not -1"),
@@ -313,6 +389,15 @@ mod tests {
             ("opencl = 1.2\nenable = ['__opencl_c_pipes']", "needs opencl = \"3.0\""),
             ("base = 'minimal'\nsvm = 'fine'", "needs opencl = \"3.0\""),
             ("base = 'minimal'\nallocation_size = '1 GiB'", "to 512 MiB"),
+            ("compiler = 'gcc'", "must be one of ferrocl, clang, nvidia"),
+            ("alignment = 384", "a power of two"),
+            ("[answers]\nCL_DEVICE_NAME = 'x'", "not a query that a profile can answer"),
+            (
+                "[answers]\nCL_DEVICE_VENDOR_ID = 'x'",
+                "`CL_DEVICE_VENDOR_ID` must be a whole number",
+            ),
+            ("[image_formats]\nRGBA = ['INT']", "types such as"),
+            ("[read_only_image_formats]", "needs `image_formats`"),
             ("type = \u{201c}gpu\u{201d}", "U+201C"),
             ("t\0y\0p\0e\0", "save the file as UTF-8"),
         ] {

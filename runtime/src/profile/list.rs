@@ -21,7 +21,9 @@ const FILE_LIMIT: u64 = 1 << 20;
 #[non_exhaustive]
 pub enum ProfileError {
     /// An entry is neither a built-in profile nor a path.
-    #[error("`{0}` is not a profile: use `cpu`, `gpu`, `minimal`, or the path of a .toml file")]
+    #[error(
+        "`{0}` is not a profile: use `cpu`, `gpu`, `minimal`, `nvidia`, or the path of a .toml file"
+    )]
     UnknownName(String),
     /// A separator has nothing on one side.
     #[error("the list of profiles has an empty entry")]

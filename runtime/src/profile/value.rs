@@ -44,6 +44,12 @@ impl<'a> Value<'a> {
         Ok(items.iter().map(move |value| Value { value, ..self }))
     }
 
+    /// The values of a table, each with its own key.
+    pub fn entries(self) -> Result<impl Iterator<Item = Value<'a>>, Fault> {
+        let table = self.value.get_ref().as_table().ok_or_else(|| self.must_be("a table"))?;
+        Ok(table.iter().map(move |(key, value)| Value { key: key.get_ref(), value, ..self }))
+    }
+
     /// One of some words, in any case. Those that look like numbers need no quotes.
     pub fn choice<T: Copy>(self, choices: &[(&str, T)]) -> Result<T, Fault> {
         let word = match self.value.get_ref() {

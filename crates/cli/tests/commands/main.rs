@@ -5,6 +5,8 @@ mod doctor;
 #[cfg(target_os = "linux")]
 mod install;
 #[cfg(target_os = "linux")]
+mod profile;
+#[cfg(target_os = "linux")]
 mod run;
 
 use std::env::{self, consts};

@@ -80,3 +80,35 @@ fn a_checked_program_is_told_to_stop() {
     run(Command::new("sh").args(["-c", &format!("kill {}", child.id())])).unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(9));
 }
+
+#[test]
+fn a_matrix_runs_each_seed_under_each_profile() {
+    let folder = empty_folder("matrix");
+    let line = "echo $FERROCL_PROFILE $FERROCL_SEED; case $FERROCL_PROFILE$FERROCL_SEED in
+        nvidia2) exit 3;; gpu+gpu) echo {} >> $FERROCL_REPORT;; esac";
+    let options = "--matrix --check --profile nvidia --profile gpu+gpu --seed none,1..2";
+    let mut command = shell(&folder, &options.split(' ').collect::<Vec<_>>(), line);
+    let output = command.env("FERROCL_SEED", "9").output().unwrap();
+    assert_eq!(output.stdout, b"nvidia\nnvidia 1\nnvidia 2\ngpu+gpu\ngpu+gpu 1\ngpu+gpu 2\n");
+    let table = "
+         nvidia           gpu+gpu
+no seed  passed           FAILED (1 report)
+seed 1   passed           passed
+seed 2   FAILED (exit 3)  passed
+ferrocl: 4 of 6 passed
+";
+    let messages = String::from_utf8(output.stderr).unwrap();
+    assert!(messages.ends_with(table) && output.status.code() == Some(1), "{messages}");
+
+    let profiles = run(&mut shell(&folder, &["--matrix"], "echo $FERROCL_PROFILE"));
+    assert_eq!(profiles.unwrap(), "cpu\ngpu\nnvidia\n");
+    for (options, refusal) in [
+        (&["--seed", "1,2"][..], "need --matrix"),
+        (&["--matrix", "--seed", "3..1"], "empty range"),
+        (&["--matrix", "--seed", "0..99999999999"], "over 10000"),
+        (&["--matrix", "--profile", "cpu", "--profile", "amd"], "not a profile"),
+    ] {
+        assert!(run(&mut shell(&folder, options, "touch ran")).unwrap_err().contains(refusal));
+    }
+    assert!(!folder.join("ran").exists());
+}

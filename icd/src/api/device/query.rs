@@ -20,6 +20,9 @@ impl Query for Device {
     fn query(&self, handle: Handle<Device>, name: u32) -> Result<Info> {
         let profile = self.profile();
         let features = profile.features;
+        if let Some(dictated) = profile.answers.get(name).filter(|_| name >= cl::DEVICE_TYPE) {
+            return info(dictated);
+        }
         match name {
             // Identity.
             cl::DEVICE_TYPE => info(type_code(self)),
@@ -36,8 +39,8 @@ impl Query for Device {
             cl::DEVICE_NUMERIC_VERSION => info(pack_version(version_parts(features.version()))),
             cl::DRIVER_VERSION => info(env!("CARGO_PKG_VERSION")),
             cl::DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => info("v0000-01-01-00"),
-            cl::DEVICE_EXTENSIONS => info(platform::names(features.extensions())),
-            cl::DEVICE_EXTENSIONS_WITH_VERSION => info(features.extensions().collect::<Vec<_>>()),
+            cl::DEVICE_EXTENSIONS => info(platform::names(profile.extensions())),
+            cl::DEVICE_EXTENSIONS_WITH_VERSION => info(profile.extensions().collect::<Vec<_>>()),
             cl::DEVICE_REFERENCE_COUNT => info(handle.references()?),
             cl::DEVICE_AVAILABLE | cl::DEVICE_COMPILER_AVAILABLE | cl::DEVICE_LINKER_AVAILABLE => {
                 info(true)
@@ -76,9 +79,12 @@ impl Query for Device {
             cl::DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
                 info(profile.work_group_size.min(32) as usize)
             }
-            cl::DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => info(features.version() >= 200),
+            cl::DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => info(profile.non_uniform_groups),
             cl::DEVICE_MAX_PARAMETER_SIZE => info(profile.parameter_size as usize),
-            cl::DEVICE_EXECUTION_CAPABILITIES => info(cl::EXEC_KERNEL | cl::EXEC_NATIVE_KERNEL),
+            cl::DEVICE_EXECUTION_CAPABILITIES if profile.native_kernels => {
+                info(cl::EXEC_KERNEL | cl::EXEC_NATIVE_KERNEL)
+            }
+            cl::DEVICE_EXECUTION_CAPABILITIES => info(cl::EXEC_KERNEL),
             cl::DEVICE_QUEUE_ON_HOST_PROPERTIES => info(QUEUE_PROPERTIES),
             cl::DEVICE_PROFILING_TIMER_RESOLUTION => info(1usize),
             cl::DEVICE_PREFERRED_INTEROP_USER_SYNC => info(true),
@@ -90,7 +96,7 @@ impl Query for Device {
             cl::DEVICE_ERROR_CORRECTION_SUPPORT => info(false),
             cl::DEVICE_GLOBAL_MEM_SIZE => info(self.global_memory()),
             cl::DEVICE_MAX_MEM_ALLOC_SIZE => info(self.allocation_size()),
-            cl::DEVICE_MEM_BASE_ADDR_ALIGN => info(8 * ALIGNMENT as u32),
+            cl::DEVICE_MEM_BASE_ADDR_ALIGN => info(8 * profile.alignment as u32),
             cl::DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => info(ALIGNMENT as u32),
             cl::DEVICE_GLOBAL_MEM_CACHE_TYPE => info(cl::READ_WRITE_CACHE),
             cl::DEVICE_GLOBAL_MEM_CACHELINE_SIZE => info(64u32),
