@@ -429,3 +429,13 @@ fn a_fault_in_a_runtimes_header_gets_the_line_that_called_it() {
         assert!(errors.contains(words), "{errors}");
     }
 }
+
+#[test]
+fn a_work_group_multiplies_and_combines_bits() {
+    let module = clang(include_str!("../spirv/group_operators.cl"), &["-cl-std=CL2.0", "-O0"]);
+    let f = Fixture::new();
+    let wrong = f.buffer(&[0]);
+    let k = kernel_of(build(f, create(f, &module).unwrap()), &[wrong]);
+    ok!(clEnqueueNDRangeKernel(f.queue, k, 1, NULL, &80usize, &40usize, 0, NULL, NULL));
+    assert_eq!(f.read::<i32>(wrong), [0]);
+}

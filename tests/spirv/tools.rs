@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 /// Those that the driver reads and this version of the translator can write.
 const EXTENSIONS: &str = "--spirv-ext=+SPV_EXT_shader_atomic_float_add,\
     +SPV_EXT_shader_atomic_float_min_max,+SPV_KHR_bit_instructions,+SPV_KHR_expect_assume,\
-    +SPV_KHR_linkonce_odr,+SPV_KHR_no_integer_wrap_decoration";
+    +SPV_KHR_linkonce_odr,+SPV_KHR_no_integer_wrap_decoration,+SPV_KHR_uniform_group_instructions";
 
 /// Compiles OpenCL C with these options of Clang's. `FERROCL_TEST_CLANG` names a Clang that writes
 /// SPIR-V itself, to be used instead.

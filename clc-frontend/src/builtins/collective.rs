@@ -14,7 +14,6 @@ use super::work_item::ask;
 use super::{Dialect, Number, intel};
 
 const WORK_GROUP: &str = "__opencl_c_work_group_collective_functions";
-const MORE_OPERATORS: &str = "cl_khr_work_group_uniform_arithmetic";
 
 /// The size of cluster that stands for a whole sub-group.
 const WHOLE: u8 = 32;
@@ -24,13 +23,14 @@ const _: () = assert!(WORK_GROUP_SIZE <= 4096, "`work_group.cl` has room for no 
 pub(super) fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
     const BROADCAST: &[Form] =
         &[&[Gen, Gen, SIZE], &[Gen, Gen, SIZE, SIZE], &[Gen, Gen, SIZE, SIZE, SIZE]];
+    let types = if dialect.version == Dialect::FOREIGN { NUMBERS } else { CORE_TYPES };
     let builtin = match name {
         "work_group_any" => Builtin::fixed(&[&[INT, INT]], |c| in_any(c, Cond::Ne)),
         "work_group_all" => Builtin::fixed(&[&[INT, INT]], |c| {
             let fails = in_any(c, Cond::Eq);
             c.binary_imm(Binary::Xor, fails, 1)
         }),
-        "work_group_broadcast" => Builtin::generic(group_types(dialect), BROADCAST, |c| {
+        "work_group_broadcast" => Builtin::generic(types, BROADCAST, |c| {
             let (&value, ids) = c.args.split_first().expect("each form takes a value");
             let is_source = has_local_id(c, ids);
             broadcast(c, value, is_source)
@@ -38,11 +38,6 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
         _ => return Some(Collective::parse(name)?.builtin(dialect)?.widths(&[1])),
     };
     Some(builtin.widths(&[1]).since(200).needs(WORK_GROUP))
-}
-
-/// The types that a work-group's functions take.
-fn group_types(dialect: Dialect) -> &'static [Number] {
-    if dialect.version == Dialect::FOREIGN { NUMBERS } else { CORE_TYPES }
 }
 
 /// What the name of a reduction or scan says.
@@ -100,13 +95,11 @@ impl Collective<'_> {
             _ => return None,
         };
         Some(match self.among {
-            Among::WorkGroup if is_core => {
-                Builtin::generic(group_types(dialect), PLAIN, combine).since(200).needs(WORK_GROUP)
+            Among::WorkGroup if dialect.version == Dialect::FOREIGN => {
+                Builtin::generic(types, PLAIN, combine).needs(WORK_GROUP)
             }
-            Among::WorkGroup => {
-                let narrow = types.iter().take_while(|ty| !group_types(dialect).contains(ty));
-                let types = &types[narrow.count()..];
-                Builtin::generic(types, PLAIN, combine).since(200).needs(MORE_OPERATORS)
+            Among::WorkGroup if is_core => {
+                Builtin::generic(CORE_TYPES, PLAIN, combine).since(200).needs(WORK_GROUP)
             }
             Among::NarrowSubGroup if is_core => Builtin::generic(intel::NARROW, PLAIN, combine)
                 .needs(intel::CORE)

@@ -19,7 +19,7 @@ pub struct Dialect {
 
 impl Dialect {
     /// The version that the front ends of other languages ask for. It has the built-ins of every
-    /// version of OpenCL C, and takes narrow integers where that would promote them.
+    /// version of OpenCL C, and a work-group's reductions and scans take all types and operators.
     pub const FOREIGN: u32 = u32::MAX;
 
     /// The dialect of programs that are built with these options.

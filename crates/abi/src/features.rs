@@ -63,8 +63,8 @@ pub const EXTENSIONS: &[Feature] = &[
     extension("cl_khr_subgroup_rotate"),
     extension("cl_khr_subgroup_shuffle"),
     extension("cl_khr_subgroup_shuffle_relative"),
+    extension("cl_khr_subgroups"),
     extension("cl_khr_suggested_local_work_size"),
-    extension("cl_khr_work_group_uniform_arithmetic"),
 ];
 
 /// The optional features of OpenCL C 3 that the driver has.
@@ -127,7 +127,6 @@ const NEEDS: &[(&str, &str)] = &[
     ("intel_spirv_subgroups", "cl_intel_subgroups"),
     // SYCL takes sub-groups to be of 1 on a device that lists no sizes, and then overruns buffers.
     ("unified_shared_memory", "cl_intel_required_subgroup_size"),
-    ("work_group_uniform", "__opencl_c_work_group_collective_functions"),
     ("atomic_order_seq_cst", "__opencl_c_atomic_order_acq_rel"),
     ("atomic_scope_all_devices", "__opencl_c_atomic_scope_device"),
     ("pipes", "__opencl_c_generic_address_space"),

@@ -12,7 +12,7 @@ const IL: &str = "cl_khr_il_program";
 const IMAGES: &str = "__opencl_c_images";
 const INTEL: &str = "cl_intel_spirv_subgroups";
 const VARIABLES: &str = "__opencl_c_program_scope_global_variables";
-const MORE_OPERATORS: &str = "cl_khr_work_group_uniform_arithmetic";
+const COLLECTIVES: &str = "__opencl_c_work_group_collective_functions";
 const SUB_GROUPS: &str = "__opencl_c_subgroups";
 
 // In each table, an entry comes with the feature that brings it.
@@ -44,7 +44,7 @@ const EXTENSIONS: &[(&CStr, &str)] = &[
     (c"SPV_KHR_non_semantic_info", IL),
     (c"SPV_KHR_shader_clock", "cl_khr_kernel_clock"),
     (c"SPV_KHR_subgroup_rotate", "cl_khr_subgroup_rotate"),
-    (c"SPV_KHR_uniform_group_instructions", MORE_OPERATORS),
+    (c"SPV_KHR_uniform_group_instructions", COLLECTIVES),
 ];
 
 /// One that is listed twice needs only one of its features.
@@ -62,7 +62,7 @@ const CAPABILITIES: &[(u32, &str)] = &[
     (14, "__opencl_c_read_write_images"),                  // ImageReadWrite
     (17, "__opencl_c_pipes"),                              // Pipes
     (18, SUB_GROUPS),                                      // Groups
-    (18, "__opencl_c_work_group_collective_functions"),    // Groups
+    (18, COLLECTIVES),                                     // Groups
     (19, "__opencl_c_device_enqueue"),                     // DeviceEnqueue
     (20, IMAGES),                                          // LiteralSampler
     (22, IL),                                              // Int16
@@ -105,7 +105,7 @@ const CAPABILITIES: &[(u32, &str)] = &[
     (6144, IL),                                            // ArithmeticFenceEXT
     (6146, VARIABLES),                                     // GlobalVariableDecorationsINTEL
     (6187, VARIABLES),                                     // GlobalVariableHostAccessINTEL
-    (6400, MORE_OPERATORS),                                // GroupUniformArithmeticKHR
+    (6400, COLLECTIVES),                                   // GroupUniformArithmeticKHR
     (6441, IL),                                            // CacheControlsINTEL
 ];
 

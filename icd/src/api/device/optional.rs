@@ -57,7 +57,7 @@ pub fn query(device: &Device, name: u32) -> Result<Info> {
             let width = if device.has(REQUIRED_SIZE) { SUB_GROUP_SIZES[0] } else { usual }.into();
             given(device, "__opencl_c_subgroups", profile.work_group_size.div_ceil(width) as u32)
         }
-        cl::DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => info(false),
+        cl::DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => info(device.has("cl_khr_subgroups")),
         cl::DEVICE_SVM_CAPABILITIES => info(svm_capabilities(profile.svm)),
 
         cl::DEVICE_IL_VERSION => {
