@@ -4,12 +4,11 @@
 //! and renamed, so that processes can share the folder with no lock. Files lie in [`BUCKETS`]
 //! sub-folders, each of which sheds its oldest files when it outgrows its share of [`CAPACITY`].
 
-use std::fs::{self, DirBuilder, OpenOptions};
+use std::fs::{self, DirBuilder};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process;
-use std::sync::atomic::{AtomicU32, Ordering};
 
+use tempfile::NamedTempFile;
 use twox_hash::XxHash3_128;
 
 /// Bytes that the cache may hold, roughly.
@@ -30,7 +29,6 @@ pub(crate) fn read(folder: &Path, name: u128) -> Option<Vec<u8>> {
 }
 
 pub(crate) fn write(folder: &Path, name: u128, contents: &[u8]) -> io::Result<()> {
-    static WRITES: AtomicU32 = AtomicU32::new(0);
     let (path, size) = (path(folder, name), contents.len() as u64);
     let bucket = path.parent().unwrap_or(folder);
     let mut builder = DirBuilder::new();
@@ -41,18 +39,9 @@ pub(crate) fn write(folder: &Path, name: u128, contents: &[u8]) -> io::Result<()
         return Ok(());
     }
 
-    let draft = path.with_extension(format!(
-        "{}-{}",
-        process::id(),
-        WRITES.fetch_add(1, Ordering::Relaxed)
-    ));
-    let mut file = OpenOptions::new().write(true).create_new(true).open(&draft)?;
-    let written = file
-        .write_all(&[&checksum(name, contents), contents].concat())
-        .and_then(|()| fs::rename(&draft, &path));
-    if written.is_err() {
-        return fs::remove_file(&draft);
-    }
+    let mut draft = NamedTempFile::new_in(bucket)?;
+    draft.write_all(&[&checksum(name, contents), contents].concat())?;
+    draft.persist(&path)?;
     // Listing a bucket takes long, so it is done about once for each sixteenth of it that is written.
     let is_due = (hash(contents) as u64) % (CAPACITY / BUCKETS / 16) < size.max(BLOCK);
     if is_due { trim(bucket, CAPACITY / BUCKETS) } else { Ok(()) }
@@ -105,13 +94,10 @@ mod tests {
 
     use super::*;
 
-    fn folder(test: &str) -> PathBuf {
-        std::env::temp_dir().join(format!("ferrocl-cache-{test}-{}", process::id()))
-    }
-
     #[test]
     fn damaged_and_misplaced_files_are_not_read() {
-        let folder = folder("damage");
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = scratch.path().join("cache");
         write(&folder, 7, b"machine code").unwrap();
         assert_eq!(read(&folder, 7).unwrap(), b"machine code");
         let whole = fs::read(path(&folder, 7)).unwrap();
@@ -125,33 +111,32 @@ mod tests {
                 assert_eq!(read(&folder, 7), None);
             }
         }
-        fs::remove_dir_all(folder).unwrap();
     }
 
     #[cfg(unix)]
     #[test]
     fn a_folder_that_others_can_reach_is_not_used() {
         use std::os::unix::fs::PermissionsExt;
-        let folder = folder("shared");
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = scratch.path().join("cache");
         write(&folder, 1, b"one").unwrap();
         fs::set_permissions(&folder, fs::Permissions::from_mode(0o777)).unwrap();
         write(&folder, 2, b"two").unwrap();
         assert_eq!(read(&folder, 1), None);
         assert!(!path(&folder, 2).exists());
-        fs::remove_dir_all(folder).unwrap();
     }
 
     #[test]
     fn trimming_keeps_the_newest() {
-        let folder = folder("trim");
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = scratch.path().join("cache");
         let names = [0, 1, 2, 3].map(|n| n * u128::from(BUCKETS));
         for (age, name) in (0..).zip(names) {
             write(&folder, name, b"small").unwrap();
-            let file = OpenOptions::new().write(true).open(path(&folder, name)).unwrap();
+            let file = fs::File::options().write(true).open(path(&folder, name)).unwrap();
             file.set_modified(SystemTime::now() - Duration::from_secs(60 * age)).unwrap();
         }
         trim(&folder.join("0"), 2 * BLOCK).unwrap();
         assert_eq!(names.map(|name| read(&folder, name).is_some()), [true, true, false, false]);
-        fs::remove_dir_all(folder).unwrap();
     }
 }

@@ -155,7 +155,7 @@ impl ChannelType {
                 (bits as i32).clamp(!signed_max as i32, signed_max as i32) as u32
             }
             Self::Uint8 | Self::Uint16 | Self::Uint32 => bits.min(unsigned_max),
-            Self::Half => bits >> 16 & 0x8000 | half_magnitude(bits),
+            Self::Half => half::f16::from_f32_const(f32::from_bits(bits)).to_bits().into(),
             Self::Float => bits,
         }
     }
@@ -206,14 +206,6 @@ const fn linear(curved: f64) -> f64 {
         round += 1;
     }
     square * root
-}
-
-fn half_magnitude(bits: u32) -> u32 {
-    match unpack(bits) {
-        (magnitude, ..) if magnitude > INFINITY => 0x7e00,
-        (magnitude, 113.., _) => shift_to_nearest((magnitude - (112 << 23)).into(), 13).min(0x7c00),
-        (_, exponent, significand) => shift_to_nearest(significand, 126 - exponent),
-    }
 }
 
 /// Divides a number of at most 48 bits by a power of two, rounding ties to even.

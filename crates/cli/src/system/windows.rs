@@ -6,8 +6,11 @@ use std::ffi::{OsString, c_void};
 use std::os::windows::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::process::{self, Command, ExitCode};
-use std::{env, fmt, io};
+use std::{env, fmt, io, ptr};
 
+use windows_sys::Win32::System::LibraryLoader::{
+    GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GetModuleFileNameW, GetModuleHandleExW,
+};
 use winreg::RegKey;
 use winreg::enums::{HKEY_LOCAL_MACHINE, KEY_SET_VALUE};
 
@@ -143,16 +146,11 @@ pub fn let_all_read(_: &Path) -> io::Result<()> {
 
 /// The file of the loader that has this function.
 pub fn loader_path(function: *const c_void) -> Option<PathBuf> {
-    #[link(name = "kernel32")]
-    unsafe extern "system" {
-        fn GetModuleHandleExW(flags: u32, address: *const c_void, module: *mut usize) -> i32;
-        fn GetModuleFileNameW(module: usize, name: *mut u16, capacity: u32) -> u32;
-    }
-    const FROM_ADDRESS: u32 = 4;
-    let (mut module, mut name) = (0, [0; 1024]);
+    let (mut module, mut name) = (ptr::null_mut(), [0; 1024]);
     // SAFETY: the address is only looked up, and the results go to variables of the given size.
     let length = unsafe {
-        (GetModuleHandleExW(FROM_ADDRESS, function, &mut module) != 0)
+        (GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, function.cast(), &mut module)
+            != 0)
             .then(|| GetModuleFileNameW(module, name.as_mut_ptr(), name.len() as u32))?
     };
     Some(OsString::from_wide(&name[..length as usize]).into())
