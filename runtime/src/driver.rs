@@ -6,15 +6,15 @@
 
 use std::cell::Cell;
 use std::io::{self, Write};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use ferrocl_compile::compilations_in_progress;
-
 use crate::graph::Pause;
 use crate::system::calls::{self, Call, Exemption};
+use crate::system::compilers::{self, Compilers};
+use crate::system::sync::Guard;
 use crate::{Device, Kind, Platform, Profile, Runtime, Settings, reason, system};
 
 /// How long a fork waits for threads that run the application's code, which may never end.
@@ -22,18 +22,22 @@ const PATIENCE: Duration = Duration::from_secs(1);
 
 static DRIVER: OnceLock<Driver> = OnceLock::new();
 
-/// Those that a kernel which did not stop began during a fork. They never end in the child.
-static LOST_COMPILATIONS: AtomicUsize = AtomicUsize::new(0);
+/// The locks that all threads share.
+struct Locks {
+    graph: Option<Pause<'static>>,
+    compilers: Guard<'static, compilers::State>,
+}
 
 thread_local! {
     /// What the forking thread holds from before the fork until after it.
-    static HELD: Cell<Option<(Option<Pause<'static>>, Exemption)>> = const { Cell::new(None) };
+    static HELD: Cell<Option<(Option<Locks>, Exemption)>> = const { Cell::new(None) };
 }
 
 /// The runtime and the platforms that the environment asks for.
 pub struct Driver {
     runtime: Arc<Runtime>,
     platforms: Vec<Arc<Platform>>,
+    compilers: Compilers,
 }
 
 impl Driver {
@@ -69,7 +73,9 @@ impl Driver {
             let runtime = Runtime::new(settings);
             let platform = |(index, profiles)| Platform::new(&runtime, index, profiles);
             let platforms = profiles.into_iter().enumerate().map(platform).collect();
-            Driver { runtime, platforms }
+            let compilers = Compilers::new(|| Driver::get().runtime.compiler_threads());
+            ferrocl_compile::use_threads(Box::new(compilers.clone()));
+            Driver { runtime, platforms, compilers }
         })
     }
 
@@ -92,32 +98,40 @@ impl Driver {
 extern "C" fn before_fork() {
     calls::begin_pause();
     let mut deadline = Instant::now() + PATIENCE;
-    let pause = loop {
+    let locks = loop {
         // Calls start jobs, and both start compilations, so they are counted in this order.
         let has_callers = calls::by_others() > 0;
-        let graph = DRIVER.get().and_then(|driver| driver.runtime.graph_so_far());
-        let pause = graph.map(|graph| graph.pause());
-        let is_quiet = !has_callers && pause.as_ref().is_none_or(Pause::is_quiet);
-        if compilations_in_progress() > LOST_COMPILATIONS.load(Ordering::Relaxed) {
+        let locks = DRIVER.get().map(|driver| Locks {
+            graph: driver.runtime.graph_so_far().map(|graph| graph.pause()),
+            compilers: driver.compilers.pause(),
+        });
+        let graph = locks.as_ref().and_then(|locks| locks.graph.as_ref());
+        let is_quiet = !has_callers && graph.is_none_or(Pause::is_quiet);
+        if locks.as_ref().is_some_and(|locks| locks.compilers.is_busy()) {
             deadline = Instant::now() + PATIENCE;
         } else if is_quiet || Instant::now() >= deadline {
-            break pause;
+            break locks;
         }
-        drop(pause);
+        drop(locks);
         thread::sleep(calls::POLL);
     };
-    _ = HELD.try_with(|held| held.set(Some((pause, Exemption::new()))));
+    _ = HELD.try_with(|held| held.set(Some((locks, Exemption::new()))));
+}
+
+fn take_locks() -> Option<Locks> {
+    HELD.try_with(Cell::take).ok()??.0
 }
 
 extern "C" fn in_parent() {
-    let pause = HELD.try_with(Cell::take).ok().flatten().and_then(|(pause, _)| pause);
+    let graph = take_locks().and_then(|locks| locks.graph);
     calls::end_pause_in_parent();
-    pause.into_iter().for_each(Pause::end_in_parent);
+    graph.into_iter().for_each(Pause::end_in_parent);
 }
 
 extern "C" fn in_child() {
-    let pause = HELD.try_with(Cell::take).ok().flatten().and_then(|(pause, _)| pause);
-    pause.into_iter().for_each(Pause::end_in_child);
-    LOST_COMPILATIONS.store(compilations_in_progress(), Ordering::Relaxed);
+    if let Some(Locks { graph, mut compilers }) = take_locks() {
+        compilers.forget_threads();
+        graph.into_iter().for_each(Pause::end_in_child);
+    }
     calls::end_pause_in_child();
 }

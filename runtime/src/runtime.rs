@@ -64,6 +64,13 @@ impl Runtime {
         *self.cores.get_or_init(|| self.settings.threads.unwrap_or_else(usable))
     }
 
+    /// How many threads may compile at once. One more than the cores, so that a launch never waits
+    /// for work in the background.
+    pub(crate) fn compiler_threads(&self) -> usize {
+        let affordable = system::address_space() / (4 * ferrocl_compile::STACK_SIZE as u64);
+        (self.cores() + 1).min(affordable as usize).max(2)
+    }
+
     /// Bytes of memory that the process may use.
     pub(crate) fn memory_size(&self) -> u64 {
         *self.memory_size.get_or_init(system::memory_size)

@@ -5,7 +5,7 @@ use std::{fs, mem, ptr, thread};
 
 use crate::cl::{self, NULL, make, ok, query};
 use crate::fixture::{Child, Fixture, STEP, in_own_process, on_status};
-use crate::process::{field, keep_busy};
+use crate::process::{field, keep_busy, kibibytes};
 
 fn check_works() {
     let f = Fixture::new();
@@ -50,6 +50,17 @@ fn kernels_run_where_no_memory_may_become_executable() {
     in_own_process(|| {
         // SAFETY: the request takes only numbers. A kernel before Linux 6.3 has no such policy.
         unsafe { libc::prctl(libc::PR_SET_MDWE, libc::PR_MDWE_REFUSE_EXEC_GAIN, 0, 0, 0) };
+        check_works();
+    });
+}
+
+#[test]
+fn stacks_do_not_count_as_data() {
+    Child { variables: &[("FERROCL_THREADS", "16")], ..Child::default() }.run(|| {
+        let rlim_cur = (kibibytes("VmData:") << 10) + (100 << 20);
+        let limit = libc::rlimit { rlim_cur, rlim_max: libc::RLIM_INFINITY };
+        // SAFETY: the limit is a whole `rlimit`.
+        assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_DATA, &limit) }, 0);
         check_works();
     });
 }

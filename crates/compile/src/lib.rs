@@ -4,7 +4,6 @@
 //! Building yields only IR. Machine code is made when a launch is prepared, in a variant that suits
 //! the launch. This crate knows nothing of OpenCL's objects, its error codes or the thread pool.
 
-mod activity;
 mod binary;
 mod build;
 mod cache;
@@ -18,13 +17,11 @@ mod grid;
 mod launch;
 mod link_log;
 mod settings;
-mod signals;
 mod summary;
 mod switches;
 mod thread;
 mod variant;
 
-pub use activity::compilations_in_progress;
 pub use binary::{Binary, BinaryError, BinaryKind};
 pub use build::{
     BuildError, Built, Header, Input, build, build_binary, build_binary_for, build_named, compile,
@@ -34,7 +31,6 @@ pub use checked::Watch;
 pub use executable::{Executable, Kernel, LimitError};
 pub use launch::{Arg, Launch, LaunchError, NdRange};
 pub use settings::{Backend, Settings};
-#[doc(hidden)]
-pub use signals::with_signals_blocked;
 pub use switches::{Disabled, UnknownPass};
+pub use thread::{STACK_SIZE, Threads, use_threads};
 pub use variant::{Tracer, View};

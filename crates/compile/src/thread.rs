@@ -1,43 +1,68 @@
-//! Runs the compiler apart from the host's threads.
+//! Runs the compiler apart from the caller's thread, on those that its user provides.
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
-use std::thread;
+use std::sync::{Once, OnceLock};
+use std::{io, thread};
 
-use crate::activity::Compilation;
 use crate::float_env::DefaultFloatEnv;
-use crate::signals::with_signals_blocked;
 
-/// The front end's depth limits are set to fit this. Only the pages that get used cost memory.
-const STACK_SIZE: usize = 256 << 20;
+/// The stack that the compiler needs. The front end's depth limits are set to fit it.
+pub const STACK_SIZE: usize = 256 << 20;
+
+/// Threads with stacks of [`STACK_SIZE`].
+pub trait Threads: Send + Sync {
+    /// Has one do `work`, and waits for that.
+    fn run(&self, work: Box<dyn FnOnce() + Send + '_>) -> io::Result<()>;
+
+    /// Has one do `work` some time, if there is one to be had.
+    fn start(&self, work: Box<dyn FnOnce() + Send>);
+}
+
+static THREADS: OnceLock<Box<dyn Threads>> = OnceLock::new();
 
 thread_local! {
     static IS_COMPILING: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs `job` on a thread with a known stack and floating-point environment, and waits for it.
-/// A panic, or the lack of a thread, becomes the error's text.
+/// Has all compilations run on these. A program that has no host to care for need not name any.
+pub fn use_threads(threads: Box<dyn Threads>) {
+    _ = THREADS.set(threads);
+}
+
+/// Runs `job` with a known stack and floating-point environment, and waits for it. A panic, or the
+/// lack of a thread, becomes the error's text.
 pub(crate) fn on_compile_thread<T: Send>(job: impl FnOnce() -> T + Send) -> Result<T, String> {
     if IS_COMPILING.get() {
         return Ok(job());
     }
-    let _compilation = Compilation::begin();
-    thread::scope(|scope| {
-        let thread = with_signals_blocked(|| builder().spawn_scoped(scope, || fenced(job)));
-        let thread = thread.map_err(|error| format!("cannot start the compiler: {error}"))?;
-        thread.join().unwrap_or_else(|_| Err("the compiler's thread failed".to_owned()))
-    })
+    let mut outcome = None;
+    let work = Box::new(|| outcome = Some(fenced(job)));
+    threads().run(work).map_err(|error| format!("cannot start the compiler: {error}"))?;
+    outcome.unwrap_or_else(|| Err("the compiler's thread failed".to_owned()))
 }
 
-/// Starts `job` on such a thread, and leaves it. If it cannot start or panics, nothing is done.
+/// Starts `job` in the same way, and leaves it. If it cannot start or panics, nothing is done.
 pub(crate) fn in_background(job: impl FnOnce() + Send + 'static) {
-    let compilation = Compilation::begin();
-    drop(with_signals_blocked(|| builder().spawn(|| drop((fenced(job), compilation)))));
+    threads().start(Box::new(|| drop(fenced(job))));
 }
 
-fn builder() -> thread::Builder {
-    thread::Builder::new().name("ferrocl-compile".to_owned()).stack_size(STACK_SIZE)
+fn threads() -> &'static dyn Threads {
+    THREADS.get().map_or(&OneForEach, Box::as_ref)
+}
+
+/// A new thread for each piece of work.
+struct OneForEach;
+
+impl Threads for OneForEach {
+    fn run(&self, work: Box<dyn FnOnce() + Send + '_>) -> io::Result<()> {
+        let builder = thread::Builder::new().stack_size(STACK_SIZE);
+        thread::scope(|scope| builder.spawn_scoped(scope, work).map(drop))
+    }
+
+    fn start(&self, work: Box<dyn FnOnce() + Send>) {
+        _ = thread::Builder::new().stack_size(STACK_SIZE).spawn(work);
+    }
 }
 
 fn fenced<T>(job: impl FnOnce() -> T) -> Result<T, String> {

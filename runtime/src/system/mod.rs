@@ -2,6 +2,7 @@
 //! items.
 
 pub(crate) mod calls;
+pub(crate) mod compilers;
 mod destructors;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(windows, path = "windows.rs")]

@@ -122,6 +122,9 @@ pub(crate) fn spawn(
     thread::Builder::new().name(name.to_owned()).stack_size(stack_size).spawn(work).map(drop)
 }
 
+/// A stack keeps its pages here.
+pub(crate) fn release_stack() {}
+
 /// Threads take no signals here.
 #[derive(Clone, Copy)]
 pub(crate) struct Signals;

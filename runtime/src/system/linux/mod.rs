@@ -16,6 +16,7 @@ use std::{env, fs, io, ptr};
 use self::cgroup::Groups;
 use self::cores::Cores;
 pub(crate) use self::signals::Signals;
+pub(crate) use self::thread::release_stack;
 #[cfg_attr(all(test, feature = "model"), expect(unused_imports))]
 pub(crate) use self::thread::spawn;
 use super::Processor;

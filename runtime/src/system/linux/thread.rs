@@ -1,5 +1,6 @@
 //! Starts the driver's threads.
 
+use std::cell::Cell;
 use std::ffi::{CString, c_void};
 use std::panic::{self, AssertUnwindSafe};
 use std::{io, mem, ptr};
@@ -8,6 +9,14 @@ use super::super::USUAL_STACK;
 use super::{Cores, Signals};
 
 type Body = Box<dyn FnOnce() + Send>;
+
+/// The part of a large stack that all but the most deeply nested work stays within.
+const SHALLOW: usize = 2 << 20;
+
+thread_local! {
+    /// The address and the size of the rest of this thread's stack.
+    static DEPTHS: Cell<Option<(usize, usize)>> = const { Cell::new(None) };
+}
 
 /// Starts a thread that takes none of the host's signals, and may run on any of the process's cores.
 /// A stack that is larger than usual is never freed, so it is for threads that stay.
@@ -18,14 +27,16 @@ pub(crate) fn spawn(
     work: impl FnOnce() + Send + 'static,
 ) -> io::Result<()> {
     let (name, cores) = (CString::new(name)?, Cores::of_process());
+    let stack = (stack_size > USUAL_STACK).then(|| Stack::map(stack_size)).transpose()?;
+    let depths = stack.as_ref().map(|it| (it.start.expose_provenance(), it.size - SHALLOW));
     let body: Box<Body> = Box::new(Box::new(move || {
         // SAFETY: the name is a C string.
         unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
         cores.admit_this_thread();
         Signals::mark_thread_as_drivers();
+        DEPTHS.set(depths);
         work();
     }));
-    let stack = (stack_size > USUAL_STACK).then(|| Stack::map(stack_size)).transpose()?;
     // SAFETY: the attributes are initialised before use. If the thread starts it owns the body and
     // the stack, and otherwise both are still ours.
     unsafe {
@@ -46,6 +57,18 @@ pub(crate) fn spawn(
     }
     mem::forget(stack);
     Ok(())
+}
+
+/// Gives back the memory that deep recursion has used.
+pub(crate) fn release_stack() {
+    if let Some((start, size)) = DEPTHS.get()
+        && ptr::from_ref(&size).addr() > start + size + SHALLOW / 2
+    {
+        // SAFETY: no frame lies in this part of the stack.
+        unsafe {
+            libc::madvise(ptr::with_exposed_provenance_mut(start), size, libc::MADV_DONTNEED)
+        };
+    }
 }
 
 extern "C" fn enter(body: *mut c_void) -> *mut c_void {
