@@ -1,6 +1,8 @@
 //! Checks the event graph and the scheduler under many interleavings of their threads. A lost
 //! wake-up or a stranded job shows as a deadlock.
 
+mod scheduler;
+
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -19,19 +21,22 @@ const SCHEDULES: usize = 300;
 
 const DEPENDENCY: Status = Status::Failed(Failure::Dependency);
 
-fn check(scenario: fn(Arc<Context>)) {
+fn explore(scenario: impl Fn() + Clone + Send + Sync + 'static) {
     let mut config = Config::new();
     config.stack_size = 1 << 20;
     config.silence_warnings = true;
+    Runner::new(RandomScheduler::new_from_seed(1, SCHEDULES), config.clone()).run(scenario.clone());
+    Runner::new(PctScheduler::new_from_seed(1, 4, SCHEDULES), config).run(scenario);
+}
+
+fn check(scenario: fn(Arc<Context>)) {
     for (cores, seed) in [(1, None), (2, None), (3, None), (2, Some(1))] {
-        let run = move || {
+        explore(move || {
             let mut settings = Settings::default();
             (settings.threads, settings.seed) = (Some(cores), seed);
             let platform = Platform::new(&Runtime::new(settings), 0, vec![Profile::CPU]);
             scenario(Context::new(platform.devices(), Vec::new(), None));
-        };
-        Runner::new(RandomScheduler::new_from_seed(1, SCHEDULES), config.clone()).run(run);
-        Runner::new(PctScheduler::new_from_seed(1, 4, SCHEDULES), config.clone()).run(run);
+        });
     }
 }
 

@@ -63,11 +63,18 @@ impl Lanes {
         (own..count).chain(0..own).find(is_free).unwrap_or(own)
     }
 
+    /// The runs of units that fall to a thread which starts on the lane `own`.
+    pub fn claims(&self, own: usize) -> impl Iterator<Item = Range<u64>> {
+        let mut lane = own;
+        std::iter::from_fn(move || self.claim(own, &mut lane))
+    }
+
     /// Takes the next run of units from `lane`, or moves that on to one that has some.
-    pub fn claim(&self, lane: &mut usize) -> Option<Range<u64>> {
+    fn claim(&self, own: usize, lane: &mut usize) -> Option<Range<u64>> {
         loop {
             let [start, end] = [0, 1].map(|it| boundary(self.units, self.lanes.len(), *lane + it));
-            let run_end = |next: u64| next + self.run_length(next - start, end - next);
+            let is_theft = *lane != own;
+            let run_end = |next: u64| next + self.run_length(next - start, end - next, is_theft);
             let advance = |next| (next < end).then(|| run_end(next));
             let counter = &self.lanes[*lane].next;
             if let Ok(next) = counter.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance) {
@@ -89,14 +96,16 @@ impl Lanes {
     }
 
     /// Runs grow to an eighth of a thread's share, so that work that is all at the start is shared
-    /// too, and shrink again, so that the threads end together.
-    fn run_length(&self, done: u64, left: u64) -> u64 {
+    /// too, and shrink again, so that the threads end together. A thief's are shorter, since it comes
+    /// late and seldom alone.
+    fn run_length(&self, done: u64, left: u64, is_theft: bool) -> u64 {
         let share = self.units / self.width as u64;
         if self.width == 1 {
             return left.min((share / 8).max(1 << 10));
         }
         let threads = self.width.div_ceil(self.lanes.len()) as u64;
-        (left.min(done) / (2 * threads)).clamp(share / 256, share / 8).clamp(1, left)
+        let longest = if is_theft { share / 32 } else { share / 8 };
+        (left.min(done) / (2 * threads)).clamp(share / 256, longest).clamp(1, left)
     }
 }
 

@@ -71,9 +71,8 @@ impl<J: Job> Posting<J> {
                 job.start();
                 self.has_started.store(true, Ordering::Relaxed);
             }
-            let mut lane = self.lanes.take(seat);
-            let claims =
-                iter::from_fn(|| if must_stop() { None } else { self.lanes.claim(&mut lane) });
+            let mut runs = self.lanes.claims(self.lanes.take(seat));
+            let claims = iter::from_fn(|| if must_stop() { None } else { runs.next() });
             let outcome = match &self.shuffle {
                 Some(shuffle) => {
                     run(job, &mut claims.flatten().map(|it| shuffle.at(it)).map(|it| it..it + 1))
