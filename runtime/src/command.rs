@@ -125,7 +125,7 @@ impl Command {
 
     /// Runs a launch of `code`. `operands` must hold all the memory that its arguments name.
     pub(crate) fn kernel(code: &Code, launch: Arc<Launch>, operands: Operands) -> Command {
-        let may_wait = code.enqueues() || launch.time_bound().is_none();
+        let may_wait = code.may_wait();
         Command::new(Action::Kernel { launch, may_wait }, operands)
     }
 
