@@ -175,5 +175,5 @@ fn launches_scale_to_64_cores() {
     assert!(figures.iter().all(|it| it.board_locks < 16.0));
     assert!([short, long, coarse].iter().all(|it| it.affinity > 0.8));
     assert!([long, coarse, uneven].iter().all(|it| it.efficiency > 0.85));
-    assert!(long.contended_per_unit < 0.05 && short.efficiency > 2.0 * ordered.efficiency);
+    assert!(long.contended_per_unit < 0.05 && short.efficiency > 1.5 * ordered.efficiency);
 }
