@@ -31,6 +31,7 @@ mod simplify;
 mod sink;
 mod slots;
 mod spaces;
+mod spill;
 mod sroa;
 mod tidy;
 mod unroll;
@@ -52,6 +53,7 @@ pub use rewrite::rewrite;
 pub use scalarise::regroup;
 pub use slots::{SlotAccess, SlotUses};
 pub use spaces::merge_space;
+pub use spill::spill_if_crowded;
 
 use ferrocl_ir::Function;
 

@@ -31,7 +31,7 @@ mod widen;
 pub use interleave::Copies;
 pub use solo::dissolve_groups;
 pub use sub_group::resolve_sub_groups;
-pub use survey::{best_width, interleave_if_better, prefers_own_vectors};
+pub use survey::{best_width, interleave_if_better, is_too_branchy, prefers_own_vectors};
 pub use wait::Polling;
 
 use ferrocl_ir::{

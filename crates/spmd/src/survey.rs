@@ -3,7 +3,7 @@
 //! Costs are in simple instructions, weighted by the depth of loops. They need only be good enough to
 //! tell kernels that compute from those that chase pointers.
 
-use ferrocl_ir::cfg::Cfg;
+use ferrocl_ir::cfg::{Cfg, reverse_postorder};
 use ferrocl_ir::{Block, Function, Kept, Op, Scalar, Space, Table, Type, Value};
 use ferrocl_opt::{Facts, Loops};
 
@@ -51,6 +51,31 @@ pub fn prefers_own_vectors(func: &Function, register_lanes: u16) -> bool {
         }
     }
     whole + moved > 2.0 * other && (16.0 * moved > whole || 2.0 * longest > whole)
+}
+
+/// Whether a function branches so much that masks would multiply its size, as generated code may.
+/// Where lanes wait for a block, its mask lives through all that comes before.
+pub fn is_too_branchy(func: &Function) -> bool {
+    /// No function with so few blocks is, and any with so many is.
+    const FEW: usize = 150;
+    const MANY: usize = 4000;
+    /// The pairs of a mask and a block that any function may have, and how many more for each block.
+    const VOLUME: usize = 20_000;
+    const VOLUME_PER_BLOCK: usize = 12;
+
+    let blocks = reverse_postorder(func).len();
+    if blocks <= FEW || blocks > MANY {
+        return blocks > MANY;
+    }
+    let Source { flow, .. } = Source::new(func.clone(), 1);
+    let wait = |&block: &Block| {
+        let since = flow.cfg.preds(block).iter().map(|&pred| {
+            let left = flow.left_loops(pred, block).last();
+            flow.position[left.map_or(pred, |index| flow.loops.list[index].header)]
+        });
+        since.min().map_or(0, |since| flow.position[block].saturating_sub(since) as usize)
+    };
+    flow.order.iter().map(wait).sum::<usize>() > VOLUME + VOLUME_PER_BLOCK * flow.order.len()
 }
 
 /// The best number of lanes along `dim`: 1, or `register_lanes` times 1, 2 or 4. More registers for

@@ -24,10 +24,6 @@ use crate::{Backend, Kernel};
 
 pub(super) type Functions = Table<FuncId, Function>;
 
-/// Past this many blocks a function is generated code that mostly branches. Masks would multiply its
-/// size for little gain.
-const BRANCHY: usize = 4000;
-
 /// Bytes that an instruction takes at most in the passes on our IR, and in a back end.
 const MEMORY_IN_PASSES: usize = 600;
 const MEMORY_IN_BACK_END: usize = 1500;
@@ -232,6 +228,7 @@ impl Pipeline<'_, '_, '_> {
         }
         let waits = self.kernel.summary.may_wait
             && Polling::of(functions).add_yields(&mut functions[root], &facts);
+        let is_crowded = functions.values_mut().map(opt::spill_if_crowded).fold(false, |a, b| a | b);
         self.passed(Stage::Optimise, functions)?;
         checker.end_trace();
 
@@ -239,7 +236,7 @@ impl Pipeline<'_, '_, '_> {
         let mut lanes = Lanes { dim, as_one_row, kept, ..Lanes::SCALAR };
         if let Some(width) = class.sub_group {
             lanes.width = width;
-        } else if has_lanes && !waits {
+        } else if has_lanes && !waits && !is_crowded {
             if !keeps_own {
                 lanes.width =
                     forced.unwrap_or_else(|| choose_width(functions, key, register_lanes));
@@ -285,9 +282,8 @@ fn optimise(func: &mut Function, facts: Facts<'_>, is_hot: bool) {
 
 fn choose_width(functions: &Functions, key: &Key, register_lanes: u16) -> u16 {
     let class = &key.class;
-    let is_branchy = |func: &Function| Cfg::new(func).order.len() > BRANCHY;
     match functions.values().last() {
-        _ if class.widest < 4 || functions.values().any(is_branchy) => 1,
+        _ if class.widest < 4 || functions.values().any(spmd::is_too_branchy) => 1,
         // Narrower vectors that are all full beat wider ones with a ragged end.
         Some(kernel) if key.tier == Tier::Hot => {
             spmd::best_width(kernel, class.dim, register_lanes)
