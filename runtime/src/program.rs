@@ -411,7 +411,9 @@ impl Build {
             log = built.log;
             if built.binary.kind() == BinaryKind::Executable {
                 let sub_group_size = device.profile().sub_group_size;
-                let settings = Settings { sub_group_size, ..device.runtime().settings().compiler };
+                let plain = self.options.split_whitespace().any(|it| it == "-cl-opt-disable");
+                let usual = device.runtime().settings().compiler;
+                let settings = Settings { sub_group_size, plain, ..usual };
                 self.executable = Some(Arc::new(built.binary.executable(settings)?));
             }
             (self.status, self.binary) = (BuildStatus::Succeeded, Some(built.binary));

@@ -3,9 +3,9 @@
 //! None is passed over in silence: a run that was meant to test something must not look as if it had.
 
 use std::ffi::{OsStr, OsString};
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 
-use ferrocl_check::Kinds;
+use ferrocl_check::{Kind, Kinds};
 use ferrocl_compile::Backend;
 
 use crate::system;
@@ -47,14 +47,17 @@ const VARIABLES: &[(&str, Reader)] = &[
         };
         Ok(())
     }),
+    ("DISABLE", |settings, value| {
+        let disabled = word(value).parse().map_err(|error| format!("is ignored: {error}"))?;
+        settings.compiler.disabled = disabled;
+        Ok(())
+    }),
     ("PROFILE", |settings, value| {
         settings.profiles = value.to_string_lossy().into_owned();
         Ok(())
     }),
     ("REPORT", |settings, value| {
-        // The host may change its directory later.
-        let file = path::absolute(value).map_err(|error| format!("is ignored: {error}"))?;
-        settings.report_file = Some(file);
+        settings.report_file = Some(anchored(value)?);
         Ok(())
     }),
     ("SEED", |settings, value| {
@@ -68,6 +71,18 @@ const VARIABLES: &[(&str, Reader)] = &[
         let count = count.ok_or_else(|| ignored(&format!("a number from 1 to {limit}")))?;
         settings.threads = Some(count.min(limit as u64) as usize);
         if count > limit as u64 { Err(format!("is taken to be {limit}, the most")) } else { Ok(()) }
+    }),
+    ("VERIFY", |settings, value| {
+        settings.verifies = switch(value)?;
+        Ok(())
+    }),
+    ("VERIFY_DIR", |settings, value| {
+        settings.compiler.verify_folder = Some(lasting(anchored(value)?));
+        Ok(())
+    }),
+    ("VERIFY_LOG", |settings, value| {
+        settings.compiler.verify_log = Some(lasting(anchored(value)?));
+        Ok(())
     }),
 ];
 
@@ -87,6 +102,7 @@ pub struct Settings {
     /// How machine code is made.
     pub compiler: ferrocl_compile::Settings,
     uses_cache: bool,
+    verifies: bool,
 }
 
 impl Settings {
@@ -117,9 +133,23 @@ impl Settings {
             );
         }
         let cache = system::user_caches().filter(|_| settings.uses_cache);
-        settings.compiler.cache = cache.map(|it| &*Box::leak(it.join("ferrocl").into_boxed_path()));
+        settings.compiler.cache = cache.map(|it| lasting(it.join("ferrocl")));
+        if settings.verifies || settings.checks.has(Kind::Verify) {
+            settings.checks = settings.checks.with(Kind::Verify);
+            let usual = || anchored("ferrocl-verify".as_ref()).ok().map(lasting);
+            settings.compiler.verify_folder = settings.compiler.verify_folder.or_else(usual);
+        }
         (settings, mistakes)
     }
+}
+
+/// The host may change its directory later.
+fn anchored(value: &OsStr) -> Result<PathBuf, String> {
+    path::absolute(value).map_err(|error| format!("is ignored: {error}"))
+}
+
+fn lasting(path: PathBuf) -> &'static Path {
+    Box::leak(path.into_boxed_path())
 }
 
 fn word(value: &OsStr) -> String {
@@ -197,6 +227,7 @@ mod tests {
             ("FERROCL_THREADS", "5000", "is taken to be 1024"),
             ("FERROCL_BACKEND", "llvm", "is ignored: it takes `cranelift` or `wide`"),
             ("FERROCL_CHECK", "bonds", "is taken to be 1: `bonds` is not a kind"),
+            ("FERROCL_DISABLE", "fold,flod", "is ignored: `flod` is not a pass; the passes are"),
             ("FERROCL_CHECKS", "1", "is not a setting: did you mean FERROCL_CHECK?"),
             ("FERROCL_DEBUG", "1", "is not a setting: those are FERROCL_BACKEND, "),
         ] {

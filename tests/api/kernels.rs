@@ -102,15 +102,36 @@ fn sizes_are_checked() {
     assert_eq!(f.read::<i32>(buffer), [4; 8]);
 }
 
-#[test]
-fn too_much_local_memory_is_explained_to_the_context() {
+/// A fixture, and all that its context's callback is told.
+fn listening() -> (Fixture, &'static Mutex<String>) {
     extern "system" fn note(message: *const c_char, _: P, _: usize, messages: &Mutex<String>) {
         // SAFETY: the message is a C string.
         messages.lock().unwrap().push_str(unsafe { CStr::from_ptr(message) }.to_str().unwrap());
     }
-    let (device, messages) = (Fixture::new().device, Mutex::new(String::new()));
-    let context = make!(clCreateContext(NULL, 1, &device, note as P, &messages)).unwrap();
-    let f = Fixture { device, context, queue: 0 }.with_queue(0);
+    let (device, messages) = (Fixture::new().device, &*Box::leak(Box::default()));
+    let context = make!(clCreateContext(NULL, 1, &device, note as P, messages)).unwrap();
+    (Fixture { device, context, queue: 0 }.with_queue(0), messages)
+}
+
+#[test]
+fn a_kernel_that_cannot_be_optimised_runs_plain_and_the_context_is_told() {
+    // Without this pass, vector arithmetic reaches a stage whose form has none.
+    let variables = &[("FERROCL_DISABLE", "scalarise"), ("FERROCL_CACHE", "0")];
+    Child { variables, ..Child::default() }.run(|| {
+        let (f, messages) = listening();
+        let buffer = f.buffer(&[3i32; 512]);
+        let source = "kernel void k(global int2 *p) { p[get_global_id(0)] *= (int2)(2, 2); }";
+        let kernel = f.kernel(source, &[buffer]);
+        (0..3).for_each(|_| f.run(kernel, 256));
+        assert_eq!(f.read::<i32>(buffer), [24; 512]);
+        let messages = messages.lock().unwrap();
+        assert!(messages.contains("`k`") && messages.matches("plain").count() == 1, "{messages}");
+    });
+}
+
+#[test]
+fn too_much_local_memory_is_explained_to_the_context() {
+    let (f, messages) = listening();
     let kernel = f.kernel("kernel void k(local int *a, local int *b) {}", &[]);
     (0..2).for_each(|index| ok!(clSetKernelArg(kernel, index, 1 << 63, NULL)));
     assert_eq!(launch(f, kernel, &[1], &[]), cl::OUT_OF_RESOURCES);

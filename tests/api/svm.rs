@@ -5,7 +5,7 @@ use std::sync::mpsc;
 use std::{ptr, slice};
 
 use crate::cl::{self, H, NULL, P, call, make, ok, query, refused};
-use crate::fixture::{Fixture, STEP, kernel_of};
+use crate::fixture::{Child, Fixture, STEP, kernel_of};
 
 /// A fine-grained allocation, which lives as long as the process.
 fn shared<T: Copy>(f: Fixture, contents: &[T]) -> *mut T {
@@ -41,6 +41,72 @@ fn a_kernel_follows_pointers_that_the_host_stored() {
     f.run(kernel, 64);
     ok!(clFinish(f.queue));
     assert_eq!((contents(own, 64), *system), (vec![3; 64], [31; 64]));
+}
+
+/// Runs a body as it starts by default, and with the code of hot kernels from the start.
+fn cold_and_hot(body: impl Fn(Fixture)) {
+    for backend in ["", "wide"] {
+        Child { variables: &[("FERROCL_BACKEND", backend)], ..Child::default() }
+            .run(|| body(Fixture::new()));
+    }
+}
+
+#[test]
+fn a_pointer_to_the_end_of_an_allocation_aliases_its_start() {
+    cold_and_hot(|f| {
+        let source = "kernel void k(global int *begin, global int *end, global int *sums) {
+            int i = get_global_id(0), sum = 0;
+            for (int step = 0; step < 100; step++) {
+                begin[i] += 1;
+                sum += end[i - 1024];
+            }
+            sums[i] = sum;
+        }";
+        let kernel = kernel_of(f.program(source, ""), &[]);
+        let (begin, sums) = (shared(f, &[0; 1024]), shared(f, &[0; 1024]));
+        for (index, pointer) in [begin, begin.wrapping_add(1024), sums].into_iter().enumerate() {
+            ok!(clSetKernelArgSVMPointer(kernel, index as u32, pointer as P));
+        }
+        for round in 0..500 {
+            f.run(kernel, 1024);
+            ok!(clFinish(f.queue));
+            assert_eq!(contents(sums, 1024), [round * 10_000 + 5050; 1024]);
+        }
+    });
+}
+
+#[test]
+fn every_way_to_a_large_allocation_reaches_all_of_it() {
+    const SIZE: usize = 5 << 29;
+    cold_and_hot(|f| {
+        let table = call!(clSVMAlloc(f.context, cl::MEM_SVM_FINE_GRAIN_BUFFER, SIZE, 0));
+        let bytes: Vec<u8> = (0..=u8::MAX).collect();
+        for start in [table, table + SIZE - 256] {
+            ok!(clEnqueueSVMMemcpy(f.queue, 1, start as P, &bytes[..], 256, 0, NULL, NULL));
+        }
+        let last: Vec<u32> = (SIZE as u32 - 256..SIZE as u32).collect();
+        let (far, header) = (shared(f, &last), shared(f, &[0usize; 2]));
+        let words = [table, table.wrapping_sub(header.addr())];
+        ok!(clEnqueueSVMMemcpy(f.queue, 1, header as P, &words, 16, 0, NULL, NULL));
+        for (given, value) in [
+            (table + SIZE - 1, "255 - ((global uchar *)p)[-(long)far[i]]"),
+            (header.addr(), "((global uchar *)p[0])[far[i]]"),
+            (header.addr(), "((global uchar *)((uintptr_t)p + p[1]))[far[i]]"),
+        ] {
+            let source = format!(
+                "kernel void k(global uchar *out, global ulong *p, global uint *far) {{
+                    size_t i = get_global_id(0);
+                    out[i] = {value};
+                }}"
+            );
+            let out = f.buffer(&[0u8; 256]);
+            let kernel = f.kernel(&source, &[out]);
+            ok!(clSetKernelArgSVMPointer(kernel, 1, given as P));
+            ok!(clSetKernelArgSVMPointer(kernel, 2, far as P));
+            f.run(kernel, 256);
+            assert_eq!(f.read::<u8>(out), bytes, "{value}");
+        }
+    });
 }
 
 #[test]

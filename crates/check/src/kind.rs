@@ -54,6 +54,9 @@ kinds! {
     Leak "leak",
     /// A call that returned an error.
     Api "api",
+    /// Optimised code that gives other results than plain code. The fault is the driver's, and it is
+    /// looked for only when it is named.
+    Verify "verify",
 }
 
 impl Serialize for Kind {
@@ -70,7 +73,8 @@ impl Kinds {
     /// Checked mode is off.
     pub const NONE: Kinds = Kinds(0);
     /// What `FERROCL_CHECK=1` checks.
-    pub const USUAL: Kinds = Kinds((1 << Kind::ALL.len()) - 1).without(Kind::SameValue);
+    pub const USUAL: Kinds =
+        Kinds((1 << Kind::ALL.len()) - 1).without(Kind::SameValue).without(Kind::Verify);
 
     /// Whether this kind is checked.
     pub const fn has(self, kind: Kind) -> bool {

@@ -17,6 +17,7 @@ mod profile;
 mod run;
 mod sycl;
 mod system;
+mod verify;
 
 use std::ffi::OsString;
 use std::io::{self, Write};

@@ -12,12 +12,14 @@ use clap::builder::NonEmptyStringValueParser;
 use ferrocl_check::Kinds;
 use ferrocl_runtime::Profile;
 
+use crate::verify::Log;
 use crate::{Error, library, matrix, sycl, system};
 
 const REPORT: &str = "FERROCL_REPORT";
 const SEED: &str = "FERROCL_SEED";
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("reporting").args(["check", "verify"]).multiple(true))]
 pub struct Arguments {
     /// Hide the other vendors
     #[arg(long)]
@@ -28,8 +30,13 @@ pub struct Arguments {
     #[arg(long, value_name = "KINDS", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "1", value_parser = kinds)]
     check: Option<String>,
+    /// Compare each launch with plain code, and fail if the optimised code gives other results
+    ///
+    /// A difference is the driver's fault. It is saved as a test in the folder `ferrocl-verify`.
+    #[arg(long)]
+    verify: bool,
     /// Append the reports to a file, as lines of JSON
-    #[arg(long, value_name = "FILE", requires = "check")]
+    #[arg(long, value_name = "FILE", requires = "reporting")]
     report: Option<PathBuf>,
     /// Behave like another device: `gpu`, `nvidia`, `minimal`, or a TOML file
     ///
@@ -85,41 +92,66 @@ fn seeds(list: &str) -> Result<Seeds, String> {
 #[derive(Clone)]
 struct Seeds(Vec<Option<u64>>);
 
+impl Arguments {
+    fn has_reports(&self) -> bool {
+        self.check.is_some() || self.verify
+    }
+}
+
 pub fn run(arguments: &Arguments) -> Result<ExitCode, Error> {
     let seeds: Vec<_> = arguments.seed.iter().flat_map(|seeds| &seeds.0).copied().collect();
-    if arguments.matrix {
-        return run_matrix(arguments, &seeds);
+    let log = arguments.verify.then(Log::new).transpose()?;
+    let run = if arguments.matrix { run_matrix } else { run_once };
+    let status = run(arguments, &seeds, log.as_ref())?;
+    if let Some(log) = log {
+        say(&log.summary()?);
     }
+    Ok(status)
+}
+
+/// The exit status must tell, even if standard error is closed.
+fn say(text: &str) {
+    _ = writeln!(io::stderr(), "ferrocl: {text}");
+}
+
+fn run_once(
+    arguments: &Arguments,
+    seeds: &[Option<u64>],
+    log: Option<&Log>,
+) -> Result<ExitCode, Error> {
     if seeds.len() > 1 {
         return Err(Error::SeveralSeeds);
     }
-    let mut command = command(arguments, &arguments.profile.join(","), seeds.first().copied())?;
-    if arguments.check.is_none() {
+    let (profiles, seed) = (arguments.profile.join(","), seeds.first().copied());
+    let mut command = command(arguments, &profiles, seed, log)?;
+    if !arguments.has_reports() {
         return system::hand_over(&mut command).map_err(|error| not_started(&command, error));
     }
     let (status, count) =
         counting_reports(&mut command, arguments.report.as_deref(), system::supervise)?;
     if count > 0 {
-        // The exit status must tell, even if standard error is closed.
-        let _ =
-            writeln!(io::stderr(), "ferrocl: {count} report{}", if count > 1 { "s" } else { "" });
+        say(&format!("{count} report{}", if count > 1 { "s" } else { "" }));
     }
     Ok(if status == 0 && count > 0 { ExitCode::FAILURE } else { status.into() })
 }
 
-fn run_matrix(arguments: &Arguments, seeds: &[Option<u64>]) -> Result<ExitCode, Error> {
+fn run_matrix(
+    arguments: &Arguments,
+    seeds: &[Option<u64>],
+    log: Option<&Log>,
+) -> Result<ExitCode, Error> {
     let usual = ["cpu", "gpu", "nvidia"].map(str::to_owned);
     let profiles = if arguments.profile.is_empty() { &usual[..] } else { &arguments.profile };
     // A misspelt profile must not wait for the runs before it.
     profiles.iter().try_for_each(|list| Profile::anchor_list(list).map(drop))?;
     let has_passed =
         matrix::run(profiles, if seeds.is_empty() { &[None] } else { seeds }, |profile, seed| {
-            let mut command = command(arguments, profile, Some(seed))?;
-            let (status, reports) = match arguments.check {
-                Some(_) => {
+            let mut command = command(arguments, profile, Some(seed), log)?;
+            let (status, reports) = match arguments.has_reports() {
+                true => {
                     counting_reports(&mut command, arguments.report.as_deref(), Command::status)?
                 }
-                None => (command.status().map_err(|error| not_started(&command, error))?, 0),
+                false => (command.status().map_err(|error| not_started(&command, error))?, 0),
             };
             Ok::<_, Error>(matrix::Outcome { status, reports })
         })?;
@@ -131,6 +163,7 @@ fn command(
     arguments: &Arguments,
     profiles: &str,
     seed: Option<Option<u64>>,
+    log: Option<&Log>,
 ) -> Result<Command, Error> {
     let mut command = Command::new(&arguments.program[0]);
     command.args(&arguments.program[1..]);
@@ -146,6 +179,7 @@ fn command(
         None => &mut command,
     };
     command.envs(arguments.check.iter().map(|kinds| ("FERROCL_CHECK", kinds)));
+    log.inspect(|log| log.attach(&mut command));
     Ok(command)
 }
 

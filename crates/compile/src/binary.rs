@@ -128,7 +128,7 @@ impl Binary {
             |reason: &dyn std::fmt::Display| BuildError::Failed(format!("error: {reason}\n"));
         let module = self.0.linked.clone().ok_or_else(|| failed(&"the program is not linked"))?;
         guarded(|| {
-            if settings.verify {
+            if settings.verify_ir {
                 ferrocl_ir::verify(&module).map_err(compiler_bug)?;
             }
             Executable::new(self, module, settings).map_err(|error| failed(&error))

@@ -7,12 +7,13 @@ use std::borrow::Cow;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use ferrocl_check::{
-    Argument, Geometry, Instrumented, Kinds, Monitor, Plan, Region, Surroundings, Witness,
-    has_aliases, instrument,
+    Argument, Geometry, Instrumented, Kind, Kinds, Monitor, Permit, Plan, Region, Surroundings,
+    Witness, has_aliases, instrument,
 };
 use ferrocl_ir::Space;
 use ferrocl_opt::merge_space;
 
+use crate::compare::Comparison;
 use crate::executable::Program;
 use crate::failure::{Failure, attempt};
 use crate::grid::Grid;
@@ -31,7 +32,30 @@ pub struct Watch {
     /// Whether they may also point anywhere else.
     pub is_open: bool,
     /// Who takes the reports.
-    pub witness: Box<dyn Witness>,
+    pub witness: Arc<dyn Witness>,
+}
+
+impl Watch {
+    /// For arguments that may be read and written, and that lead to no other memory.
+    pub fn of(kinds: Kinds, args: &[Arg], witness: Arc<dyn Witness>) -> Watch {
+        let permit = Permit::ReadWrite;
+        let arguments = args.iter().map(|arg| match *arg {
+            Arg::Memory { address, before, size } => {
+                let region = Region { start: address - before, size: before + size, permit };
+                Argument::Memory(address, (address != 0).then_some(region))
+            }
+            Arg::Image(image) => Argument::Image(image, permit),
+            Arg::Local(size) => Argument::Local(size),
+            Arg::Bytes(_) | Arg::Sampler(_) => Argument::Other,
+        });
+        Watch {
+            kinds,
+            arguments: arguments.collect(),
+            allocations: Vec::new(),
+            is_open: false,
+            witness,
+        }
+    }
 }
 
 /// The twins of one kernel.
@@ -48,13 +72,6 @@ struct Purpose {
     constants_change: bool,
 }
 
-impl Twins {
-    pub(crate) fn take_notices(&self) -> Vec<String> {
-        let twins = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        twins.iter().flat_map(|twin| twin.kernel.variants.take_notices()).collect()
-    }
-}
-
 #[derive(Clone)]
 struct Twin {
     purpose: Purpose,
@@ -63,8 +80,25 @@ struct Twin {
 }
 
 impl Kernel {
-    /// Like [`Kernel::prepare`], with checks compiled in.
+    /// Like [`Kernel::prepare`], with checks compiled in, and for [`Kind::Verify`] with a comparison.
     pub fn prepare_checked(
+        self: &Arc<Self>,
+        range: &NdRange,
+        args: &[Arg],
+        threads: usize,
+        watch: Watch,
+    ) -> Result<Launch, LaunchError> {
+        let (witness, is_compared) = (watch.witness.clone(), watch.kinds.has(Kind::Verify));
+        let watch = Watch { kinds: watch.kinds.without(Kind::Verify), ..watch };
+        let launch = match watch.kinds.any() {
+            true => self.prepare_twin(range, args, threads, watch)?,
+            false => self.prepare(range, args, threads)?,
+        };
+        let comparison = || Comparison::new(self.clone(), *range, args, threads, witness);
+        Ok(if is_compared { launch.compared_by(comparison()) } else { launch })
+    }
+
+    fn prepare_twin(
         &self,
         range: &NdRange,
         args: &[Arg],
@@ -126,7 +160,7 @@ impl Kernel {
         let Instrumented { module, kernel, plan } =
             instrument(&module, self.id, purpose.kinds, self.sub_group_size(), purpose.has_aliases)
                 .map_err(|_| Failure::Limit("it is too large to be checked"))?;
-        if settings.verify {
+        if settings.verify_ir {
             ferrocl_ir::verify(&module)?;
         }
         // The checks poll their own records, and wait for nothing.

@@ -1,5 +1,6 @@
 //! Linked programs and their kernels.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use ferrocl_abi::image::{Image, sampler};
@@ -12,6 +13,7 @@ use crate::checked::Twins;
 use crate::constants::Constants;
 use crate::failure::Failure;
 use crate::grid::{Grid, dividing_size};
+use crate::notices::Notices;
 use crate::summary::{Summaries, Summary};
 use crate::variant::{self, Tier, Tracer, Variants, View};
 use crate::{Arg, Binary, Launch, LaunchError, NdRange, Settings};
@@ -25,8 +27,9 @@ pub struct Executable {
 /// What the kernels of an executable share.
 #[derive(Clone)]
 pub(crate) struct Program {
-    /// Whether it was built with `-cl-opt-disable`.
-    pub(crate) is_plain: bool,
+    /// What it was made from.
+    pub(crate) binary: Binary,
+    pub(crate) notices: Arc<Notices>,
     pub(crate) module: Arc<Module>,
     pub(crate) constants: Arc<Constants>,
     pub(crate) settings: Settings,
@@ -55,8 +58,10 @@ impl Executable {
         settings: Settings,
     ) -> Result<Executable, LimitError> {
         let constants = Arc::new(Constants::new(&module).map_err(LimitError::ConstantMemory)?);
-        let (is_plain, hash) = (binary.disables_optimisation(), OnceLock::new());
-        let program = Arc::new(Program { is_plain, module, constants, settings, hash });
+        let settings =
+            Settings { plain: settings.plain || binary.disables_optimisation(), ..settings };
+        let (binary, (notices, hash)) = (binary.clone(), Default::default());
+        let program = Arc::new(Program { binary, notices, module, constants, settings, hash });
         let mut summaries = Summaries::default();
         let mut kernels = Vec::new();
         for (id, func) in program.module.functions.iter() {
@@ -100,14 +105,16 @@ pub struct Kernel {
     pub(crate) arg_layout: (Vec<u64>, u64),
     pub(crate) variants: Variants,
     pub(crate) twins: Twins,
+    /// Whether a comparison with plain code has failed.
+    pub(crate) has_differed: AtomicBool,
 }
 
 impl Kernel {
     pub(crate) fn new(program: Arc<Program>, id: FuncId, summary: Summary) -> Arc<Kernel> {
         let signature = program.module.functions[id].kernel.as_ref();
-        let (arg_layout, (variants, twins)) =
+        let (arg_layout, (variants, twins, has_differed)) =
             (signature.map(arg_offsets).unwrap_or_default(), Default::default());
-        Arc::new(Kernel { program, id, summary, arg_layout, variants, twins })
+        Arc::new(Kernel { program, id, summary, arg_layout, variants, twins, has_differed })
     }
 
     pub(crate) fn function(&self) -> &Function {
@@ -227,13 +234,6 @@ impl Kernel {
             made.map_err(|why| self.failure(why))?;
         }
         Ok(())
-    }
-
-    /// What the application should be told of its compilations, since it was last asked.
-    pub fn take_notices(&self) -> Vec<String> {
-        let mut notices = self.variants.take_notices();
-        notices.extend(self.twins.take_notices());
-        notices
     }
 
     pub(crate) fn failure(&self, reason: Failure) -> LaunchError {

@@ -37,8 +37,8 @@ impl Grid {
         /// Each lane gets a copy of the local variables.
         const SMALL: u64 = 16 << 10;
         let summary = &kernel.summary;
-        let program = &kernel.program;
-        if program.is_plain || program.settings.disabled.forbids(Freedom::Regroup) {
+        let settings = &kernel.program.settings;
+        if settings.plain || settings.disabled.forbids(Freedom::Regroup) {
             return Grid::named(kernel, range, threads);
         }
         let free = || match summary.may_wait {

@@ -16,10 +16,11 @@ use ferrocl_check::Monitor;
 use smallvec::{SmallVec, smallvec};
 
 use crate::Kernel;
+use crate::compare::Comparison;
 use crate::failure::Failure;
 use crate::float_env::DefaultFloatEnv;
 use crate::grid::Grid;
-use crate::variant::{Choice, Variant};
+use crate::variant::{Choice, Made, Variant};
 
 /// The work-items of a launch. Unused dimensions have offset 0 and size 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,11 +40,13 @@ pub struct NdRange {
 pub enum Arg {
     /// A scalar, vector, struct or union.
     Bytes(SmallVec<[u8; 16]>),
-    /// Global or constant memory; both are 0 for a null pointer.
+    /// Global or constant memory; all are 0 for a null pointer.
     Memory {
-        /// Where it starts.
+        /// Where it points.
         address: u64,
-        /// Its length in bytes.
+        /// The bytes of its object before that place, which the kernel can reach too.
+        before: u64,
+        /// The bytes of its object from that place on.
         size: u64,
     },
     /// This many bytes of local memory.
@@ -57,13 +60,30 @@ pub enum Arg {
 impl Arg {
     /// A pointer to the start of an object of `size` bytes.
     pub fn buffer(address: u64, size: u64) -> Arg {
-        Arg::Memory { address, size }
+        Arg::Memory { address, before: 0, size }
+    }
+
+    /// A pointer into an object of unknown extent, which may overlap all others.
+    pub fn anywhere(address: u64) -> Arg {
+        Arg::Memory { address, before: address, size: u64::MAX - address }
+    }
+
+    /// Whether it is [`Arg::anywhere`].
+    pub fn is_anywhere(&self) -> bool {
+        self.object() == Some(0..u64::MAX)
+    }
+
+    pub(crate) fn address_mut(&mut self) -> Option<&mut u64> {
+        match self {
+            Arg::Memory { address, .. } | Arg::Image(Image { data: address, .. }) => Some(address),
+            Arg::Bytes(_) | Arg::Local(_) | Arg::Sampler(_) => None,
+        }
     }
 
     /// The addresses that a kernel can reach through it.
     pub(crate) fn object(&self) -> Option<Range<u64>> {
         match *self {
-            Arg::Memory { address, size } => Some(address..address.saturating_add(size)),
+            Arg::Memory { address, before, size } => Some(address - before..address + size),
             Arg::Image(Image { data, row_pitch, slice_pitch, height, depth, .. }) => {
                 Some(data..data + slice_pitch.max(row_pitch * u64::from(height)) * u64::from(depth))
             }
@@ -100,6 +120,7 @@ pub struct Launch {
     services: Option<Arc<dyn Services>>,
     /// Present if the kernel has checks compiled in.
     monitor: Option<Box<Monitor>>,
+    comparison: Option<Box<Comparison>>,
 }
 
 impl Launch {
@@ -148,11 +169,20 @@ impl Launch {
             output,
             services: None,
             monitor: None,
+            comparison: None,
         }
     }
 
     pub(crate) fn monitored_by(self, monitor: Monitor) -> Launch {
         Launch { monitor: Some(Box::new(monitor)), ..self }
+    }
+
+    pub(crate) fn compared_by(self, comparison: Comparison) -> Launch {
+        Launch { comparison: Some(Box::new(comparison)), ..self }
+    }
+
+    pub(crate) fn made(&self) -> &Made {
+        &self.choice.variant.made
     }
 
     /// Says who answers the kernel's calls for services other than the clock.
@@ -174,14 +204,14 @@ impl Launch {
     pub fn stack_size(&self) -> usize {
         /// Enough for `printf`, and for the spills of nearly any variant that may take over.
         const LEAST: usize = 16 << 10;
-        self.choice.variant.made.object.stack_size + LEAST
+        self.made().object.stack_size + LEAST
     }
 
     /// A rough upper bound on the time for one thread to run all units. There is none if the kernel
-    /// has a loop of unknown length, or prints.
+    /// has a loop of unknown length or prints, or is compared with plain code.
     pub fn time_bound(&self) -> Option<Duration> {
         // Even a kernel that does nothing goes round its loop.
-        let steps = self.choice.variant.made.steps?.max(1);
+        let steps = self.made().steps.filter(|_| self.comparison.is_none())?.max(1);
         Some(Duration::from_nanos(self.grid.work_items().saturating_mul(steps) / 2))
     }
 
@@ -195,6 +225,8 @@ impl Launch {
         /// How long a provisional variant runs before it looks for its successor again.
         const STINT: Duration = Duration::from_micros(100);
 
+        // SAFETY: the caller's promises.
+        self.comparison.as_ref().inspect(|comparison| unsafe { comparison.ensure() });
         let _shadows = self.monitor.as_ref().map(|monitor| {
             let state = self.args[self.args.len() - 1] as usize;
             // SAFETY: the last argument is local memory of this size, within the scratch memory.
@@ -260,6 +292,7 @@ impl Launch {
         if let Some(monitor) = &self.monitor {
             monitor.finish();
         }
+        self.comparison.as_ref().inspect(|comparison| comparison.finish());
         std::mem::take(&mut self.output.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }

@@ -8,6 +8,7 @@ mod binary;
 mod build;
 mod cache;
 mod checked;
+mod compare;
 mod constants;
 mod container;
 mod executable;
@@ -16,6 +17,7 @@ mod float_env;
 mod grid;
 mod launch;
 mod link_log;
+mod notices;
 mod settings;
 mod summary;
 mod switches;
@@ -28,6 +30,7 @@ pub use build::{
     link, link_for,
 };
 pub use checked::Watch;
+pub use compare::Verdict;
 pub use executable::{Executable, Kernel, LimitError};
 pub use launch::{Arg, Launch, LaunchError, NdRange};
 pub use settings::{Backend, Settings};

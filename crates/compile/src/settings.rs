@@ -22,8 +22,14 @@ pub struct Settings {
     pub cache: Option<&'static Path>,
     /// The parts of the optimiser that are turned off.
     pub disabled: Disabled,
+    /// Whether all code is plain, as if the program was built with `-cl-opt-disable`.
+    pub plain: bool,
     /// Whether to verify the IR after every pass.
-    pub verify: bool,
+    pub verify_ir: bool,
+    /// Where a launch that differs from plain code is saved as a test.
+    pub verify_folder: Option<&'static Path>,
+    /// The file that gets a line for each launch that is compared with plain code.
+    pub verify_log: Option<&'static Path>,
 }
 
 impl Settings {

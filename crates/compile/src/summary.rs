@@ -27,6 +27,10 @@ pub(crate) struct Summary {
     pub(crate) has_loops: bool,
     /// Whether a work-item may wait for another, as far as that can be told without optimising.
     pub(crate) may_wait: bool,
+    /// Whether it has atomic operations whose order may show in its results.
+    pub(crate) orders_by_atomics: bool,
+    /// Whether it may use the program's variables in global memory.
+    pub(crate) has_global_variables: bool,
     /// The instructions of a kernel and of all that it reaches.
     pub(crate) size: usize,
     /// Whether it uses device-side enqueue.
@@ -79,9 +83,10 @@ impl Summaries {
         let (has_loops, may_wait) =
             (!loops.list.is_empty(), self.1.is_in_cycle(func, &cfg, &loops));
         let mut summary = Summary { has_loops, may_wait, ..Summary::default() };
+        let mut uses = None;
         for &block in &cfg.order {
             let passes = PASSES.pow(loops.around(block).take(3).count() as u32);
-            for inst in func[block].insts.iter().map(|&inst| &func[inst]) {
+            for (value, inst) in func[block].insts.iter().map(|&inst| (inst, &func[inst])) {
                 let mut steps = u64::from(inst.ty.lanes);
                 summary.needs_local_space |= inst.op == Op::Host(Host::Service);
                 match inst.op {
@@ -97,6 +102,12 @@ impl Summaries {
                     Op::Global(id) if module.globals[id].space == Space::Constant => {
                         let size = module.globals[id].size;
                         summary.largest_constant = summary.largest_constant.max(size);
+                    }
+                    Op::Global(_) => summary.has_global_variables = true,
+                    Op::Atomic(op, ..) => {
+                        let commutes = op.arithmetic().is_some() && inst.ty.scalar.is_int();
+                        let is_used = uses.get_or_insert_with(|| func.use_counts())[value] > 0;
+                        summary.orders_by_atomics |= is_used || !commutes;
                     }
                     Op::SubGroup(_) => summary.sees_sub_groups = true,
                     Op::WorkItem(query, _) => {
@@ -121,6 +132,8 @@ impl Summaries {
                     summary.sees_sub_groups |= callee.sees_sub_groups;
                     summary.has_loops |= callee.has_loops;
                     summary.may_wait |= callee.may_wait;
+                    summary.orders_by_atomics |= callee.orders_by_atomics;
+                    summary.has_global_variables |= callee.has_global_variables;
                     summary.needs_local_space |=
                         callee.needs_local_space || !callee.local_variables.is_empty();
                     summary.enqueues |= callee.enqueues;

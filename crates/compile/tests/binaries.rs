@@ -136,7 +136,7 @@ fn units_of_different_versions_share_pointers_and_variables() {
         [(&old[..], ""), (new, "-cl-std=CL3.0"), (b"global int step = 20;", "-cl-std=CL2.0")];
     let objects = units.map(|(source, options)| compile(source, options, &[]).unwrap().binary);
     let program = link(&objects, "").unwrap().binary;
-    let settings = ferrocl_compile::Settings { verify: true, ..Default::default() };
+    let settings = ferrocl_compile::Settings { verify_ir: true, ..Default::default() };
     assert_eq!(program.executable(settings).unwrap().variables_size(), 4);
     assert_eq!(answer(&program), 43);
 }

@@ -19,7 +19,8 @@ const VOLUME_PER_STEP: usize = 24;
 /// Moves the values that live longest into slots, until the rest are within the budget. Says whether
 /// there was any.
 pub fn spill_if_crowded(func: &mut Function) -> bool {
-    let steps = func.blocks.len() + func.insts().filter(|&inst| func[inst].op == Op::Barrier).count();
+    let steps =
+        func.blocks.len() + func.insts().filter(|&inst| func[inst].op == Op::Barrier).count();
     if steps * func.values.len() <= VOLUME {
         return false;
     }
@@ -38,7 +39,8 @@ pub fn spill_if_crowded(func: &mut Function) -> bool {
     }
 
     for &block in &cfg.order {
-        let (insts, mut term) = (mem::take(&mut func[block].insts), mem::take(&mut func[block].term));
+        let (insts, mut term) =
+            (mem::take(&mut func[block].insts), mem::take(&mut func[block].term));
         let mut b = Builder::new(func, block);
         b.func[block].params.clone().into_iter().for_each(|param| save(&mut b, &slots, param));
         for inst in insts {
@@ -74,14 +76,19 @@ fn lengths_of_lives(func: &Function, cfg: &Cfg) -> Vec<(usize, Value)> {
         let uses = func[block].insts.iter().flat_map(operands);
         for (value, user) in uses.chain(func[block].term.uses().map(|used| (used, None))) {
             let Some(home) = homes[value] else { continue };
-            let around = loops.around(block).take_while(|&index| !loops.contains(index, home)).last();
+            let around =
+                loops.around(block).take_while(|&index| !loops.contains(index, home)).last();
             let last = around.and_then(|index| loops.list[index].blocks.last());
             let own = user.map_or(ends[block], |user| defined[user]);
             last_use[value] = last_use[value].max(last.map_or(own, |&last| ends[last]));
         }
     }
     let is_spilled = |value: &Value| !matches!(func[*value].op, Op::Slot(_));
-    last_use.ids().filter(is_spilled).map(|value| (last_use[value] - defined[value], value)).collect()
+    last_use
+        .ids()
+        .filter(is_spilled)
+        .map(|value| (last_use[value] - defined[value], value))
+        .collect()
 }
 
 fn in_memory(ty: Type) -> Type {

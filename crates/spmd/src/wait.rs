@@ -1,7 +1,7 @@
 //! Finds the loops in which a work-item may wait for another, and makes them yield.
 //!
 //! A work-item learns what others have done only by a *poll*: an atomic operation whose result it
-//! uses, a volatile read of shared memory, or a call of a service. A loop is taken to wait unless it is
+//! uses, a volatile read of shared memory, a fence, or a call of a service. A loop is taken to wait unless it is
 //! proved not to: it has no poll, nothing that ends it depends on one, the whole group meets at a
 //! barrier in each pass, or it only retries a compare-and-exchange, which succeeds once it runs alone.
 
@@ -55,6 +55,7 @@ impl Polling {
                 Op::Atomic(op, ..) => op != AtomicOp::Store,
                 Op::Load(mem) => mem.volatile && !is_in(func, inst, Space::Private),
                 Op::Copy(_, mem) => mem.volatile,
+                Op::Fence(..) => true,
                 Op::Host(host) => host == Host::Service,
                 op => op.callee().is_some_and(|callee| self.0.get(callee) == Some(&true)),
             })

@@ -108,7 +108,7 @@ impl Family {
         let size = record.captured_size;
         let captured = Allocation::new(size as usize).ok_or(status::OUT_OF_RESOURCES)?;
         let address = captured.address() as u64;
-        let mut args: SmallVec<[Arg; 4]> = smallvec![Arg::Memory { address, size }];
+        let mut args: SmallVec<[Arg; 4]> = smallvec![Arg::buffer(address, size)];
         // SAFETY: as the caller promises, and the copy has room for the captured data.
         unsafe {
             if size > 0 {

@@ -8,7 +8,7 @@ use ferrocl_abi::kernel::{Access, ArgInfo, ArgKind, Signature};
 use ferrocl_compile::Arg;
 
 use crate::command::Operands;
-use crate::launch::{self, Recent, UNKNOWN_SIZE, watch};
+use crate::launch::{self, Recent, watch};
 use crate::system::sync::Lock;
 use crate::{
     ChannelOrder, Command, Context, Device, Error, Identity, Kind, Memory, Program, Result,
@@ -151,9 +151,7 @@ impl Kernel {
                 let is_whole = bytes.len() as u64 == size;
                 is_whole.then(|| Arg::Bytes(bytes.into())).ok_or(Error::InvalidArgSize)?
             }
-            (ArgKind::Global | ArgKind::Constant, ArgValue::Memory(None)) => {
-                Arg::Memory { address: 0, size: 0 }
-            }
+            (ArgKind::Global | ArgKind::Constant, ArgValue::Memory(None)) => Arg::buffer(0, 0),
             (_, ArgValue::Memory(Some(memory))) => memory_argument(info, memory)?,
             (ArgKind::Image(..) | ArgKind::Pipe(_), ArgValue::Memory(None)) => {
                 return Err(Error::InvalidMemory);
@@ -199,7 +197,7 @@ impl Kernel {
             context.report(&misuse::released(self.name(), index, &self.signature().args[index]));
         }
         let mut args = self.args.lock();
-        args.values[index] = Arg::Memory { address: address as u64, size: UNKNOWN_SIZE };
+        args.values[index] = Arg::anywhere(address as u64);
         args.bindings[index] = Binding::Pointer { address, needs, was_allocated };
         args.has_seen_pointers |= needs > Sharing::None;
         Ok(())
@@ -262,9 +260,7 @@ impl Kernel {
         let Args { values, recent, .. } = &mut *args;
         let launch = recent.prepare(device, code, size, values, watch, &mut lack);
         drop(args);
-        if let Some(lack) = lack {
-            self.context().notify(&lack);
-        }
+        lack.into_iter().chain(code.take_notices()).for_each(|text| self.context().notify(&text));
         let items = size.global.into_iter().fold(1, u64::saturating_mul);
         operands.iter().for_each(|memory| memory.expect_use(items.saturating_mul(BYTES_PER_ITEM)));
         let command = match launch? {
@@ -292,9 +288,7 @@ impl Kernel {
                         return Err(index);
                     }
                     let buffer = buffer.or_else(|| self.context().nothing_at(address));
-                    let rest = |it: &Arc<Memory>| (it.address() + it.size() - address) as u64;
-                    let size = buffer.as_ref().map_or(UNKNOWN_SIZE, rest);
-                    args.values[index] = Arg::Memory { address: address as u64, size };
+                    args.values[index] = pointer_argument(address as u64, buffer.as_deref());
                     operands.extend(buffer);
                 }
             }
@@ -369,11 +363,21 @@ fn memory_argument(info: &ArgInfo, memory: &Memory) -> Result<Arg> {
         }
         _ => return Err(Error::InvalidArgValue),
     }
-    Ok(Arg::Memory { address: memory.address() as u64, size: memory.size() as u64 })
+    Ok(Arg::buffer(memory.address() as u64, memory.size() as u64))
+}
+
+/// A pointer, with the whole object that it is in or just after, if that is known.
+fn pointer_argument(address: u64, object: Option<&Memory>) -> Arg {
+    let Some(object) = object else { return Arg::anywhere(address) };
+    let before = address - object.address() as u64;
+    Arg::Memory { address, before, size: object.size() as u64 - before }
 }
 
 impl Drop for Kernel {
     fn drop(&mut self) {
+        // What a compilation in the background has left since the last launch.
+        let notices = self.code.iter().flatten().flat_map(|code| code.take_notices());
+        notices.for_each(|text| self.context().notify(&text));
         self.program.detach();
     }
 }

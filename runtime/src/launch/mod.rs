@@ -16,9 +16,6 @@ pub(crate) use self::work_size::suggest;
 use crate::scheduler::KERNEL_STACK;
 use crate::{Device, Error, Profile, Result, refusal};
 
-/// The size of the memory at a pointer of unknown extent. It overlaps all others.
-pub(crate) const UNKNOWN_SIZE: u64 = 1 << 62;
-
 /// What the device has too little of, in words for the context's callback.
 pub(crate) type Lack = String;
 
@@ -70,7 +67,7 @@ fn check_arguments(
         };
         if let (ArgKind::Constant, &Arg::Memory { size, .. }) = (info.kind, value) {
             constants += 1;
-            let size = if size == UNKNOWN_SIZE { 0 } else { size };
+            let size = if value.is_anywhere() { 0 } else { size };
             within(code, "bytes in a constant buffer", size, profile.constant_memory)?;
         }
     }

@@ -7,7 +7,6 @@ use ferrocl_abi::kernel::Access;
 use ferrocl_check::{Argument, Kind, Permit, Region, Report, Witness};
 use ferrocl_compile::{Arg, Binary, Watch};
 
-use super::UNKNOWN_SIZE;
 use crate::system::sync::Lock;
 use crate::{Attributes, Context, Device, Memory, Program};
 
@@ -35,7 +34,7 @@ pub(crate) fn watch(
         arguments: values.iter().map(|value| argument(value, &mut operands)).collect(),
         allocations: allocations.collect(),
         is_open,
-        witness: Box::new(Messenger { context, binary, owed: Lock::default() }),
+        witness: Arc::new(Messenger { context, binary, owed: Lock::default() }),
     })
 }
 
@@ -44,15 +43,12 @@ fn argument(value: &Arg, operands: &mut slice::Iter<'_, Arc<Memory>>) -> Argumen
     let permit_of =
         |own: Option<&Arc<Memory>>| own.map_or(Permit::ReadWrite, |own| permit(own.attributes()));
     match *value {
-        Arg::Memory { address: address @ 0, .. } | Arg::Memory { address, size: UNKNOWN_SIZE } => {
+        Arg::Memory { address, .. } if address == 0 || value.is_anywhere() => {
             Argument::Memory(address, None)
         }
-        Arg::Memory { address, size } => {
-            // An SVM pointer may lie anywhere in its allocation.
-            let own = operands.next();
-            let start = own.map_or(address, |own| own.address() as u64);
-            let region = Region { start, size: address + size - start, permit: permit_of(own) };
-            Argument::Memory(address, Some(region))
+        Arg::Memory { address, before, size } => {
+            let (start, permit) = (address - before, permit_of(operands.next()));
+            Argument::Memory(address, Some(Region { start, size: before + size, permit }))
         }
         Arg::Image(image) => Argument::Image(image, permit_of(operands.next())),
         Arg::Local(size) => Argument::Local(size),

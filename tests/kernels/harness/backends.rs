@@ -9,15 +9,12 @@ use super::peer::Peer;
 use super::script::Run;
 use super::{Test, checked};
 
-/// The configuration that builds with `-cl-opt-disable`.
-const PLAIN: &str = "plain";
-
 /// Each configuration of the compiler: its name, its settings, and the threads that run a launch.
 fn configurations() -> Vec<(&'static str, Settings, usize)> {
-    let with = |backend, width| Settings { backend, width, verify: true, ..Settings::default() };
+    let with = |backend, width| Settings { backend, width, verify_ir: true, ..Settings::default() };
     let (cranelift, wide) = (Some(Compiler::Cranelift), Some(Compiler::Wide));
     vec![
-        (PLAIN, with(None, None), 2),
+        ("plain", Settings { plain: true, ..with(None, None) }, 2),
         ("cranelift 1", with(cranelift, Some(1)), 1),
         ("cranelift 4", with(cranelift, Some(4)), 1),
         ("wide 1", with(wide, Some(1)), 1),
@@ -33,9 +30,10 @@ fn configurations() -> Vec<(&'static str, Settings, usize)> {
 
 /// The settings and the threads of a configuration that optimises and has no checks.
 pub(super) fn optimising(name: &str) -> Option<(Settings, usize)> {
-    let is_other = [PLAIN, checked::ALL_KINDS, checked::BOUNDS].contains(&name);
-    let found = configurations().into_iter().find(|(own, ..)| *own == name && !is_other);
-    found.map(|(_, settings, threads)| (settings, threads))
+    let is_checked = [checked::ALL_KINDS, checked::BOUNDS].contains(&name);
+    let found =
+        configurations().into_iter().find(|(own, settings, _)| *own == name && !settings.plain);
+    found.filter(|_| !is_checked).map(|(_, settings, threads)| (settings, threads))
 }
 
 /// A test's program and buffers, somewhere that they can run.
@@ -64,9 +62,7 @@ pub(super) fn all() -> Vec<(String, Start)> {
     let start = |(name, settings, threads): (&'static str, Settings, usize)| -> (String, Start) {
         let start: Start = Box::new(move |test| {
             let checks = checked::kinds(name, test.source)?;
-            let plain = (name == PLAIN).then(|| test.rebuild("-cl-opt-disable")).transpose()?;
-            let binary = plain.as_ref().unwrap_or(&test.binary);
-            Ok(Box::new(Native::new(test, binary, settings, threads)?.checking(checks)))
+            Ok(Box::new(Native::new(test, settings, threads)?.checking(checks)))
         });
         (name.to_owned(), start)
     };

@@ -18,7 +18,7 @@ pub const UNWANTED: &str = "FERROCL_TEST_NO_BLAME";
 pub(super) fn blame(test: &Test, oracle: &History, configuration: &str) -> Option<String> {
     let (settings, threads) =
         backends::optimising(configuration).filter(|_| env::var_os(UNWANTED).is_none())?;
-    let native = |settings| Native::new(test, &test.binary, settings, threads).ok();
+    let native = |settings| Native::new(test, settings, threads).ok();
     if let Some(step) = first_wrong_step(test, oracle, &native(settings)?) {
         return Some(format!("[{configuration}] the interpreter's results change after {step}\n"));
     }

@@ -1,8 +1,9 @@
 //! Runs a test in checked mode, where it must give the same results and no report.
 
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 
-use ferrocl_check::{Argument, Kinds, Permit, Region, Report, Witness};
+use ferrocl_check::{Kinds, Report, Witness};
 use ferrocl_compile::{Arg, Watch};
 
 /// The names of the configurations that have checks. Accesses take another path without shadows.
@@ -29,21 +30,8 @@ pub(super) fn kinds(configuration: &str, source: &[u8]) -> Result<Kinds, String>
 pub(super) struct Reports(Receiver<String>);
 
 pub(super) fn watch(kinds: Kinds, args: &[Arg]) -> (Watch, Reports) {
-    let permit = Permit::ReadWrite;
-    let arguments = args.iter().map(|arg| match *arg {
-        Arg::Memory { address, size } => {
-            Argument::Memory(address, Some(Region { start: address, size, permit }))
-        }
-        Arg::Image(image) => Argument::Image(image, permit),
-        Arg::Local(size) => Argument::Local(size),
-        Arg::Bytes(_) | Arg::Sampler(_) => Argument::Other,
-    });
     let (sender, receiver) = mpsc::channel();
-    let (arguments, witness) = (arguments.collect(), Box::new(Collector(sender)));
-    (
-        Watch { kinds, arguments, allocations: Vec::new(), is_open: false, witness },
-        Reports(receiver),
-    )
+    (Watch::of(kinds, args, Arc::new(Collector(sender))), Reports(receiver))
 }
 
 impl Reports {

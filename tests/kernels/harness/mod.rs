@@ -33,7 +33,6 @@ pub struct Failure {
 
 /// A test, ready to run.
 struct Test<'a> {
-    path: &'a str,
     source: &'a [u8],
     script: Script,
     binary: Binary,
@@ -69,9 +68,18 @@ fn run(path: &str, source: &[u8], announce: &dyn Fn(&str)) -> Result<(), Failure
 }
 
 impl<'a> Test<'a> {
-    fn build(path: &'a str, source: &'a [u8]) -> Result<Test<'a>, String> {
-        let mut script = Script::parse(&spirv::script_of(path, source))?;
-        let binary = compile(path, source, &script.options)?;
+    fn build(path: &str, source: &'a [u8]) -> Result<Test<'a>, String> {
+        let folder = Path::new(path).with_file_name(".");
+        let mut script = Script::parse(&spirv::script_of(path, source), &folder)?;
+        let binary = if let Some(bytes) = &script.program {
+            Binary::from_bytes(bytes).map_err(|error| error.to_string())?
+        } else if spirv::is_spirv(path) {
+            spirv::build(path, source, CHECK, &script.options)?
+        } else {
+            let options = format!("{CHECK} -I\"{}\" {}", folder.display(), script.options);
+            let built = ferrocl_compile::build_named(path, source, &options);
+            built.map_err(|error| error.to_string())?.binary
+        };
         let module = binary.module().ok_or("the program is not linked")?;
         ferrocl_ir::verify(module).map_err(|error| error.to_string())?;
         if script.steps.is_empty() {
@@ -81,12 +89,7 @@ impl<'a> Test<'a> {
         if !script.steps.iter().any(|step| matches!(step, Step::Run(_))) {
             return Err("the test runs no kernel".to_owned());
         }
-        Ok(Test { path, source, script, binary })
-    }
-
-    /// The program, built with one more option.
-    fn rebuild(&self, option: &str) -> Result<Binary, String> {
-        compile(self.path, self.source, &format!("{} {option}", self.script.options))
+        Ok(Test { source, script, binary })
     }
 
     /// Carries out the script, and compares with what the oracle's run of it left.
@@ -114,16 +117,6 @@ impl<'a> Test<'a> {
         }
         Ok(history)
     }
-}
-
-fn compile(path: &str, source: &[u8], options: &str) -> Result<Binary, String> {
-    if spirv::is_spirv(path) {
-        return spirv::build(path, source, CHECK, options);
-    }
-    let folder = Path::new(path).with_file_name(".");
-    let options = format!("{CHECK} -I\"{}\" {options}", folder.display());
-    let built = ferrocl_compile::build_named(path, source, &options);
-    Ok(built.map_err(|error| error.to_string())?.binary)
 }
 
 fn compare_printed(run: &Run, printed: &[u8]) -> Result<(), String> {

@@ -7,7 +7,7 @@ use ferrocl_abi::image::Image;
 use ferrocl_abi::kernel::ArgKind;
 use ferrocl_abi::limits::ALIGNMENT;
 use ferrocl_check::Kinds;
-use ferrocl_compile::{Arg, Binary, Executable, Kernel, Launch, NdRange, Settings, Tracer};
+use ferrocl_compile::{Arg, Executable, Kernel, Launch, NdRange, Settings, Tracer};
 
 use super::backends::Backend;
 use super::guarded::Guarded;
@@ -25,14 +25,9 @@ pub(super) struct Native {
 }
 
 impl Native {
-    pub fn new(
-        test: &Test,
-        binary: &Binary,
-        settings: Settings,
-        threads: usize,
-    ) -> Result<Native, String> {
+    pub fn new(test: &Test, settings: Settings, threads: usize) -> Result<Native, String> {
         let settings = Settings { sub_group_size: test.script.sub_group_size, ..settings };
-        let executable = binary.executable(settings).map_err(|error| error.to_string())?;
+        let executable = test.binary.executable(settings).map_err(|error| error.to_string())?;
         let buffers = test.script.buffers.iter().map(|b| (Guarded::new(&b.contents), b.image));
         Ok(Native { executable, buffers: buffers.collect(), threads, checks: Kinds::NONE })
     }
@@ -65,10 +60,14 @@ impl Native {
                     (Some(image), ArgKind::Image(..)) => {
                         Arg::Image(Image { data: address, ..*image })
                     }
-                    _ => Arg::Memory { address: address + offset, size: memory.size() - offset },
+                    _ => Arg::Memory {
+                        address: address + offset,
+                        before: offset,
+                        size: memory.size() - offset,
+                    },
                 }
             }
-            Argument::Null => Arg::Memory { address: 0, size: 0 },
+            Argument::Null => Arg::buffer(0, 0),
             Argument::Local(size) => Arg::Local(size),
             Argument::Sampler(bits) => Arg::Sampler(bits),
             Argument::Bytes(ref bytes) => Arg::Bytes(bytes[..].into()),

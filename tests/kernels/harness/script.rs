@@ -1,5 +1,8 @@
 //! The `//!` lines of a test.
 
+use std::fs;
+use std::path::{Path, PathBuf};
+
 use ferrocl_abi::image::Image;
 use ferrocl_abi::pipe::Header;
 use ferrocl_compile::NdRange;
@@ -23,7 +26,11 @@ const CHANNEL_TYPES: (u32, &str) = (
 
 #[derive(Default)]
 pub(super) struct Script {
+    /// Where the files are that it names.
+    folder: PathBuf,
     pub options: String,
+    /// A program binary, in the place of the source.
+    pub program: Option<Vec<u8>>,
     pub sub_group_size: Option<u16>,
     pub buffers: Vec<Buffer>,
     pub steps: Vec<Step>,
@@ -101,7 +108,7 @@ impl Buffer {
 }
 
 impl Script {
-    pub fn parse(source: &str) -> Result<Script, String> {
+    pub fn parse(source: &str, folder: &Path) -> Result<Script, String> {
         let mut lines: Vec<(usize, String)> = Vec::new();
         for (index, line) in source.lines().enumerate() {
             let Some(line) = line.trim().strip_prefix("//!").map(str::trim) else { continue };
@@ -111,7 +118,7 @@ impl Script {
                 _ => lines.push((index + 1, line.to_owned())),
             }
         }
-        let mut script = Script::default();
+        let mut script = Script { folder: folder.to_owned(), ..Script::default() };
         for (number, line) in lines {
             script.directive(&line).map_err(|problem| format!("line {number}: {problem}"))?;
         }
@@ -124,6 +131,14 @@ impl Script {
         let words: Vec<&str> = head.split_whitespace().collect();
         match (keyword, &words[..]) {
             ("options", _) => self.options += &format!(" {rest}"),
+            ("program", &[file]) => self.program = Some(self.read(file)?),
+            ("buffer" | "image", &[ref words @ .., "from", file]) => {
+                self.directive(&format!("{keyword} {}", words.join(" ")))?;
+                let contents = self.read(file)?;
+                let buffer =
+                    self.buffers.last_mut().filter(|it| it.contents.len() == contents.len());
+                buffer.ok_or(format!("`{file}` has another size"))?.contents = contents;
+            }
             ("buffer", &[name, shape]) => self.buffers.push(buffer(name, shape, values)?),
             ("image", &[name, shape, "size", size, "format", format]) => {
                 let mut buffer = buffer(name, shape, values)?;
@@ -153,6 +168,10 @@ impl Script {
             _ => return Err(format!("cannot read `{line}`")),
         }
         Ok(())
+    }
+
+    fn read(&self, file: &str) -> Result<Vec<u8>, String> {
+        fs::read(self.folder.join(file)).map_err(|error| format!("{file}: {error}"))
     }
 
     fn buffer(&self, name: &str) -> Result<usize, String> {
@@ -241,7 +260,8 @@ fn image(size: &str, format: &str, bytes: u64) -> Result<Image, String> {
     let (order, channel_type) = format.split_once(',').ok_or("expected `ORDER,TYPE`")?;
     let code = |(first, names): (u32, &str), name: &str| {
         let code = (first..).zip(names.split(' ')).find(|(_, known)| *known == name);
-        code.map(|(code, _)| code).ok_or_else(|| format!("`{name}` is no part of a format"))
+        let code = code.map(|(code, _)| code).or_else(|| number(name).ok()?.try_into().ok());
+        code.ok_or_else(|| format!("`{name}` is no part of a format"))
     };
     Ok(Image {
         data: 0,

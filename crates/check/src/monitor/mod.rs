@@ -94,7 +94,7 @@ pub trait Witness: Send + Sync {
 pub struct Monitor {
     plan: Arc<Plan>,
     geometry: Geometry,
-    witness: Box<dyn Witness>,
+    witness: Arc<dyn Witness>,
     placement: Placement,
     images: Vec<(ObjectId, Image)>,
     table: Box<[AtomicU64]>,
@@ -112,7 +112,7 @@ impl Monitor {
         plan: Arc<Plan>,
         geometry: Geometry,
         surroundings: &Surroundings<'_>,
-        witness: Box<dyn Witness>,
+        witness: Arc<dyn Witness>,
     ) -> Monitor {
         let placement = Placement::new(&plan, surroundings);
         let table =

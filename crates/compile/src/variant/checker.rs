@@ -1,6 +1,6 @@
 //! Holds the pipeline to its forms, and decides which of its parts run.
 //!
-//! Every compilation checks the form at the border of each stage. With [`crate::Settings::verify`], the
+//! Every compilation checks the form at the border of each stage. With [`crate::Settings::verify_ir`], the
 //! whole verifier runs there and after every pass.
 
 use std::cell::{Cell, RefCell};
@@ -37,7 +37,7 @@ pub(super) struct Checker<'a> {
 impl<'a> Checker<'a> {
     pub(super) fn new(program: &'a Program, is_plain: bool, tracer: Option<Tracer<'a>>) -> Self {
         let Module { globals, files, .. } = &*program.module;
-        let module = (program.settings.verify || tracer.is_some()).then(|| {
+        let module = (program.settings.verify_ir || tracer.is_some()).then(|| {
             Module { globals: globals.clone(), files: files.clone(), ..Module::default() }.into()
         });
         let (kept, target) = Default::default();

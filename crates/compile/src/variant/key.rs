@@ -155,8 +155,8 @@ impl Assumptions {
                     let is_apart =
                         |earlier| matches!(earlier, &Arg::Image(_)) || !overlap(arg, earlier);
                     // One whose object is not known may even point into the program's variables.
-                    let is_known = arg.object().is_none_or(|object| object.end < u64::MAX);
-                    assumptions.distinct &= is_known && args[..position].iter().all(is_apart);
+                    assumptions.distinct &=
+                        !arg.is_anywhere() && args[..position].iter().all(is_apart);
                 }
                 _ => {}
             }

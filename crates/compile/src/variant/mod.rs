@@ -25,7 +25,7 @@ use ferrocl_codegen::Code;
 pub use self::checker::Tracer;
 use self::key::{Assumptions, Class, Key};
 pub(crate) use self::key::{Tier, constants_change};
-use self::pipeline::Made;
+pub(crate) use self::pipeline::Made;
 use self::probe::Probe;
 pub use self::probe::View;
 use crate::failure::{Failure, attempt};
@@ -106,9 +106,8 @@ pub(crate) fn inspect<'a>(
 #[derive(Default)]
 pub(crate) struct Variants {
     families: Mutex<Vec<Family>>,
-    /// What the application has yet to be told, and whether there is any.
-    notices: Mutex<Vec<String>>,
-    has_notices: AtomicBool,
+    /// Those that launches are compared on.
+    compared: Mutex<Vec<Family>>,
 }
 
 struct Family {
@@ -223,17 +222,28 @@ impl Variants {
     }
 
     fn notify(&self, kernel: &Kernel, outcome: &str, why: &Failure) {
-        let notice =
-            format!("kernel `{}` could not be optimised, and {outcome}: {why}", kernel.name());
-        self.notices.lock().unwrap_or_else(PoisonError::into_inner).push(notice);
-        self.has_notices.store(true, Ordering::Release);
+        let name = ferrocl_abi::name::readable(kernel.name());
+        let text = format!("kernel `{name}` could not be optimised, and {outcome}: {why}");
+        kernel.program.notices.add(text);
     }
 
-    pub(crate) fn take_notices(&self) -> Vec<String> {
-        if !self.has_notices.load(Ordering::Acquire) {
-            return Vec::new();
-        }
-        std::mem::take(&mut self.notices.lock().unwrap_or_else(PoisonError::into_inner))
+    /// The code of one tier for a launch, which is not replaced. It is kept apart from what launches
+    /// run on, so as not to change what they do.
+    pub(crate) fn choose_tier(
+        &self,
+        kernel: &Kernel,
+        grid: &Grid,
+        args: &[Arg],
+        tier: Tier,
+    ) -> Result<Choice, Failure> {
+        let truths = Assumptions::of(kernel.function(), grid, args);
+        let mut families = self.compared.lock().unwrap_or_else(PoisonError::into_inner);
+        let family = Family::find(&mut families, kernel, Class::of(kernel, grid, args), &truths);
+        let key = family.key(kernel, tier);
+        let known = family.variants.iter().find(|variant| variant.key == key).cloned();
+        let compile =
+            || Variant::compile(kernel, key).inspect(|new| family.variants.push(new.clone()));
+        Ok(Choice { variant: known.map_or_else(compile, Ok)?, provisional: None })
     }
 
     fn lock(&self) -> MutexGuard<'_, Vec<Family>> {
@@ -259,7 +269,7 @@ impl Family {
         stable: Assumptions,
         variants: Vec<Arc<Variant>>,
     ) -> Family {
-        let ceiling = if kernel.program.is_plain { Tier::Plain } else { Tier::Hot };
+        let ceiling = if kernel.program.settings.plain { Tier::Plain } else { Tier::Hot };
         Family { class, stable, variants, ceiling }
     }
 
@@ -285,7 +295,7 @@ impl Family {
 
     /// Whether no compilation has failed. A later process should meet the failure, and tell of it.
     fn is_sound(&self, kernel: &Kernel) -> bool {
-        self.ceiling == Tier::Hot || kernel.program.is_plain
+        self.ceiling == Tier::Hot || kernel.program.settings.plain
     }
 
     fn key(&self, kernel: &Kernel, tier: Tier) -> Key {

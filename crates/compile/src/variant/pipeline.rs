@@ -41,6 +41,8 @@ pub(crate) struct Made {
     pub(crate) steps: Option<u64>,
     /// Whether it may follow an address that no argument points near.
     pub(crate) roams: bool,
+    /// Whether a work-item may wait for another.
+    pub(crate) waits: bool,
 }
 
 struct Pipeline<'a, 'p, 't> {
@@ -89,7 +91,7 @@ impl Pipeline<'_, '_, '_> {
         };
         self.checker.target.set(Some(target));
         let isolated = opt::find_isolated(&functions);
-        let lanes = self.optimise(&mut functions, &isolated, target)?;
+        let (lanes, waits) = self.optimise(&mut functions, &isolated, target)?;
         let steps = functions.values().last().and_then(longest_run);
         self.probe.chose(lanes, if is_wide { Backend::Wide } else { Backend::Cranelift });
 
@@ -133,6 +135,7 @@ impl Pipeline<'_, '_, '_> {
             frame_per: vectorised.frame_per_vector.then_some(lanes.width),
             steps,
             roams,
+            waits,
         })
     }
 
@@ -151,7 +154,7 @@ impl Pipeline<'_, '_, '_> {
         functions: &mut Functions,
         passes: fn(&mut Function, &Facts<'_>),
     ) -> Result<(), Failure> {
-        if self.facts.form != stage.gives() && self.kernel.program.settings.verify {
+        if self.facts.form != stage.gives() && self.kernel.program.settings.verify_ir {
             self.checker.border(stage, functions, stage.gives())?;
         }
         self.facts.form = stage.gives();
@@ -199,12 +202,13 @@ impl Pipeline<'_, '_, '_> {
     }
 
     /// Runs the last passes on the code of one work-item, and chooses how work-items go into lanes.
+    /// Also says whether they may wait for each other.
     fn optimise(
         &mut self,
         functions: &mut Functions,
         isolated: &Table<FuncId, bool>,
         target: Target,
-    ) -> Result<Lanes, Failure> {
+    ) -> Result<(Lanes, bool), Failure> {
         let (key, class, checker) = (self.key, &self.key.class, self.checker);
         let (root, register_lanes) = (FuncId::new(functions.len() - 1), target.register_bytes / 4);
         let (is_hot, has_lanes) = (key.tier == Tier::Hot, checker.allows(Freedom::Lanes));
@@ -228,7 +232,8 @@ impl Pipeline<'_, '_, '_> {
         }
         let waits = self.kernel.summary.may_wait
             && Polling::of(functions).add_yields(&mut functions[root], &facts);
-        let is_crowded = functions.values_mut().map(opt::spill_if_crowded).fold(false, |a, b| a | b);
+        let is_crowded =
+            functions.values_mut().map(opt::spill_if_crowded).fold(false, |a, b| a | b);
         self.passed(Stage::Optimise, functions)?;
         checker.end_trace();
 
@@ -256,7 +261,7 @@ impl Pipeline<'_, '_, '_> {
             checker.border("interleave", functions, Form::Scalarised)?;
         }
         lanes.ragged = class.multiples[usize::from(dim)] < lanes.width;
-        Ok(lanes)
+        Ok((lanes, waits))
     }
 }
 

@@ -55,7 +55,7 @@ fn name(kernel: &Kernel, class: &Class) -> Option<u128> {
     let all = (
         BUILD,
         cpu,
-        program.is_plain,
+        settings.plain,
         (settings.width, settings.backend, settings.disabled),
         (*module)?,
         kernel.id,
