@@ -89,16 +89,20 @@ rules! {
         "constant int half = 1;";
     RedefinedType: Warns Refuses Refuses, "Another type under a built-in type's name",
         "typedef int uint;";
+    BuiltinName: Warns Refuses Refuses, "A built-in's name for something else at program scope",
+        "constant int step = 1;";
     RedefinedBuiltin: Warns Refuses Refuses, "A function with a built-in's name and parameters",
         "int max(int a, int b) { return a; }";
     LateContract: Warns Refuses Refuses, "`FP_CONTRACT` after the start of a block",
         "void f(int n) { n++; _Pragma(\"OPENCL FP_CONTRACT OFF\") }";
+    BitsInInitialiser: Warns Refuses Refuses, "`as_float` and its kin in a constant's initialiser",
+        "constant float infinity = as_float(0x7f800000);";
+    LateStatic: Warns Refuses Refuses, "`static` on a function that was declared without it",
+        "void f(void); static void f(void) {}";
     IntConversion: Warns Refuses Warns, "A pointer for an integer or the reverse, with no cast",
         "global int *f(long n) { return n; }";
     ImplicitInt: Warns Refuses Warns, "A declaration with no type", "constant n = 1;";
 
-    BuiltinName: Warns Builds Refuses, "A built-in's name for something else at program scope",
-        "constant int step = 1;";
     NvidiaKeyword: Builds Builds Refuses, "`asm`, `typeof` and `pipe` as names",
         "constant int asm = 1;";
     LaterC: Warns Builds Refuses,
@@ -108,9 +112,8 @@ rules! {
         "#define ALL(...) __VA_ARGS__", "-cl-std=CL1.2";
     UnrollZero: Warns Builds Refuses, "Unrolling by 0",
         "void f(int n) { _Pragma(\"unroll 0\") while (n--) {} }";
-    FoldedInitialiser: Warns Builds Refuses,
-        "An element, `as_float` or vector arithmetic in a constant's initialiser",
-        "constant float infinity = as_float(0x7f800000);";
+    FoldedInitialiser: Warns Builds Refuses, "In a constant's initialiser: vector arithmetic, an element, or a float that is not `const`",
+        "constant int t[2] = {1, 2}, last = t[1];";
     PointerInArgument: Builds Builds Refuses, "A pointer within a kernel's argument, from 2.0 on",
         "struct S { global int *p; }; kernel void k(struct S s) {}", "-cl-std=CL2.0";
     ComputedFormat: Warns Builds Refuses, "A format for `printf` that is no literal",
@@ -126,7 +129,7 @@ rules! {
     LongDouble: Warns Builds Builds, "`long double`, which is `double` here",
         "constant long double x = 1;";
     EmptyAssembly: Warns Builds Builds, "`asm` with no instructions",
-        "void f(void) { asm volatile(\"\" ::: \"memory\"); }";
+        "void f(void) { __asm__ volatile(\"\" ::: \"memory\"); }";
     LastSemicolon: Warns Warns Warns, "No `;` after a struct's last member", "struct S { int n };";
 }
 

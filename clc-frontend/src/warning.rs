@@ -59,6 +59,7 @@ warnings! {
     MissingDeclarations "missing-declarations" Always [],
     Multichar "multichar" Always ["all"],
     Parentheses "parentheses" Always ["all"],
+    ParenthesesEquality "parentheses-equality" Always ["parentheses" "all"],
     PointerIntegerCompare "pointer-integer-compare" Always [],
     PointerSign "pointer-sign" Always [],
     PointerTypeMismatch "pointer-type-mismatch" Always [],

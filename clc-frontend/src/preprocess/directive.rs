@@ -201,7 +201,8 @@ impl Preprocessor<'_, '_> {
                 self.diagnostics.switches.obey_pragma(rest, &mut self.pushed_switches);
                 kept.extend(tokens);
             }
-            ["message", ..] => {
+            ["GCC", "error", ref text @ ..] => return self.stop(tokens[0].pos, text.join(" ")),
+            ["message", ..] | ["GCC", "warning", ..] => {
                 let mut expanded = Vec::new();
                 self.expand_alone(&tokens[1..], &mut expanded)?;
                 let strings = expanded.iter().filter(|token| token.kind == Kind::String);

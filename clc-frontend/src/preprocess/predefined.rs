@@ -38,6 +38,12 @@ pub fn find(name: &str, options: &Options) -> Option<Predefined> {
                 return Some(Predefined::Text("__builtin_astype(0x7f800000, float)"));
             }
             "NAN" => return Some(Predefined::Text("__builtin_astype(0x7fffffff, float)")),
+            "HUGE_VAL" => {
+                return Some(Predefined::Text("__builtin_astype(0x7ff0000000000000, double)"));
+            }
+            _ if name.starts_with("__opencl_c_") && options.standard < Standard::Cl30 => {
+                return None;
+            }
             _ => {}
         }
         if let Some(number) = nvidia_number(name, options) {
@@ -78,7 +84,7 @@ pub fn find_optional(name: &str, options: &Options) -> Option<Predefined> {
 /// What programs know NVIDIA's compiler by.
 fn nvidia_number(name: &str, options: &Options) -> Option<u32> {
     Some(match name {
-        "__NV_CL_C_VERSION" => options.standard.number(),
+        "__NV_CL_C_VERSION" | "__OPENCL_VERSION__" => options.standard.number(),
         "__NVPTX__" | "__PTX__" | "__clang__" | "__llvm__" | "cl_nv_pragma_unroll" => 1,
         "__clang_major__" => 7,
         "__clang_minor__" => 0,

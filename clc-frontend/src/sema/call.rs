@@ -10,6 +10,7 @@ use super::tree::{Kind, Node};
 use super::types::{self, Opaque, Prototype, Qualifiers, Ty, Type};
 use super::{Checked, Entity, Reported, Sema, enqueue};
 use crate::builtins::{self, Dialect, Number, Overload, Pointee};
+use crate::policy::Rule;
 use crate::syntax::ast::{At, Expr, ExprKind, Name};
 use crate::warning::Warning;
 use crate::{Options, Standard};
@@ -150,7 +151,7 @@ impl<'a> Sema<'a, '_> {
                     && value.ty.ir().as_int() == Type::number(number, lanes).ir().as_int()
                     && value.ty.ir().scalar.bits() > 1
                 {
-                    self.folded = Some(name.at);
+                    self.folded = Some((Rule::BitsInInitialiser, name.at));
                     return Ok(self.reinterpret(value, Type::number(number, lanes)));
                 }
                 self.apply_builtin(overload, args, name.at)

@@ -204,6 +204,7 @@ impl<'a> Sema<'a, '_> {
         if let Some(literal) = self.vector_literal(ty, operand, at)? {
             return Ok(literal);
         }
+        self.check_half(ty, at);
         // `(void)x` is no use of `x`.
         let is_mention = ty.is_void() && matches!(operand.without_parens().kind, ExprKind::Name(_));
         let value = self.dead_if(is_mention, |sema| sema.value(operand))?;

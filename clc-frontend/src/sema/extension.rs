@@ -249,7 +249,7 @@ impl<'a> Sema<'a, '_> {
             }
             (Extension::AsType, [value, ty]) => {
                 let (value, ty) = (self.value(value)?, self.type_of(ty)?);
-                self.folded = Some(at);
+                self.folded = Some((Rule::BitsInInitialiser, at));
                 self.same_bits(value, self.unqualified(ty), at)?
             }
             (Extension::AssumeAligned, [pointer, _] | [pointer, _, _]) => {

@@ -53,6 +53,7 @@ impl<'a> Sema<'a, '_> {
             functions[known.index].prototype.takes_as(prototype)
                 || !(attributes.overloadable || known.attributes.overloadable)
         });
+        let is_known = position.is_some();
         let position = position.unwrap_or_else(|| {
             overloads.push(Declared { index: functions.len(), attributes, at: name.at });
             let is_mangled = attributes.overloadable && !kernel;
@@ -74,6 +75,8 @@ impl<'a> Sema<'a, '_> {
             let at = declared.at;
             return self.clash(name, "was declared with another type", at);
         }
+        let is_late =
+            is_known && storage == Some(Modifier::Static) && function.linkage != Linkage::Internal;
         function.is_kernel |= kernel;
         function.is_public |= kernel || !inline || storage == Some(Modifier::Extern);
         if storage == Some(Modifier::Static) {
@@ -89,7 +92,15 @@ impl<'a> Sema<'a, '_> {
         known.size_hint = attributes.size_hint.or(known.size_hint);
         known.sub_group_size = attributes.sub_group_size.or(known.sub_group_size);
         known.type_hint = attributes.type_hint.or(known.type_hint);
-        Ok(*declared)
+        let declared = *declared;
+        if is_late {
+            self.broken(
+                Rule::LateStatic,
+                name.at,
+                format!("`{text}` was declared without `static`"),
+            );
+        }
+        Ok(declared)
     }
 
     pub(super) fn define_function(&mut self, head: &Declaration<'a>, body: &[&ast::Stmt<'a>]) {

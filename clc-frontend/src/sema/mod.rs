@@ -116,7 +116,7 @@ struct Sema<'a, 'd> {
     /// The globals that an expression has named.
     used_globals: FxHashSet<usize>,
     /// The last place where a constant was found that C does not count as one.
-    folded: Option<At>,
+    folded: Option<(Rule, At)>,
     /// The assignments and steps so far.
     changes: usize,
     /// Whether that has been reported.

@@ -34,6 +34,9 @@ impl<'a> Sema<'a, '_> {
         let value = self.load(operand)?;
         let number = value.ty.shape().map(|(number, _)| number);
         let promoted = self.promote(value);
+        if promoted.ty.lanes() > 1 && op != Unary::Plus {
+            self.folded.get_or_insert((Rule::FoldedInitialiser, at));
+        }
         let apply = |op| Ok(self.op(at, promoted.ty, Op::Unary(op), &[promoted]));
         match (op, number.map(Number::is_float)) {
             (Unary::Deref, _) => self.deref(value, at),
@@ -128,7 +131,7 @@ impl<'a> Sema<'a, '_> {
             self.warn_of_value(Warning::DivisionByZero, at, "division by zero");
         }
         if !is_scalar {
-            self.folded = Some(at);
+            self.folded.get_or_insert((Rule::FoldedInitialiser, at));
         }
         // A compound assignment reads its place after it has evaluated the right side.
         let right_first = matches!(a.kind, Kind::Old);

@@ -32,8 +32,14 @@ impl<'a> Sema<'a, '_> {
         let loaded = self.unqualified(ty);
         Ok(match self.known_value(place) {
             Some(value) => {
-                if matches!(place.kind, Kind::Deref(_)) {
-                    self.folded = Some(at);
+                // Clang 7 reads only whole variables, which are `const` or integers.
+                let is_beyond_it = match place.kind {
+                    Kind::Global(_) => !(ty.qualifiers.is_const || ty.is_integer()),
+                    Kind::Swizzle(vector, _) => matches!(vector.kind, Kind::Global(_)),
+                    kind => matches!(kind, Kind::Deref(_)),
+                };
+                if is_beyond_it {
+                    self.folded.get_or_insert((Rule::FoldedInitialiser, at));
                 }
                 self.node(at, loaded, value.kind)
             }

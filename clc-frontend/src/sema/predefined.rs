@@ -47,6 +47,11 @@ impl<'a> Sema<'a, '_> {
         let (ty, value) = match text {
             "true" => (Type::BOOL, 1),
             "false" => (Type::BOOL, 0),
+            "memory_scope_all_devices" | "memory_scope_sub_group"
+                if self.input.options.is_nvidia() =>
+            {
+                return None;
+            }
             _ if self.input.options.standard < Standard::Cl20 => return None,
             _ => (Type::INT, builtins::ENUMERATORS.iter().find(|(name, _)| *name == text)?.1),
         };

@@ -144,7 +144,9 @@ impl<'a> Sema<'a, '_> {
             ExprKind::Conditional(_, yes, no) => yes.map_or(Some(expr), within).and(within(no)),
             ExprKind::Call(callee, args) => {
                 let ExprKind::Name(name) = callee.kind else { return None };
+                // NVIDIA's header does not say which built-ins are pure.
                 let is_pure = self.names.find(name).is_none()
+                    && !self.input.options.is_nvidia()
                     && builtins::is_pure(self.text(name), self.dialect());
                 (is_pure && !args.is_empty()).then_some(expr)
             }
@@ -159,6 +161,23 @@ impl<'a> Sema<'a, '_> {
             | ExprKind::Arrow(..)
             | ExprKind::Measure(..) => Some(expr),
             _ => None,
+        }
+    }
+
+    /// Checks for `if ((x == 1))`, whose parentheses are how one says that `=` is meant.
+    pub(super) fn check_test(&mut self, test: &Expr<'a>) {
+        if let ExprKind::Paren(inner) = test.kind
+            && let ExprKind::Binary(Operator::Eq, left, _) = inner.kind
+            && !self.is_from_macro(test.at)
+            && !self.is_from_macro(left.at)
+            && match left.kind {
+                ExprKind::Name(name) => matches!(self.names.find(name), Some(Entity::Local(index))
+                    if self.outer_frames.is_empty() && !self.frame.locals[index].ty.qualifiers.is_const),
+                _ => false,
+            }
+        {
+            let text = "this comparison is in parentheses of its own; did you mean `=`?";
+            self.warn(Warning::ParenthesesEquality, inner.at, text);
         }
     }
 

@@ -207,6 +207,7 @@ impl<'a> Sema<'a, '_> {
             let yes = self.frame.label();
             let no = if otherwise.is_some() { self.frame.label() } else { end };
             let known = self.branch(test, yes, no);
+            self.check_test(test);
             self.check_if(then, otherwise.is_some());
             self.emit(Stmt::Label(yes));
             self.dead_if(known == Some(false), |sema| sema.statement(then));

@@ -8,7 +8,6 @@ use super::tree::{Data, Init, Stmt};
 use super::types::{Kind, Opaque, Ty};
 use super::{Checked, Entity, Sema};
 use crate::options::GLOBAL_VARIABLES;
-use crate::policy::Rule;
 use crate::syntax::ast::{self, InitDeclarator, Modifier, Name};
 
 impl<'a> Sema<'a, '_> {
@@ -192,8 +191,8 @@ impl<'a> Sema<'a, '_> {
             let (sized, init) = self.initialiser(ty, value)?;
             ty = sized;
             self.program.globals[index].data = self.data(ty, init, name.at)?;
-            if let Some(at) = self.folded {
-                self.broken(Rule::FoldedInitialiser, at, "this is no constant expression in C");
+            if let Some((rule, at)) = self.folded {
+                self.broken(rule, at, "this is no constant expression in C");
             }
             if ty.space() == Space::Constant {
                 self.constants.push((index, name.at));
