@@ -6,17 +6,18 @@ use std::cell::Cell;
 use std::iter;
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use ferrocl_compile::{Kernel as Code, Launch};
 use smallvec::SmallVec;
 
 use crate::graph::{Ending, Reach, Skipped, Stream, Work};
+use crate::memory::Site;
 use crate::scheduler::{BRIEF, Claims, Needs};
 use crate::storage::{Allocation, Transfer, Visit};
 use crate::system::sync::Lock;
 use crate::system::{self, Signals};
-use crate::{Event, Failure, MapAccess, Memory, Result, View};
+use crate::{Context, Event, Failure, MapAccess, Memory, Result, View};
 
 /// The stack that we dare to use on a thread that is not ours.
 const HOST_STACK: usize = 48 << 10;
@@ -38,6 +39,15 @@ pub struct Command {
     /// Whether it may use unified shared memory that no operand is made of.
     follows_pointers: bool,
     visit: Option<Visit>,
+    placed: Option<Box<Placed>>,
+}
+
+/// A command in a context whose devices each have a copy of an object.
+struct Placed {
+    site: Site,
+    /// Those of a transfer, as the first device has them.
+    spans: [Option<Range<usize>>; 2],
+    acquired: Once,
 }
 
 enum Action {
@@ -71,6 +81,7 @@ impl Command {
             sequel: None,
             follows_pointers: false,
             visit: None,
+            placed: None,
         }
     }
 
@@ -101,6 +112,13 @@ impl Command {
     /// Undoes the map that gave this address, and hands its region back to the device.
     pub fn unmap(memory: &Arc<Memory>, pointer: usize) -> Result<Command> {
         Command::of_map(memory, memory.end_map(pointer)?)
+    }
+
+    /// Undoes a map of shared memory, which the host may use until the command has ended.
+    pub fn svm_unmap(context: &Context, pointer: usize) -> Command {
+        let command = Command::nothing().with_visit(context.visit());
+        context.svm_unmap(pointer);
+        command
     }
 
     fn of_map(memory: &Arc<Memory>, copy: Option<[View; 2]>) -> Result<Command> {
@@ -146,6 +164,43 @@ impl Command {
         Command { visit, ..self }
     }
 
+    /// Makes it work on one device's copies of its operands. A kernel's arguments name those already.
+    pub(crate) fn place(&mut self, site: Option<Site>) {
+        let Some(site) = site else { return };
+        let mut spans = [None, None];
+        if let Action::Transfer(transfer) = &mut self.action {
+            spans = transfer.spans();
+            transfer.relocate(|address| {
+                let moved =
+                    self.operands.iter().find_map(|it| it.translate(address, site.device()));
+                moved.unwrap_or(address)
+            });
+        }
+        self.placed = Some(Box::new(Placed { site, spans, acquired: Once::new() }));
+    }
+
+    /// Brings its device's copies up to date, as far as it may rely on that.
+    #[cold]
+    fn acquire(&self, Placed { site, spans, acquired }: &Placed) {
+        acquired.call_once(|| {
+            let horizon = site.horizon();
+            for memory in &self.operands {
+                match self.action {
+                    Action::Nothing => {}
+                    Action::Transfer(_) => {
+                        let sides = spans.iter().zip([false, true]);
+                        for (span, writes) in
+                            sides.filter_map(|(span, writes)| Some((span.clone()?, writes)))
+                        {
+                            memory.acquire(span, &horizon, writes);
+                        }
+                    }
+                    Action::Kernel { .. } | Action::Native(_) => memory.acquire_whole(&horizon),
+                }
+            }
+        });
+    }
+
     /// The unified shared memory that it may use, if any.
     pub(crate) fn reach(&self) -> Option<Reach> {
         if self.follows_pointers || self.sequel.is_some() {
@@ -184,6 +239,7 @@ impl Command {
 
     /// Gives none if there is no memory to run it with.
     fn run_units(&self, claims: impl Iterator<Item = Range<u64>>) -> Option<()> {
+        self.placed.iter().for_each(|placed| self.acquire(placed));
         match &self.action {
             Action::Nothing => {}
             // SAFETY: the operands own the views' memory, or the application has vouched for it.
@@ -239,9 +295,13 @@ impl Work for Command {
         // The operands go first: a buffer that was released is gone when a wait returns.
         let wind_up = move || {
             self.finish();
-            let visit = self.visit.take();
+            let (visit, placed) = (self.visit.take(), self.placed.take());
             drop(self);
-            sequel.map_or(Ok(None), Sequel::next).map(|next| next.map(|it| it.with_visit(visit)))
+            let mut next = sequel.map_or(Ok(None), Sequel::next)?.map(|it| it.with_visit(visit));
+            if let Some(next) = &mut next {
+                next.place(placed.map(|placed| placed.site));
+            }
+            Result::Ok(next)
         };
         let next = match panic::catch_unwind(AssertUnwindSafe(wind_up)) {
             Ok(Ok(next)) if !has_failed => Ok(next.map(|it| Box::new(it) as Box<dyn Work>)),

@@ -9,7 +9,7 @@ use ferrocl_abi::features::Features;
 use ferrocl_check::{Kind, Kinds, Report};
 
 use crate::graph::Users;
-use crate::storage::{Budget, SharedMemory, Vault, Visit};
+use crate::storage::{Budget, Epochs, SharedMemory, Vault, Visit};
 use crate::system::sync::Lock;
 use crate::system::{Destructors, Signals};
 use crate::{Attributes, Device, Error, Identity, Profile, Result, Runtime, Sharing, ensure};
@@ -29,6 +29,8 @@ pub struct Context {
     pub(crate) shared_memory: SharedMemory,
     /// Where device allocations lie, if its devices' memory is apart from the host's.
     pub(crate) vault: Option<Arc<Vault>>,
+    /// What its devices know of each other's writes, if each has its own copy of an object.
+    pub(crate) epochs: Option<Arc<Epochs>>,
     /// The commands that may use its unified shared memory.
     pub(crate) users: Users,
     /// The buffers that kernels can be given pointers into, in the order of their addresses.
@@ -64,6 +66,11 @@ impl Context {
         let (destructors, identity, shared_memory, users, addressed, device_queues) =
             Default::default();
         let vault = devices.iter().any(|it| it.profile().separate_memory).then(Arc::default);
+        // Checked mode knows each object by one address.
+        let has_copies = vault.is_some()
+            && (2..=Epochs::MAX_DEVICES).contains(&devices.len())
+            && !devices[0].runtime().checks().any();
+        let epochs = has_copies.then(|| Arc::new(Epochs::new(devices.len())));
         let budget = Budget::of(devices.iter().map(|device| device.profile().global_memory));
         let notify = notify.map(|notify| (notify, Signals::of_caller()));
         Arc::new(Context {
@@ -75,6 +82,7 @@ impl Context {
             budget,
             shared_memory,
             vault,
+            epochs,
             users,
             addressed,
             device_queues,

@@ -158,7 +158,8 @@ impl Program {
                 })
             }
             Origin::Binaries(binaries) => self.run(devices, options, |index| {
-                Some(ferrocl_compile::build_binary(&binaries[index], options))
+                let features = self.devices[index].profile().features;
+                Some(ferrocl_compile::build_binary_for(&binaries[index], options, features))
             }),
             Origin::Linked { .. } => {
                 Err(refusal!(Error::InvalidOperation, "`program` was made by linking"))
@@ -208,7 +209,9 @@ impl Program {
         let is_of_source = inputs.iter().all(|input| input.is_of_source());
         let program = Program::new(context, devices, Origin::Linked { is_of_source });
         let result = program.run(&[], options, |index| {
-            (!parts[index].is_empty()).then(|| ferrocl_compile::link(&parts[index], options))
+            let features = program.devices[index].profile().features;
+            (!parts[index].is_empty())
+                .then(|| ferrocl_compile::link_for(&parts[index], options, features))
         });
         Ok((program, result))
     }
@@ -410,10 +413,9 @@ impl Build {
         let result = outcome.and_then(|built| {
             log = built.log;
             if built.binary.kind() == BinaryKind::Executable {
-                let sub_group_size = device.profile().sub_group_size;
                 let plain = self.options.split_whitespace().any(|it| it == "-cl-opt-disable");
                 let usual = device.runtime().settings().compiler;
-                let settings = Settings { sub_group_size, plain, ..usual };
+                let settings = device.profile().compiling(Settings { plain, ..usual });
                 self.executable = Some(Arc::new(built.binary.executable(settings)?));
             }
             (self.status, self.binary) = (BuildStatus::Succeeded, Some(built.binary));

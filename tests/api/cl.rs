@@ -233,6 +233,7 @@ unsafe extern "system" {
     pub fn clEnqueueSVMMemFill(_: H, _: P, _: P, _: usize, _: usize, _: u32, _: P, _: P) -> i32;
     pub fn clEnqueueSVMMemcpy(_: H, _: u32, _: P, _: P, _: usize, _: u32, _: P, _: P) -> i32;
     pub fn clEnqueueSVMMigrateMem(_: H, _: u32, _: P, _: P, _: u64, _: u32, _: P, _: P) -> i32;
+    pub fn clEnqueueSVMUnmap(_: H, _: P, _: u32, _: P, _: P) -> i32;
     pub fn clEnqueueTask(_: H, _: H, _: u32, _: P, _: P) -> i32;
     pub fn clEnqueueUnmapMemObject(_: H, _: H, _: P, _: u32, _: P, _: P) -> i32;
     pub fn clEnqueueWriteBuffer(

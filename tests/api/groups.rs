@@ -32,7 +32,7 @@ fn pipes_are_checked_and_described() {
     let (pipe, buffer) = (create(0, 12, 5, NULL).unwrap(), f.buffer(&[0]));
     assert_eq!(query!(u32, clGetPipeInfo(pipe, PIPE_PACKET_SIZE)), [12]);
     assert_eq!(query!(u32, clGetPipeInfo(pipe, PIPE_MAX_PACKETS)), [5]);
-    assert_eq!(query!(isize, clGetPipeInfo(pipe, PIPE_PROPERTIES)), []);
+    assert_eq!(query!(isize, clGetPipeInfo(pipe, PIPE_PROPERTIES)).len(), 0);
     refused!(INVALID_MEM_OBJECT, clGetPipeInfo(buffer, PIPE_PACKET_SIZE, 0, NULL, NULL));
     refused!(
         INVALID_MEM_OBJECT,

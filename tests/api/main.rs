@@ -9,6 +9,7 @@ mod cl;
 mod command_buffers;
 mod device_enqueue;
 mod disorder;
+mod emulation;
 mod endurance;
 mod events;
 mod extensions;

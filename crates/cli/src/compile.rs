@@ -66,11 +66,8 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<(), Error> {
     io::stderr().write_all(log.as_bytes())?;
     // The device's limits are checked here.
     let backend = (*cranelift || matches!(emit, Some(Emit::Clif))).then_some(Backend::Cranelift);
-    let executable = binary.executable(Settings {
-        backend,
-        sub_group_size: first.sub_group_size,
-        ..Settings::default()
-    })?;
+    let executable =
+        binary.executable(first.compiling(Settings { backend, ..Settings::default() }))?;
     let local = [0, 1, 2].map(|dim| local_size.get(dim).copied().unwrap_or(1));
     let inspect = |view| {
         let texts = executable.kernels().iter().map(|kernel| {

@@ -45,7 +45,7 @@ impl Grid {
             true => Grid::new(range, joined_size(range, kernel.max_group_size(), threads)),
             false => Grid::new(range, free_size(range.global, summary.has_loops, threads)),
         };
-        if !summary.sees_groups {
+        if !(summary.sees_groups || settings.warps) {
             return free();
         }
         let named = Grid::named(kernel, range, threads);

@@ -277,14 +277,26 @@ impl Launch {
             service: serve,
             launch: &raw const *self as u64,
         };
-        grid.for_each_row(units, |group, end, local_size| {
+        let mut run_row = |group, end, local_size| {
             context.local_size = local_size;
             // SAFETY: the scratch memory starts with room for a cursor, and the rest is the caller's promise.
             unsafe {
                 scratch.cast::<Cursor>().write(Cursor { group, end, local_id: [0; 3] });
                 variant.code.entry()(&context, scratch);
             }
-        });
+        };
+        // Checked mode keeps its own state in local memory, and reports what the pattern would show.
+        let fresh_byte = self.kernel.program.settings.fresh_byte.filter(|_| self.monitor.is_none());
+        let Some(byte) = fresh_byte else { return grid.for_each_row(units, run_row) };
+        for unit in units {
+            // Local variables lie before the frames, and local arguments after them.
+            for bytes in [0..variant.made.fixed_scratch, self.code_scratch..self.scratch_size] {
+                let size = (bytes.end - bytes.start) as usize;
+                // SAFETY: both ranges are within the scratch memory.
+                unsafe { scratch.add(bytes.start as usize).write_bytes(byte, size) };
+            }
+            grid.for_each_row(unit..unit + 1, &mut run_row);
+        }
     }
 
     /// Ends the launch, after all its units have run, and gives what it printed.

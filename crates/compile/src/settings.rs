@@ -1,4 +1,4 @@
-//! Choices of how code is made. Only the size of sub-groups can change a kernel's results.
+//! Choices of how code is made. Only the size of sub-groups can change a valid kernel's results.
 
 use std::path::Path;
 
@@ -14,6 +14,10 @@ pub struct Settings {
     /// The work-items in a full sub-group, if not the usual number: 4, 8, 16 or 32. A kernel that
     /// uses sub-groups runs at this width, whatever the other says.
     pub sub_group_size: Option<u16>,
+    /// Whether every kernel runs as if it used sub-groups, so that each is in step, as a GPU's warp is.
+    pub warps: bool,
+    /// What private and local memory hold before they are written. Without it, anything.
+    pub fresh_byte: Option<u8>,
     /// The one back end to use, if the CPU has it. Without it, kernels move up as they get hot.
     pub backend: Option<Backend>,
     /// Whether the wide back end uses gather instructions. Without it, it does where they are fast.

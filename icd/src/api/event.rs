@@ -25,6 +25,7 @@ pub extern "system" fn set_user_status(event: Handle<Event>, code: i32) -> i32 {
             cl::INVALID_VALUE,
             "`execution_status` is {code}, and must be CL_COMPLETE or negative"
         );
+        event.publish();
         Ok(event.set((code < cl::COMPLETE).then_some(code))?)
     })
 }
@@ -36,6 +37,7 @@ pub unsafe extern "system" fn wait(count: u32, events: *const Handle<Event>) -> 
         let events: SmallVec<[Arc<Event>; 4]> = events.about("event_list")?;
         for event in &events {
             events[0].context().check_same(event.context()).about("event_list")?;
+            event.publish();
         }
         // The last is likely to end last, and waiting for it first spares a sleep for each other.
         let failures = events.iter().rev().filter(|event| event.wait().is_err()).count();
@@ -63,6 +65,7 @@ pub extern "system" fn set_callback(
                 "`command_exec_callback_type` is {code}, which has no callbacks"
             )
         })?;
+        event.publish();
         event.on_status(status, move |event, status| {
             callback(Handle::lend(event), to_code(status), data)
         });
@@ -87,7 +90,10 @@ impl Query for Event {
             cl::EVENT_COMMAND_QUEUE => info(self.queue().as_ref()),
             cl::EVENT_CONTEXT => info(self.context()),
             cl::EVENT_COMMAND_TYPE => info(self.label().unwrap_or(cl::COMMAND_USER)),
-            cl::EVENT_COMMAND_EXECUTION_STATUS => info(to_code(self.status())),
+            cl::EVENT_COMMAND_EXECUTION_STATUS => {
+                self.publish();
+                info(to_code(self.status()))
+            }
             cl::EVENT_REFERENCE_COUNT => info(handle.references()?),
             _ => unknown_query(name),
         }
@@ -103,6 +109,7 @@ pub unsafe extern "system" fn get_profiling_info(
 ) -> i32 {
     let query = || {
         let event = event.get()?;
+        event.publish();
         let (times, completed) = event.times().zip(event.completion_time()).ok_or_else(|| {
             refusal!(
                 cl::PROFILING_INFO_NOT_AVAILABLE,

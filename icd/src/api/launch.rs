@@ -170,7 +170,8 @@ pub unsafe extern "system" fn enqueue_native(
                 refusal!(cl::INVALID_VALUE, "an entry of `args_mem_loc` lies outside `args`")
             })?;
             let buffer = enqueue.memory(buffer).about("mem_list")?;
-            *field = buffer.bytes(0, 0).about("mem_list")?.address().to_ne_bytes();
+            buffer.bytes(0, 0).about("mem_list")?;
+            *field = buffer.address_for(enqueue.queue.device()).to_ne_bytes();
             operands.push(buffer);
         }
         let call = move || {

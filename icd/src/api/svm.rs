@@ -205,9 +205,10 @@ pub unsafe extern "system" fn enqueue_map(
         // SAFETY: no command is made from the view.
         unsafe { view(&enqueue.queue, pointer, size) }.about("svm_ptr, size")?;
         ensure!(size > 0, cl::INVALID_VALUE, "`size` is 0");
-        let (access, context) = (memory::map_access(flags)?, enqueue.queue.context().clone());
-        enqueue.submit(cl::COMMAND_SVM_MAP, Command::nothing())?;
-        Ok(context.svm_map(pointer.addr(), size, access)?)
+        let context = enqueue.queue.context().clone();
+        context.svm_map(pointer.addr(), size, memory::map_access(flags)?)?;
+        let undo = |_: &_| drop(Command::svm_unmap(&context, pointer.addr()));
+        enqueue.submit(cl::COMMAND_SVM_MAP, Command::nothing()).inspect_err(undo)
     })
 }
 
@@ -223,8 +224,8 @@ pub unsafe extern "system" fn enqueue_unmap(
         let enqueue = unsafe { Enqueue::new(queue, wait_count, waits, event) }?;
         check_support(&enqueue.queue)?;
         ensure!(!pointer.is_null(), cl::INVALID_VALUE, "`svm_ptr` is NULL");
-        enqueue.queue.context().svm_unmap(pointer.addr());
-        enqueue.submit(cl::COMMAND_SVM_UNMAP, Command::nothing())
+        let command = Command::svm_unmap(enqueue.queue.context(), pointer.addr());
+        enqueue.submit(cl::COMMAND_SVM_UNMAP, command)
     })
 }
 

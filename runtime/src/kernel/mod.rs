@@ -243,7 +243,7 @@ impl Kernel {
         // Declared before the lock, as dropping a memory object may call the application.
         let (mut operands, mut lack) = (Operands::new(), None);
         let mut args = self.args.lock();
-        if let Err(index) = self.gather(&mut args, &mut operands) {
+        if let Err(index) = self.gather(&mut args, &mut operands, self.context().copy_of(device)) {
             let is_unset = args.bindings[index].is_unset();
             drop(args);
             return Err(if is_unset { self.unset(index) } else { self.released(index) });
@@ -274,13 +274,30 @@ impl Kernel {
     }
 
     /// Takes hold of the arguments' memory and finds the extent of pointers, or gives the index of
-    /// an argument that is unset or gone.
-    fn gather(&self, args: &mut Args, operands: &mut Operands) -> std::result::Result<(), usize> {
+    /// an argument that is unset or gone. Objects that have several copies are taken in that of `copy`.
+    fn gather(
+        &self,
+        args: &mut Args,
+        operands: &mut Operands,
+        copy: Option<usize>,
+    ) -> std::result::Result<(), usize> {
         for (index, binding) in args.bindings.iter().enumerate() {
             match *binding {
                 Binding::Unset => return Err(index),
                 Binding::Plain => {}
-                Binding::Memory(ref memory) => operands.push(memory.upgrade().ok_or(index)?),
+                Binding::Memory(ref memory) => {
+                    let memory = memory.upgrade().ok_or(index)?;
+                    match (&mut args.values[index], copy) {
+                        (Arg::Memory { address, .. }, Some(copy)) => {
+                            *address = memory.address_on(copy) as u64
+                        }
+                        (Arg::Image(image), Some(copy)) => {
+                            image.data = memory.address_on(copy) as u64
+                        }
+                        _ => {}
+                    }
+                    operands.push(memory);
+                }
                 Binding::Pointer { address, was_allocated, .. } => {
                     let buffer = self.context().memory_at(address);
                     // A pointer to freed memory does no harm until it is followed.

@@ -1,6 +1,7 @@
-//! Buffers, images and pipes. Their bytes never move, so a migration is nothing.
+//! Buffers, images and pipes. Their bytes move only as commands need them, so a migration is nothing.
 
 mod addressed;
+mod copies;
 mod first_copy;
 mod image;
 mod map;
@@ -12,13 +13,12 @@ mod view;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use ferrocl_abi::limits::ALIGNMENT;
-
+pub(crate) use self::copies::Site;
 pub use self::map::MapAccess;
 use self::map::Mirror;
 pub use self::unified::Unified;
 pub use self::view::{HostMemory, View};
-use crate::storage::{Allocation, Block, Charge, Maps};
+use crate::storage::{Allocation, Block, Charge, Copies, Maps};
 use crate::system::Destructors;
 use crate::system::sync::Lock;
 use crate::{Attributes, Context, Error, Identity, Image, Pitches, Result, ensure, refusal};
@@ -39,6 +39,8 @@ pub struct Memory {
     maps: Lock<Maps>,
     /// Only an object that has storage of its own, apart from the host's memory, has one.
     mirror: Option<OnceLock<Mirror>>,
+    /// Only such an object has these, if its context has several devices.
+    copies: Option<Box<Copies>>,
 }
 
 enum Storage {
@@ -126,10 +128,11 @@ impl Memory {
         ensure!(self.parent().is_none(), Error::InvalidMemory, "`buffer` is a sub-buffer");
         self.bytes(offset, size)?;
         ensure!(size > 0, Error::InvalidBufferSize, "the region's `size` is 0");
+        let alignment = self.context.profiles().map(|profile| profile.alignment).min().unwrap_or(1);
         ensure!(
-            offset.is_multiple_of(ALIGNMENT as usize),
+            offset.is_multiple_of(alignment as usize),
             Error::MisalignedSubBuffer,
-            "the region's `origin` is {offset}, which is not a multiple of {ALIGNMENT}"
+            "the region's `origin` is {offset}, which is not a multiple of {alignment}"
         );
         let storage = Storage::Part { parent: self.clone(), offset };
         Ok(Arc::new(Memory::new(self.context.clone(), attributes, storage, size)))
@@ -165,6 +168,7 @@ impl Memory {
         };
         let mut memory = Memory::new(context, attributes, storage, size);
         memory.mirror = mirror;
+        memory.add_copies()?;
         Ok(memory.shaped(shape))
     }
 
@@ -175,7 +179,7 @@ impl Memory {
             Storage::Shared { address, .. } => *address,
             Storage::Part { parent, offset } => parent.address + offset,
         };
-        let (destructors, identity, maps, mirror) = Default::default();
+        let (destructors, identity, maps, mirror, copies) = Default::default();
         let shape = Shape::Buffer;
         Memory {
             destructors,
@@ -188,6 +192,7 @@ impl Memory {
             shape,
             maps,
             mirror,
+            copies,
         }
     }
 

@@ -36,8 +36,13 @@ impl Context {
         let charge = (home != Some(Home::Host)).then(|| self.budget.charge(size as u64));
         let charge = Lock::new(charge.transpose()?);
         let vault = self.vault.as_ref().filter(|_| home == Some(Home::Device));
-        let place =
+        let mut place =
             Place::new(size, align, self.fresh_byte(), vault).ok_or_else(|| no_room(size))?;
+        if let (Origin::Virtual { is_coarse: true }, Some(vault), Sharing::Coarse) =
+            (&origin, &self.vault, self.sharing())
+        {
+            place.veil(vault, self.fresh_byte());
+        }
         let block = Block { place, charge, attributes, origin, maps: Lock::default() };
         let address = block.bytes().start;
         self.shared_memory.insert(block);
@@ -96,13 +101,21 @@ impl Context {
         block.place.allocation.expect_use(if writes { size as u64 } else { 0 });
         let map = Map { maker: Map::NO_OBJECT, pointer, region, writes };
         let is_coarse = matches!(block.origin, Origin::Virtual { is_coarse: true });
-        if is_coarse { block.maps.lock().add(map) } else { Ok(()) }
+        if is_coarse {
+            let mut maps = block.maps.lock();
+            maps.add(map)?;
+            block.place.deposit.iter().for_each(|veil| veil.set_mapped(true));
+        }
+        Ok(())
     }
 
     /// Undoes [`Context::svm_map`].
-    pub fn svm_unmap(&self, pointer: usize) {
+    pub(crate) fn svm_unmap(&self, pointer: usize) {
         if let Some(block) = self.shared_memory.find(pointer) {
-            block.maps.lock().remove(Map::NO_OBJECT, pointer);
+            let mut maps = block.maps.lock();
+            maps.remove(Map::NO_OBJECT, pointer);
+            let is_mapped = maps.count(Map::NO_OBJECT) > 0;
+            block.place.deposit.iter().for_each(|veil| veil.set_mapped(is_mapped));
         }
     }
 }
@@ -121,6 +134,8 @@ impl Storage {
             Error::InvalidBufferSize,
             "the object has {size} bytes, and the shared memory at `host_ptr` only {room}"
         );
+        // The object's own maps give this address too.
+        block.place.deposit.iter().for_each(|veil| veil.unveil());
         Ok(Some(Storage::Shared { block, address: host.0 }))
     }
 }

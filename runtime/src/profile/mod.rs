@@ -175,4 +175,14 @@ impl Profile {
     pub fn warp_size(&self) -> Option<u16> {
         (self.kind == DeviceKind::Gpu).then(|| self.sub_group_size.unwrap_or(SUB_GROUP_SIZE))
     }
+
+    /// The compiler's `settings`, with what this device decides of them.
+    pub fn compiling(&self, settings: ferrocl_compile::Settings) -> ferrocl_compile::Settings {
+        ferrocl_compile::Settings {
+            sub_group_size: self.sub_group_size,
+            warps: self.warp_size().is_some(),
+            fresh_byte: Some(self.fresh_byte).filter(|&byte| byte != 0),
+            ..settings
+        }
+    }
 }

@@ -74,12 +74,19 @@ impl Queue {
     #[inline]
     pub fn run_at_once(&self, command: &Command) -> bool {
         let _visit = self.context.visit();
-        command.skip(&self.stream, false).is_some()
+        self.context.epochs.is_none() && command.skip(&self.stream, false).is_some()
     }
 
     /// Adds a command. If it is ready and brief, it has run by the time this returns.
     pub fn enqueue(self: &Arc<Self>, command: Command, request: Request<'_>) -> Arc<Event> {
-        let command = command.with_visit(self.context.visit());
+        let mut command = command.with_visit(self.context.visit());
+        if self.context.epochs.is_some() {
+            request.waits.iter().for_each(|wait| wait.publish());
+            command.place(self.context.site(&self.device));
+            if request.blocking {
+                self.context.publish(&self.device);
+            }
+        }
         if request.waits.is_empty()
             && let Some(skipped) = command.skip(&self.stream, true)
         {
@@ -100,6 +107,7 @@ impl Queue {
 
     /// Waits until the commands so far have ended, working on them meanwhile.
     pub fn finish(&self) {
+        self.context.publish(&self.device);
         self.stream.finish();
     }
 
@@ -145,6 +153,16 @@ impl Event {
     /// An event that settles when [`Event::set`] is called.
     pub fn user(context: Arc<Context>) -> Arc<Event> {
         Event::settable(Arc::new(User(context)))
+    }
+
+    /// Hears that the application may learn of its end, or for a user event is about to cause that.
+    /// What its device has written so far may then be relied on by the context's other devices.
+    pub fn publish(&self) {
+        let Some(epochs) = &self.context().epochs else { return };
+        match self.queue() {
+            Some(queue) => queue.context.publish(&queue.device),
+            None => epochs.release(),
+        }
     }
 
     /// The context that it belongs to.

@@ -4,6 +4,7 @@
 mod allocation;
 mod attributes;
 mod budget;
+mod copies;
 mod format;
 mod image;
 mod maps;
@@ -11,10 +12,12 @@ mod region;
 mod shared;
 mod transfer;
 mod vault;
+mod veil;
 
 pub(crate) use self::allocation::Allocation;
 pub use self::attributes::Attributes;
 pub(crate) use self::budget::{Budget, Charge};
+pub(crate) use self::copies::{Copies, Epochs, Horizon};
 pub use self::format::{ChannelOrder, ChannelType, Format};
 pub use self::image::Image;
 pub(crate) use self::maps::{Map, Maps};

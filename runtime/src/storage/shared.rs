@@ -36,7 +36,7 @@ pub(crate) struct Block {
 /// The bytes of a block.
 pub(crate) struct Place {
     // It must go before the allocation does.
-    _deposit: Option<Deposit>,
+    pub deposit: Option<Deposit>,
     pub allocation: Allocation,
     bytes: Range<usize>,
 }
@@ -71,8 +71,14 @@ impl Place {
         let start = allocation.address().next_multiple_of(align);
         // SAFETY: the pages lie in the allocation, which outlives the deposit, and only commands use
         // a device's memory.
-        let _deposit = vault.and_then(|vault| unsafe { vault.deposit(start..start + padded) });
-        Some(Place { _deposit, allocation, bytes: start..start + size })
+        let deposit = vault.and_then(|vault| unsafe { vault.deposit(start..start + padded) });
+        Some(Place { deposit, allocation, bytes: start..start + size })
+    }
+
+    /// Shows the host `pattern` in the place of its bytes, whenever they are not mapped.
+    pub fn veil(&mut self, vault: &Arc<Vault>, pattern: u8) {
+        // SAFETY: the bytes lie in the allocation, which outlives the deposit.
+        self.deposit = unsafe { vault.veil(self.bytes.clone(), pattern) };
     }
 }
 

@@ -57,6 +57,21 @@ impl Transfer {
         Transfer { source, target: target.grid, size }
     }
 
+    /// The addresses from the first to the last byte of its source, if it has one, and of its target.
+    pub fn spans(&self) -> [Option<Range<usize>>; 2] {
+        let span = |grid: Grid| grid.start..grid.start + Region { grid, size: self.size }.span();
+        let source = if let Source::Memory(grid) = self.source { Some(grid) } else { None };
+        [source, Some(self.target)].map(|grid| grid.map(span))
+    }
+
+    /// Gives its source and its target other starts.
+    pub fn relocate(&mut self, moved: impl Fn(usize) -> usize) {
+        if let Source::Memory(grid) = &mut self.source {
+            grid.start = moved(grid.start);
+        }
+        self.target.start = moved(self.target.start);
+    }
+
     fn bytes(&self) -> usize {
         self.size.iter().product()
     }

@@ -1,7 +1,8 @@
 //! Memory that kernels know by its address, and that the host must not touch.
 //!
 //! Its pages are inaccessible unless a command of the context is under way. So a program that follows
-//! such a pointer on the host gets the same fault as it would with a discrete GPU.
+//! such a pointer on the host gets the same fault as it would with a discrete GPU. Memory that the
+//! host may map is [veiled](super::veil) instead.
 
 #![expect(unsafe_code)]
 
@@ -9,6 +10,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::veil::Veils;
 use crate::system::sync::Lock;
 use crate::system::{self, LARGEST_PAGE};
 
@@ -24,6 +26,7 @@ struct State {
     visits: usize,
     /// The size of each run of pages, by its start.
     runs: BTreeMap<usize, usize>,
+    veils: Veils,
 }
 
 /// Keeps the vault open while it lives.
@@ -59,10 +62,37 @@ impl Vault {
             Deposit { vault: self.clone(), start: pages.start }
         })
     }
+
+    /// Hides bytes from the host, behind `pattern`, whenever they are not mapped.
+    ///
+    /// # Safety
+    /// The bytes are the caller's until the deposit is dropped.
+    pub unsafe fn veil(self: &Arc<Self>, bytes: Range<usize>, pattern: u8) -> Option<Deposit> {
+        let (mut state, start) = (self.0.lock(), bytes.start);
+        let under_way = state.visits > 0;
+        // SAFETY: as the caller promises.
+        unsafe { state.veils.add(bytes, pattern, under_way) }
+            .then(|| Deposit { vault: self.clone(), start })
+    }
+}
+
+impl Deposit {
+    /// Says whether the host has a map of veiled bytes.
+    pub fn set_mapped(&self, is_mapped: bool) {
+        let mut state = self.vault.0.lock();
+        let under_way = state.visits > 0;
+        state.veils.set_mapped(self.start, is_mapped, under_way);
+    }
+
+    /// Shows veiled bytes for good.
+    pub fn unveil(&self) {
+        self.vault.0.lock().veils.remove(self.start);
+    }
 }
 
 impl State {
-    fn set_access(&self, is_open: bool) {
+    fn set_access(&mut self, is_open: bool) {
+        self.veils.update(is_open);
         for (&start, &size) in &self.runs {
             // SAFETY: as the makers of the deposits have promised.
             unsafe { system::set_access(start, size, is_open) };
@@ -82,6 +112,7 @@ impl Drop for Visit {
 
 impl Drop for Deposit {
     fn drop(&mut self) {
+        self.unveil();
         if let Some(size) = self.vault.0.lock().runs.remove(&self.start) {
             // SAFETY: this makes the pages as they were before the deposit.
             unsafe { system::set_access(self.start, size, true) };

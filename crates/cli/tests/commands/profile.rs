@@ -85,6 +85,7 @@ fn a_live_device_and_its_clinfo_give_its_own_profile_back() {
             it.parameter_size,
             it.alignment,
             it.image_3d_size,
+            it.write_image_args,
         );
         let flags = (it.non_uniform_groups, it.native_kernels, it.separate_memory, it.svm);
         (it.features, sizes, flags, it.warp_size(), it.extensions().count())

@@ -45,7 +45,7 @@ impl Tier {
 pub(crate) struct Class {
     /// The dimension that lanes run along.
     pub(crate) dim: u8,
-    /// The width of sub-groups, if the kernel can see them.
+    /// The width of sub-groups, if the kernel can see them or they must be in step.
     pub(crate) sub_group: Option<u16>,
     /// Whether those run across the ends of rows.
     pub(crate) as_one_row: bool,
@@ -74,7 +74,9 @@ impl Class {
     pub(crate) fn of(kernel: &Kernel, grid: &Grid, args: &[Arg]) -> Class {
         const WORTH_A_VECTOR: u64 = 4;
         let (local, range) = (grid.local, &grid.range);
-        let sub_group = kernel.summary.sees_sub_groups.then(|| kernel.sub_group_size());
+        let has_warps = kernel.program.settings.warps && !grid.is_solo && local != [1; 3];
+        let sub_group =
+            (kernel.summary.sees_sub_groups || has_warps).then(|| kernel.sub_group_size());
         let dim =
             (0..3).find(|&dim| sub_group.is_some() || local[dim] >= WORTH_A_VECTOR).unwrap_or(0);
         let multiple = |at: usize| {

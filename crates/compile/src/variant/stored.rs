@@ -56,7 +56,7 @@ fn name(kernel: &Kernel, class: &Class) -> Option<u128> {
         BUILD,
         cpu,
         settings.plain,
-        (settings.width, settings.backend, settings.disabled),
+        (settings.width, settings.backend, settings.disabled, settings.fresh_byte),
         (*module)?,
         kernel.id,
         class,

@@ -75,13 +75,12 @@ pub fn query(device: &Device, name: u32) -> Result<Info> {
         }
 
         cl::DEVICE_IMAGE_SUPPORT => info(device.has(IMAGES)),
-        cl::DEVICE_MAX_READ_IMAGE_ARGS | cl::DEVICE_MAX_WRITE_IMAGE_ARGS => {
-            given(device, IMAGES, 128u32)
-        }
+        cl::DEVICE_MAX_READ_IMAGE_ARGS => given(device, IMAGES, profile.read_image_args),
+        cl::DEVICE_MAX_WRITE_IMAGE_ARGS => given(device, IMAGES, profile.write_image_args),
         cl::DEVICE_MAX_READ_WRITE_IMAGE_ARGS => {
-            given(device, "__opencl_c_read_write_images", 128u32)
+            given(device, "__opencl_c_read_write_images", profile.write_image_args)
         }
-        cl::DEVICE_MAX_SAMPLERS => given(device, IMAGES, 32u32),
+        cl::DEVICE_MAX_SAMPLERS => given(device, IMAGES, profile.samplers),
         cl::DEVICE_IMAGE2D_MAX_WIDTH => image_limit(ImageKind::D2, 0),
         cl::DEVICE_IMAGE2D_MAX_HEIGHT => image_limit(ImageKind::D2, 1),
         cl::DEVICE_IMAGE3D_MAX_WIDTH => image_limit(ImageKind::D3, 0),
