@@ -279,16 +279,23 @@ fn the_host_reads_and_writes_a_variable_by_its_name() {
         OpStore %variable %new
         OpReturn
         OpFunctionEnd"#;
-    let (f, mut total) = (Fixture::new(), 0);
-    let program = build(f, create(f, &assemble(MODULE)).unwrap());
-    let write = |name, offset| {
-        clEnqueueWriteGlobalVariableINTEL(f.queue, program, name, 1, 4, offset, &21, 0, NULL, NULL)
-    };
-    let codes = [write(c"total", 0), write(c"total", 1), write(c"other", 0)];
-    assert_eq!(codes, [0, cl::INVALID_VALUE, cl::INVALID_ARG_VALUE]);
-    f.run(kernel_of(program, &[]), 1);
-    clEnqueueReadGlobalVariableINTEL(
-        f.queue, program, c"total", 1, 4, 0, &mut total, 0, NULL, NULL,
-    );
-    assert_eq!(total, 42);
+    let f = Fixture::new();
+    for linkage in ["Export", "LinkOnceODR", ""] {
+        let decoration = format!("LinkageAttributes \"linked\" {linkage}");
+        let module = MODULE
+            .replace("Alignment 4", if linkage.is_empty() { "Volatile" } else { &decoration });
+        let (program, mut total) = (build(f, create(f, &assemble(&module)).unwrap()), 0);
+        let write = |name, offset| {
+            clEnqueueWriteGlobalVariableINTEL(
+                f.queue, program, name, 1, 4, offset, &21, 0, NULL, NULL,
+            )
+        };
+        let codes = [write(c"total", 0), write(c"total", 1), write(c"other", 0)];
+        assert_eq!(codes, [0, cl::INVALID_VALUE, cl::INVALID_ARG_VALUE]);
+        f.run(kernel_of(program, &[]), 1);
+        clEnqueueReadGlobalVariableINTEL(
+            f.queue, program, c"total", 1, 4, 0, &mut total, 0, NULL, NULL,
+        );
+        assert_eq!(total, 42);
+    }
 }

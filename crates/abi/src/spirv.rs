@@ -109,6 +109,12 @@ const CAPABILITIES: &[(u32, &str)] = &[
     (6441, IL),                                            // CacheControlsINTEL
 ];
 
+/// The name of the constant that points to a variable, if the host knows that by another name than
+/// the linker does.
+pub fn host_alias(name: &str) -> String {
+    format!("spirv.host.{name}")
+}
+
 /// Whether a device with these features takes SPIR-V.
 pub fn is_supported(features: Features) -> bool {
     features.has(IL)

@@ -85,8 +85,12 @@ impl Executable {
     /// The address and the size of the variable in global memory that has this name.
     pub fn variable(&self, name: &str) -> Option<(u64, u64)> {
         let Program { module, constants, .. } = &*self.program;
-        let mut globals = module.globals.iter().filter(|(_, global)| global.space == Space::Global);
-        let (id, global) = globals.find(|(_, global)| global.name == name)?;
+        let named = |name: &str| module.globals.iter().find(|(_, global)| global.name == name);
+        let id = match named(&ferrocl_abi::spirv::host_alias(name)) {
+            Some((_, alias)) => alias.relocations.first()?.target,
+            None => named(name)?.0,
+        };
+        let global = Some(&module.globals[id]).filter(|global| global.space == Space::Global)?;
         Some((constants.address() + constants.offsets[id], global.size))
     }
 

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use ferrocl_abi::image::sampler;
 use ferrocl_abi::limits::ALIGNMENT;
+use ferrocl_abi::spirv::host_alias;
 use ferrocl_ir::{Global, GlobalId, Linkage, Relocation, Space};
 use rspirv::spirv::{BuiltIn, Decoration, Op};
 
@@ -137,11 +138,16 @@ impl<'a> Unit<'a> {
             Kind::Pointer(space @ (Space::Global | Space::Constant | Space::Local), _) => space,
             _ => return Err(Problem::Malformed("a module's variable has the wrong storage class")),
         };
-        let (name, linkage) = match (self.symbol(inst.id)?, self.annotations.host_name(inst.id)) {
-            // The host finds a variable by its name, even one that no kernel uses.
-            ((_, Linkage::Internal), Some(name)) => (name, Linkage::Export),
-            (symbol, _) => symbol,
-        };
+        let (mut name, mut linkage) = self.symbol(inst.id)?;
+        let mut host_name = self.annotations.host_name(inst.id);
+        // All units that use such a variable define it, and so rename it alike.
+        if matches!(linkage, Linkage::Internal | Linkage::Weak)
+            && let Some(own) = host_name.take()
+        {
+            name = own;
+            // The host may use one that no kernel does.
+            linkage = if linkage == Linkage::Weak { linkage } else { Linkage::Export };
+        }
         let global = Global { name, linkage, space, ..self.data_of(ty, &contents)? };
         let align = self.alignment(inst.id, ty)?;
         if space == Space::Local && align > ALIGNMENT {
@@ -150,8 +156,20 @@ impl<'a> Unit<'a> {
             let roomy = self.module.globals.push(roomy);
             return self.define(inst.id, Item::Aligned(inst.ty, roomy, align));
         }
-        let address = Constant::Address(self.module.globals.push(Global { align, ..global }), 0);
-        self.define(inst.id, Item::Constant(inst.ty, address))
+        let target = self.module.globals.push(Global { align, ..global });
+        if let Some(name) = host_name.filter(|_| linkage == Linkage::Export) {
+            let relocations = vec![Relocation { offset: 0, target, addend: 0 }];
+            let (name, empty) = (host_alias(&name), text_global(""));
+            self.module.globals.push(Global {
+                name,
+                linkage,
+                size: 8,
+                align: 8,
+                relocations,
+                ..empty
+            });
+        }
+        self.define(inst.id, Item::Constant(inst.ty, Constant::Address(target, 0)))
     }
 
     /// The alignment of a variable of this type.
