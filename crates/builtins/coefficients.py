@@ -153,7 +153,7 @@ def polynomials(real: Format) -> Iterator[tuple[Polynomial, Format]]:
         return 2 * mp.atanh(x)
 
     shared = [
-        exponential("EXP", mp.e, half * mp.ln2, by_type(5, 11)),
+        exponential("EXP", mp.e, half * mp.ln2, by_type(6, 11)),
         exponential("EXP2", mp.mpf(2), half, by_type(5, 11)),
         exponential("EXP10", mp.mpf(10), half * mp.log10(2), by_type(6, 11)),
         Polynomial(

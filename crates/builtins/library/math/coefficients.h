@@ -25,10 +25,10 @@
 #define HALF_PI_PART3 (0x1.846988p-48f)
 #define LN2_PART1 (0x1.62e4p-1f)
 #define LN2_PART2 (0x1.7f7d1cp-20f)
-// base^x = 1 + x P(x), to 23.4 bits
+// base^x = 1 + x P(x), to 28.9 bits
 #define EXP_POLYNOMIAL(x) \
-    mad(x, mad(x, mad(x, mad(x, 0x1.0fa81ap-7f, 0x1.573a86p-5f), 0x1.555a6cp-3f), \
-    0x1.fffdc4p-2f), 0x1.fffff6p-1f)
+    mad(x, mad(x, mad(x, mad(x, mad(x, 0x1.6ae6f6p-10f, 0x1.1267a4p-7f), 0x1.555824p-5f), \
+    0x1.55541ap-3f), 0x1.fffffcp-2f), 0x1p+0f)
 // base^x = 1 + x P(x), to 23.4 bits
 #define EXP2_POLYNOMIAL(x) \
     mad(x, mad(x, mad(x, mad(x, 0x1.5bb9f4p-10f, 0x1.3ceab6p-7f), 0x1.c6b754p-5f), \
