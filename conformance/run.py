@@ -24,7 +24,7 @@ from tables import Entry, Status
 ROOT = Path(__file__).resolve().parents[1]
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
 WORK = TARGET / "conformance"
-FAMILIES = ("cts", "piglit", "pyopencl", "clblast")
+FAMILIES = ("cts", "piglit", "pyopencl", "clblast", "dpnp")
 
 # Opens the note of a passing test that logs a skip of only some of its work.
 PARTLY = "partly:"
@@ -39,6 +39,9 @@ def parse_arguments() -> argparse.Namespace:
         add = command.add_argument
         if family == "cts":
             add("build", type=Path, help="the folder in which the CTS was built")
+        if family == "dpnp":
+            add("--one-in", type=int, default=8, metavar="N", help="of each file (default: 8)")
+            add("--seed", type=int, default=0, help="decides which those are (default: 0)")
         add("patterns", nargs="*", metavar="PATTERN", help="`suite` or `suite/test`, with * and ?")
         add("--driver", type=Path, help="the library (default: the newest one in target/)")
         add("--timeout", type=float, default=600, metavar="S", help="for each test (default: 600)")
@@ -109,8 +112,10 @@ def find_tests(
         case "clblast":
             return list(clblast.find())
     # The other families must run without pytest.
-    from suites import pyopencl_tests
+    from suites import dpnp_tests, pyopencl_tests
 
+    if arguments.family == "dpnp":
+        return list(dpnp_tests.find(arguments.one_in, arguments.seed))
     return list(pyopencl_tests.find(work, environment))
 
 
