@@ -182,6 +182,11 @@ impl Options {
         }
     }
 
+    /// Whether the local size must divide the global size.
+    pub fn has_uniform_groups(&self) -> bool {
+        self.standard < Standard::Cl20 || self.uniform_work_group_size
+    }
+
     /// The compiler whose verdicts and warnings the program gets, if any.
     pub(crate) fn judge(&self) -> Option<Compiler> {
         (!self.is_stored && !self.library).then_some(self.features.compiler())

@@ -3,10 +3,11 @@
 //! [`Out`], [`In`] and [`Properties`] cannot be made from a pointer. They arrive as arguments of
 //! entry points, whose callers vouch for them, and that is why their methods are safe.
 
-use std::borrow::Cow;
 use std::ffi::{CStr, c_char, c_void};
 use std::fmt::LowerHex;
 use std::slice;
+
+use ferrocl_abi::bytes_as_text::to_text;
 
 use crate::cl;
 use crate::status::{Code, Result, ensure, refusal};
@@ -102,13 +103,13 @@ pub unsafe fn bytes<'a>(start: *const u8, size: usize) -> Option<&'a [u8]> {
         .then(|| unsafe { slice::from_raw_parts(start, size) })
 }
 
-/// A C string, unless the pointer is NULL. Bytes that are not UTF-8 are replaced.
+/// A C string in any encoding, unless the pointer is NULL.
 ///
 /// # Safety
-/// `text` is NULL or a C string that outlives `'a`.
-pub unsafe fn string<'a>(text: *const c_char) -> Option<Cow<'a, str>> {
+/// `text` is NULL or a C string.
+pub unsafe fn string(text: *const c_char) -> Option<String> {
     // SAFETY: the pointer is not NULL, so the caller vouches for it.
-    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy())
+    (!text.is_null()).then(|| to_text(unsafe { CStr::from_ptr(text) }.to_bytes()))
 }
 
 /// Writes as many items as the caller has room for, unless `target` is NULL.

@@ -1,6 +1,9 @@
 //! Rules of the specification that the conformance suite leaves alone.
 
-use std::ptr;
+use std::ffi::{CStr, CString, OsStr};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::{fs, ptr};
 
 use crate::cl::{self, H, NULL, P, call, make, ok, query, refused};
 use crate::fixture::{Child, Fixture, kernel_of, platform, text};
@@ -15,6 +18,17 @@ fn plane(width: usize, height: usize, pitch: usize) -> [usize; 9] {
 
 fn shared(f: Fixture, size: usize) -> P {
     ptr::with_exposed_provenance(call!(clSVMAlloc(f.context, 0, size, 0)))
+}
+
+/// A program that is built from the binary of another.
+fn through_binary(f: Fixture, program: H, options: &CStr) -> H {
+    let size = query!(usize, clGetProgramInfo(program, cl::PROGRAM_BINARY_SIZES))[0];
+    let mut binary = vec![0u8; size];
+    ok!(clGetProgramInfo(program, cl::PROGRAM_BINARIES, 8, &binary.as_mut_ptr(), NULL));
+    let start = binary.as_ptr();
+    let again = make!(clCreateProgramWithBinary(f.context, 1, &f.device, &size, &start, NULL));
+    ok!(clBuildProgram(again.unwrap(), 0, NULL, options, NULL, NULL));
+    again.unwrap()
 }
 
 /// Runs a body on a context of the CPU and a device of OpenCL 1.2, with a queue for each.
@@ -100,13 +114,7 @@ fn objects_of_the_wrong_shape_are_refused() {
 fn only_a_kernel_from_source_has_attributes() {
     let f = Fixture::new();
     let program = f.program("kernel __attribute__((vec_type_hint(int))) void k() {}", "");
-    let size = query!(usize, clGetProgramInfo(program, cl::PROGRAM_BINARY_SIZES))[0];
-    let mut binary = vec![0u8; size];
-    ok!(clGetProgramInfo(program, cl::PROGRAM_BINARIES, 8, &binary.as_mut_ptr(), NULL));
-    let start = binary.as_ptr();
-    let again = make!(clCreateProgramWithBinary(f.context, 1, &f.device, &size, &start, NULL));
-    ok!(clBuildProgram(again.unwrap(), 0, NULL, NULL, NULL, NULL));
-    let attributes = [program, again.unwrap()]
+    let attributes = [program, through_binary(f, program, c"")]
         .map(|it| text(query!(u8, clGetKernelInfo(kernel_of(it, &[]), cl::KERNEL_ATTRIBUTES))));
     assert_eq!(attributes, ["vec_type_hint(int)", ""]);
 }
@@ -153,4 +161,45 @@ fn a_checked_kernel_may_follow_shared_memory_to_the_hosts() {
         ok!(clFinish(f.queue));
         assert_eq!(own, 7);
     });
+}
+
+#[test]
+fn groups_of_several_sizes_need_the_support_of_all_parts() {
+    let f = Fixture::new();
+    let linked = |options: &CStr| {
+        let parts =
+            [f.source("int f(void); kernel void k() { f(); }"), f.source("int f() { return 1; }")];
+        for (part, options) in parts.into_iter().zip([c"-cl-std=CL3.0", options]) {
+            ok!(clCompileProgram(part, 0, NULL, options, 0, NULL, NULL, NULL, NULL));
+        }
+        make!(clLinkProgram(f.context, 0, NULL, NULL, 2, &parts, NULL, NULL)).unwrap()
+    };
+    let launch = |program| {
+        let kernel = kernel_of(program, &[]);
+        call!(clEnqueueNDRangeKernel(f.queue, kernel, 1, NULL, &5usize, &2usize, 0, NULL, NULL))
+    };
+    let (free, uniform) = (linked(c"-cl-std=CL2.0"), linked(c"-cl-std=CL1.2"));
+    assert_eq!([free, through_binary(f, free, c"")].map(launch), [0; 2]);
+    let asked = through_binary(f, free, c"-cl-uniform-work-group-size");
+    let statuses = [uniform, through_binary(f, uniform, c""), asked].map(launch);
+    assert_eq!(statuses, [cl::INVALID_WORK_GROUP_SIZE; 3]);
+}
+
+#[test]
+fn options_are_bytes_and_a_definition_is_one_line() {
+    let (f, scratch) = (Fixture::new(), Path::new(env!("CARGO_TARGET_TMPDIR")));
+    let folder = scratch.join(OsStr::from_bytes(b"caf\xe9"));
+    fs::create_dir_all(&folder).unwrap();
+    fs::write(folder.join("n.h"), "#define M 10\n").unwrap();
+    let path = folder.as_os_str().as_bytes();
+    let options = [b"-D \"N=1\n+2\" -DS=\\\"\xe9\\\" -I \"", path, b"\""].concat();
+    let options = CString::new(options).unwrap();
+    let program =
+        f.source("#include <n.h>\nkernel void k(global int *x) { x[0] = M + N; x[1] = sizeof S; }");
+    ok!(clBuildProgram(program, 0, NULL, &*options, NULL, NULL));
+    let buffer = f.buffer(&[0; 2]);
+    f.run(kernel_of(program, &[buffer]), 1);
+    assert_eq!(f.read::<i32>(buffer), [11, 2]);
+    let reported = query!(u8, clGetProgramBuildInfo(program, f.device, cl::PROGRAM_BUILD_OPTIONS));
+    assert_eq!(reported, options.as_bytes_with_nul());
 }

@@ -63,7 +63,7 @@ impl Preprocessor<'_, '_> {
             }
             _ => return self.stop(pos, "expected \"file\" or <file>"),
         };
-        Ok(String::from_utf8_lossy(&name[1..name.len() - 1]).into_owned())
+        Ok(ferrocl_abi::bytes_as_text::to_text(&name[1..name.len() - 1]))
     }
 
     /// Looks beside the including file, among the embedded headers, in the `-I` folders and in the

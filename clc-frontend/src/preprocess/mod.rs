@@ -116,7 +116,7 @@ impl<'a, 'p> Preprocessor<'a, 'p> {
         let mut output = Vec::with_capacity(self.files[0].tokens.len());
         if !self.options.defines.is_empty() {
             let origin = include::Origin::Main("<build options>".to_owned());
-            self.open(origin, option_directives(self.options).as_bytes(), nowhere)?;
+            self.open(origin, &option_directives(self.options), nowhere)?;
         }
         self.expand_into(&mut output)?;
         output.extend(self.files[0].tokens.last());
@@ -255,11 +255,16 @@ impl<'a, 'p> Preprocessor<'a, 'p> {
     }
 }
 
-/// `-D` and `-U` as source. The empty lines keep a final backslash from joining two of them.
-fn option_directives(options: &Options) -> String {
-    let line = |define: &Define| match define {
-        Define::Set(name, body) => format!("#define {name} {body}").replace('\n', " ") + "\n\n",
-        Define::Unset(name) => format!("#undef {name}").replace('\n', " ") + "\n\n",
+/// `-D` and `-U` as source. Each ends at its first line break, as the specification says. The empty
+/// lines keep a final backslash from joining two of them.
+fn option_directives(options: &Options) -> Vec<u8> {
+    let line = |define: &Define| {
+        let directive = match define {
+            Define::Set(name, body) => format!("#define {name} {body}"),
+            Define::Unset(name) => format!("#undef {name}"),
+        };
+        let first_line = directive.split(['\n', '\r']).next().unwrap_or_default();
+        ferrocl_abi::bytes_as_text::to_bytes(&format!("{first_line}\n\n"))
     };
-    options.defines.iter().map(line).collect()
+    options.defines.iter().flat_map(line).collect()
 }

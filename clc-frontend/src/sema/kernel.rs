@@ -48,7 +48,7 @@ impl<'a> Sema<'a, '_> {
             args,
             required_size: attributes.required_size,
             attributes: spelled.into_iter().flatten().collect::<Vec<_>>().join(" "),
-            uniform_groups: self.has_uniform_groups(),
+            uniform_groups: self.input.options.has_uniform_groups(),
             sub_group_size: attributes.sub_group_size.or_else(|| self.row_as_sub_group(attributes)),
             ..Signature::default()
         }
@@ -68,15 +68,10 @@ impl<'a> Sema<'a, '_> {
         let args = params.iter().filter_map(|ty| Some(arg_info("", ty, self.arg_kind(ty).ok()?)));
         Signature {
             args: args.collect(),
-            uniform_groups: self.has_uniform_groups(),
+            uniform_groups: self.input.options.has_uniform_groups(),
             hidden: true,
             ..Signature::default()
         }
-    }
-
-    fn has_uniform_groups(&self) -> bool {
-        let options = self.input.options;
-        options.standard < Standard::Cl20 || options.uniform_work_group_size
     }
 
     fn arg_kind(&self, ty: Ty<'a>) -> Result<ArgKind, String> {

@@ -3,6 +3,7 @@
 //!
 //! This crate depends on no other part of FerroCL and knows nothing of the C API.
 
+pub mod bytes_as_text;
 pub mod enqueue;
 pub mod features;
 pub mod image;

@@ -4,8 +4,10 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::{env, fs};
 
+use ferrocl_abi::bytes_as_text::to_text;
 use ferrocl_compile::{Backend, Built, Input, Settings, View};
 use ferrocl_runtime::Profile;
+use same_file::is_same_file;
 
 use crate::Error;
 
@@ -54,13 +56,21 @@ enum Emit {
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<(), Error> {
     let Arguments { file, options, profile, emit, local_size, cranelift, output } = arguments;
     let source = fs::read(file).map_err(|error| Error::File(file.clone(), error))?;
+    // Opening a pipe to compare it would wait for a writer.
+    let is_source =
+        |it: &&PathBuf| it.is_file() && file.is_file() && is_same_file(it, file).unwrap_or(false);
+    if let Some(path) = output.as_ref().filter(is_source) {
+        return Err(Error::File(
+            path.clone(),
+            io::Error::other("the output would replace the source"),
+        ));
+    }
     let list = profile.clone().or_else(|| env::var("FERROCL_PROFILE").ok()).unwrap_or_default();
     // It must build for each device of the list, and the product is for the first.
     let mut devices = Profile::read_list(&list)?.into_iter().flatten();
     let first = devices.next().unwrap_or(Profile::CPU);
-    let build = |device: &Profile| {
-        Input::of_file(&file.to_string_lossy(), &source).build(options, device.features)
-    };
+    let name = to_text(file.as_os_str().as_encoded_bytes());
+    let build = |device: &Profile| Input::of_file(&name, &source).build(options, device.features);
     let Built { binary, log } = build(&first)?;
     devices.try_for_each(|other| build(&other).map(drop))?;
     io::stderr().write_all(log.as_bytes())?;

@@ -10,7 +10,7 @@ use ferrocl_abi::features::Features;
 use ferrocl_ir::Module;
 use ferrocl_ir::link::{self, LinkError};
 
-use crate::binary::unit::{Origin, Unit, Written, parse_options};
+use crate::binary::unit::{Origin, Unit, Written, is_uniform_without_source, parse_options};
 use crate::link_log::{self, Source};
 use crate::thread::on_compile_thread;
 use crate::{Binary, BinaryKind};
@@ -181,11 +181,22 @@ pub fn build_binary_for(
     features: Features,
 ) -> Result<Built, BuildError> {
     parse_options(options, Features::ALL.with_compiler(features.compiler()))?;
-    if binary.kind() == BinaryKind::Executable && binary.units().iter().all(|it| it.suits(features))
-    {
-        return Ok(Built { binary: binary.clone(), log: String::new() });
+    let suits = binary.units().iter().all(|it| it.suits(features));
+    let mut built = match binary.kind() {
+        BinaryKind::Executable if suits => Built { binary: binary.clone(), log: String::new() },
+        _ => link_for(std::slice::from_ref(binary), "", features)?,
+    };
+    if is_uniform_without_source(options, features) {
+        let linked = built.binary.module().cloned().map(made_uniform).map(Arc::new);
+        built.binary = Binary::new(BinaryKind::Executable, built.binary.units().to_vec(), linked);
     }
-    link_for(std::slice::from_ref(binary), "", features)
+    Ok(built)
+}
+
+fn made_uniform(mut module: Module) -> Module {
+    let signatures = module.functions.values_mut().filter_map(|func| func.kernel.as_mut());
+    signatures.for_each(|signature| signature.uniform_groups = true);
+    module
 }
 
 /// Runs part of a build on the compile thread, where a bug fails just that build.
@@ -219,7 +230,12 @@ pub(crate) fn link_units(
     }
     let modules: Vec<&Module> = modules.iter().map(|module| &**module).collect();
     let linked = match kind {
-        BinaryKind::Executable => Some(Arc::new(link::link(&modules, &ferrocl_builtins::load)?)),
+        BinaryKind::Executable => {
+            let module = link::link(&modules, &ferrocl_builtins::load)?;
+            // Work-groups of several sizes need the support of every input.
+            let is_uniform = units.len() > 1 && units.iter().any(|unit| unit.has_uniform_groups());
+            Some(Arc::new(if is_uniform { made_uniform(module) } else { module }))
+        }
         BinaryKind::Object | BinaryKind::Library => link::check_exports(&modules).map(|()| None)?,
     };
     Ok(Binary::new(kind, units, linked))
@@ -258,6 +274,9 @@ struct Search<'a> {
 
 impl Includes for Search<'_> {
     fn read(&self, path: &str) -> Option<Vec<u8>> {
+        #[cfg(unix)]
+        let path: &std::ffi::OsString =
+            &std::os::unix::ffi::OsStringExt::from_vec(ferrocl_abi::bytes_as_text::to_bytes(path));
         // Reading a device or a pipe might never end.
         fs::metadata(path).ok().filter(|file| file.is_file() && file.len() <= MAX_INCLUDED_SIZE)?;
         fs::read(path).ok()

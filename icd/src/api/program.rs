@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char};
 use std::sync::Arc;
 
+use ferrocl_abi::bytes_as_text::to_bytes;
 use ferrocl_runtime::{
     Binary, BinaryKind, Build, BuildStatus, Context, Device, Error, Header, Program,
 };
@@ -180,7 +181,7 @@ impl Step {
             (optional_list(count, devices).about("num_devices, device_list")?, string(options))
         };
         data.check(&callback)?;
-        let options = options.unwrap_or_default().into_owned();
+        let options = options.unwrap_or_default();
         Ok(Step { devices: Handle::get_all(devices)?, options, callback, data })
     }
 
@@ -386,7 +387,7 @@ fn query_build(build: &Build, name: u32) -> Result<Info> {
             BuildStatus::Failed => cl::BUILD_ERROR,
             BuildStatus::Succeeded => cl::BUILD_SUCCESS,
         }),
-        cl::PROGRAM_BUILD_OPTIONS => info(&*build.options),
+        cl::PROGRAM_BUILD_OPTIONS => info(&[&to_bytes(&build.options)[..], &[0]][..]),
         cl::PROGRAM_BUILD_LOG => info(&*build.log),
         cl::PROGRAM_BINARY_TYPE => info(match build.binary.as_ref().map(Binary::kind) {
             None => cl::PROGRAM_BINARY_TYPE_NONE,

@@ -87,6 +87,13 @@ fn compile_gives_diagnostics_ir_and_binaries() {
     compile(&["fill.cl", "--options", "-DN=77", "-o", "fill.bin"]).unwrap();
     let binary = Binary::from_bytes(&fs::read(folder.join("fill.bin")).unwrap()).unwrap();
     assert_eq!(binary.kind(), BinaryKind::Executable);
+
+    fs::hard_link(folder.join("fill.cl"), folder.join("link.cl")).unwrap();
+    for output in ["fill.cl", "./fill.cl", "link.cl"] {
+        let refusal = compile(&["fill.cl", "--options", "-DN=77", "-o", output]).unwrap_err();
+        assert!(refusal.contains("would replace the source"), "{refusal}");
+    }
+    assert!(fs::read_to_string(folder.join("fill.cl")).unwrap().starts_with("kernel"));
 }
 
 #[test]

@@ -77,14 +77,23 @@ impl Unit {
                 let settings = ferrocl_spirv::Settings {
                     features,
                     options: &parse_options(&words().collect::<Vec<_>>().join(" "), features)?,
-                    uniform_groups: features.version() < 200
-                        || words().any(|word| word == "-cl-uniform-work-group-size"),
+                    uniform_groups: is_uniform_without_source(options, features),
                     constants,
                 };
                 ferrocl_spirv::translate(bytes, settings)?
             }
         };
         Ok((Arc::new(Unit { features, options: options.to_owned(), origin, module }), log))
+    }
+
+    /// Whether it supports only work-groups of one size.
+    pub fn has_uniform_groups(&self) -> bool {
+        match self.origin {
+            Origin::C { .. } => {
+                parse_options(&self.options, self.features).is_ok_and(|it| it.has_uniform_groups())
+            }
+            Origin::SpirV { .. } => is_uniform_without_source(&self.options, self.features),
+        }
     }
 
     /// Whether a device with these features has all that the unit was compiled for.
@@ -121,6 +130,12 @@ impl Unit {
             Origin::SpirV { .. } => None,
         }
     }
+}
+
+/// Whether SPIR-V or a binary that is built with these options gets only work-groups of one size.
+pub(crate) fn is_uniform_without_source(options: &str, features: Features) -> bool {
+    features.version() < 200
+        || options.split_whitespace().any(|word| word == "-cl-uniform-work-group-size")
 }
 
 impl From<ferrocl_spirv::Error> for BuildError {
