@@ -129,6 +129,31 @@ fn the_hosts_code_runs_with_the_hosts_signal_mask() {
 }
 
 #[test]
+fn the_cache_heeds_a_limit_on_the_size_of_files() {
+    let cache = concat!(env!("CARGO_TARGET_TMPDIR"), "/no-room");
+    let variables = &[("FERROCL_CACHE", "on"), ("XDG_CACHE_HOME", cache)];
+    Child { variables, ..Child::default() }.run(|| {
+        let limit = libc::rlimit { rlim_cur: 0, rlim_max: libc::RLIM_INFINITY };
+        // SAFETY: the limit is a whole `rlimit`.
+        assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &limit) }, 0);
+        check_works();
+    });
+}
+
+#[test]
+fn the_compiler_has_few_threads_however_many_build() {
+    Child { variables: &[("FERROCL_THREADS", "2")], ..Child::default() }.run(|| {
+        let f = Fixture::new();
+        let build = move || f.check_steps(f.program(STEP, ""));
+        [build; 16].map(thread::spawn).into_iter().for_each(|it| it.join().unwrap());
+        let tasks = fs::read_dir("/proc/self/task").unwrap();
+        let names =
+            tasks.filter_map(|task| fs::read_to_string(task.ok()?.path().join("comm")).ok());
+        assert!((1..=3).contains(&names.filter(|name| name == "ferrocl-compile\n").count()));
+    });
+}
+
+#[test]
 fn a_wrong_setting_is_named_once() {
     let child = Child { variables: &[("FERROCL_CHECKS", "1")], ..Child::default() };
     let errors = String::from_utf8(child.output(check_works).stderr).unwrap();

@@ -7,6 +7,9 @@
 //! compiling, the hot one is made in the background and takes over, also in mid-launch. Assumptions
 //! only ever get fewer, so a family stays small.
 //!
+//! The lock on the families is never held while code is made, so a launch that has code waits for no
+//! compilation.
+//!
 //! If the optimiser fails, the family runs on plain code from then on, and a notice says so.
 
 mod checker;
@@ -117,6 +120,8 @@ struct Family {
     variants: Vec<Arc<Variant>>,
     /// The best tier that is still to be tried.
     ceiling: Tier,
+    /// Launches that lack a variant take turns here, so that each variant is made once.
+    turn: Arc<Mutex<()>>,
 }
 
 /// The variant that a launch starts on.
@@ -135,48 +140,46 @@ impl Variants {
     ) -> Result<Choice, Failure> {
         let truths = Assumptions::of(kernel.function(), grid, args);
         let mut families = self.lock();
-        let family = Family::find(&mut families, kernel, Class::of(kernel, grid, args), &truths);
-        let suits = |variant: &&Arc<Variant>| variant.key.assumed.follow_from(&truths);
-        let best = family.variants.iter().filter(suits).max_by_key(|variant| rank(&variant.key));
-        let variant = match best.filter(|variant| variant.key.tier <= family.ceiling) {
-            Some(variant) => variant.clone(),
-            None => {
-                let is_long =
-                    grid.work_items().saturating_mul(kernel.summary.steps) >= PLAINLY_LONG;
-                let is_hot = is_long || kernel.program.settings.backend == Some(Backend::Wide);
-                self.start(kernel, family, if is_hot { Tier::Hot } else { Tier::Quick })?
-            }
-        };
-        let is_final = variant.key.tier == family.ceiling
-            && (family.ceiling != Tier::Hot || family.stable.follow_from(&variant.key.assumed));
-        Ok(Choice { variant, provisional: (!is_final).then(|| Box::new(truths)) })
+        let position = Family::find(&mut families, kernel, Class::of(kernel, grid, args), &truths);
+        let family = &families[position];
+        if let Some(variant) = family.best(&truths) {
+            return Ok(family.choice(variant, truths));
+        }
+        let turn = family.turn.clone();
+        drop(families);
+        let _turn = turn.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_long = grid.work_items().saturating_mul(kernel.summary.steps) >= PLAINLY_LONG;
+        let is_hot = is_long || kernel.program.settings.backend == Some(Backend::Wide);
+        let tier = if is_hot { Tier::Hot } else { Tier::Quick };
+        let made_meanwhile = self.lock()[position].best(&truths);
+        let start = || attempt(|| self.start(kernel, position, tier));
+        let variant = made_meanwhile.map_or_else(start, Ok)?;
+        Ok(self.lock()[position].choice(variant, truths))
     }
 
     /// Makes a variant that a launch waits for.
-    fn start(
-        &self,
-        kernel: &Kernel,
-        family: &mut Family,
-        tier: Tier,
-    ) -> Result<Arc<Variant>, Failure> {
-        let mut key = family.key(kernel, tier);
+    fn start(&self, kernel: &Kernel, position: usize, tier: Tier) -> Result<Arc<Variant>, Failure> {
+        let key_of = |tier| self.lock()[position].key(kernel, tier);
+        let mut key = key_of(tier);
         // Once an argument has changed, others may: one variant for all saves waiting again.
-        if !family.variants.is_empty() {
+        if !self.lock()[position].variants.is_empty() {
             key.assumed.integers.clear();
         }
         let is_plain = key.tier.is_plain();
         match Variant::compile(kernel, key) {
             Ok(variant) => {
+                let mut families = self.lock();
+                let family = &mut families[position];
                 family.variants.push(variant.clone());
-                if family.is_sound(kernel) {
-                    stored::save(kernel, &family.class, &family.variants);
-                }
+                let all = family.is_sound(kernel).then(|| family.variants.clone());
+                drop(families);
+                all.and_then(|all| stored::save(kernel, &variant.key.class, &all));
                 Ok(variant)
             }
             Err(failure) if is_plain => Err(failure),
             Err(failure) => {
-                let plain = Variant::compile(kernel, family.key(kernel, Tier::Plain))?;
-                self.fall_back(kernel, family, plain.clone(), &failure);
+                let plain = Variant::compile(kernel, key_of(Tier::Plain))?;
+                self.fall_back(kernel, &mut self.lock()[position], plain.clone(), &failure);
                 Ok(plain)
             }
         }
@@ -238,7 +241,8 @@ impl Variants {
     ) -> Result<Choice, Failure> {
         let truths = Assumptions::of(kernel.function(), grid, args);
         let mut families = self.compared.lock().unwrap_or_else(PoisonError::into_inner);
-        let family = Family::find(&mut families, kernel, Class::of(kernel, grid, args), &truths);
+        let position = Family::find(&mut families, kernel, Class::of(kernel, grid, args), &truths);
+        let family = &mut families[position];
         let key = family.key(kernel, tier);
         let known = family.variants.iter().find(|variant| variant.key == key).cloned();
         let compile =
@@ -270,16 +274,16 @@ impl Family {
         variants: Vec<Arc<Variant>>,
     ) -> Family {
         let ceiling = if kernel.program.settings.plain { Tier::Plain } else { Tier::Hot };
-        Family { class, stable, variants, ceiling }
+        Family { class, stable, variants, ceiling, turn: Arc::default() }
     }
 
-    /// The family of a launch, which then assumes no more than is true of that.
-    fn find<'a>(
-        families: &'a mut Vec<Family>,
+    /// The position of a launch's family, which then assumes no more than is true of that.
+    fn find(
+        families: &mut Vec<Family>,
         kernel: &Kernel,
         class: Class,
         truths: &Assumptions,
-    ) -> &'a mut Family {
+    ) -> usize {
         let position =
             families.iter().position(|family| family.class == class).unwrap_or_else(|| {
                 let variants = stored::load(kernel, &class);
@@ -290,7 +294,20 @@ impl Family {
         if !family.stable.follow_from(truths) {
             family.stable.narrow_to(truths);
         }
-        family
+        position
+    }
+
+    /// The best variant so far that suits a launch.
+    fn best(&self, truths: &Assumptions) -> Option<Arc<Variant>> {
+        let suits = |variant: &&Arc<Variant>| variant.key.assumed.follow_from(truths);
+        let best = self.variants.iter().filter(suits).max_by_key(|variant| rank(&variant.key));
+        best.filter(|variant| variant.key.tier <= self.ceiling).cloned()
+    }
+
+    fn choice(&self, variant: Arc<Variant>, truths: Assumptions) -> Choice {
+        let is_final = variant.key.tier == self.ceiling
+            && (self.ceiling != Tier::Hot || self.stable.follow_from(&variant.key.assumed));
+        Choice { variant, provisional: (!is_final).then(|| Box::new(truths)) }
     }
 
     /// Whether no compilation has failed. A later process should meet the failure, and tell of it.
