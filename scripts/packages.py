@@ -1,8 +1,6 @@
 """Makes the packages for Linux. `scripts/package` runs this."""
 
-import base64
 import gzip
-import hashlib
 import os
 import platform
 import re
@@ -10,16 +8,17 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import zipfile
 from dataclasses import dataclass
+from email.utils import formatdate
 from pathlib import Path
+
+from notices import notices
 
 ROOT = Path(__file__).resolve().parents[1]
 LICENSES = [ROOT / "LICENSE-MIT", ROOT / "LICENSE-APACHE"]
 SUMMARY = "OpenCL driver for CPUs"
 LIBRARY = "libferrocl_icd.so"
 C_RUNTIME = re.compile(r"(libc|libm|libdl|libpthread|librt|libgcc_s|ld-linux-[\w-]+)\.so\.\d")
-DEBIAN_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 COMPLETIONS = {
     "bash": "bash-completion/completions/ferrocl",
     "fish": "fish/vendor_completions.d/ferrocl.fish",
@@ -36,6 +35,10 @@ class Build:
     """The oldest version that it runs on."""
     machine: str = platform.machine()
 
+    @property
+    def triple(self) -> str:
+        return f"{self.machine}-unknown-linux-gnu"
+
 
 def main() -> None:
     command, output = map(Path, sys.argv[1:])
@@ -49,8 +52,8 @@ def main() -> None:
             print(make(build, scratch / make.__name__, output))
 
 
-def output_of(*command: str | Path) -> str:
-    return subprocess.check_output(command, text=True, env=os.environ | {"LC_ALL": "C"})
+def output_of(*command: str | Path, folder: Path = ROOT) -> str:
+    return subprocess.check_output(command, cwd=folder, text=True, env=os.environ | {"LC_ALL": "C"})
 
 
 def unpack(original: Path, folder: Path) -> Build:
@@ -84,36 +87,39 @@ def add_command(build: Build, prefix: Path) -> None:
         write(prefix / "share" / path, output_of(build.command, "completions", shell))
 
 
-def make_deb(build: Build, root: Path, output: Path) -> Path:
-    library = f"usr/lib/{build.machine}-linux-gnu/{LIBRARY}"
-    write(root / library, build.library.read_bytes())
-    # It is no conffile, which would stay behind when the package is removed.
-    write(root / "etc/OpenCL/vendors/ferrocl.icd", f"/{library}\n")
-    add_command(build, root / "usr")
-    terms = "FerroCL is licensed under MIT or Apache 2.0, as you choose."
-    texts = [terms, *(path.read_text() for path in LICENSES)]
-    write(root / "usr/share/doc/ferrocl/copyright", "\n\n".join(texts))
+def add_licenses(build: Build, folder: Path) -> list[str]:
+    """Gives the names of the files."""
+    texts = {path.name: path.read_text() for path in LICENSES} | {"NOTICES": notices(build.triple)}
+    for name, text in texts.items():
+        write(folder / name, text)
+    return list(texts)
 
-    architecture = DEBIAN_ARCHITECTURES[build.machine]
-    size = sum(path.stat().st_size for path in root.rglob("*") if path.is_file())
-    control = f"""\
-Package: ferrocl
-Version: {build.version}
-Architecture: {architecture}
-Maintainer: The FerroCL Project
-Installed-Size: {size // 1024}
-Depends: libc6 (>= {build.glibc}), libgcc-s1, ocl-icd-libopencl1 | libopencl1
-Provides: opencl-icd
-Section: libs
-Priority: optional
-Description: {SUMMARY}
- FerroCL runs OpenCL programs where there is no GPU, and gives them a second
- platform to be tested on. It is one library, with no LLVM inside.
-"""
-    write(root / "DEBIAN/control", control)
-    path = output / f"ferrocl_{build.version}_{architecture}.deb"
-    output_of("dpkg-deb", "--root-owner-group", "-Zgzip", "-z6", "--build", root, path)
-    return path
+
+def make_deb(build: Build, scratch: Path, output: Path) -> Path:
+    """The maintainer is whoever `DEBEMAIL` names, or else the author of the last commit."""
+    root = scratch / "ferrocl"
+    library = f"usr/lib/{build.machine}-linux-gnu/ferrocl/{LIBRARY}"
+    write(root / library, build.library.read_bytes())
+    write(root / "usr/share/ferrocl/ferrocl.icd", f"/{library}\n")
+    add_command(build, root / "usr")
+    shutil.copy(ROOT / "CHANGELOG.md", root)
+
+    debian = Path(shutil.copytree(ROOT / "scripts/debian", root / "debian"))
+    address = os.environ.get("DEBEMAIL") or output_of("git", "log", "-1", "--format=%ae").strip()
+    maintainer = f"The FerroCL Project <{address}>"
+    write(debian / "control", (debian / "control").read_text().replace("@MAINTAINER@", maintainer))
+    entry = f"ferrocl ({build.version}-1) unstable; urgency=medium\n\n  * See changelog.gz."
+    write(debian / "changelog", f"{entry}\n\n -- {maintainer}  {formatdate(localtime=True)}\n")
+    apache = "/usr/share/common-licenses/Apache-2.0"
+    terms = (
+        f"FerroCL is licensed under the terms below, or under those in\n{apache}, as you choose."
+    )
+    texts = [terms, (ROOT / "LICENSE-MIT").read_text(), notices(build.triple, apache)]
+    write(debian / "copyright", "\n\n".join(texts))
+
+    output_of("dpkg-buildpackage", "--build=binary", "--no-sign", "-d", "-nc", folder=root)
+    [package] = scratch.glob("*.deb")
+    return Path(shutil.move(package, output))
 
 
 def make_wheel(build: Build, root: Path, output: Path) -> Path:
@@ -126,37 +132,26 @@ def make_wheel(build: Build, root: Path, output: Path) -> Path:
     write(root / f"{name}.data/scripts/ferrocl", build.command.read_bytes(), 0o755)
 
     info = root / f"{name}.dist-info"
-    for path in LICENSES:
-        write(info / "licenses" / path.name, path.read_bytes())
     metadata = [
         "Metadata-Version: 2.4",
         "Name: ferrocl",
         f"Version: {build.version}",
         f"Summary: {SUMMARY}",
         "License-Expression: MIT OR Apache-2.0",
-        *(f"License-File: {path.name}" for path in LICENSES),
+        *(f"License-File: {file}" for file in add_licenses(build, info / "licenses")),
         "Description-Content-Type: text/markdown",
     ]
     write(info / "METADATA", "\n".join(metadata) + f"\n\n{(ROOT / 'README.md').read_text()}")
     wheel = f"Wheel-Version: 1.0\nGenerator: ferrocl\nRoot-Is-Purelib: false\nTag: {tag}\n"
     write(info / "WHEEL", wheel)
-
-    path, record = output / f"{name}-{tag}.whl", ""
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        for file in sorted(filter(Path.is_file, root.rglob("*"))):
-            inner, contents = file.relative_to(root), file.read_bytes()
-            digest = base64.urlsafe_b64encode(hashlib.sha256(contents).digest()).rstrip(b"=")
-            record += f"{inner},sha256={digest.decode()},{len(contents)}\n"
-            archive.write(file, inner)
-        write(info / "RECORD", f"{record}{info.name}/RECORD,,\n")
-        archive.write(info / "RECORD", f"{info.name}/RECORD")
-    return path
+    output_of(sys.executable, "-m", "wheel", "pack", "--dest-dir", output, root)
+    return output / f"{name}-{tag}.whl"
 
 
 def make_archive(build: Build, root: Path, output: Path) -> Path:
     add_command(build, root)
-    for path in LICENSES:
-        write(root / path.name, path.read_bytes())
+    add_licenses(build, root)
+    shutil.copy(ROOT / "CHANGELOG.md", root)
     name = f"ferrocl-{build.version}-{build.machine}-linux"
     path = output / f"{name}.tar.gz"
     root = root.rename(root.with_name(name))

@@ -23,9 +23,12 @@ install_package() {
     fi
 }
 
+has_library() {
+    PATH=$PATH:/sbin ldconfig -p | grep -qF "$1 "
+}
+
 need_loader() {
-    PATH=$PATH:/sbin ldconfig -p | grep -q 'libOpenCL\.so\.1 ' ||
-        install_package ocl-icd-libopencl1 ocl-icd ocl-icd
+    has_library libOpenCL.so.1 || install_package ocl-icd-libopencl1 ocl-icd ocl-icd
 }
 
 # The headers, and the loader under the name that a linker looks for.
@@ -52,10 +55,22 @@ need_spirv_tools() {
     need_program spirv-as spirv-tools
 }
 
-# Another vendor's platform, for the tests of living beside one.
+# Another vendor's platform, for the tests of living beside one. It is named in $POCL_ICD_FILE, and
+# is not registered with the system.
 need_pocl() {
-    [ -e "${POCL_ICD_FILE:-/etc/OpenCL/vendors/pocl.icd}" ] ||
-        install_package pocl-opencl-icd pocl pocl
+    export POCL_ICD_FILE="${POCL_ICD_FILE:-/etc/OpenCL/vendors/pocl.icd}"
+    if [ -e "$POCL_ICD_FILE" ]; then
+        return
+    elif command -v apt-get >/dev/null; then
+        # Debian has the library in one package, and its registration in another.
+        has_library libpocl.so.2 || install_package libpocl2
+        POCL_ICD_FILE=$TARGET/pocl.icd
+        mkdir -p "$TARGET"
+        echo libpocl.so.2 >"$POCL_ICD_FILE"
+    else
+        need_peer pocl
+        POCL_ICD_FILE=$PEERS/pocl/etc/OpenCL/vendors/pocl.icd
+    fi
 }
 
 # `pocl` or `intel`, in a folder of that name under $PEERS.
@@ -81,14 +96,14 @@ need_program() {
     command -v "$1" >/dev/null || install_package "${2:-$1}" "${3:-${2:-$1}}" "${4:-${2:-$1}}"
 }
 
-# Puts a Python that has the packages of requirements.txt first on the path.
+# Puts a Python first on the path that has the packages of requirements.txt, or of another such file.
 need_python() {
-    venv=$TARGET/venv
-    if ! cmp -s requirements.txt "$venv/requirements.txt"; then
+    venv=$TARGET/venv list=${1:-requirements.txt}
+    if ! cmp -s "$list" "$venv/${list##*/}"; then
         python3 -c 'import ensurepip' 2>/dev/null || install_package python3-venv python3 python
         python3 -m venv "$venv"
-        "$venv/bin/pip" install --quiet --requirement requirements.txt
-        cp requirements.txt "$venv"
+        "$venv/bin/pip" install --quiet --requirement "$list"
+        cp "$list" "$venv"
     fi
     PATH=$venv/bin:$PATH
 }

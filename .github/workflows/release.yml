@@ -12,8 +12,7 @@ jobs:
   linux:
     strategy:
       matrix:
-        # Packages need the glibc that they were built on, so these are the oldest on offer.
-        runner: [ubuntu-22.04, ubuntu-22.04-arm]
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v4
@@ -41,6 +40,7 @@ jobs:
       - run: cargo build --release --locked --target x86_64-pc-windows-msvc -p ferrocl
       - run: |
           mkdir packages && cp LICENSE-* target/x86_64-pc-windows-msvc/release/ferrocl.exe packages
+          python scripts/notices.py x86_64-pc-windows-msvc >packages/NOTICES
           cd packages
           ./ferrocl.exe demo
           7z a "ferrocl-$(./ferrocl.exe --version | cut -d ' ' -f 2)-x86_64-windows.zip" ./*
