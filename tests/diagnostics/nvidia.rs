@@ -9,7 +9,12 @@ pub fn trials() -> impl Iterator<Item = Trial> {
 }
 
 fn agree() -> Result<(), Failed> {
-    let had = ["cl_khr_3d_image_writes", "cl_khr_fp64", "cl_khr_int64_base_atomics"];
+    let had = [
+        "cl_khr_3d_image_writes",
+        "cl_khr_fp64",
+        "cl_khr_int64_base_atomics",
+        "cl_khr_int64_extended_atomics",
+    ];
     let nvidia =
         had.into_iter().fold(Features::least(300), Features::with).with_compiler(Compiler::Nvidia);
     let mut wrong = Vec::new();
