@@ -99,6 +99,10 @@ fn translate(
     let preprocessor =
         Preprocessor::new(arena, options, includes, sources, &mut symbols, diagnostics);
     let mut tokens = preprocessor.run(source, name).ok()?;
+    if let Err(shortage) = ferrocl_abi::memory::ensure(tokens.len() * limits::MEMORY_PER_TOKEN[1]) {
+        diagnostics.error(tokens.last()?.pos, shortage.to_string());
+        return None;
+    }
     let preprocessed = preprocess::print(&tokens, sources, &symbols).map_err(|pos| {
         let limit = limits::SOURCE_BYTES >> 20;
         diagnostics.error(pos, format!("the expanded source is over the limit of {limit} MiB"));

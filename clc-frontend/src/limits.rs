@@ -9,6 +9,9 @@ pub const TOKENS: usize = 4_000_000;
 /// Tokens that the preprocessor may read, copy or make, in all.
 pub const PREPROCESSOR_STEPS: usize = 24_000_000;
 
+/// The most bytes that a token takes while it is preprocessed, and from then until it is linked.
+pub const MEMORY_PER_TOKEN: [usize; 2] = [48, 250];
+
 /// `#include` within `#include`.
 pub const INCLUDE_DEPTH: usize = 200;
 

@@ -129,6 +129,7 @@ impl<'a, 'p> Preprocessor<'a, 'p> {
             let limit = limits::SOURCE_BYTES >> 20;
             return self.stop(from, format!("the source is over the limit of {limit} MiB"));
         }
+        self.ensure_memory(bytes.len(), 3 * bytes.len(), from)?;
         let start = self.sources.add(origin.name(), bytes);
         if source::is_cut_utf16(bytes) {
             let text = "the source is UTF-16, cut short at its first NUL byte; save it as UTF-8";
@@ -230,12 +231,23 @@ impl<'a, 'p> Preprocessor<'a, 'p> {
     }
 
     fn spend(&mut self, steps: usize, pos: Pos) -> Outcome {
+        /// So many steps pass between two looks at the memory.
+        const STRIDE: usize = 1 << 16;
+        if self.steps % STRIDE + steps >= STRIDE {
+            self.ensure_memory(self.steps + steps, 0, pos)?;
+        }
         self.steps += steps;
         if self.steps > limits::PREPROCESSOR_STEPS {
             let limit = limits::PREPROCESSOR_STEPS;
             return self.stop(pos, format!("macro expansion is over the limit of {limit} steps"));
         }
         Ok(())
+    }
+
+    /// Stops unless there is memory for so many tokens, and for some more bytes.
+    fn ensure_memory(&mut self, tokens: usize, bytes: usize, pos: Pos) -> Outcome {
+        let needed = tokens.min(limits::TOKENS) * limits::MEMORY_PER_TOKEN[0] + bytes;
+        ferrocl_abi::memory::ensure(needed).or_else(|shortage| self.stop(pos, shortage.to_string()))
     }
 
     fn check_length(&mut self, tokens: &[Token]) -> Outcome {

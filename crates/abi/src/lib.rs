@@ -10,6 +10,7 @@ pub mod image;
 pub mod kernel;
 pub mod launch;
 pub mod limits;
+pub mod memory;
 pub mod name;
 pub mod pipe;
 pub mod printf;

@@ -1,8 +1,8 @@
 //! Why no machine code was made.
 
-use std::hint::black_box;
 use std::panic::{self, AssertUnwindSafe};
 
+use ferrocl_abi::memory::Shortage;
 use ferrocl_ir::VerifyError;
 
 use crate::thread::on_compile_thread;
@@ -14,8 +14,8 @@ pub(crate) enum Failure {
     #[error("{0}")]
     Limit(&'static str),
     /// The process has too little memory left.
-    #[error("compiling it needs about {} MiB of memory, which the process cannot get", .0 >> 20)]
-    Memory(usize),
+    #[error(transparent)]
+    Memory(#[from] Shortage),
     /// The system has refused something else.
     #[error("{0}")]
     System(String),
@@ -51,17 +51,4 @@ pub(crate) fn attempt<T: Send>(
         })
     };
     on_compile_thread(fenced).map_err(Failure::System)?
-}
-
-/// Checks that the process could get this much more memory. Rust ends a process in which an
-/// allocation fails, so each step that takes much asks first.
-pub(crate) fn ensure_memory(bytes: usize) -> Result<(), Failure> {
-    /// A process that cannot get this much is beyond saving, and most kernels need less.
-    const LITTLE: usize = 8 << 20;
-    let mut trial = Vec::<u8>::new();
-    if bytes > LITTLE {
-        trial.try_reserve_exact(bytes).map_err(|_| Failure::Memory(bytes))?;
-        black_box(&mut trial);
-    }
-    Ok(())
 }

@@ -35,6 +35,8 @@ pub(crate) enum Problem {
     Builtin(String),
     #[error("the device does not support {0}")]
     Unsupported(String),
+    #[error("{0}")]
+    Memory(ferrocl_abi::memory::Shortage),
     #[error("the SPIR-V module exceeds the limit of {0} {1}")]
     Limit(u64, &'static str),
 }

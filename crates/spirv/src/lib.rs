@@ -88,7 +88,10 @@ pub fn specialisation_constants(bytes: &[u8]) -> Result<BTreeMap<u32, usize>, Er
 
 /// Translates a module, and also gives the warnings: one for each kernel that is left out.
 pub fn translate(bytes: &[u8], settings: Settings<'_>) -> Result<(Module, String), Error> {
+    /// The most memory that a byte of a module takes until it is linked.
+    const MEMORY_PER_BYTE: usize = 24;
     let words = Words::new(bytes)?;
+    ferrocl_abi::memory::ensure(bytes.len() * MEMORY_PER_BYTE).map_err(Problem::Memory)?;
     let (module, log) = unit::translate(&words, settings)?;
     // Types and dominance are checked here once, and before only where that is needed to go on.
     ferrocl_ir::verify(&module).map_err(Problem::Invalid)?;

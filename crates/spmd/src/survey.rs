@@ -58,7 +58,7 @@ pub fn prefers_own_vectors(func: &Function, register_lanes: u16) -> bool {
 pub fn is_too_branchy(func: &Function) -> bool {
     /// No function with so few blocks is, and any with so many is.
     const FEW: usize = 150;
-    const MANY: usize = 4000;
+    const MANY: usize = 2000;
     /// The pairs of a mask and a block that any function may have, and how many more for each block.
     const VOLUME: usize = 20_000;
     const VOLUME_PER_BLOCK: usize = 12;

@@ -4,9 +4,10 @@
 
 use std::array;
 
+use ferrocl_abi::memory;
 use ferrocl_codegen::{Object, Target, cranelift, legalise};
 use ferrocl_ir::cfg::Cfg;
-use ferrocl_ir::{Form, FuncId, Function, Id, Kept, Op, Table};
+use ferrocl_ir::{Form, FuncId, Function, Id, Kept, Op, Terminator, Table};
 use ferrocl_opt::pass::{
     FLATTEN, FORWARD, HOIST, REGISTERS, ROTATE, SCALARISE, SINK, TIDY, UNROLL,
 };
@@ -18,13 +19,13 @@ use super::checker::{Checker, Tracer};
 use super::key::{Key, Tier};
 use super::probe::{Probe, Stage};
 use super::specialise::{adapt, specialise_arguments};
-use crate::failure::{Failure, ensure_memory};
+use crate::failure::Failure;
 use crate::switches::Freedom;
 use crate::{Backend, Kernel};
 
 pub(super) type Functions = Table<FuncId, Function>;
 
-/// Bytes that an instruction takes at most in the passes on our IR, and in a back end.
+/// Bytes that an instruction takes at most in a stage on our IR, and in a back end.
 const MEMORY_IN_PASSES: usize = 600;
 const MEMORY_IN_BACK_END: usize = 1500;
 
@@ -105,7 +106,6 @@ impl Pipeline<'_, '_, '_> {
         };
         // The parameters are now the launch's records, and arguments come from loads.
         self.facts = self.facts.for_callee();
-        ensure_memory(size(&functions) * MEMORY_IN_PASSES)?;
         let mut widened = spmd::widen(functions, &plan);
         self.passed_with(Stage::Widen, &mut widened.functions, opt::clean)?;
         let mut vectorised = widened.cut(&plan);
@@ -121,7 +121,7 @@ impl Pipeline<'_, '_, '_> {
         }
         functions.values_mut().for_each(|func| legalise(func, target));
         self.passed(Stage::Legalise, functions)?;
-        ensure_memory(size(functions) * MEMORY_IN_BACK_END)?;
+        memory::ensure(weight(functions) * MEMORY_IN_BACK_END)?;
         self.passed_with(Stage::Schedule, functions, schedule)?;
         let object = match is_wide {
             true => ferrocl_wide::compile(functions, self.probe.listing()),
@@ -139,12 +139,12 @@ impl Pipeline<'_, '_, '_> {
         })
     }
 
-    /// Ends a stage.
+    /// Ends a stage, and checks that there is memory for the next.
     fn passed(&mut self, stage: Stage, functions: &Functions) -> Result<(), Failure> {
         self.facts.form = stage.gives();
         self.checker.border(stage, functions, stage.gives())?;
         self.probe.passed(stage, functions);
-        Ok(())
+        Ok(memory::ensure(weight(functions) * MEMORY_IN_PASSES)?)
     }
 
     /// Ends a stage with passes on each function, which is in the stage's form already.
@@ -166,7 +166,7 @@ impl Pipeline<'_, '_, '_> {
     fn inline(&mut self) -> Result<Functions, Failure> {
         const UNROLL_BUDGET: usize = 400;
         let (key, checker, module) = (self.key, self.checker, &self.kernel.program.module);
-        ensure_memory(self.kernel.summary.size * MEMORY_IN_PASSES)?;
+        memory::ensure(self.kernel.summary.size * MEMORY_IN_PASSES)?;
         let mut functions = opt::reachable(&module.functions, self.kernel.id);
         checker.border("link", &functions, Form::Linked)?;
         let root = FuncId::new(functions.len() - 1);
@@ -221,7 +221,6 @@ impl Pipeline<'_, '_, '_> {
 
         let distinct_params = key.assumed.distinct && checker.allows(Freedom::Specialise);
         let facts = Facts { isolated: Some(isolated), distinct_params, ..self.facts };
-        ensure_memory(size(functions) * MEMORY_IN_PASSES)?;
         for id in functions.ids() {
             checker.turn_to(id);
             optimise(
@@ -320,8 +319,16 @@ fn schedule(func: &mut Function, facts: &Facts<'_>) {
     TIDY.run(func, facts);
 }
 
-fn size(functions: &Functions) -> usize {
-    functions.values().map(Function::size).sum()
+/// The instructions that the functions are worth in memory. A barrier becomes a nest of loops.
+fn weight(functions: &Functions) -> usize {
+    const BLOCK: usize = 4;
+    const BARRIER: usize = 80;
+    let of = |func: &Function| {
+        let stops = func.insts().filter(|&inst| matches!(func[inst].op, Op::Barrier | Op::Yield));
+        let blocks = func.blocks.values().filter(|block| block.term != Terminator::Open);
+        func.size() + BLOCK * blocks.count() + BARRIER * stops.count()
+    };
+    functions.values().map(of).sum()
 }
 
 /// The size of a function that has no loop and calls nothing.

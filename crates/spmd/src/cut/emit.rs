@@ -8,7 +8,7 @@ use ferrocl_ir::{
     Var, Variables,
 };
 use ferrocl_opt::{Copier, expand_switches, map_block_uses, rewrite, split_edge};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::carried::Way;
 use super::{Pieces, Region};
@@ -36,6 +36,8 @@ struct Emitter<'a> {
     next_stop: Var,
     /// What each carried value is in the current vector, and for shared ones, in the group.
     carried: FxHashMap<Value, (Var, Option<Var>)>,
+    /// What the current region uses or defines. Other values pass it by where they are kept.
+    touched: FxHashSet<Value>,
 }
 
 /// The vectors' frames are `frame_step` bytes apart.
@@ -55,6 +57,7 @@ pub(super) fn emit(pieces: &Pieces, plan: &Plan<'_>, frame_step: u64) -> Functio
         homes: pieces.body.homes(),
         b: Builder::new(&mut func, Block::ENTRY),
         carried: carried.collect(),
+        touched: FxHashSet::default(),
         group: [(); 3].map(|()| ids.declare(Type::I64)),
         local_id: [(); 3].map(|()| ids.declare(Type::I64)),
         frame: variables.declare(types[2]),
@@ -147,8 +150,14 @@ impl Emitter<'_> {
         let (pieces, lanes) = (self.pieces, self.plan.lanes);
         let stop = self.read(self.next_stop);
         self.write_stop(RETURNED);
+        self.touched.clear();
+        for block in region.blocks.iter().filter(|_| region.stops != [0]).map(|&it| &pieces.body[it]) {
+            let operands = block.insts.iter().flat_map(|&inst| &pieces.body[inst].args);
+            self.touched.extend(block.params.iter().chain(&block.insts).chain(operands));
+            self.touched.extend(block.term.uses());
+        }
         let mut shared = FxHashMap::default();
-        for &value in region.stops.iter().flat_map(|&stop| &pieces.stops[stop].live) {
+        for value in self.wanted_at(&region.stops) {
             if let Some(var) = self.carried[&value].1 {
                 shared.insert(value, self.read(var));
             }
@@ -182,6 +191,12 @@ impl Emitter<'_> {
         exits
     }
 
+    /// The values that are live at these stops, and that the current region touches.
+    fn wanted_at(&self, stops: &[usize]) -> Vec<Value> {
+        let live = stops.iter().flat_map(|&stop| &self.pieces.stops[stop].live);
+        live.copied().filter(|value| self.touched.contains(value)).collect()
+    }
+
     /// Emits one vector's run through a region, when the group is at `stop`.
     fn vector(
         &mut self,
@@ -205,7 +220,7 @@ impl Emitter<'_> {
         let mut copier = Copier::default();
         copier.values.extend(body.params().iter().copied().zip(environment));
         let mut originals: FxHashMap<Value, Value> = FxHashMap::default();
-        for &value in region.stops.iter().flat_map(|&stop| &pieces.stops[stop].live) {
+        for value in self.wanted_at(&region.stops) {
             let stand_in = self.b.func.add_value(Op::Param, body.ty(value), &[], body[value].loc);
             copier.values.insert(value, stand_in);
             originals.insert(stand_in, value);
@@ -309,7 +324,7 @@ impl Emitter<'_> {
     fn resume(&mut self, stop: usize, shared: &FxHashMap<Value, Value>, environment: &[Value; 3]) {
         let body = &self.pieces.body;
         let mut recomputed = body.params().iter().copied().zip(*environment).collect();
-        for &value in &self.pieces.stops[stop].live {
+        for value in self.wanted_at(&[stop]) {
             self.b.loc = body[value].loc;
             let current = match self.pieces.carried.way(value) {
                 Some(Way::Saved(offset)) => {
