@@ -86,13 +86,6 @@ pub const PLATFORM_NUMERIC_VERSION: u32 = 0x0906;
 pub const PLATFORM_EXTENSIONS_WITH_VERSION: u32 = 0x0907;
 pub const PLATFORM_ICD_SUFFIX_KHR: u32 = 0x0920;
 
-pub const DEVICE_TYPE_DEFAULT: u64 = 1 << 0;
-pub const DEVICE_TYPE_CPU: u64 = 1 << 1;
-pub const DEVICE_TYPE_GPU: u64 = 1 << 2;
-pub const DEVICE_TYPE_ACCELERATOR: u64 = 1 << 3;
-pub const DEVICE_TYPE_CUSTOM: u64 = 1 << 4;
-pub const DEVICE_TYPE_ALL: u64 = 0xFFFF_FFFF;
-
 pub const DEVICE_TYPE: u32 = 0x1000;
 pub const DEVICE_VENDOR_ID: u32 = 0x1001;
 pub const DEVICE_MAX_COMPUTE_UNITS: u32 = 0x1002;
@@ -233,11 +226,6 @@ pub const GLOBAL: u32 = 0x2;
 pub const EXEC_KERNEL: u64 = 1 << 0;
 pub const EXEC_NATIVE_KERNEL: u64 = 1 << 1;
 
-pub const QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE: u64 = 1 << 0;
-pub const QUEUE_PROFILING_ENABLE: u64 = 1 << 1;
-pub const QUEUE_ON_DEVICE: u64 = 1 << 2;
-pub const QUEUE_ON_DEVICE_DEFAULT: u64 = 1 << 3;
-
 pub const CONTEXT_REFERENCE_COUNT: u32 = 0x1080;
 pub const CONTEXT_DEVICES: u32 = 0x1081;
 pub const CONTEXT_PROPERTIES: u32 = 0x1082;
@@ -256,22 +244,6 @@ pub const QUEUE_PROPERTIES: u32 = 0x1093;
 pub const QUEUE_SIZE: u32 = 0x1094;
 pub const QUEUE_DEVICE_DEFAULT: u32 = 0x1095;
 pub const QUEUE_PROPERTIES_ARRAY: u32 = 0x1098;
-
-pub const MEM_READ_WRITE: u64 = 1 << 0;
-pub const MEM_WRITE_ONLY: u64 = 1 << 1;
-pub const MEM_READ_ONLY: u64 = 1 << 2;
-pub const MEM_USE_HOST_PTR: u64 = 1 << 3;
-pub const MEM_ALLOC_HOST_PTR: u64 = 1 << 4;
-pub const MEM_COPY_HOST_PTR: u64 = 1 << 5;
-pub const MEM_HOST_WRITE_ONLY: u64 = 1 << 7;
-pub const MEM_HOST_READ_ONLY: u64 = 1 << 8;
-pub const MEM_HOST_NO_ACCESS: u64 = 1 << 9;
-pub const MEM_SVM_FINE_GRAIN_BUFFER: u64 = 1 << 10;
-pub const MEM_SVM_ATOMICS: u64 = 1 << 11;
-pub const MEM_KERNEL_READ_AND_WRITE: u64 = 1 << 12;
-
-pub const MIGRATE_MEM_OBJECT_HOST: u64 = 1 << 0;
-pub const MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED: u64 = 1 << 1;
 
 pub const R: u32 = 0x10B0;
 
@@ -332,10 +304,6 @@ pub const SAMPLER_NORMALIZED_COORDS: u32 = 0x1152;
 pub const SAMPLER_ADDRESSING_MODE: u32 = 0x1153;
 pub const SAMPLER_FILTER_MODE: u32 = 0x1154;
 pub const SAMPLER_PROPERTIES: u32 = 0x1158;
-
-pub const MAP_READ: u64 = 1 << 0;
-pub const MAP_WRITE: u64 = 1 << 1;
-pub const MAP_WRITE_INVALIDATE_REGION: u64 = 1 << 2;
 
 pub const PROGRAM_REFERENCE_COUNT: u32 = 0x1160;
 pub const PROGRAM_CONTEXT: u32 = 0x1161;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ferrocl_abi::features::Feature;
 
 use crate::args::Out;
+use crate::flags::{DeviceTypes, MemFlags, QueueFlags};
 use crate::handle::{Handle, Object};
 use crate::status::{Result, code_of, ensure, fence, refusal};
 use crate::{cl, misuse};
@@ -13,13 +14,14 @@ use crate::{cl, misuse};
 /// The bytes of an answer.
 pub struct Info(Vec<u8>);
 
-/// A value that has a C form.
-pub trait Value {
-    fn append_to(&self, bytes: &mut Vec<u8>);
+/// A value that can be given as the C type that `T` stands for: an integer of that size, `bool` for
+/// `cl_bool`, `str` for a C string, a [`Handle`], flags, or a slice of one of those.
+pub trait Fits<T: ?Sized> {
+    fn append_to(self, bytes: &mut Vec<u8>);
 }
 
-/// A successful answer.
-pub fn info(value: impl Value) -> Result<Info> {
+/// A successful answer, in the type that the specification has for its query.
+pub fn info<T: ?Sized>(value: impl Fits<T>) -> Result<Info> {
     let mut bytes = Vec::new();
     value.append_to(&mut bytes);
     Ok(Info(bytes))
@@ -62,78 +64,83 @@ pub unsafe fn answer(
     }))
 }
 
-macro_rules! numbers {
-    ($($number:ty),*) => {$(
-        impl Value for $number {
-            fn append_to(&self, bytes: &mut Vec<u8>) {
-                bytes.extend(self.to_ne_bytes());
+/// Any integer fits any integer type, as the nearest value that this has.
+pub trait Integer: Copy {
+    fn widened(self) -> i128;
+}
+
+impl<T: Integer> Integer for &T {
+    fn widened(self) -> i128 {
+        (*self).widened()
+    }
+}
+
+macro_rules! integers {
+    ($($integer:ty),*) => {$(
+        impl Integer for $integer {
+            fn widened(self) -> i128 {
+                self as i128
+            }
+        }
+
+        impl<V: Integer> Fits<$integer> for V {
+            fn append_to(self, bytes: &mut Vec<u8>) {
+                let (least, most) = (<$integer>::MIN.widened(), <$integer>::MAX.widened());
+                bytes.extend((self.widened().clamp(least, most) as $integer).to_ne_bytes());
             }
         }
     )*};
 }
 
-numbers!(u8, i32, u32, u64, isize, usize);
+integers!(u8, u16, i32, u32, u64, isize, usize);
 
-impl Value for bool {
-    fn append_to(&self, bytes: &mut Vec<u8>) {
-        u32::from(*self).append_to(bytes);
+impl Fits<bool> for bool {
+    fn append_to(self, bytes: &mut Vec<u8>) {
+        bytes.extend(u32::from(self).to_ne_bytes());
     }
 }
 
-impl Value for str {
-    fn append_to(&self, bytes: &mut Vec<u8>) {
-        bytes.extend(self.bytes().chain([0]));
+macro_rules! bitfields {
+    ($($flags:ty),*) => {$(
+        impl Fits<$flags> for $flags {
+            fn append_to(self, bytes: &mut Vec<u8>) {
+                bytes.extend(self.bits().to_ne_bytes());
+            }
+        }
+    )*};
+}
+
+bitfields!(DeviceTypes, MemFlags, QueueFlags);
+
+impl<V: AsRef<[u8]>> Fits<str> for V {
+    fn append_to(self, bytes: &mut Vec<u8>) {
+        bytes.extend(self.as_ref().iter().chain(&[0]));
     }
 }
 
-impl Value for String {
-    fn append_to(&self, bytes: &mut Vec<u8>) {
-        self.as_str().append_to(bytes);
+impl<T, V: IntoIterator<Item: Fits<T>>> Fits<[T]> for V {
+    fn append_to(self, bytes: &mut Vec<u8>) {
+        self.into_iter().for_each(|item| item.append_to(bytes));
     }
 }
 
-impl<T: Value> Value for [T] {
-    fn append_to(&self, bytes: &mut Vec<u8>) {
-        self.iter().for_each(|item| item.append_to(bytes));
+impl<T: Object> Fits<Handle<T>> for &Arc<T> {
+    fn append_to(self, bytes: &mut Vec<u8>) {
+        bytes.extend(Handle::lend(self).address().to_ne_bytes());
     }
 }
 
-impl<T: Value, const N: usize> Value for [T; N] {
-    fn append_to(&self, bytes: &mut Vec<u8>) {
-        self[..].append_to(bytes);
-    }
-}
-
-impl<T: Value> Value for Vec<T> {
-    fn append_to(&self, bytes: &mut Vec<u8>) {
-        self[..].append_to(bytes);
-    }
-}
-
-impl<T: Value + ?Sized> Value for &T {
-    fn append_to(&self, bytes: &mut Vec<u8>) {
-        (**self).append_to(bytes);
-    }
-}
-
-/// An object is its handle.
-impl<T: Object> Value for Arc<T> {
-    fn append_to(&self, bytes: &mut Vec<u8>) {
-        Some(self).append_to(bytes);
-    }
-}
-
-impl<T: Object> Value for Option<&Arc<T>> {
-    fn append_to(&self, bytes: &mut Vec<u8>) {
-        self.map_or_else(Handle::default, Handle::lend).address().append_to(bytes);
+impl<T: Object> Fits<Handle<T>> for Option<&Arc<T>> {
+    fn append_to(self, bytes: &mut Vec<u8>) {
+        bytes.extend(self.map_or_else(Handle::default, Handle::lend).address().to_ne_bytes());
     }
 }
 
 /// A feature is a `cl_name_version`.
-impl Value for Feature {
-    fn append_to(&self, bytes: &mut Vec<u8>) {
+impl Fits<Feature> for Feature {
+    fn append_to(self, bytes: &mut Vec<u8>) {
         const NAME_SIZE: usize = 64;
-        pack_version(self.version).append_to(bytes);
+        bytes.extend(pack_version(self.version).to_ne_bytes());
         bytes.extend(self.name.bytes().chain(std::iter::repeat(0)).take(NAME_SIZE));
     }
 }

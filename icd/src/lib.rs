@@ -13,6 +13,7 @@ mod api;
 mod args;
 mod cl;
 mod dispatch;
+mod flags;
 mod handle;
 mod info;
 mod leaks;

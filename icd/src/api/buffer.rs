@@ -2,19 +2,20 @@
 
 use std::sync::Arc;
 
-use ferrocl_runtime::{Attributes, Command, Context, Event, Memory, Pitches, Queue};
+use ferrocl_runtime::{Command, Context, Event, Memory, Pitches, Queue};
 
 use super::device_address;
 use super::enqueue::{Enqueue, memory_for};
 use super::memory::{self, Mapped, host_memory, transfer};
 use crate::args::{In, Out, Properties, bytes, present};
 use crate::cl;
+use crate::flags::{MapFlags, MemFlags};
 use crate::handle::Handle;
 use crate::status::{self, About, Result, ensure, produce, refusal, status};
 
 pub unsafe extern "system" fn create(
     context: Handle<Context>,
-    flags: u64,
+    flags: MemFlags,
     size: usize,
     host: *mut u8,
     status: Out<i32>,
@@ -26,7 +27,7 @@ pub unsafe extern "system" fn create(
 pub unsafe extern "system" fn create_with_properties(
     context: Handle<Context>,
     properties: Properties<u64>,
-    flags: u64,
+    flags: MemFlags,
     size: usize,
     host: *mut u8,
     status: Out<i32>,
@@ -40,7 +41,7 @@ pub unsafe extern "system" fn create_with_properties(
 unsafe fn make(
     context: Handle<Context>,
     properties: &Properties<u64>,
-    flags: u64,
+    flags: MemFlags,
     size: usize,
     host: *mut u8,
 ) -> Result<Arc<Memory>> {
@@ -54,11 +55,11 @@ unsafe fn make(
         is_addressed = value == 1;
         device_address::check_support(&context)
     })?;
-    memory::check_flags(flags)?;
+    flags.check()?;
     ensure!(size > 0, cl::INVALID_BUFFER_SIZE, "`size` is 0");
     // SAFETY: the contract is the same.
     let contents = unsafe { memory::contents(flags, host) }?;
-    let buffer = Memory::buffer(context, Attributes { flags, properties }, size, contents)?;
+    let buffer = Memory::buffer(context, flags.into_attributes(properties), size, contents)?;
     if is_addressed {
         buffer.publish_address();
     }
@@ -67,7 +68,7 @@ unsafe fn make(
 
 pub extern "system" fn create_sub_buffer(
     buffer: Handle<Memory>,
-    flags: u64,
+    flags: MemFlags,
     kind: u32,
     region: In<[usize; 2]>,
     status: Out<i32>,
@@ -76,7 +77,7 @@ pub extern "system" fn create_sub_buffer(
         let buffer = buffer.get()?;
         ensure!(buffer.is_buffer(), cl::INVALID_MEM_OBJECT, "`buffer` is not a buffer");
         ensure!(buffer.parent().is_none(), cl::INVALID_MEM_OBJECT, "`buffer` is a sub-buffer");
-        let flags = memory::inherit_flags(flags, &buffer)?;
+        let flags = flags.inherit(&buffer)?;
         let is_region = kind == cl::BUFFER_CREATE_TYPE_REGION;
         ensure!(
             is_region,
@@ -84,7 +85,7 @@ pub extern "system" fn create_sub_buffer(
             "`buffer_create_type` is {kind:#x}, which is unknown"
         );
         let [offset, size] = present(region.get(), "buffer_create_info")?;
-        Ok(buffer.sub_buffer(Attributes { flags, properties: Vec::new() }, offset, size)?)
+        Ok(buffer.sub_buffer(flags.into_attributes(Vec::new()), offset, size)?)
     })
 }
 
@@ -290,7 +291,7 @@ pub unsafe extern "system" fn enqueue_map(
     queue: Handle<Queue>,
     buffer: Handle<Memory>,
     blocking: u32,
-    flags: u64,
+    flags: MapFlags,
     offset: usize,
     size: usize,
     wait_count: u32,

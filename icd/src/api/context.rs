@@ -9,6 +9,7 @@ use ferrocl_runtime::{Context, Device, Driver, Notify, Platform};
 use super::{Query, device, platform};
 use crate::args::{Out, Properties, UserData, list, present};
 use crate::cl;
+use crate::flags::DeviceTypes;
 use crate::handle::Handle;
 use crate::info::{Info, info, unknown_query};
 use crate::status::{self, About, Result, ensure, refusal, status};
@@ -41,7 +42,7 @@ pub unsafe extern "system" fn create(
 
 pub extern "system" fn create_from_type(
     properties: Properties<isize>,
-    types: u64,
+    types: DeviceTypes,
     callback: Option<ErrorCallback>,
     data: UserData,
     status: Out<i32>,
@@ -102,10 +103,10 @@ pub extern "system" fn set_destructor_callback(
 impl Query for Context {
     fn query(&self, handle: Handle<Context>, name: u32) -> Result<Info> {
         match name {
-            cl::CONTEXT_REFERENCE_COUNT => info(handle.references()?),
-            cl::CONTEXT_NUM_DEVICES => info(self.devices().len() as u32),
-            cl::CONTEXT_DEVICES => info(self.devices()),
-            cl::CONTEXT_PROPERTIES => info(self.properties()),
+            cl::CONTEXT_REFERENCE_COUNT => info::<u32>(handle.references()?),
+            cl::CONTEXT_NUM_DEVICES => info::<u32>(self.devices().len()),
+            cl::CONTEXT_DEVICES => info::<[Handle<Device>]>(self.devices()),
+            cl::CONTEXT_PROPERTIES => info::<[isize]>(self.properties()),
             _ => unknown_query(name),
         }
     }

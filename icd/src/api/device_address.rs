@@ -24,7 +24,7 @@ pub fn query(memory: &Memory) -> Result<Info> {
         cl::INVALID_OPERATION,
         "the buffer was not made with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT"
     );
-    info(vec![memory.address() as u64; memory.context().devices().len()])
+    info::<[u64]>(vec![memory.address(); memory.context().devices().len()])
 }
 
 pub extern "system" fn set_kernel_arg(kernel: Handle<Kernel>, index: u32, address: u64) -> i32 {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ferrocl_runtime::{Context, Event, Failure, Status};
+use ferrocl_runtime::{Context, Event, Failure, Queue, Status};
 use smallvec::SmallVec;
 
 use super::Query;
@@ -87,14 +87,14 @@ fn to_code(status: Status) -> i32 {
 impl Query for Event {
     fn query(&self, handle: Handle<Event>, name: u32) -> Result<Info> {
         match name {
-            cl::EVENT_COMMAND_QUEUE => info(self.queue().as_ref()),
-            cl::EVENT_CONTEXT => info(self.context()),
-            cl::EVENT_COMMAND_TYPE => info(self.label().unwrap_or(cl::COMMAND_USER)),
+            cl::EVENT_COMMAND_QUEUE => info::<Handle<Queue>>(self.queue().as_ref()),
+            cl::EVENT_CONTEXT => info::<Handle<Context>>(self.context()),
+            cl::EVENT_COMMAND_TYPE => info::<u32>(self.label().unwrap_or(cl::COMMAND_USER)),
             cl::EVENT_COMMAND_EXECUTION_STATUS => {
                 self.publish();
-                info(to_code(self.status()))
+                info::<i32>(to_code(self.status()))
             }
-            cl::EVENT_REFERENCE_COUNT => info(handle.references()?),
+            cl::EVENT_REFERENCE_COUNT => info::<u32>(handle.references()?),
             _ => unknown_query(name),
         }
     }
@@ -117,10 +117,12 @@ pub unsafe extern "system" fn get_profiling_info(
             )
         })?;
         match name {
-            cl::PROFILING_COMMAND_QUEUED | cl::PROFILING_COMMAND_SUBMIT => info(times.queued),
-            cl::PROFILING_COMMAND_START => info(times.start),
-            cl::PROFILING_COMMAND_END => info(times.end),
-            cl::PROFILING_COMMAND_COMPLETE => info(completed),
+            cl::PROFILING_COMMAND_QUEUED | cl::PROFILING_COMMAND_SUBMIT => {
+                info::<u64>(times.queued)
+            }
+            cl::PROFILING_COMMAND_START => info::<u64>(times.start),
+            cl::PROFILING_COMMAND_END => info::<u64>(times.end),
+            cl::PROFILING_COMMAND_COMPLETE => info::<u64>(completed),
             _ => unknown_query(name),
         }
     };

@@ -10,6 +10,7 @@ use ferrocl_runtime::{
 use super::memory;
 use crate::args::{In, Out, Properties, put_list};
 use crate::cl;
+use crate::flags::MemFlags;
 use crate::handle::Handle;
 use crate::info::{Info, answer, info, unknown_query};
 use crate::status::{self, About, Code, Result, ensure, refusal, status};
@@ -64,7 +65,7 @@ pub fn is_layered(kind: ImageKind) -> bool {
 
 pub unsafe extern "system" fn create(
     context: Handle<Context>,
-    flags: u64,
+    flags: MemFlags,
     format: In<RawFormat>,
     descriptor: In<Descriptor>,
     host: *mut u8,
@@ -79,7 +80,7 @@ pub unsafe extern "system" fn create(
 pub unsafe extern "system" fn create_with_properties(
     context: Handle<Context>,
     properties: Properties<u64>,
-    flags: u64,
+    flags: MemFlags,
     format: In<RawFormat>,
     descriptor: In<Descriptor>,
     host: *mut u8,
@@ -93,7 +94,7 @@ pub unsafe extern "system" fn create_with_properties(
 
 pub unsafe extern "system" fn create_2d(
     context: Handle<Context>,
-    flags: u64,
+    flags: MemFlags,
     format: In<RawFormat>,
     width: usize,
     height: usize,
@@ -109,7 +110,7 @@ pub unsafe extern "system" fn create_2d(
 
 pub unsafe extern "system" fn create_3d(
     context: Handle<Context>,
-    flags: u64,
+    flags: MemFlags,
     format: In<RawFormat>,
     width: usize,
     height: usize,
@@ -132,7 +133,7 @@ pub unsafe extern "system" fn create_3d(
 /// As for [`memory::contents`].
 unsafe fn new_of_sizes(
     context: Handle<Context>,
-    flags: u64,
+    flags: MemFlags,
     format: &In<RawFormat>,
     descriptor: Descriptor,
     host: *mut u8,
@@ -162,7 +163,7 @@ pub fn check_support(context: &Context) -> Result {
 unsafe fn new(
     context: Handle<Context>,
     properties: &Properties<u64>,
-    flags: u64,
+    flags: MemFlags,
     format: &In<RawFormat>,
     descriptor: Option<Descriptor>,
     host: *mut u8,
@@ -174,7 +175,7 @@ unsafe fn new(
     let descriptor = descriptor.ok_or_else(|| refusal!(WRONG, "`image_desc` is NULL"))?;
     let image = descriptor.to_image(format)?;
     // An image that is for reading and writing may still only ever be read.
-    let access = if flags & cl::MEM_WRITE_ONLY == 0 { Access::Read } else { Access::Write };
+    let access = if flags.contains(MemFlags::WRITE_ONLY) { Access::Write } else { Access::Read };
     ensure!(
         is_supported(&context, format, image.kind, access),
         cl::IMAGE_FORMAT_NOT_SUPPORTED,
@@ -191,7 +192,7 @@ unsafe fn new(
     let parent =
         descriptor.parent.get().about("image_desc").map_err(|code| code.into_code(WRONG))?;
     context.check_same(parent.context())?;
-    let attributes = Attributes { flags: memory::inherit_flags(flags, &parent)?, ..attributes };
+    let attributes = flags.inherit(&parent)?.into_attributes(attributes.properties);
     ensure!(host.is_null(), cl::INVALID_HOST_PTR, "`host_ptr` is given as well as a parent");
     alias(&parent, attributes, image)
 }
@@ -282,7 +283,7 @@ fn is_supported(context: &Context, format: Format, kind: ImageKind, access: Acce
 
 pub unsafe extern "system" fn get_supported_formats(
     context: Handle<Context>,
-    flags: u64,
+    flags: MemFlags,
     type_code: u32,
     capacity: u32,
     formats: *mut RawFormat,
@@ -290,7 +291,7 @@ pub unsafe extern "system" fn get_supported_formats(
 ) -> i32 {
     status(|| {
         let context = context.get()?;
-        memory::check_flags(flags & !cl::MEM_KERNEL_READ_AND_WRITE)?;
+        (flags - MemFlags::KERNEL_READ_AND_WRITE).check()?;
         let kind = kind_of(type_code).ok_or_else(|| {
             refusal!(cl::INVALID_VALUE, "`image_type` is {type_code:#x}, which is no image")
         })?;
@@ -299,8 +300,8 @@ pub unsafe extern "system" fn get_supported_formats(
             cl::INVALID_VALUE,
             "`num_entries` is 0, but there is a list"
         );
-        let in_one_kernel = flags & cl::MEM_KERNEL_READ_AND_WRITE != 0;
-        let only_reads = flags & cl::MEM_READ_ONLY != 0 && !in_one_kernel;
+        let in_one_kernel = flags.contains(MemFlags::KERNEL_READ_AND_WRITE);
+        let only_reads = flags.contains(MemFlags::READ_ONLY) && !in_one_kernel;
         let access = if only_reads { Access::Read } else { Access::Write };
         let needs = [
             (true, "__opencl_c_images"),
@@ -332,20 +333,20 @@ pub unsafe extern "system" fn get_info(
 
 fn query(memory: &Memory, name: u32) -> Result<Info> {
     let Image { kind, format, extent: [width, height, depth], pitches } = *memory.image()?;
-    let only_if = |applies: bool, value: usize| info(if applies { value } else { 0 });
+    let only_if = |applies: bool, value: usize| info::<usize>(if applies { value } else { 0 });
     match name {
-        cl::IMAGE_FORMAT => info(to_raw(format)),
-        cl::IMAGE_ELEMENT_SIZE => info(format.pixel_size()),
-        cl::IMAGE_ROW_PITCH => info(pitches.row),
+        cl::IMAGE_FORMAT => info::<[u32]>(to_raw(format)),
+        cl::IMAGE_ELEMENT_SIZE => info::<usize>(format.pixel_size()),
+        cl::IMAGE_ROW_PITCH => info::<usize>(pitches.row),
         cl::IMAGE_SLICE_PITCH => only_if(is_layered(kind), pitches.slice),
-        cl::IMAGE_WIDTH => info(width),
+        cl::IMAGE_WIDTH => info::<usize>(width),
         cl::IMAGE_HEIGHT => only_if(Image::limits(kind)[1] > 1, height),
         cl::IMAGE_DEPTH => only_if(kind == ImageKind::D3, depth),
         cl::IMAGE_ARRAY_SIZE => {
             only_if(matches!(kind, ImageKind::D1Array | ImageKind::D2Array), depth)
         }
-        cl::IMAGE_BUFFER => info(memory.parent().map(|(parent, _)| parent)),
-        cl::IMAGE_NUM_MIP_LEVELS | cl::IMAGE_NUM_SAMPLES => info(0u32),
+        cl::IMAGE_BUFFER => info::<Handle<Memory>>(memory.parent().map(|(parent, _)| parent)),
+        cl::IMAGE_NUM_MIP_LEVELS | cl::IMAGE_NUM_SAMPLES => info::<u32>(0),
         _ => unknown_query(name),
     }
 }

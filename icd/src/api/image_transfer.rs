@@ -10,6 +10,7 @@ use super::image::is_layered;
 use super::memory::{self, Mapped, READ, WRITE, host_memory, transfer};
 use crate::args::{In, Out, bytes, present};
 use crate::cl;
+use crate::flags::MapFlags;
 use crate::handle::Handle;
 use crate::status::{About, Result, ensure, produce, status};
 
@@ -193,7 +194,7 @@ pub unsafe extern "system" fn enqueue_map(
     queue: Handle<Queue>,
     image: Handle<Memory>,
     blocking: u32,
-    flags: u64,
+    flags: MapFlags,
     origin: In<[usize; 3]>,
     region: In<[usize; 3]>,
     row_pitch: Out<usize>,

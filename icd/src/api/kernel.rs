@@ -136,12 +136,12 @@ pub fn about_argument(code: Code, kernel: &Kernel, index: u32) -> Code {
 impl Query for Kernel {
     fn query(&self, handle: Handle<Kernel>, name: u32) -> Result<Info> {
         match name {
-            cl::KERNEL_FUNCTION_NAME => info(self.name()),
-            cl::KERNEL_NUM_ARGS => info(self.signature().args.len() as u32),
-            cl::KERNEL_REFERENCE_COUNT => info(handle.references()?),
-            cl::KERNEL_CONTEXT => info(self.context()),
-            cl::KERNEL_PROGRAM => info(self.program()),
-            cl::KERNEL_ATTRIBUTES => info(self.attributes()),
+            cl::KERNEL_FUNCTION_NAME => info::<str>(self.name()),
+            cl::KERNEL_NUM_ARGS => info::<u32>(self.signature().args.len()),
+            cl::KERNEL_REFERENCE_COUNT => info::<u32>(handle.references()?),
+            cl::KERNEL_CONTEXT => info::<Handle<Context>>(self.context()),
+            cl::KERNEL_PROGRAM => info::<Handle<Program>>(self.program()),
+            cl::KERNEL_ATTRIBUTES => info::<str>(self.attributes()),
             _ => unknown_query(name),
         }
     }
@@ -170,7 +170,7 @@ pub unsafe extern "system" fn get_arg_info(
 fn query_argument(arg: &ArgInfo, name: u32) -> Result<Info> {
     let flag = |is_set, flag| if is_set { flag } else { 0 };
     match name {
-        cl::KERNEL_ARG_ADDRESS_QUALIFIER => info(match arg.kind {
+        cl::KERNEL_ARG_ADDRESS_QUALIFIER => info::<u32>(match arg.kind {
             ArgKind::Global | ArgKind::Image(..) | ArgKind::Pipe(_) => {
                 cl::KERNEL_ARG_ADDRESS_GLOBAL
             }
@@ -180,7 +180,7 @@ fn query_argument(arg: &ArgInfo, name: u32) -> Result<Info> {
                 cl::KERNEL_ARG_ADDRESS_PRIVATE
             }
         }),
-        cl::KERNEL_ARG_ACCESS_QUALIFIER => info(match arg.kind {
+        cl::KERNEL_ARG_ACCESS_QUALIFIER => info::<u32>(match arg.kind {
             ArgKind::Image(_, access) | ArgKind::Pipe(access) => match access {
                 Access::Read => cl::KERNEL_ARG_ACCESS_READ_ONLY,
                 Access::Write => cl::KERNEL_ARG_ACCESS_WRITE_ONLY,
@@ -188,14 +188,14 @@ fn query_argument(arg: &ArgInfo, name: u32) -> Result<Info> {
             },
             _ => cl::KERNEL_ARG_ACCESS_NONE,
         }),
-        cl::KERNEL_ARG_TYPE_QUALIFIER => info(
+        cl::KERNEL_ARG_TYPE_QUALIFIER => info::<u64>(
             flag(arg.is_const, cl::KERNEL_ARG_TYPE_CONST)
                 | flag(arg.is_restrict, cl::KERNEL_ARG_TYPE_RESTRICT)
                 | flag(arg.is_volatile, cl::KERNEL_ARG_TYPE_VOLATILE)
                 | flag(matches!(arg.kind, ArgKind::Pipe(_)), cl::KERNEL_ARG_TYPE_PIPE),
         ),
-        cl::KERNEL_ARG_TYPE_NAME => info(&arg.type_name),
-        cl::KERNEL_ARG_NAME => info(&arg.name),
+        cl::KERNEL_ARG_TYPE_NAME => info::<str>(&arg.type_name),
+        cl::KERNEL_ARG_NAME => info::<str>(&arg.name),
         _ => unknown_query(name),
     }
 }
@@ -221,18 +221,18 @@ fn query_work_group(kernel: &Kernel, device: Handle<Device>, name: u32) -> Resul
         .code(&device)
         .map_err(|_| refusal!(cl::INVALID_DEVICE, "the kernel is not built for `device`"))?;
     match name {
-        cl::KERNEL_WORK_GROUP_SIZE => info(device.profile().group_limit(code) as usize),
+        cl::KERNEL_WORK_GROUP_SIZE => info::<usize>(device.profile().group_limit(code)),
         cl::KERNEL_COMPILE_WORK_GROUP_SIZE => {
-            info(code.signature().required_size.unwrap_or_default().map(|side| side as usize))
+            info::<[usize]>(code.signature().required_size.unwrap_or_default())
         }
         cl::KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
-            info(device.profile().preferred_multiple(code) as usize)
+            info::<usize>(device.profile().preferred_multiple(code))
         }
-        cl::KERNEL_LOCAL_MEM_SIZE => info(kernel.local_memory(&device)?),
-        cl::KERNEL_PRIVATE_MEM_SIZE => info(code.private_memory()),
+        cl::KERNEL_LOCAL_MEM_SIZE => info::<u64>(kernel.local_memory(&device)?),
+        cl::KERNEL_PRIVATE_MEM_SIZE => info::<u64>(code.private_memory()),
         // Registers are allocated at a launch, and 0 would promise that they suffice.
         cl::KERNEL_SPILL_MEM_SIZE_INTEL if device.has("cl_intel_required_subgroup_size") => {
-            info(code.private_memory().max(1))
+            info::<u64>(code.private_memory().max(1))
         }
         _ => unknown_query(name),
     }

@@ -1,9 +1,10 @@
 //! Pipe objects.
 
-use ferrocl_runtime::{Attributes, Context, Memory, PipeShape};
+use ferrocl_runtime::{Context, Memory, PipeShape};
 
 use crate::args::Out;
 use crate::cl;
+use crate::flags::MemFlags;
 use crate::handle::Handle;
 use crate::info::{answer, info, unknown_query};
 use crate::status::{self, About, ensure};
@@ -11,11 +12,11 @@ use crate::status::{self, About, ensure};
 /// Bytes in the largest packet.
 pub const MAX_PACKET_SIZE: u32 = 64 << 10;
 
-const FLAGS: u64 = cl::MEM_READ_WRITE | cl::MEM_HOST_NO_ACCESS;
+const FLAGS: MemFlags = MemFlags::READ_WRITE.union(MemFlags::HOST_NO_ACCESS);
 
 pub extern "system" fn create(
     context: Handle<Context>,
-    flags: u64,
+    flags: MemFlags,
     packet_size: u32,
     max_packets: u32,
     properties: *const isize,
@@ -29,7 +30,7 @@ pub extern "system" fn create(
             "no device of the context has pipes"
         );
         ensure!(
-            flags & !FLAGS == 0,
+            FLAGS.contains(flags),
             cl::INVALID_VALUE,
             "`flags` is {flags:#x}, and a pipe takes only CL_MEM_READ_WRITE and CL_MEM_HOST_NO_ACCESS"
         );
@@ -40,8 +41,7 @@ pub extern "system" fn create(
             "`pipe_packet_size` is {packet_size}, and must be from 1 to {MAX_PACKET_SIZE}"
         );
         ensure!(max_packets > 0, cl::INVALID_PIPE_SIZE, "`pipe_max_packets` is 0");
-        let flags = if flags == 0 { FLAGS } else { flags };
-        let attributes = Attributes { flags, ..Attributes::default() };
+        let attributes = if flags.is_empty() { FLAGS } else { flags }.into_attributes(Vec::new());
         Ok(Memory::empty_pipe(context, attributes, PipeShape { packet_size, max_packets })?)
     })
 }
@@ -56,9 +56,9 @@ pub unsafe extern "system" fn get_info(
     let query = || {
         let shape = *pipe.get().about("pipe")?.pipe()?;
         match name {
-            cl::PIPE_PACKET_SIZE => info(shape.packet_size),
-            cl::PIPE_MAX_PACKETS => info(shape.max_packets),
-            cl::PIPE_PROPERTIES => info([0isize; 0]),
+            cl::PIPE_PACKET_SIZE => info::<u32>(shape.packet_size),
+            cl::PIPE_MAX_PACKETS => info::<u32>(shape.max_packets),
+            cl::PIPE_PROPERTIES => info::<[isize]>([0isize; 0]),
             _ => unknown_query(name),
         }
     };

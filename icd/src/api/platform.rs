@@ -78,21 +78,21 @@ fn query(platform: &Platform, name: u32) -> Result<Info> {
     let version = profiles().map(|profile| profile.features.version()).max().unwrap_or_default();
     let first = platform.devices()[0].profile();
     if let Some(dictated) = first.answers.get(name).filter(|_| name < cl::DEVICE_TYPE) {
-        return info(dictated);
+        return info::<[u8]>(dictated);
     }
     let is_shared = |own: &Feature| profiles().all(|it| it.extensions().any(|other| other == *own));
     let extensions = first.extensions().filter(is_shared);
     match name {
-        cl::PLATFORM_PROFILE => info(PROFILE),
-        cl::PLATFORM_VERSION => info(version_text(version)),
-        cl::PLATFORM_NUMERIC_VERSION => info(pack_version(version_parts(version))),
-        cl::PLATFORM_NAME if platform.index() == 0 => info(NAME),
-        cl::PLATFORM_NAME => info(format!("{NAME} {}", platform.index() + 1)),
-        cl::PLATFORM_VENDOR => info(VENDOR),
-        cl::PLATFORM_EXTENSIONS => info(names(extensions)),
-        cl::PLATFORM_EXTENSIONS_WITH_VERSION => info(extensions.collect::<Vec<_>>()),
-        cl::PLATFORM_HOST_TIMER_RESOLUTION => info(1u64),
-        cl::PLATFORM_ICD_SUFFIX_KHR => info("FERROCL"),
+        cl::PLATFORM_PROFILE => info::<str>(PROFILE),
+        cl::PLATFORM_VERSION => info::<str>(version_text(version)),
+        cl::PLATFORM_NUMERIC_VERSION => info::<u32>(pack_version(version_parts(version))),
+        cl::PLATFORM_NAME if platform.index() == 0 => info::<str>(NAME),
+        cl::PLATFORM_NAME => info::<str>(format!("{NAME} {}", platform.index() + 1)),
+        cl::PLATFORM_VENDOR => info::<str>(VENDOR),
+        cl::PLATFORM_EXTENSIONS => info::<str>(names(extensions)),
+        cl::PLATFORM_EXTENSIONS_WITH_VERSION => info::<[Feature]>(extensions),
+        cl::PLATFORM_HOST_TIMER_RESOLUTION => info::<u64>(1),
+        cl::PLATFORM_ICD_SUFFIX_KHR => info::<str>("FERROCL"),
         _ => unknown_query(name),
     }
 }

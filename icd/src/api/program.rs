@@ -346,21 +346,21 @@ fn binaries(program: &Program) -> Result<Vec<Option<Binary>>> {
 fn query(handle: Handle<Program>, name: u32) -> Result<Info> {
     let program = handle.get()?;
     match name {
-        cl::PROGRAM_REFERENCE_COUNT => info(handle.references()?),
-        cl::PROGRAM_CONTEXT => info(program.context()),
-        cl::PROGRAM_NUM_DEVICES => info(program.devices().len() as u32),
-        cl::PROGRAM_DEVICES => info(program.devices()),
-        cl::PROGRAM_SOURCE => info([program.source().unwrap_or_default(), &[0]]),
-        cl::PROGRAM_IL => info(program.il().map_or(&[][..], |(bytes, _)| bytes)),
+        cl::PROGRAM_REFERENCE_COUNT => info::<u32>(handle.references()?),
+        cl::PROGRAM_CONTEXT => info::<Handle<Context>>(program.context()),
+        cl::PROGRAM_NUM_DEVICES => info::<u32>(program.devices().len()),
+        cl::PROGRAM_DEVICES => info::<[Handle<Device>]>(program.devices()),
+        cl::PROGRAM_SOURCE => info::<str>(program.source().unwrap_or_default()),
+        cl::PROGRAM_IL => info::<[u8]>(program.il().map_or(&[][..], |(bytes, _)| bytes)),
         cl::PROGRAM_BINARY_SIZES => {
             let size = |binary: Option<Binary>| binary.map_or(0, |binary| binary.to_bytes().len());
-            info(binaries(&program)?.into_iter().map(size).collect::<Vec<_>>())
+            info::<[usize]>(binaries(&program)?.into_iter().map(size))
         }
-        cl::PROGRAM_NUM_KERNELS => info(program.kernel_names()?.len()),
-        cl::PROGRAM_KERNEL_NAMES => info(program.kernel_names()?.join(";")),
+        cl::PROGRAM_NUM_KERNELS => info::<usize>(program.kernel_names()?.len()),
+        cl::PROGRAM_KERNEL_NAMES => info::<str>(program.kernel_names()?.join(";")),
         cl::PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | cl::PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT => {
             program.kernel_names()?;
-            info(false)
+            info::<bool>(false)
         }
         _ => unknown_query(name),
     }
@@ -381,21 +381,21 @@ pub unsafe extern "system" fn get_build_info(
 
 fn query_build(build: &Build, name: u32) -> Result<Info> {
     match name {
-        cl::PROGRAM_BUILD_STATUS => info(match build.status {
+        cl::PROGRAM_BUILD_STATUS => info::<i32>(match build.status {
             BuildStatus::None => cl::BUILD_NONE,
             BuildStatus::InProgress => cl::BUILD_IN_PROGRESS,
             BuildStatus::Failed => cl::BUILD_ERROR,
             BuildStatus::Succeeded => cl::BUILD_SUCCESS,
         }),
-        cl::PROGRAM_BUILD_OPTIONS => info(&[&to_bytes(&build.options)[..], &[0]][..]),
-        cl::PROGRAM_BUILD_LOG => info(&*build.log),
-        cl::PROGRAM_BINARY_TYPE => info(match build.binary.as_ref().map(Binary::kind) {
+        cl::PROGRAM_BUILD_OPTIONS => info::<str>(to_bytes(&build.options)),
+        cl::PROGRAM_BUILD_LOG => info::<str>(&*build.log),
+        cl::PROGRAM_BINARY_TYPE => info::<u32>(match build.binary.as_ref().map(Binary::kind) {
             None => cl::PROGRAM_BINARY_TYPE_NONE,
             Some(BinaryKind::Object) => cl::PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
             Some(BinaryKind::Library) => cl::PROGRAM_BINARY_TYPE_LIBRARY,
             Some(BinaryKind::Executable) => cl::PROGRAM_BINARY_TYPE_EXECUTABLE,
         }),
-        cl::PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => info(build.variables_size() as usize),
+        cl::PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => info::<usize>(build.variables_size()),
         _ => unknown_query(name),
     }
 }

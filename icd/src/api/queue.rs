@@ -3,29 +3,28 @@
 use std::sync::Arc;
 
 use ferrocl_abi::enqueue::limits;
-use ferrocl_runtime::{Command, Context, Device, Event, Kernel, Mode, Order, Queue};
+use ferrocl_runtime::{Command, Context, Device, Event, Kernel, Order, Queue};
 use smallvec::SmallVec;
 
+use super::Query;
 use super::enqueue::{Enqueue, check_unseen_failure, host_queue};
-use super::{Query, device};
 use crate::args::{Out, Properties, list};
 use crate::cl;
+use crate::flags::QueueFlags;
 use crate::handle::Handle;
 use crate::info::{Info, info, unknown_query};
 use crate::status::{self, About, Result, ensure, refusal, status};
 
 const ENQUEUE: &str = "__opencl_c_device_enqueue";
 
-const ON_DEVICE_FLAGS: u64 = cl::QUEUE_ON_DEVICE | cl::QUEUE_ON_DEVICE_DEFAULT;
-
 pub extern "system" fn create(
     context: Handle<Context>,
     device: Handle<Device>,
-    flags: u64,
+    flags: QueueFlags,
     status: Out<i32>,
 ) -> Handle<Queue> {
     status::create(status, || {
-        Ok(Queue::new(context.get()?, device.get()?, to_mode(flags)?, Vec::new())?)
+        Ok(Queue::new(context.get()?, device.get()?, flags.mode()?, Vec::new())?)
     })
 }
 
@@ -37,10 +36,10 @@ pub extern "system" fn create_with_properties(
 ) -> Handle<Queue> {
     status::create(status, || {
         let (context, device) = (context.get()?, device.get()?);
-        let (mut flags, mut size) = (0, None);
+        let (mut flags, mut size) = (QueueFlags::empty(), None);
         let properties = properties.read(cl::INVALID_VALUE, |name, value| {
             match u32::try_from(name) {
-                Ok(cl::QUEUE_PROPERTIES) => flags = value,
+                Ok(cl::QUEUE_PROPERTIES) => flags = QueueFlags::from_bits_retain(value),
                 Ok(cl::QUEUE_SIZE) => size = Some(value),
                 _ => {
                     return Err(refusal!(
@@ -51,22 +50,22 @@ pub extern "system" fn create_with_properties(
             }
             Ok(())
         })?;
-        if flags & cl::QUEUE_ON_DEVICE != 0 {
+        if flags.contains(QueueFlags::ON_DEVICE) {
             return create_on_device(context, device, flags, size, properties);
         }
         ensure!(size.is_none(), cl::INVALID_VALUE, "CL_QUEUE_SIZE needs CL_QUEUE_ON_DEVICE");
-        Ok(Queue::new(context, device, to_mode(flags)?, properties)?)
+        Ok(Queue::new(context, device, flags.mode()?, properties)?)
     })
 }
 
 fn create_on_device(
     context: Arc<Context>,
     device: Arc<Device>,
-    flags: u64,
+    flags: QueueFlags,
     size: Option<u64>,
     properties: Vec<u64>,
 ) -> Result<Arc<Queue>> {
-    let mode = to_mode(flags & !ON_DEVICE_FLAGS)?;
+    let mode = (flags - QueueFlags::ON_DEVICE - QueueFlags::ON_DEVICE_DEFAULT).mode()?;
     ensure!(mode.out_of_order, cl::INVALID_VALUE, "CL_QUEUE_ON_DEVICE needs out-of-order mode");
     ensure!(
         device.has(ENQUEUE),
@@ -80,7 +79,7 @@ fn create_on_device(
         "CL_QUEUE_SIZE is {size}, and the device allows {}",
         limits::QUEUE_SIZE
     );
-    let as_default = flags & cl::QUEUE_ON_DEVICE_DEFAULT != 0;
+    let as_default = flags.contains(QueueFlags::ON_DEVICE_DEFAULT);
     Ok(Queue::on_device(context, device, mode, properties, size as u32, as_default)?)
 }
 
@@ -122,56 +121,40 @@ pub fn argument(kernel: &Kernel, address: usize) -> Result<u64> {
 
 pub extern "system" fn set_property(
     queue: Handle<Queue>,
-    flags: u64,
+    flags: QueueFlags,
     enable: u32,
-    old: Out<u64>,
+    old: Out<QueueFlags>,
 ) -> i32 {
     status(|| {
         let queue = host_queue(queue)?;
-        to_mode(flags)?;
-        let before = to_flags(queue.mode());
-        queue.set_mode(to_mode(if enable == 0 { before & !flags } else { before | flags })?);
+        flags.mode()?;
+        let before = QueueFlags::of_mode(queue.mode());
+        queue.set_mode(if enable == 0 { before - flags } else { before | flags }.mode()?);
         old.put(before);
         Ok(())
     })
 }
 
-fn to_mode(flags: u64) -> Result<Mode> {
-    let stray = flags & !device::QUEUE_PROPERTIES;
-    ensure!(
-        stray == 0,
-        cl::INVALID_VALUE,
-        "`properties` has the bits {stray:#x}, which do not suit it"
-    );
-    Ok(Mode {
-        out_of_order: flags & cl::QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
-        profiling: flags & cl::QUEUE_PROFILING_ENABLE != 0,
-    })
-}
-
-fn to_flags(mode: Mode) -> u64 {
-    let flag = |is_set, flag| if is_set { flag } else { 0 };
-    flag(mode.out_of_order, cl::QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
-        | flag(mode.profiling, cl::QUEUE_PROFILING_ENABLE)
-}
-
 /// The flags of a queue on the device, which never change.
-fn given_flags(queue: &Queue) -> Option<u64> {
+fn given_flags(queue: &Queue) -> Option<QueueFlags> {
     let (pairs, _) = queue.properties().as_chunks::<2>();
     let flags = pairs.iter().find(|[name, _]| *name == u64::from(cl::QUEUE_PROPERTIES));
-    flags.map(|[_, flags]| *flags).filter(|flags| flags & cl::QUEUE_ON_DEVICE != 0)
+    let flags = QueueFlags::from_bits_retain(flags?[1]);
+    flags.contains(QueueFlags::ON_DEVICE).then_some(flags)
 }
 
 impl Query for Queue {
     fn query(&self, handle: Handle<Queue>, name: u32) -> Result<Info> {
         match name {
-            cl::QUEUE_CONTEXT => info(self.context()),
-            cl::QUEUE_DEVICE => info(self.device()),
-            cl::QUEUE_REFERENCE_COUNT => info(handle.references()?),
-            cl::QUEUE_PROPERTIES => info(given_flags(self).unwrap_or(to_flags(self.mode()))),
-            cl::QUEUE_PROPERTIES_ARRAY => info(self.properties()),
-            cl::QUEUE_DEVICE_DEFAULT => info(self.default_on_device().as_ref()),
-            cl::QUEUE_SIZE => info(self.size().ok_or_else(|| {
+            cl::QUEUE_CONTEXT => info::<Handle<Context>>(self.context()),
+            cl::QUEUE_DEVICE => info::<Handle<Device>>(self.device()),
+            cl::QUEUE_REFERENCE_COUNT => info::<u32>(handle.references()?),
+            cl::QUEUE_PROPERTIES => {
+                info::<QueueFlags>(given_flags(self).unwrap_or(QueueFlags::of_mode(self.mode())))
+            }
+            cl::QUEUE_PROPERTIES_ARRAY => info::<[u64]>(self.properties()),
+            cl::QUEUE_DEVICE_DEFAULT => info::<Handle<Queue>>(self.default_on_device().as_ref()),
+            cl::QUEUE_SIZE => info::<u32>(self.size().ok_or_else(|| {
                 refusal!(cl::INVALID_COMMAND_QUEUE, "only a queue on the device has a size")
             })?),
             _ => unknown_query(name),

@@ -86,10 +86,10 @@ impl Query for Sampler {
             choices.iter().find(|choice| choice.1 == self.bits & mask)
         };
         match name {
-            cl::SAMPLER_REFERENCE_COUNT => info(handle.references()?),
-            cl::SAMPLER_CONTEXT => info(&self.context),
-            cl::SAMPLER_PROPERTIES => info(&self.properties),
-            _ => setting().map_or_else(|| unknown_query(name), |choice| info(choice.0)),
+            cl::SAMPLER_REFERENCE_COUNT => info::<u32>(handle.references()?),
+            cl::SAMPLER_CONTEXT => info::<Handle<Context>>(&self.context),
+            cl::SAMPLER_PROPERTIES => info::<[u64]>(&self.properties),
+            _ => setting().map_or_else(|| unknown_query(name), |choice| info::<u32>(choice.0)),
         }
     }
 }

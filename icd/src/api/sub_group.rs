@@ -33,18 +33,24 @@ pub unsafe extern "system" fn get_info(
             Ok(input.as_chunks().0.iter().copied().map(usize::from_ne_bytes))
         };
         match name {
-            cl::KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => sizes(3).and(info(sub_groups.width)),
+            cl::KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => {
+                sizes(3).and(info::<usize>(sub_groups.width))
+            }
             cl::KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => {
-                info(sizes(3)?.fold(1, usize::saturating_mul).div_ceil(sub_groups.width))
+                info::<usize>(sizes(3)?.fold(1, usize::saturating_mul).div_ceil(sub_groups.width))
             }
             cl::KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
                 let dimensions = if value.is_null() && capacity == 0 { 3 } else { capacity / WORD };
                 sub_groups.local_size(sizes(1)?.sum(), dimensions.clamp(1, 3))
             }
-            cl::KERNEL_MAX_NUM_SUB_GROUPS => info(sub_groups.most_items.div_ceil(sub_groups.width)),
-            cl::KERNEL_COMPILE_NUM_SUB_GROUPS => info(sub_groups.required_count.unwrap_or(0)),
+            cl::KERNEL_MAX_NUM_SUB_GROUPS => {
+                info::<usize>(sub_groups.most_items.div_ceil(sub_groups.width))
+            }
+            cl::KERNEL_COMPILE_NUM_SUB_GROUPS => {
+                info::<usize>(sub_groups.required_count.unwrap_or(0))
+            }
             cl::KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => match sub_groups.required_width {
-                Some(width) => info(width),
+                Some(width) => info::<usize>(width),
                 None => unknown_query(name),
             },
             _ => unknown_query(name),
@@ -99,6 +105,6 @@ impl SubGroups {
             && self.required_count.is_none_or(|required| required == count)
             && self.required_size.is_none_or(|sides| sides == [items as u64, 1, 1]);
         let sides = if fits { [items, 1, 1] } else { [0; 3] };
-        info(&sides[..dimensions])
+        info::<[usize]>(&sides[..dimensions])
     }
 }

@@ -3,14 +3,15 @@
 use std::ptr;
 
 use ferrocl_abi::limits::ALIGNMENT;
-use ferrocl_runtime::{Attributes, Command, Context, Event, Kernel, Queue, Sharing, View};
+use ferrocl_runtime::{Command, Context, Event, Kernel, Queue, Sharing, View};
 
 use super::enqueue::Enqueue;
 use super::kernel::about_argument;
-use super::memory::{self, KERNEL_ACCESS, host_memory};
+use super::memory::host_memory;
 use super::{device_address, unified};
 use crate::args::{Out, UserData, bytes, list, optional_list, present};
 use crate::cl;
+use crate::flags::{MapFlags, MemFlags, MigrationFlags};
 use crate::handle::Handle;
 use crate::status::{About, Result, ensure, refusal, status};
 
@@ -18,28 +19,28 @@ type FreeCallback = extern "system" fn(Handle<Queue>, u32, *mut usize, UserData)
 
 pub extern "system" fn alloc(
     context: Handle<Context>,
-    flags: u64,
+    flags: MemFlags,
     size: usize,
     alignment: u32,
 ) -> *mut u8 {
-    const FINE: u64 = cl::MEM_SVM_FINE_GRAIN_BUFFER | cl::MEM_SVM_ATOMICS;
+    const FINE: MemFlags = MemFlags::SVM_FINE_GRAIN_BUFFER.union(MemFlags::SVM_ATOMICS);
     let mut address = 0;
     status(|| {
         let context = context.get()?;
         ensure!(
-            flags & !(KERNEL_ACCESS | FINE) == 0 && flags & FINE != cl::MEM_SVM_ATOMICS,
+            (MemFlags::KERNEL_ACCESS | FINE).contains(flags)
+                && flags & FINE != MemFlags::SVM_ATOMICS,
             cl::INVALID_VALUE,
             "`flags` is {flags:#x}, which is no valid set for shared memory"
         );
-        memory::check_flags(flags & !FINE)?;
+        (flags - FINE).check()?;
         ensure!(
             alignment == 0 || ALIGNMENT.is_multiple_of(alignment.into()),
             cl::INVALID_VALUE,
             "`alignment` is {alignment}, which is not a power of two up to {ALIGNMENT}"
         );
-        let grain = if flags & FINE == 0 { Sharing::Coarse } else { Sharing::Fine };
-        address =
-            context.svm_allocate(Attributes { flags, properties: Vec::new() }, size, grain)?;
+        let grain = if flags.intersects(FINE) { Sharing::Fine } else { Sharing::Coarse };
+        address = context.svm_allocate(flags.into_attributes(Vec::new()), size, grain)?;
         Ok(())
     });
     ptr::with_exposed_provenance_mut(address)
@@ -191,7 +192,7 @@ pub unsafe fn fill_any(
 pub unsafe extern "system" fn enqueue_map(
     queue: Handle<Queue>,
     blocking: u32,
-    flags: u64,
+    flags: MapFlags,
     pointer: *mut u8,
     size: usize,
     wait_count: u32,
@@ -206,7 +207,7 @@ pub unsafe extern "system" fn enqueue_map(
         unsafe { view(&enqueue.queue, pointer, size) }.about("svm_ptr, size")?;
         ensure!(size > 0, cl::INVALID_VALUE, "`size` is 0");
         let context = enqueue.queue.context().clone();
-        context.svm_map(pointer.addr(), size, memory::map_access(flags)?)?;
+        context.svm_map(pointer.addr(), size, flags.access()?)?;
         let undo = |_: &_| drop(Command::svm_unmap(&context, pointer.addr()));
         enqueue.submit(cl::COMMAND_SVM_MAP, Command::nothing()).inspect_err(undo)
     })
@@ -234,7 +235,7 @@ pub unsafe extern "system" fn enqueue_migrate(
     count: u32,
     pointers: *const *mut u8,
     sizes: *const usize,
-    flags: u64,
+    flags: MigrationFlags,
     wait_count: u32,
     waits: *const Handle<Event>,
     event: Out<Handle<Event>>,
@@ -256,7 +257,7 @@ pub unsafe extern "system" fn enqueue_migrate(
                 "`svm_pointers[{index}]` is not in an allocation of clSVMAlloc"
             );
         }
-        memory::check_migration_flags(flags)?;
+        flags.check()?;
         enqueue.submit(cl::COMMAND_SVM_MIGRATE_MEM, Command::nothing())
     })
 }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use ferrocl_runtime::{Command, Context, Device, Event, Home, Kernel, Queue, Sharing, Unified};
 
 use super::enqueue::Enqueue;
-use super::{memory, svm};
+use super::svm;
 use crate::args::{Out, Properties};
 use crate::cl;
+use crate::flags::MigrationFlags;
 use crate::handle::Handle;
 use crate::info::{answer, info, unknown_query};
 use crate::status::{About, Code, Result, ensure, produce, refusal, status};
@@ -125,16 +126,18 @@ pub unsafe extern "system" fn get_info(
         let (found, bytes) = context.get()?.usm_find(pointer).unzip();
         let bytes = bytes.unwrap_or_default();
         match name {
-            cl::MEM_ALLOC_TYPE_INTEL => info(match found.map(|it| it.home) {
+            cl::MEM_ALLOC_TYPE_INTEL => info::<u32>(match found.map(|it| it.home) {
                 None => cl::MEM_TYPE_UNKNOWN_INTEL,
                 Some(Home::Host) => cl::MEM_TYPE_HOST_INTEL,
                 Some(Home::Device) => cl::MEM_TYPE_DEVICE_INTEL,
                 Some(Home::Shared) => cl::MEM_TYPE_SHARED_INTEL,
             }),
-            cl::MEM_ALLOC_BASE_PTR_INTEL => info(bytes.start),
-            cl::MEM_ALLOC_SIZE_INTEL => info(bytes.len()),
-            cl::MEM_ALLOC_DEVICE_INTEL => info(found.and_then(|it| it.device).as_ref()),
-            cl::MEM_ALLOC_FLAGS_INTEL => info(found.map_or(0, |it| it.flags)),
+            cl::MEM_ALLOC_BASE_PTR_INTEL => info::<usize>(bytes.start),
+            cl::MEM_ALLOC_SIZE_INTEL => info::<usize>(bytes.len()),
+            cl::MEM_ALLOC_DEVICE_INTEL => {
+                info::<Handle<Device>>(found.and_then(|it| it.device).as_ref())
+            }
+            cl::MEM_ALLOC_FLAGS_INTEL => info::<u64>(found.map_or(0, |it| it.flags)),
             _ => unknown_query(name),
         }
     };
@@ -221,7 +224,7 @@ pub unsafe extern "system" fn enqueue_migrate(
     queue: Handle<Queue>,
     _pointer: usize,
     _size: usize,
-    flags: u64,
+    flags: MigrationFlags,
     wait_count: u32,
     waits: *const Handle<Event>,
     event: Out<Handle<Event>>,
@@ -229,7 +232,7 @@ pub unsafe extern "system" fn enqueue_migrate(
     status(|| {
         // SAFETY: the wait list is as specified.
         let enqueue = unsafe { enqueue_on(queue, wait_count, waits, event) }?;
-        memory::check_migration_flags(flags)?;
+        flags.check()?;
         enqueue.submit(cl::COMMAND_MIGRATEMEM_INTEL, Command::nothing())
     })
 }

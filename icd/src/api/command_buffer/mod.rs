@@ -5,7 +5,7 @@ pub mod record;
 
 use std::sync::Arc;
 
-use ferrocl_runtime::{Attributes, CommandBuffer, Event, Phase, Queue};
+use ferrocl_runtime::{Attributes, CommandBuffer, Context, Event, Phase, Queue};
 
 use super::Query;
 use super::enqueue::{Enqueue, host_queue};
@@ -53,7 +53,7 @@ pub unsafe extern "system" fn create(
             );
             Ok(())
         })?;
-        Ok(CommandBuffer::new(queue, Attributes { flags, properties }))
+        Ok(CommandBuffer::new(queue, Attributes { flags, properties, only: None }))
     })
 }
 
@@ -118,12 +118,12 @@ fn substitute(buffer: &CommandBuffer, queue: Handle<Queue>) -> Result<Arc<Queue>
 impl Query for CommandBuffer {
     fn query(&self, handle: Handle<CommandBuffer>, name: u32) -> Result<Info> {
         match name {
-            cl::COMMAND_BUFFER_NUM_QUEUES_KHR => info(1u32),
-            cl::COMMAND_BUFFER_QUEUES_KHR => info(self.queue()),
-            cl::COMMAND_BUFFER_CONTEXT_KHR => info(self.queue().context()),
-            cl::COMMAND_BUFFER_REFERENCE_COUNT_KHR => info(handle.references()?),
-            cl::COMMAND_BUFFER_PROPERTIES_ARRAY_KHR => info(&self.attributes().properties),
-            cl::COMMAND_BUFFER_STATE_KHR => info(match self.phase() {
+            cl::COMMAND_BUFFER_NUM_QUEUES_KHR => info::<u32>(1),
+            cl::COMMAND_BUFFER_QUEUES_KHR => info::<[Handle<Queue>]>([self.queue()]),
+            cl::COMMAND_BUFFER_CONTEXT_KHR => info::<Handle<Context>>(self.queue().context()),
+            cl::COMMAND_BUFFER_REFERENCE_COUNT_KHR => info::<u32>(handle.references()?),
+            cl::COMMAND_BUFFER_PROPERTIES_ARRAY_KHR => info::<[u64]>(&self.attributes().properties),
+            cl::COMMAND_BUFFER_STATE_KHR => info::<u32>(match self.phase() {
                 Phase::Recording => cl::COMMAND_BUFFER_STATE_RECORDING_KHR,
                 Phase::Incomplete => cl::COMMAND_BUFFER_STATE_FINALIZED_KHR,
                 Phase::Executable => cl::COMMAND_BUFFER_STATE_EXECUTABLE_KHR,

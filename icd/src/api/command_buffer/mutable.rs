@@ -6,7 +6,9 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
-use ferrocl_runtime::{Attributes, CommandBuffer, Dispatch, Phase, Update, WorkSize};
+use ferrocl_runtime::{
+    Attributes, CommandBuffer, Dispatch, Kernel, Phase, Queue, Update, WorkSize,
+};
 
 use super::{MUTABLE_DISPATCH, check_bits, unknown_property};
 use crate::api::device::MUTABLE_FIELDS;
@@ -81,7 +83,7 @@ pub(super) fn attributes(
         cl::INVALID_VALUE,
         "`local_work_size` is NULL, but the number of work-groups is asserted"
     );
-    Ok(Attributes { flags, properties })
+    Ok(Attributes { flags, properties, only: None })
 }
 
 /// Whether an update could give a launch the arguments that it lacks.
@@ -201,14 +203,14 @@ fn buffer_of(dispatch: &Dispatch) -> Result<Arc<CommandBuffer>> {
 impl Query for Dispatch {
     fn query(&self, _: Handle<Dispatch>, name: u32) -> Result<Info> {
         let (buffer, size) = (buffer_of(self)?, self.size()?);
-        let used = |sizes: [u64; 3]| info(&sizes.map(|size| size as usize)[..size.dims as usize]);
+        let used = |sizes: [u64; 3]| info::<[usize]>(&sizes[..size.dims as usize]);
         match name {
-            cl::MUTABLE_COMMAND_COMMAND_QUEUE_KHR => info(buffer.queue()),
-            cl::MUTABLE_COMMAND_COMMAND_BUFFER_KHR => info(&buffer),
-            cl::MUTABLE_COMMAND_COMMAND_TYPE_KHR => info(cl::COMMAND_NDRANGE_KERNEL),
-            cl::MUTABLE_COMMAND_PROPERTIES_ARRAY_KHR => info(&self.attributes.properties),
-            cl::MUTABLE_DISPATCH_KERNEL_KHR => info(&self.kernel),
-            cl::MUTABLE_DISPATCH_DIMENSIONS_KHR => info(size.dims),
+            cl::MUTABLE_COMMAND_COMMAND_QUEUE_KHR => info::<Handle<Queue>>(buffer.queue()),
+            cl::MUTABLE_COMMAND_COMMAND_BUFFER_KHR => info::<Handle<CommandBuffer>>(&buffer),
+            cl::MUTABLE_COMMAND_COMMAND_TYPE_KHR => info::<u32>(cl::COMMAND_NDRANGE_KERNEL),
+            cl::MUTABLE_COMMAND_PROPERTIES_ARRAY_KHR => info::<[u64]>(&self.attributes.properties),
+            cl::MUTABLE_DISPATCH_KERNEL_KHR => info::<Handle<Kernel>>(&self.kernel),
+            cl::MUTABLE_DISPATCH_DIMENSIONS_KHR => info::<u32>(size.dims),
             cl::MUTABLE_DISPATCH_GLOBAL_WORK_OFFSET_KHR => used(size.offset),
             cl::MUTABLE_DISPATCH_GLOBAL_WORK_SIZE_KHR => used(size.global),
             cl::MUTABLE_DISPATCH_LOCAL_WORK_SIZE_KHR => used(size.local.unwrap_or_default()),

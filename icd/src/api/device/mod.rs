@@ -11,15 +11,13 @@ pub use self::optional::MUTABLE_FIELDS;
 use super::platform;
 use crate::args::{Out, put_list};
 use crate::cl;
+use crate::flags::DeviceTypes;
 use crate::handle::Handle;
 use crate::status::{Result, ensure, refusal, status};
 
-pub const QUEUE_PROPERTIES: u64 =
-    cl::QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | cl::QUEUE_PROFILING_ENABLE;
-
 pub unsafe extern "system" fn get_ids(
     platform: Handle<Platform>,
-    types: u64,
+    types: DeviceTypes,
     capacity: u32,
     devices: *mut Handle<Device>,
     count: Out<u32>,
@@ -38,31 +36,20 @@ pub unsafe extern "system" fn get_ids(
 }
 
 /// The devices of a platform that are of one of these types.
-pub fn of_types(platform: &Platform, types: u64) -> Result<Vec<Arc<Device>>> {
-    const KNOWN: u64 = cl::DEVICE_TYPE_DEFAULT
-        | cl::DEVICE_TYPE_CPU
-        | cl::DEVICE_TYPE_GPU
-        | cl::DEVICE_TYPE_ACCELERATOR
-        | cl::DEVICE_TYPE_CUSTOM;
-    // Some bindings spell "all" as a 32-bit -1, which then gets its sign extended.
-    let is_all = types == cl::DEVICE_TYPE_ALL || types == u64::MAX;
-    ensure!(
-        is_all || types != 0 && types & !KNOWN == 0,
-        cl::INVALID_DEVICE_TYPE,
-        "`device_type` is {types:#x}, which is no set of device types"
-    );
+pub fn of_types(platform: &Platform, types: DeviceTypes) -> Result<Vec<Arc<Device>>> {
+    types.check()?;
     let is_wanted = |device: &&Arc<Device>| {
         let is_default = Arc::ptr_eq(device, platform.device());
-        types & type_code(device) != 0 || is_default && types & cl::DEVICE_TYPE_DEFAULT != 0
+        types.contains(type_code(device)) || is_default && types.contains(DeviceTypes::DEFAULT)
     };
     Ok(platform.devices().iter().filter(is_wanted).cloned().collect())
 }
 
-fn type_code(device: &Device) -> u64 {
+fn type_code(device: &Device) -> DeviceTypes {
     match device.profile().kind {
-        DeviceKind::Cpu => cl::DEVICE_TYPE_CPU,
-        DeviceKind::Gpu => cl::DEVICE_TYPE_GPU,
-        DeviceKind::Accelerator => cl::DEVICE_TYPE_ACCELERATOR,
+        DeviceKind::Cpu => DeviceTypes::CPU,
+        DeviceKind::Gpu => DeviceTypes::GPU,
+        DeviceKind::Accelerator => DeviceTypes::ACCELERATOR,
     }
 }
 

@@ -11,12 +11,12 @@ use ferrocl_abi::limits::{GLOBAL_VARIABLE, SUB_GROUP_SIZES};
 use ferrocl_abi::spirv;
 use ferrocl_runtime::{Device, Sharing};
 
-use super::QUEUE_PROPERTIES;
 use super::query::FP_CONFIG;
 use crate::api::pipe::MAX_PACKET_SIZE;
 use crate::api::unified;
 use crate::cl;
-use crate::info::{Info, Value, info, unknown_query};
+use crate::flags::QueueFlags;
+use crate::info::{Fits, Info, info, unknown_query};
 use crate::status::Result;
 
 const IMAGES: &str = "__opencl_c_images";
@@ -26,61 +26,66 @@ const ENQUEUE: &str = "__opencl_c_device_enqueue";
 
 pub fn query(device: &Device, name: u32) -> Result<Info> {
     let profile = device.profile();
-    let image_limit = |kind, axis: usize| given(device, IMAGES, profile.image_limits(kind)[axis]);
+    let image_limit =
+        |kind, axis: usize| given::<usize>(device, IMAGES, profile.image_limits(kind)[axis]);
     let spirv_versions = || spirv::MINOR_VERSIONS.filter(|_| spirv::is_supported(profile.features));
     let addresses = |names: Vec<&CStr>| {
-        info(names.iter().map(|name| name.as_ptr() as usize).collect::<Vec<_>>())
+        info::<[usize]>(names.iter().map(|name| name.as_ptr().expose_provenance()))
     };
     match name {
         // The directed roundings can be selected only in conversions.
-        cl::DEVICE_DOUBLE_FP_CONFIG => {
-            given(device, "cl_khr_fp64", FP_CONFIG | cl::FP_ROUND_TO_ZERO | cl::FP_ROUND_TO_INF)
-        }
-        cl::DEVICE_HALF_FP_CONFIG => given(device, "cl_khr_fp16", FP_CONFIG),
-        cl::DEVICE_ATOMIC_MEMORY_CAPABILITIES => info(atomic_capabilities(device)),
-        cl::DEVICE_ATOMIC_FENCE_CAPABILITIES => info(
+        cl::DEVICE_DOUBLE_FP_CONFIG => given::<u64>(
+            device,
+            "cl_khr_fp64",
+            FP_CONFIG | cl::FP_ROUND_TO_ZERO | cl::FP_ROUND_TO_INF,
+        ),
+        cl::DEVICE_HALF_FP_CONFIG => given::<u64>(device, "cl_khr_fp16", FP_CONFIG),
+        cl::DEVICE_ATOMIC_MEMORY_CAPABILITIES => info::<u64>(atomic_capabilities(device)),
+        cl::DEVICE_ATOMIC_FENCE_CAPABILITIES => info::<u64>(
             atomic_capabilities(device)
                 | cl::DEVICE_ATOMIC_ORDER_ACQ_REL
                 | cl::DEVICE_ATOMIC_SCOPE_WORK_ITEM,
         ),
         cl::DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => {
-            info(device.has("__opencl_c_generic_address_space"))
+            info::<bool>(device.has("__opencl_c_generic_address_space"))
         }
         cl::DEVICE_MAX_GLOBAL_VARIABLE_SIZE | cl::DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
-            given(device, "__opencl_c_program_scope_global_variables", GLOBAL_VARIABLE as usize)
+            given::<usize>(device, "__opencl_c_program_scope_global_variables", GLOBAL_VARIABLE)
         }
         cl::DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
-            info(device.has("__opencl_c_work_group_collective_functions"))
+            info::<bool>(device.has("__opencl_c_work_group_collective_functions"))
         }
         cl::DEVICE_MAX_NUM_SUB_GROUPS => {
             let usual = profile.sub_group_size.unwrap_or(SUB_GROUP_SIZE);
             let width = if device.has(REQUIRED_SIZE) { SUB_GROUP_SIZES[0] } else { usual }.into();
-            given(device, "__opencl_c_subgroups", profile.work_group_size.div_ceil(width) as u32)
+            given::<u32>(device, "__opencl_c_subgroups", profile.work_group_size.div_ceil(width))
         }
-        cl::DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => info(device.has("cl_khr_subgroups")),
-        cl::DEVICE_SVM_CAPABILITIES => info(svm_capabilities(profile.svm)),
+        cl::DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => {
+            info::<bool>(device.has("cl_khr_subgroups"))
+        }
+        cl::DEVICE_SVM_CAPABILITIES => info::<u64>(svm_capabilities(profile.svm)),
 
         cl::DEVICE_IL_VERSION => {
             let names = spirv_versions().map(|minor| format!("SPIR-V_1.{minor}"));
-            info(names.collect::<Vec<_>>().join(" "))
+            info::<str>(names.collect::<Vec<_>>().join(" "))
         }
         cl::DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => {
             addresses(spirv::instruction_sets(profile.features))
         }
         cl::DEVICE_SPIRV_EXTENSIONS => addresses(spirv::extensions(profile.features)),
-        cl::DEVICE_SPIRV_CAPABILITIES => info(spirv::capabilities(profile.features)),
+        cl::DEVICE_SPIRV_CAPABILITIES => info::<[u32]>(spirv::capabilities(profile.features)),
         cl::DEVICE_ILS_WITH_VERSION => {
             let named = |minor| Feature { name: "SPIR-V", version: (1, minor, 0) };
-            info(spirv_versions().map(named).collect::<Vec<_>>())
+            info::<[Feature]>(spirv_versions().map(named))
         }
 
-        cl::DEVICE_IMAGE_SUPPORT => info(device.has(IMAGES)),
-        cl::DEVICE_MAX_READ_IMAGE_ARGS => given(device, IMAGES, profile.read_image_args),
-        cl::DEVICE_MAX_WRITE_IMAGE_ARGS => given(device, IMAGES, profile.write_image_args),
+        cl::DEVICE_IMAGE_SUPPORT => info::<bool>(device.has(IMAGES)),
+        cl::DEVICE_MAX_READ_IMAGE_ARGS => given::<u32>(device, IMAGES, profile.read_image_args),
+        cl::DEVICE_MAX_WRITE_IMAGE_ARGS => given::<u32>(device, IMAGES, profile.write_image_args),
         cl::DEVICE_MAX_READ_WRITE_IMAGE_ARGS => {
-            given(device, "__opencl_c_read_write_images", profile.write_image_args)
+            given::<u32>(device, "__opencl_c_read_write_images", profile.write_image_args)
         }
-        cl::DEVICE_MAX_SAMPLERS => given(device, IMAGES, profile.samplers),
+        cl::DEVICE_MAX_SAMPLERS => given::<u32>(device, IMAGES, profile.samplers),
         cl::DEVICE_IMAGE2D_MAX_WIDTH => image_limit(ImageKind::D2, 0),
         cl::DEVICE_IMAGE2D_MAX_HEIGHT => image_limit(ImageKind::D2, 1),
         cl::DEVICE_IMAGE3D_MAX_WIDTH => image_limit(ImageKind::D3, 0),
@@ -89,25 +94,27 @@ pub fn query(device: &Device, name: u32) -> Result<Info> {
         cl::DEVICE_IMAGE_MAX_BUFFER_SIZE => image_limit(ImageKind::D1Buffer, 0),
         cl::DEVICE_IMAGE_MAX_ARRAY_SIZE => image_limit(ImageKind::D2Array, 2),
         cl::DEVICE_IMAGE_PITCH_ALIGNMENT | cl::DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => {
-            given(device, "cl_khr_image2d_from_buffer", 1u32)
+            given::<u32>(device, "cl_khr_image2d_from_buffer", 1)
         }
 
-        cl::DEVICE_PIPE_SUPPORT => info(device.has(PIPES)),
-        cl::DEVICE_MAX_PIPE_ARGS => given(device, PIPES, 128u32),
-        cl::DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => given(device, PIPES, 1024u32),
-        cl::DEVICE_PIPE_MAX_PACKET_SIZE => given(device, PIPES, MAX_PACKET_SIZE),
+        cl::DEVICE_PIPE_SUPPORT => info::<bool>(device.has(PIPES)),
+        cl::DEVICE_MAX_PIPE_ARGS => given::<u32>(device, PIPES, 128),
+        cl::DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => given::<u32>(device, PIPES, 1024),
+        cl::DEVICE_PIPE_MAX_PACKET_SIZE => given::<u32>(device, PIPES, MAX_PACKET_SIZE),
 
         cl::DEVICE_DEVICE_ENQUEUE_CAPABILITIES => {
             let capabilities = cl::DEVICE_QUEUE_SUPPORTED | cl::DEVICE_QUEUE_REPLACEABLE_DEFAULT;
-            given(device, ENQUEUE, capabilities)
+            given::<u64>(device, ENQUEUE, capabilities)
         }
-        cl::DEVICE_QUEUE_ON_DEVICE_PROPERTIES => given(device, ENQUEUE, QUEUE_PROPERTIES),
+        cl::DEVICE_QUEUE_ON_DEVICE_PROPERTIES => {
+            given::<QueueFlags>(device, ENQUEUE, QueueFlags::MODES)
+        }
         cl::DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE => {
-            given(device, ENQUEUE, limits::PREFERRED_QUEUE_SIZE)
+            given::<u32>(device, ENQUEUE, limits::PREFERRED_QUEUE_SIZE)
         }
-        cl::DEVICE_QUEUE_ON_DEVICE_MAX_SIZE => given(device, ENQUEUE, limits::QUEUE_SIZE),
-        cl::DEVICE_MAX_ON_DEVICE_QUEUES => given(device, ENQUEUE, limits::QUEUES),
-        cl::DEVICE_MAX_ON_DEVICE_EVENTS => given(device, ENQUEUE, limits::EVENTS),
+        cl::DEVICE_QUEUE_ON_DEVICE_MAX_SIZE => given::<u32>(device, ENQUEUE, limits::QUEUE_SIZE),
+        cl::DEVICE_MAX_ON_DEVICE_QUEUES => given::<u32>(device, ENQUEUE, limits::QUEUES),
+        cl::DEVICE_MAX_ON_DEVICE_EVENTS => given::<u32>(device, ENQUEUE, limits::EVENTS),
 
         _ => match query_extension(device, name) {
             Some((extension, answer)) if device.has(extension) => answer,
@@ -123,42 +130,54 @@ fn query_extension(device: &Device, name: u32) -> Option<(&'static str, Result<I
     const ATOMICS: &str = "cl_ext_float_atomics";
     const COMMANDS: &str = "cl_khr_command_buffer";
     Some(match name {
-        cl::DEVICE_UUID => (UUID, info(device_uuid(device))),
-        cl::DRIVER_UUID => (UUID, info(uuid(env!("CARGO_PKG_VERSION").as_bytes()))),
-        cl::DEVICE_LUID_VALID => (UUID, info(false)),
-        cl::DEVICE_LUID => (UUID, info([0u8; 8])),
-        cl::DEVICE_NODE_MASK => (UUID, info(0u32)),
+        cl::DEVICE_UUID => (UUID, info::<[u8]>(device_uuid(device))),
+        cl::DRIVER_UUID => (UUID, info::<[u8]>(uuid(env!("CARGO_PKG_VERSION").as_bytes()))),
+        cl::DEVICE_LUID_VALID => (UUID, info::<bool>(false)),
+        cl::DEVICE_LUID => (UUID, info::<[u8]>([0u8; 8])),
+        cl::DEVICE_NODE_MASK => (UUID, info::<u32>(0)),
 
         cl::DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES => {
             let vectors = "__opencl_c_integer_dot_product_input_4x8bit";
             let vectors = flags(device, &[(vectors, cl::DEVICE_INTEGER_DOT_PRODUCT_INPUT_4X8BIT)]);
-            (DOT, info(cl::DEVICE_INTEGER_DOT_PRODUCT_INPUT_4X8BIT_PACKED | vectors))
+            (DOT, info::<u64>(cl::DEVICE_INTEGER_DOT_PRODUCT_INPUT_4X8BIT_PACKED | vectors))
         }
         cl::DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT
         | cl::DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4X8BIT_PACKED => {
-            (DOT, info([false; 6]))
+            (DOT, info::<[bool]>([false; 6]))
         }
 
-        cl::DEVICE_SUB_GROUP_SIZES_INTEL => (REQUIRED_SIZE, info(SUB_GROUP_SIZES.map(usize::from))),
+        cl::DEVICE_SUB_GROUP_SIZES_INTEL => (REQUIRED_SIZE, info::<[usize]>(SUB_GROUP_SIZES)),
 
         cl::DEVICE_HOST_MEM_CAPABILITIES_INTEL
             ..=cl::DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => {
-            (unified::EXTENSION, info(unified_capabilities(device.profile().svm, name)))
+            (unified::EXTENSION, info::<u64>(unified_capabilities(device.profile().svm, name)))
         }
 
-        cl::DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => ("cl_khr_kernel_clock", info(clocks(device))),
+        cl::DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => {
+            ("cl_khr_kernel_clock", info::<u64>(clocks(device)))
+        }
 
-        cl::DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT => (ATOMICS, info(float_atomics(device, 16))),
-        cl::DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT => (ATOMICS, info(float_atomics(device, 32))),
-        cl::DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT => (ATOMICS, info(float_atomics(device, 64))),
+        cl::DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT => {
+            (ATOMICS, info::<u64>(float_atomics(device, 16)))
+        }
+        cl::DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT => {
+            (ATOMICS, info::<u64>(float_atomics(device, 32)))
+        }
+        cl::DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT => {
+            (ATOMICS, info::<u64>(float_atomics(device, 64)))
+        }
 
-        cl::DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => (COMMANDS, info(command_buffers(device))),
+        cl::DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => {
+            (COMMANDS, info::<u64>(command_buffers(device)))
+        }
         cl::DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => {
-            (COMMANDS, info(QUEUE_PROPERTIES))
+            (COMMANDS, info::<QueueFlags>(QueueFlags::MODES))
         }
-        cl::DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => (COMMANDS, info(0u64)),
+        cl::DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => {
+            (COMMANDS, info::<QueueFlags>(QueueFlags::empty()))
+        }
         cl::DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR => {
-            ("cl_khr_command_buffer_mutable_dispatch", info(MUTABLE_FIELDS))
+            ("cl_khr_command_buffer_mutable_dispatch", info::<u64>(MUTABLE_FIELDS))
         }
         _ => return None,
     })
@@ -172,8 +191,8 @@ pub const MUTABLE_FIELDS: u64 = cl::MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR
     | cl::MUTABLE_DISPATCH_EXEC_INFO_KHR;
 
 /// A value if the device has a feature, and otherwise zero.
-fn given<T: Value + Default>(device: &Device, feature: &str, value: T) -> Result<Info> {
-    info(if device.has(feature) { value } else { T::default() })
+fn given<T>(device: &Device, feature: &str, value: impl Fits<T> + Default) -> Result<Info> {
+    info(if device.has(feature) { value } else { Default::default() })
 }
 
 /// The flags of those features that the device has.
