@@ -1,5 +1,6 @@
 //! What clusters, containers and services do to a process.
 
+use std::process::Command;
 use std::sync::mpsc;
 use std::{fs, mem, ptr, thread};
 
@@ -151,6 +152,34 @@ fn the_compiler_has_few_threads_however_many_build() {
             tasks.filter_map(|task| fs::read_to_string(task.ok()?.path().join("comm")).ok());
         assert!((1..=3).contains(&names.filter(|name| name == "ferrocl-compile\n").count()));
     });
+}
+
+#[test]
+fn a_library_can_run_kernels_while_it_is_being_opened() {
+    extern "C" fn constructor() {
+        check_works();
+        println!("constructed");
+    }
+    let printed = Child { variables: &[("FERROCL_THREADS", "4")], ..Child::default() }.run(|| {
+        let library = concat!(env!("CARGO_TARGET_TMPDIR"), "/constructs.so");
+        let (source, address) = (format!("{library}.c"), constructor as cl::P);
+        let text =
+            format!("__attribute__((constructor)) void f() {{ ((void (*)()){address:p})(); }}");
+        fs::write(&source, text).unwrap();
+        assert!(
+            Command::new("cc")
+                .args(["-shared", "-o", library, &source])
+                .status()
+                .unwrap()
+                .success()
+        );
+        // SAFETY: the library only calls the function above. The alarm ends a deadlock.
+        unsafe {
+            libc::alarm(120);
+            libloading::Library::new(library).unwrap();
+        }
+    });
+    assert_eq!(printed, "constructed\n");
 }
 
 #[test]

@@ -119,9 +119,15 @@ impl Event {
         work: Option<Box<dyn Work>>,
         clock: Option<Box<Clock>>,
     ) -> Arc<Event> {
-        let (successors, waiters, callbacks) = Default::default();
-        let state =
-            State { status, work, clock, successors, waiters, callbacks, has_called_back: false };
+        let state = State {
+            status,
+            work,
+            clock,
+            successors: SmallVec::new(),
+            waiters: Vec::new(),
+            callbacks: Vec::new(),
+            has_called_back: false,
+        };
         let (identity, blockers, state) =
             (Identity::default(), AtomicUsize::new(1), Lock::new(state));
         let (is_parent, is_spoilt) = (AtomicBool::new(false), AtomicBool::new(false));

@@ -268,6 +268,7 @@ impl Stream {
 
 impl Skipped {
     /// Its event, which is complete.
+    #[inline]
     pub fn into_event(self, owner: Arc<dyn Owner>, label: u32) -> Arc<Event> {
         let origin = Origin::Host { index: self.index, label };
         Event::new(owner, origin, Status::Complete, None, self.start.map(Clock::since))

@@ -41,6 +41,10 @@ impl Signals {
         }
     }
 
+    pub(super) fn is_on_drivers_thread() -> bool {
+        IS_DRIVERS.get()
+    }
+
     pub(super) fn mark_thread_as_drivers() {
         IS_DRIVERS.set(true);
     }

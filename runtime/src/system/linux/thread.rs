@@ -26,13 +26,16 @@ pub(crate) fn spawn(
     stack_size: usize,
     work: impl FnOnce() + Send + 'static,
 ) -> io::Result<()> {
-    let (name, cores) = (CString::new(name)?, Cores::of_process());
+    // A thread of ours passes its cores on. It must not ask again, which takes the dynamic linker's
+    // lock: the host may hold that while it waits for us, in a library's constructor.
+    let (name, cores) =
+        (CString::new(name)?, (!Signals::is_on_drivers_thread()).then(Cores::of_process));
     let stack = (stack_size > USUAL_STACK).then(|| Stack::map(stack_size)).transpose()?;
     let depths = stack.as_ref().map(|it| (it.start.expose_provenance(), it.size - SHALLOW));
     let body: Box<Body> = Box::new(Box::new(move || {
         // SAFETY: the name is a C string.
         unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
-        cores.admit_this_thread();
+        cores.iter().for_each(Cores::admit_this_thread);
         Signals::mark_thread_as_drivers();
         DEPTHS.set(depths);
         work();
