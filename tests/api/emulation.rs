@@ -215,3 +215,24 @@ fn checked_mode_reports_reliance_on_a_warp() {
     let report = Child { variables, ..Child::default() }.output(|| drop(rotate())).stderr;
     assert!(String::from_utf8_lossy(&report).contains("race: kernel `k`"));
 }
+
+#[test]
+fn unwritten_local_and_private_memory_hold_the_pattern() {
+    under("gpu", || {
+        let f = Fixture::new();
+        let source = "kernel void k(global int4 *x, local int *given) {
+            local int own[4];
+            int n = get_local_id(0), lone, few[2], many[64];
+            for (int i = 0; i < n; i++) many[i] = i;
+            x[get_global_id(0)] = (int4)(own[n], given[n], many[n], n % 2 ? lone : few[1]);
+            own[n] = given[n] = 0;
+        }";
+        let data = f.buffer(&[0; 4 * 512]);
+        let kernel = f.kernel(source, &[data]);
+        ok!(clSetKernelArg(kernel, 1, 16, NULL));
+        for local in [4usize, 1] {
+            ok!(clEnqueueNDRangeKernel(f.queue, kernel, 1, NULL, &512usize, &local, 0, NULL, NULL));
+            assert_eq!(f.read::<i32>(data), [FRESH; 4 * 512]);
+        }
+    });
+}

@@ -194,9 +194,14 @@ impl Pipeline<'_, '_, '_> {
             true => Eagerness::Profitable,
             false => Eagerness::Necessary,
         };
-        let functions = opt::inline(functions, eagerness, improve).map_err(|opt::TooLarge| {
-            Failure::Limit("inlining the functions that reach a barrier gives too much code")
-        })?;
+        let mut functions =
+            opt::inline(functions, eagerness, improve).map_err(|opt::TooLarge| {
+                Failure::Limit("inlining the functions that reach a barrier gives too much code")
+            })?;
+        // Any earlier, it would keep all variables in memory.
+        if let Some(byte) = self.kernel.program.settings.fresh_byte {
+            functions.values_mut().for_each(|func| opt::fill_undefined(func, byte));
+        }
         self.passed(Stage::Inline, &functions)?;
         Ok(functions)
     }
