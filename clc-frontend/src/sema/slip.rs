@@ -93,11 +93,14 @@ impl<'a> Sema<'a, '_> {
                 let text = format!("`{op}` has a constant operand; did you mean `{}`?", &op[1..]);
                 self.warn(Warning::ConstantLogicalOperand, at, text);
             }
-            (_, Some(constant), Some((number, _))) if is_comparison(op) && number.bits() < 32 => {
-                if !number.range().contains(&constant) && b.ty.matches(Type::INT) {
-                    let text = format!("`{}` cannot be {constant}, so the result is fixed", a.ty);
-                    self.warn_of_value(Warning::OutOfRangeCompare, at, text);
-                }
+            (_, Some(constant), Some((number, _)))
+                if is_comparison(op)
+                    && number.bits() < 32
+                    && !number.range().contains(&constant)
+                    && b.ty.matches(Type::INT) =>
+            {
+                let text = format!("`{}` cannot be {constant}, so the result is fixed", a.ty);
+                self.warn_of_value(Warning::OutOfRangeCompare, at, text);
             }
             _ => {}
         }

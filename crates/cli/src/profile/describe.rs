@@ -46,6 +46,11 @@ pub fn profile(facts: &Facts) -> Result<String, Refusal> {
         let value = match ty {
             AnswerType::Text => quoted(Some(facts.text(query)).filter(|text| !text.is_empty())?),
             AnswerType::Flag => (facts.number(query)? != 0).to_string(),
+            // clinfo leaves these out if another extension has them, but programs still ask.
+            _ if query.starts_with("CL_DEVICE_PCI_") => {
+                facts.number("CL_DEVICE_WARP_SIZE_NV")?;
+                facts.number(query).unwrap_or(0).to_string()
+            }
             AnswerType::Word | AnswerType::Long => facts.number(query)?.to_string(),
         };
         Some(format!("{query} = {value}"))
