@@ -8,7 +8,8 @@ fn main() {
         println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
         // Without this function, Rust has thread-local variables dropped through `pthread` keys. It
         // takes the dynamic linker's lock, which a host holds if it waits for us in a constructor.
-        println!("cargo::rustc-link-arg-cdylib=-Wl,--wrap,__cxa_thread_atexit_impl");
+        // Zig knows the option only with one dash.
+        println!("cargo::rustc-link-arg-cdylib=-Wl,-wrap,__cxa_thread_atexit_impl");
     }
     println!("cargo::rerun-if-changed=build.rs");
 }
