@@ -44,6 +44,7 @@ SHRUNKEN: dict[str, dict[str, float]] = {
 # The kinds that Oclgrind checks by default, and those with its `--data-races`.
 BOUNDS = "FERROCL_CHECK=bounds,alignment,null,access,barrier"
 RACES = f"{BOUNDS},race"
+USUAL = "FERROCL_CHECK=-leak"
 DELIBERATE = {"bfs": {"race"}}
 
 
@@ -64,7 +65,9 @@ class Contender:
             case.check(folder / "last")
             lines = log.read_text().splitlines() if log.exists() else []
             kinds = {json.loads(line)["kind"] for line in lines}
-            if kinds != (DELIBERATE.get(case.name, set()) if self.setting == RACES else set()):
+            if kinds != (
+                DELIBERATE.get(case.name, set()) if self.setting in (RACES, USUAL) else set()
+            ):
                 raise DriverError(f"unexpected reports: {lines}")
             return float(min(json.loads((folder / "result.json").read_text())["runs_s"]))
 
@@ -89,14 +92,15 @@ def shrink(name: str, scratch: Path) -> Path:
 
 
 def ratios(ours: Driver, oclgrind: Driver) -> dict[str, Ratio]:
-    plain, bounds, races = (
-        Contender(ours, own, 2000) for own in ("FERROCL_CHECK=0", BOUNDS, RACES)
+    plain, bounds, races, usual = (
+        Contender(ours, own, 2000) for own in ("FERROCL_CHECK=0", BOUNDS, RACES, USUAL)
     )
     theirs = [Contender(oclgrind, f"OCLGRIND_DATA_RACES={on}", 1) for on in (0, 1)]
     return {
         "bounds": Ratio("Oclgrind / ours, bounds and barriers", True, theirs[0], bounds),
         "races": Ratio("Oclgrind / ours, races too", True, theirs[1], races),
         "cost": Ratio("Bounds and barriers / unchecked", False, bounds, plain),
+        "usual": Ratio("The usual kinds / unchecked", False, usual, plain),
     }
 
 
@@ -131,7 +135,7 @@ def main() -> int:
         help="Oclgrind's ICD library (default: Debian's)",
     )
     parser.add_argument("--only", nargs="+", choices=SHRUNKEN, default=list(SHRUNKEN))
-    parser.add_argument("--tables", nargs="+", choices=["bounds", "races", "cost"])
+    parser.add_argument("--tables", nargs="+", choices=["bounds", "races", "cost", "usual"])
     parser.add_argument(
         "--scratch",
         type=Path,

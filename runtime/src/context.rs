@@ -9,6 +9,7 @@ use ferrocl_abi::features::Features;
 use ferrocl_check::{Kind, Kinds, Report};
 
 use crate::graph::Users;
+use crate::history::History;
 use crate::storage::{Budget, Epochs, SharedMemory, Vault, Visit};
 use crate::system::sync::Lock;
 use crate::system::{Destructors, Signals};
@@ -31,6 +32,8 @@ pub struct Context {
     pub(crate) vault: Option<Arc<Vault>>,
     /// What its devices know of each other's writes, if each has its own copy of an object.
     pub(crate) epochs: Option<Arc<Epochs>>,
+    /// Its commands, if races are checked.
+    pub(crate) history: Option<Box<History>>,
     /// The commands that may use its unified shared memory.
     pub(crate) users: Users,
     /// The buffers that kernels can be given pointers into, in the order of their addresses.
@@ -71,6 +74,7 @@ impl Context {
             && (2..=Epochs::MAX_DEVICES).contains(&devices.len())
             && !devices[0].runtime().checks().any();
         let epochs = has_copies.then(|| Arc::new(Epochs::new(devices.len())));
+        let history = devices[0].runtime().checks().has(Kind::Race).then(Box::default);
         let budget = Budget::of(devices.iter().map(|device| device.profile().global_memory));
         let notify = notify.map(|notify| (notify, Signals::of_caller()));
         Arc::new(Context {
@@ -83,6 +87,7 @@ impl Context {
             shared_memory,
             vault,
             epochs,
+            history,
             users,
             addressed,
             device_queues,
@@ -166,6 +171,14 @@ impl Context {
         self.runtime().report(report).inspect(|text| self.notify(text));
     }
 
+    /// Reports what its history finds, if it has one. The caller must hold no lock.
+    #[inline]
+    pub(crate) fn review(&self, find: impl FnOnce(&History) -> Vec<Report>) {
+        if let Some(history) = &self.history {
+            find(history).iter().for_each(|report| self.report(report));
+        }
+    }
+
     /// The reports of its live allocations of shared memory as leaks.
     pub fn shared_memory_leaks(&self) -> impl Iterator<Item = Report> {
         let blocks = self.shared_memory.blocks();
@@ -191,6 +204,7 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
+        self.review(|history| history.last_report().into_iter().collect());
         self.shared_memory_leaks().for_each(|leak| self.report(&leak));
     }
 }

@@ -67,7 +67,7 @@ impl Driver {
                 complain(&format_args!("FERROCL_PROFILE: {error}"));
                 Vec::new()
             });
-            if settings.checks.has(Kind::Api) {
+            if settings.reporting.kinds.has(Kind::Api) {
                 reason::want_reasons();
             }
             let runtime = Runtime::new(settings);

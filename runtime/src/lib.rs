@@ -26,6 +26,7 @@ mod scheduler;
 
 // Floor: the event graph, and storage
 mod graph;
+mod history;
 mod storage;
 
 // Floor: the runtime
@@ -79,7 +80,7 @@ pub use queue::Queue;
 pub use reason::{are_reasons_wanted, take_reason};
 pub use runtime::Runtime;
 pub use sampler::Sampler;
-pub use settings::Settings;
+pub use settings::{Settings, read_suppressions};
 pub use storage::{Attributes, ChannelOrder, ChannelType, Format, Home, Image, Pitches};
 pub use system::calls::Call;
 pub use system::{Processor, now};

@@ -6,7 +6,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use ferrocl_abi::features::Features;
-use ferrocl_compile::{Binary, BinaryKind, BuildError, Built, Executable, Header, Input, Settings};
+use ferrocl_compile::{Binary, BinaryKind, BuildError, Built, Executable, Header, Input};
 
 use crate::system::sync::Lock;
 use crate::{Context, Device, Error, Identity, Memory, Result, ensure, refusal};
@@ -413,9 +413,8 @@ impl Build {
         let result = outcome.and_then(|built| {
             log = built.log;
             if built.binary.kind() == BinaryKind::Executable {
-                let plain = self.options.split_whitespace().any(|it| it == "-cl-opt-disable");
                 let usual = device.runtime().settings().compiler;
-                let settings = device.profile().compiling(Settings { plain, ..usual });
+                let settings = device.profile().compiling(usual.with_options(&self.options));
                 self.executable = Some(Arc::new(built.binary.executable(settings)?));
             }
             (self.status, self.binary) = (BuildStatus::Succeeded, Some(built.binary));

@@ -25,7 +25,7 @@ pub struct Runtime {
 impl Runtime {
     /// Makes one that reads nothing more from the environment.
     pub fn new(settings: Settings) -> Arc<Runtime> {
-        let reporter = Reporter::new(settings.checks, settings.report_file.clone());
+        let reporter = Reporter::new(settings.reporting.clone());
         let (cores, memory_size, processor, graph, device_queues) = Default::default();
         Arc::new(Runtime {
             settings,
@@ -44,13 +44,22 @@ impl Runtime {
 
     /// The kinds of fault that are checked. Ask before doing any work for a report.
     pub fn checks(&self) -> Kinds {
-        self.settings.checks
+        self.settings.reporting.kinds
     }
 
     /// Sends a report to standard error and the report file, unless it is a repeat or its kind is
     /// off. Gives the text that is owed to the context's callback.
     pub fn report(&self, report: &Report) -> Option<String> {
-        self.reporter.deliver(report)
+        let text = self.reporter.deliver(report)?;
+        if self.settings.stops {
+            system::trap();
+        }
+        Some(text)
+    }
+
+    /// Notes that a launch of this kernel is checked.
+    pub(crate) fn count_launch(&self, kernel: &str) {
+        self.reporter.count_launch(kernel);
     }
 
     /// How many threads may run commands at once.

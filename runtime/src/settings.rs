@@ -5,7 +5,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{self, Path, PathBuf};
 
-use ferrocl_check::{Kind, Kinds};
+use ferrocl_check::{Kind, Kinds, Reporting, Suppression};
 use ferrocl_compile::Backend;
 
 use crate::system;
@@ -34,8 +34,8 @@ const VARIABLES: &[(&str, Reader)] = &[
     }),
     ("CHECK", |settings, value| {
         // A misspelt word must not let a faulty program pass unchecked.
-        settings.checks = Kinds::USUAL;
-        settings.checks = match switch(value) {
+        settings.reporting.kinds = Kinds::USUAL;
+        settings.reporting.kinds = match switch(value) {
             Ok(is_on) => {
                 if is_on {
                     Kinds::USUAL
@@ -45,6 +45,10 @@ const VARIABLES: &[(&str, Reader)] = &[
             }
             Err(_) => word(value).parse().map_err(|error| format!("is taken to be 1: {error}"))?,
         };
+        Ok(())
+    }),
+    ("CHECK_LOG", |settings, value| {
+        settings.reporting.launch_log = Some(anchored(value)?);
         Ok(())
     }),
     ("DISABLE", |settings, value| {
@@ -57,12 +61,21 @@ const VARIABLES: &[(&str, Reader)] = &[
         Ok(())
     }),
     ("REPORT", |settings, value| {
-        settings.report_file = Some(anchored(value)?);
+        settings.reporting.file = Some(anchored(value)?);
         Ok(())
     }),
     ("SEED", |settings, value| {
         let takes = || ignored("a number from 0 to 2^64 - 1, in decimal or after `0x`");
         settings.seed = Some(number(value).ok_or_else(takes)?);
+        Ok(())
+    }),
+    ("STOP", |settings, value| {
+        settings.stops = switch(value)?;
+        Ok(())
+    }),
+    ("SUPPRESS", |settings, value| {
+        let accepted = read_suppressions(value.as_ref());
+        settings.reporting.accepted = accepted.map_err(|error| format!("is ignored: {error}"))?;
         Ok(())
     }),
     ("THREADS", |settings, value| {
@@ -93,10 +106,10 @@ pub struct Settings {
     pub threads: Option<usize>,
     /// The seed of legal disorder, if commands and work-groups are to be shuffled.
     pub seed: Option<u64>,
-    /// The kinds of fault that are checked.
-    pub checks: Kinds,
-    /// Where checked mode appends its reports.
-    pub report_file: Option<PathBuf>,
+    /// What checked mode reports, and where.
+    pub reporting: Reporting,
+    /// Whether a report stops the process, for a debugger.
+    pub stops: bool,
     /// The list of the devices' profiles.
     pub profiles: String,
     /// How machine code is made.
@@ -134,13 +147,29 @@ impl Settings {
         }
         let cache = system::user_caches().filter(|_| settings.uses_cache);
         settings.compiler.cache = cache.map(|it| lasting(it.join("ferrocl")));
-        if settings.verifies || settings.checks.has(Kind::Verify) {
-            settings.checks = settings.checks.with(Kind::Verify);
+        if settings.verifies || settings.reporting.kinds.has(Kind::Verify) {
+            settings.reporting.kinds = settings.reporting.kinds.with(Kind::Verify);
             let usual = || anchored("ferrocl-verify".as_ref()).ok().map(lasting);
             settings.compiler.verify_folder = settings.compiler.verify_folder.or_else(usual);
         }
         (settings, mistakes)
     }
+}
+
+/// Reads a file of suppressions, or says what is wrong with it.
+pub fn read_suppressions(path: &Path) -> Result<Vec<Suppression>, String> {
+    #[derive(serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct File {
+        #[serde(default)]
+        accept: Vec<Suppression>,
+    }
+    let text = std::fs::read_to_string(path).map_err(|error| error.to_string())?;
+    let file = toml::from_str::<File>(&text).map_err(|error| {
+        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+        format!("line {}: {}", 1 + before.matches('\n').count(), error.message())
+    });
+    Ok(file?.accept)
 }
 
 /// The host may change its directory later.
@@ -208,9 +237,9 @@ mod tests {
         }
         for off in ["0", "off", "False", "NO"] {
             assert_eq!(taken("FERROCL_CACHE", off).compiler.cache, None);
-            assert_eq!(taken("FERROCL_CHECK", off).checks, Kinds::NONE);
+            assert_eq!(taken("FERROCL_CHECK", off).reporting.kinds, Kinds::NONE);
         }
-        assert_eq!(taken("FERROCL_CHECK", "on").checks, Kinds::USUAL);
+        assert_eq!(taken("FERROCL_CHECK", "on").reporting.kinds, Kinds::USUAL);
         assert_eq!(taken("FERROCL_THREADS", "").threads, None);
         assert!(taken("FERROCL_BACKEND", "Wide").compiler.backend.is_some());
         taken("FERROCL_TEST_PEER", "Portable");
@@ -227,13 +256,13 @@ mod tests {
             ("FERROCL_THREADS", "5000", "is taken to be 1024"),
             ("FERROCL_BACKEND", "llvm", "is ignored: it takes `cranelift` or `wide`"),
             ("FERROCL_CHECK", "bonds", "is taken to be 1: `bonds` is not a kind"),
-            ("FERROCL_DISABLE", "fold,flod", "is ignored: `flod` is not a pass; the passes are"),
+            ("FERROCL_DISABLE", "flatten,flod", "is ignored: `flod` is not a pass; the passes are"),
             ("FERROCL_CHECKS", "1", "is not a setting: did you mean FERROCL_CHECK?"),
             ("FERROCL_DEBUG", "1", "is not a setting: those are FERROCL_BACKEND, "),
         ] {
             let mistake = read(name, value).1;
             assert!(mistake.starts_with(&format!("{name}=\"{value}\" {words}")), "{mistake}");
         }
-        assert_eq!(read("FERROCL_CHECK", "bonds").0.checks, Kinds::USUAL);
+        assert_eq!(read("FERROCL_CHECK", "bonds").0.reporting.kinds, Kinds::USUAL);
     }
 }

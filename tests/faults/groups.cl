@@ -27,27 +27,6 @@ kernel void collective_in_a_branch(global int *out) {
         out[i] = work_group_reduce_add((int)i); // barrier: only 16 of
 }
 
-kernel void unwritten_half(global int *out, local int *tile) {
-    size_t i = get_local_id(0);
-    if (i < 16)
-        tile[i] = i;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    out[get_global_id(0)] = tile[i]; // unwritten: offset 64 of local argument `tile`
-}
-
-kernel void left_by_another_group(global int *out) {
-    local int value;
-    if (get_global_id(0) == 0)
-        value = 1;
-    barrier(CLK_LOCAL_MEM_FENCE);
-    out[get_global_id(0)] = value; // unwritten: local variable `value`
-}
-
-kernel void histogram_not_cleared(void) {
-    local int bins[4];
-    atomic_inc(&bins[get_local_id(0) % 4]); // unwritten: atomic write
-}
-
 kernel void missing_barrier(global int *out, local int *tile) {
     size_t i = get_local_id(0);
     tile[i] = 0;
@@ -137,4 +116,36 @@ kernel void beyond_the_sub_group(global int *out, local int *tile) {
     tile[i] = i; // race: `tile`
     sub_group_barrier(CLK_LOCAL_MEM_FENCE);
     out[get_global_id(0)] = tile[31 - i]; // race
+}
+
+kernel void reset_by_one_group(global int *out) {
+    if (get_global_id(0) == 0)
+        out[0] = 0; // race: `out`
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    atomic_inc(out); // race
+}
+
+kernel void after_an_unrelated_atomic(global int *in, global int *out) {
+    int i = get_global_id(0);
+    if (atomic_cmpxchg(in + i, i, 1) == i)
+        out[0] += 1; // race: `out`
+}
+
+kernel void after_adding_floats(global int *in, global int *out) {
+    int was;
+    do
+        was = atomic_or(in, 0);
+    while (atomic_cmpxchg(in, was, as_int(as_float(was) + 1)) != was);
+    out[0] += 1; // race: `out`
+}
+
+kernel void ends_before_its_copy(global int *out, local int *tile) {
+    tile[get_local_id(0)] = 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    async_work_group_copy(out + 32 * get_group_id(0), tile, 32, 0); // copy: ends before
+}
+
+kernel void each_copies_its_own(global int *in, local int *tile) {
+    event_t done = async_work_group_copy(tile, in + get_local_id(0), 32, 0); // copy: the same
+    wait_group_events(1, &done);
 }

@@ -20,8 +20,8 @@ def arguments(context: cl.Context) -> dict[str, Any]:
         values = np.arange(SIZE, dtype=np.int32)
         return cl.Buffer(context, flags | FLAGS.COPY_HOST_PTR, hostbuf=values)
 
-    def image(flags: int) -> cl.Image:
-        pixel = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.FLOAT)
+    def image(flags: int, channel: int = cl.channel_type.FLOAT) -> cl.Image:
+        pixel = cl.ImageFormat(cl.channel_order.RGBA, channel)
         return cl.create_image(context, flags, pixel, (8, 8))
 
     source, whole = counting(FLAGS.READ_WRITE), counting(FLAGS.READ_WRITE)
@@ -35,7 +35,9 @@ def arguments(context: cl.Context) -> dict[str, Any]:
         "second_half": whole.get_sub_region(2 * SIZE, 2 * SIZE),
         "read_only_flag": counting(FLAGS.READ_ONLY),
         "write_only_flag": counting(FLAGS.WRITE_ONLY),
+        "fresh": cl.Buffer(context, FLAGS.READ_WRITE, 4 * SIZE),
         "null": None,
+        "integer_image": image(FLAGS.READ_ONLY, cl.channel_type.UNSIGNED_INT8),
         "image": image(FLAGS.READ_WRITE),
         "read_only_image": image(FLAGS.READ_ONLY),
         "svm_middle": cl.SVM(shared[SIZE // 2 :]),

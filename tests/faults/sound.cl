@@ -150,3 +150,65 @@ kernel void array_in_a_packed_struct(global int *in, global int *out) {
     int i = get_global_id(0);
     out[i] = ((global Tagged *)in)[i / 2].pair[i & 1];
 }
+
+kernel void alternate_lanes(global int4 *out) {
+    size_t i = get_global_id(0);
+    if (i < 16)
+        out[i].xz += 1;
+    else if (i < 32)
+        out[i - 16].yw += 2;
+}
+
+kernel void lock_in_memory(global int *in, global int *out) {
+    if (get_local_id(0) == 0) {
+        while (atomic_cmpxchg(in, 0, 1) != 0) {}
+        out[0] += 1;
+        atomic_xchg(in, 0);
+    }
+}
+
+kernel void unwritten_and_dropped(global int *out, global int *fresh, local float *tile) {
+    size_t i = get_local_id(0);
+    if (i < 16)
+        tile[i] = i;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    float grown = exp(tile[i]) + sin(tile[i]);
+    int unset, mask = -(i > 99), old = fresh[get_global_id(0)];
+    out[get_global_id(0)] = (i < 16 ? grown > 2 : 0) + (unset & mask) + old * mask + (i > 99 && old);
+}
+
+kernel void set_piece_by_piece(global int *out, int n) {
+    union { int whole; uchar bytes[4]; } word;
+    int4 some;
+    int table[100], later;
+    size_t i = get_global_id(0);
+    word.bytes[1] = i;
+    some.yz = (int)i;
+    table[i] = 3;
+    if (n > 1)
+        later = 4;
+    out[i] = (word.whole >> 8 & 0xff) + some.y * (some + 1).z + table[i % n] + (n > 2 ? later : 0);
+}
+
+kernel void fresh_and_then_written(global int *out, global Padded *fresh) {
+    size_t i = get_global_id(0);
+    Padded own;
+    own.tag = own.value = i;
+    if (i < 32) {
+        fresh[i] = own;
+        out[i] = fresh[i].tag + fresh[i].value;
+    }
+}
+
+kernel void close_to_overflow(global int *out, int n) {
+    int i = get_global_id(0);
+    out[i] = INT_MAX - n + i + (uint)i * 0x7654321u + convert_int_sat(1e20f * i) + (uint)(i * -0.01f);
+    out[i] ^= isnan(nan(0u) + i) + (INT_MIN / n * i < 0);
+}
+
+kernel void suitable_samplers(global int *out, read_only image2d_t integer_image, read_only image2d_t read_only_image) {
+    const sampler_t none = CLK_ADDRESS_NONE, smooth = CLK_NORMALIZED_COORDS_TRUE | CLK_FILTER_LINEAR | CLK_ADDRESS_REPEAT;
+    int i = get_global_id(0);
+    read_imagef(read_only_image, smooth, (float2)(i));
+    out[i] = read_imageui(integer_image, none, (float2)(i % 8 + 0.5f, 7.9f)).x;
+}

@@ -117,7 +117,7 @@ fn emit(functions: &Functions, target: Option<Target>) -> Result<String, String>
     let mut listing = Listing::default();
     let is_wide = target.ok_or("`emit` follows `legalise`")?.avx2;
     let compile = if is_wide { ferrocl_wide::compile } else { cranelift::compile };
-    compile(functions, Some(&mut listing)).map_err(|error| error.to_string())?;
+    compile(functions, false, Some(&mut listing)).map_err(|error| error.to_string())?;
     let text = if is_wide { listing.assembly } else { listing.clif };
     Ok(text.trim_end().to_owned() + "\n")
 }

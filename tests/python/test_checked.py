@@ -15,6 +15,7 @@ import pytest
 FAULTS = Path(__file__).parents[1] / "faults"
 FILES = tuple(sorted(path.name for path in FAULTS.glob("*.cl")))
 BACKENDS = ["cranelift", "wide"]
+EVERY_KIND = "-leak,overflow,conversion,nan"
 
 
 @dataclass
@@ -33,7 +34,8 @@ def launch(checks, files, backend):
         log = Path(folder, "reports")
         settings = {"FERROCL_CHECK": checks, "FERROCL_REPORT": str(log), "FERROCL_BACKEND": backend}
         command = [sys.executable, FAULTS / "launch.py", *(FAULTS / name for name in files)]
-        environment = os.environ | settings | {"PYOPENCL_NO_CACHE": "1"}
+        # With several threads, any of the work-items that share a fault may be the first.
+        environment = os.environ | settings | {"PYOPENCL_NO_CACHE": "1", "FERROCL_THREADS": "1"}
         done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
 
         lines = log.read_text().splitlines() if log.exists() else []
@@ -63,7 +65,7 @@ def marked_kernels():
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.parametrize(("kernel", "marks"), list(marked_kernels()))
 def test_marks_are_reported(kernel, marks, backend):
-    checked = run("-leak", FILES, backend)
+    checked = run(EVERY_KIND, FILES, backend)
     assert kernel in checked.results
     reports = checked.of(kernel)
     sites = [report[key] for report in reports for key in ("site", "other") if key in report]
@@ -77,19 +79,19 @@ def test_marks_are_reported(kernel, marks, backend):
 def test_sound_kernels_give_the_same_results(backend):
     plain = run("0", ("sound.cl",))
     assert (plain.reports, plain.stderr) == ([], "")
-    assert plain.results.items() <= run("-leak", FILES, backend).results.items()
+    assert plain.results.items() <= run(EVERY_KIND, FILES, backend).results.items()
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_only_the_bad_access_is_left_out(backend):
-    results = run("-leak", FILES, backend).results
+    results = run(EVERY_KIND, FILES, backend).results
     assert results["write_past_the_end"] == [0] + [1] * 63
     assert results["read_before_the_start"] == [0, *range(63)]
     assert results["null_argument"] == [0] * 64
 
 
 def test_forms_of_a_report():
-    checked = run("-leak", FILES, "cranelift")
+    checked = run(EVERY_KIND, FILES, "cranelift")
     source = (FAULTS / "bounds.cl").read_text().splitlines()[3]
     message = "write of 4 bytes at offset 256 of global argument `out` (256 bytes) is out of bounds"
     [report] = checked.of("write_past_the_end")
@@ -119,7 +121,7 @@ def test_forms_of_a_report():
 
 
 def test_a_race_names_both_work_items():
-    [report] = run("-leak", FILES, "cranelift").of("bytes_and_words")
+    [report] = run(EVERY_KIND, FILES, "cranelift").of("bytes_and_words")
     assert {report[key]["work_item"]["global"][0] for key in ("site", "other")} == {0, 40}
 
 
@@ -128,7 +130,8 @@ def test_kinds_are_switched_singly():
         return {report["kind"] for report in run(checks, (name,)).reports}
 
     assert kinds("-leak,-null,-alignment", "access.cl") == {"access", "division"}
-    assert kinds("unwritten", "groups.cl") == {"unwritten"}
+    assert kinds("unwritten", "unwritten.cl") == {"unwritten"}
+    assert kinds("-leak", "operands.cl") == {"image", "bounds"}
     assert kinds("same-value", "sound.cl") == {"same-value"}
 
 

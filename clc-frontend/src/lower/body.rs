@@ -78,6 +78,10 @@ impl<'a> Body<'_, 'a> {
             match *statement {
                 Stmt::Expr(expr) => drop(self.evaluate(expr)),
                 Stmt::Declare(local, init) => self.declare(local, init),
+                Stmt::Unset(local, at) => {
+                    self.locate(at);
+                    self.leave_unset(local);
+                }
                 Stmt::Label(label) => {
                     let block = self.label(label);
                     self.builder.jump(block, &[]);

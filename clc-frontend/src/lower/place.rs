@@ -55,7 +55,7 @@ impl<'a> Body<'_, 'a> {
                 self.local(index)
             }
             Kind::Temporary(index, init) => {
-                self.declare(index, Some(init));
+                self.declare(index, init);
                 self.local(index)
             }
             Kind::Global(index) => {
@@ -189,17 +189,24 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// Starts the life of a local.
-    pub fn declare(&mut self, index: usize, init: Option<Init<'a>>) {
-        let local = &self.locals[index];
+    pub fn declare(&mut self, index: usize, init: Init<'a>) {
         let value = match init {
-            Some(Init::Value(value)) => self.value(value),
-            Some(Init::Parts(parts)) => return self.fill(index, parts),
-            None if local.in_memory => return,
-            // Otherwise a loop would carry the value of its last turn.
-            None => self.builder.func.undef(local.ty.ir()),
+            Init::Value(value) => self.value(value),
+            Init::Parts(parts) => return self.fill(index, parts),
         };
         let place = self.local(index);
         self.store(&place, value);
+    }
+
+    /// Starts the life of a local with no value. Otherwise a loop would carry that of its last turn.
+    pub fn leave_unset(&mut self, index: usize) {
+        let place = self.local(index);
+        if let Storage::Memory(address, _) = place.storage {
+            self.builder.emit(Op::Unset(place.ty.size().unwrap_or(0)), Type::VOID, &[address]);
+        } else {
+            let value = self.builder.emit(Op::Unset(0), place.ty.ir(), &[]);
+            self.store(&place, value);
+        }
     }
 
     fn fill(&mut self, index: usize, parts: &[Part<'a>]) {

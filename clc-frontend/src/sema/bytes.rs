@@ -88,7 +88,7 @@ impl<'a> Sema<'a, '_> {
         let target = self.subscript(to, index, at)?;
         let [top, inside, end] = [(); 3].map(|()| self.frame.label());
         let statements = [
-            Stmt::Declare(local, Some(Init::Value(zero))),
+            Stmt::Declare(local, Init::Value(zero)),
             Stmt::Label(top),
             Stmt::Branch(self.op(at, Type::BOOL, Op::Cmp(Cond::LtU), &[done, count]), inside, end),
             Stmt::Label(inside),

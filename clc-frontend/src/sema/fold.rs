@@ -1,6 +1,6 @@
 //! Makes the nodes of the checked tree, and evaluates constant expressions as they are made.
 
-use ferrocl_ir::{Binary, Op, eval};
+use ferrocl_ir::{Binary, Cast, Op, eval};
 use smallvec::SmallVec;
 
 use super::tree::{Expr, Kind, Node};
@@ -38,7 +38,8 @@ impl<'a> Sema<'a, '_> {
     ) -> Node<'a> {
         self.fold(at, ty, op, args).unwrap_or_else(|| {
             let no_wrap = matches!(op, Op::Binary(Binary::Add | Binary::Sub | Binary::Mul))
-                && matches!(ty.shape(), Some((Number::Int | Number::Long, 1)));
+                && matches!(ty.shape(), Some((Number::Int | Number::Long, 1)))
+                || matches!(op, Op::Cast(Cast::FloatToSigned | Cast::FloatToUnsigned));
             self.node(at, ty, Kind::Op { op, args: self.slice(args), first, no_wrap })
         })
     }

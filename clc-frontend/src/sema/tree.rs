@@ -79,7 +79,9 @@ pub type Label = usize;
 pub enum Stmt<'a> {
     Expr(Node<'a>),
     /// Starts the life of the local at this index.
-    Declare(usize, Option<Init<'a>>),
+    Declare(usize, Init<'a>),
+    /// The same for one that is declared here with no value.
+    Unset(usize, At),
     Label(Label),
     /// Marks the label before it as the head of a loop to unroll.
     Unroll,

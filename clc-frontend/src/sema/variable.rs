@@ -117,7 +117,7 @@ impl<'a> Sema<'a, '_> {
             self.frame.unset.declare(local, name);
         }
         match value.map(|value| self.initialiser(ty, value)) {
-            None => self.frame.statements.push(Stmt::Declare(local, None)),
+            None => self.frame.statements.push(Stmt::Unset(local, name.at)),
             Some(Ok((ty, init))) => {
                 self.frame.unset.set(self.local(local, name.at), true);
                 self.frame.locals[local].ty = ty;
@@ -142,7 +142,7 @@ impl<'a> Sema<'a, '_> {
             self.frame.locals[local].constant = Some(value);
         }
         let init = self.as_table(self.text(name.symbol), ty, init, name.at);
-        self.frame.statements.push(Stmt::Declare(local, Some(init)));
+        self.frame.statements.push(Stmt::Declare(local, init));
     }
 
     /// A constant or global variable. A global one with no initialiser is defined as zeros, until

@@ -2,14 +2,14 @@
 
 use std::str::FromStr;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 macro_rules! kinds {
     ($($(#[$doc:meta])* $kind:ident $name:literal,)*) => {
         /// What a report is about.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         pub enum Kind {
-            $($(#[$doc])* $kind,)*
+            $($(#[$doc])* #[serde(rename = $name)] $kind,)*
         }
 
         impl Kind {
@@ -41,7 +41,17 @@ kinds! {
     Barrier "barrier",
     /// An integer division or remainder by zero.
     Division "division",
-    /// A read of local memory that nothing wrote.
+    /// An overflow of signed arithmetic. This and the next two are checked only when they are named.
+    Overflow "overflow",
+    /// A float that is cast to an integer which cannot hold it.
+    Conversion "conversion",
+    /// An operation that makes a NaN of numbers.
+    Nan "nan",
+    /// An image function or a sampler that does not suit the image or the coordinates.
+    Image "image",
+    /// An asynchronous copy that is not waited for, or that the work-items disagree on.
+    Copy "copy",
+    /// A value that nothing wrote decides a branch or an address, or reaches a result.
     Unwritten "unwritten",
     /// Two unordered accesses, of which one writes and one is not atomic.
     Race "race",
@@ -59,26 +69,33 @@ kinds! {
     Verify "verify",
 }
 
-impl Serialize for Kind {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
+impl FromStr for Kind {
+    type Err = UnknownKind;
+
+    fn from_str(name: &str) -> Result<Kind, UnknownKind> {
+        let kind = Kind::ALL.iter().copied().find(|kind| kind.name() == name);
+        kind.ok_or_else(|| UnknownKind(name.to_owned()))
     }
 }
 
 /// The kinds that are checked. By default there are none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Kinds(u16);
+pub struct Kinds(u32);
 
 impl Kinds {
     /// Checked mode is off.
     pub const NONE: Kinds = Kinds(0);
     /// What `FERROCL_CHECK=1` checks.
-    pub const USUAL: Kinds =
-        Kinds((1 << Kind::ALL.len()) - 1).without(Kind::SameValue).without(Kind::Verify);
+    pub const USUAL: Kinds = Kinds((1 << Kind::ALL.len()) - 1)
+        .without(Kind::Overflow)
+        .without(Kind::Conversion)
+        .without(Kind::Nan)
+        .without(Kind::SameValue)
+        .without(Kind::Verify);
 
     /// Whether this kind is checked.
     pub const fn has(self, kind: Kind) -> bool {
-        self.0 & 1 << kind as u16 != 0
+        self.0 & 1 << kind as u32 != 0
     }
 
     /// Whether any kind is.
@@ -88,12 +105,12 @@ impl Kinds {
 
     /// These and one more.
     pub const fn with(self, kind: Kind) -> Kinds {
-        Kinds(self.0 | 1 << kind as u16)
+        Kinds(self.0 | 1 << kind as u32)
     }
 
     /// These but one.
     pub const fn without(self, kind: Kind) -> Kinds {
-        Kinds(self.0 & !(1 << kind as u16))
+        Kinds(self.0 & !(1 << kind as u32))
     }
 }
 
@@ -112,18 +129,14 @@ impl FromStr for Kinds {
     /// Reads words between commas, in order: `1` adds the usual kinds, `0` takes all away, `NAME`
     /// adds one and `-NAME` takes one away. A list that opens with `-NAME` starts from the usual.
     fn from_str(list: &str) -> Result<Kinds, UnknownKind> {
-        let named = |name: &str| {
-            let kind = Kind::ALL.iter().copied().find(|kind| kind.name() == name);
-            kind.ok_or_else(|| UnknownKind(name.to_owned()))
-        };
         let start = if list.trim_start().starts_with('-') { Kinds::USUAL } else { Kinds::NONE };
         list.split(',').map(str::trim).try_fold(start, |kinds, word| {
             Ok(match (word, word.strip_prefix('-')) {
                 ("", _) => kinds,
                 ("0", _) => Kinds::NONE,
                 ("1", _) => Kinds(kinds.0 | Kinds::USUAL.0),
-                (_, Some(name)) => kinds.without(named(name)?),
-                (name, None) => kinds.with(named(name)?),
+                (_, Some(name)) => kinds.without(name.parse()?),
+                (name, None) => kinds.with(name.parse()?),
             })
         })
     }

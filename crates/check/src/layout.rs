@@ -14,9 +14,11 @@ pub(crate) enum Header {
     /// The word that the list of addresses starts at, and the objects in it.
     Addresses,
     AddressCount,
+    /// The bytes of the marks of all local objects, which follow the first words of the state.
+    LocalMarks,
 }
 
-pub(crate) const HEADER_WORDS: usize = 3;
+pub(crate) const HEADER_WORDS: usize = 4;
 
 /// The words of one object in the table.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -33,9 +35,15 @@ pub(crate) enum Field {
     Plane,
     /// 1 for a local object, else 0.
     IsLocal,
+    /// How far its marks are from the object itself if it is private, and else as for its shadow.
+    Marks,
+    /// A mark is what is stored, with the bits of the key flipped and only those of the mask kept.
+    /// So zeros stand for fresh local and global memory. The key is 0 for a private object.
+    MarkKey,
+    MarkMask,
 }
 
-pub(crate) const OBJECT_WORDS: usize = 6;
+pub(crate) const OBJECT_WORDS: usize = 9;
 
 /// The position of an object in the table. Those of the arguments follow the first three.
 pub(crate) type ObjectId = u32;
@@ -55,13 +63,17 @@ pub(crate) const MIDDLE: u64 = 1 << 46;
 /// An object's id and an address or offset share a word, with the id above this many bits.
 pub(crate) const ADDRESS_BITS: u32 = 48;
 
-/// The first words of the state. The shadows of local objects follow them.
+/// The first words of the state. The marks and the shadows of local objects follow them.
 #[derive(Clone, Copy)]
 pub(crate) enum State {
     /// What the work-items have added up at even barriers and, in the next word, at odd ones.
     Arrivals = 0,
     /// Whether the group has acquired what others released.
     Acquired = 2,
+    /// 1 more than the site of the last asynchronous copy, until that is waited for.
+    CopySite = 3,
+    /// A sum of the copies' arguments, which is 0 if all work-items have passed the same.
+    CopySum = 4,
 }
 
 pub(crate) const STATE_BYTES: u64 = 64;
@@ -71,11 +83,13 @@ pub(crate) const ARRIVAL_BITS: u32 = 16;
 
 /// A shadow has a cell for each granule of its object in each of three planes: the last writer, and
 /// two readers. A cell holds 0 or a *stamp*, which has from its lowest bit up: the number of the
-/// site plus 1, [`ATOMIC`], the linear local id, the barriers passed, and the linear group id.
+/// site plus 1, [`SHARED`], [`ATOMIC`], the linear local id, the barriers passed, and the linear group id.
 pub(crate) const PLANES: u64 = 3;
 pub(crate) const CELL_BYTES: u64 = 8;
 /// All sites from this number on share the last value.
-pub(crate) const SITE_MASK: u64 = ATOMIC - 1;
+pub(crate) const SITE_MASK: u64 = SHARED - 1;
+/// Set in the stamp of an atomic write once another work-item has made one there.
+pub(crate) const SHARED: u64 = 1 << 14;
 pub(crate) const ATOMIC: u64 = 1 << 15;
 pub(crate) const ITEM_SHIFT: u32 = 16;
 pub(crate) const EPOCH_SHIFT: u32 = ITEM_SHIFT + WORK_GROUP_SIZE.ilog2();
@@ -89,8 +103,16 @@ pub(crate) enum Alarm {
     /// The detail of these two is the other access's stamp.
     Race,
     SameValue,
+    /// The object is a [`Use`], and the detail a mark.
     Unwritten,
     Division,
+    Overflow,
+    Conversion,
+    Nan,
+    /// The object is the number of a rule in `support.cl`, and the detail the image's address.
+    Image,
+    /// The detail is 1 at a wait, and 0 at the kernel's end.
+    Copy,
     /// The offset is by how much the sum of arrivals falls short, and the detail the group's size.
     Barrier,
     /// The object is the third coordinate, the offset the first two, and the detail the address.
@@ -98,15 +120,30 @@ pub(crate) enum Alarm {
 }
 
 impl Alarm {
-    pub(crate) const ALL: [Alarm; 7] = [
+    pub(crate) const ALL: [Alarm; 12] = [
         Alarm::Access,
         Alarm::Race,
         Alarm::SameValue,
         Alarm::Unwritten,
         Alarm::Division,
+        Alarm::Overflow,
+        Alarm::Conversion,
+        Alarm::Nan,
+        Alarm::Image,
+        Alarm::Copy,
         Alarm::Barrier,
         Alarm::Pixel,
     ];
+}
+
+/// What a value that nothing wrote must not be used for.
+#[derive(Clone, Copy)]
+pub(crate) enum Use {
+    Branch,
+    Address,
+    Result,
+    Print,
+    Atomic,
 }
 
 pub(crate) const RECORD_WORDS: usize = 7;

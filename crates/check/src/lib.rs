@@ -20,12 +20,15 @@ mod monitor;
 mod plan;
 mod report;
 mod reporter;
+mod suppression;
 
-pub use instrument::{Instrumented, instrument};
+pub use instrument::{Instrumented, Purpose, instrument};
 pub use kind::{Kind, Kinds, UnknownKind};
 pub use monitor::{
-    Argument, Geometry, Monitor, Permit, Region, Surroundings, Witness, has_aliases,
+    Argument, Footprint, Geometry, Monitor, Permit, Region, Surroundings, Touch, Usage, Witness,
+    has_aliases, marked_arguments,
 };
 pub use plan::Plan;
 pub use report::{Object, Report, Site, WorkItem};
-pub use reporter::Reporter;
+pub use reporter::{Reporter, Reporting};
+pub use suppression::Suppression;

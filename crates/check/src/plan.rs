@@ -4,7 +4,7 @@ use ferrocl_ir::{GlobalId, Loc, Space};
 use rustc_hash::FxHashMap;
 
 use crate::Kinds;
-use crate::layout::ObjectId;
+use crate::layout::{FIRST_ARGUMENT, ObjectId};
 
 /// The sites and objects of a checked kernel.
 pub struct Plan {
@@ -21,7 +21,20 @@ pub struct Plan {
     pub(crate) writes_anywhere: bool,
     /// Whether the code finds the objects of some pointers by their addresses.
     pub(crate) searches: bool,
+    /// Whether values that nothing wrote are followed. The *mark* of each byte of one is 1 more than
+    /// the position of its birth here, or 255 if there are too many; that of any other byte is 0.
+    pub(crate) follows_marks: bool,
+    pub(crate) births: Vec<Birth>,
+    /// Where variables are declared with no value. Few of them live to be a birth.
+    pub(crate) declarations: Vec<Loc>,
     numbers: FxHashMap<Site, u32>,
+}
+
+/// Where a value that nothing wrote comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Birth {
+    Declaration(Loc),
+    Object(ObjectId),
 }
 
 /// A place in the source, and what is done there.
@@ -41,7 +54,10 @@ pub(crate) enum Action {
     AtomicRead,
     AtomicWrite,
     Division,
+    Arithmetic,
     Barrier,
+    Branch,
+    Call,
 }
 
 /// Something that pointers point into.
@@ -51,8 +67,11 @@ pub(crate) struct Object {
     pub(crate) space: Space,
     /// Its size, if that is the same in every launch.
     pub(crate) size: Option<u64>,
-    /// Whether the kernel plainly writes to it.
+    /// Whether the kernel plainly reads it, and plainly writes to it.
+    pub(crate) is_read: bool,
     pub(crate) is_written: bool,
+    /// If it has marks: how far they are from it if it is private, and else a word of its own mark.
+    pub(crate) marks: Option<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,8 +96,27 @@ impl Plan {
             global_granule: u64::MAX,
             writes_anywhere: false,
             searches: false,
+            follows_marks: false,
+            births: Vec::new(),
+            declarations: Vec::new(),
             numbers: FxHashMap::default(),
         }
+    }
+
+    /// Whether the kernel may read, and may write to, what an argument points into.
+    pub fn uses(&self, argument: usize) -> [bool; 2] {
+        let Object { is_read, is_written, .. } = self.objects[FIRST_ARGUMENT as usize + argument];
+        [is_read, is_written]
+    }
+
+    /// A word with the mark of a birth in each byte.
+    pub(crate) fn mark(&mut self, birth: Birth) -> u64 {
+        const MOST: usize = 254;
+        let known = self.births.iter().position(|&own| own == birth).unwrap_or(self.births.len());
+        if known == self.births.len() && known < MOST {
+            self.births.push(birth);
+        }
+        u64::from_le_bytes([known as u8 + 1; 8])
     }
 
     /// The number of a site. Copies of one instruction share it.
@@ -96,12 +134,25 @@ impl Plan {
         space: Space,
         size: Option<u64>,
     ) -> ObjectId {
-        self.objects.push(Object { source, name: name.to_owned(), space, size, is_written: false });
+        let (name, (is_read, is_written, marks)) = (name.to_owned(), Default::default());
+        self.objects.push(Object { source, name, space, size, is_read, is_written, marks });
         self.objects.len() as ObjectId - 1
     }
 
     pub(crate) fn object(&self, id: ObjectId) -> &Object {
         &self.objects[id as usize]
+    }
+}
+
+impl Object {
+    /// Its [`crate::layout::Field::MarkKey`] and its mask.
+    pub(crate) fn mark_code(&self) -> [u64; 2] {
+        let own = self.marks.unwrap_or(0);
+        match self.space {
+            Space::Private | Space::Generic => [0, u64::MAX],
+            Space::Local => [own, u64::MAX],
+            Space::Global | Space::Constant | Space::Image => [u64::MAX, own],
+        }
     }
 }
 
@@ -128,7 +179,10 @@ impl Action {
             Action::AtomicRead => "atomic read",
             Action::AtomicWrite => "atomic write",
             Action::Division => "division",
+            Action::Arithmetic => "arithmetic",
             Action::Barrier => "barrier",
+            Action::Branch => "branch",
+            Action::Call => "call",
         }
     }
 }

@@ -3,12 +3,12 @@
 use std::fmt;
 
 use ferrocl_abi::name::readable;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::Kind;
 
 /// A fault of a kernel or of the host program.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Report {
     /// What it is about.
     pub kind: Kind,
@@ -26,19 +26,19 @@ pub struct Report {
     /// Where in the kernel it happened.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub site: Option<Site>,
-    /// The earlier access of a race, or where other work-items wait.
+    /// The earlier access of a race, or the declaration of a variable that nothing wrote.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other: Option<Site>,
 }
 
 /// A kernel's argument or variable.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Object {
     /// Its name in the source. Private variables and SVM allocations have none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     /// `global`, `constant`, `local`, `private` or `image`.
-    pub space: &'static str,
+    pub space: String,
     /// Its length in bytes.
     pub size: u64,
     /// Bytes from its start to the access.
@@ -47,10 +47,10 @@ pub struct Object {
 }
 
 /// What one work-item did at one place in the source.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Site {
     /// Such as `write` or `barrier`.
-    pub action: &'static str,
+    pub action: String,
     /// The file's name.
     pub file: String,
     /// The line, from 1; or 0 if the program has no locations.
@@ -60,12 +60,13 @@ pub struct Site {
     /// The text of that line, if the program has it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
-    /// Who did it.
-    pub work_item: WorkItem,
+    /// Who did it, if that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub work_item: Option<WorkItem>,
 }
 
 /// The ids of a work-item.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct WorkItem {
     /// `get_global_id`
     pub global: [u64; 3],
@@ -114,7 +115,8 @@ impl fmt::Display for Report {
 impl fmt::Display for Site {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Site { action, file, line, column, source, work_item } = self;
-        write!(f, "  {file}:{line}:{column}: {action} by work-item {work_item}")?;
+        write!(f, "  {file}:{line}:{column}: {action}")?;
+        work_item.iter().try_for_each(|ids| write!(f, " by work-item {ids}"))?;
         let Some(source) = source else { return Ok(()) };
         // Tabs are kept, so that the mark lines up however wide they are shown.
         let before = source.chars().take((*column as usize).saturating_sub(1));

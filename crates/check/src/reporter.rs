@@ -7,12 +7,24 @@ use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashSet;
 
-use crate::{Kind, Kinds, Report, Site};
+use crate::{Kind, Kinds, Report, Site, Suppression};
+
+/// What is reported, and where.
+#[derive(Clone, Debug, Default)]
+pub struct Reporting {
+    /// The kinds that are checked.
+    pub kinds: Kinds,
+    /// The reports that are dropped all the same.
+    pub accepted: Vec<Suppression>,
+    /// The file that reports are appended to.
+    pub file: Option<PathBuf>,
+    /// The file that gets the kernel's name for each checked launch.
+    pub launch_log: Option<PathBuf>,
+}
 
 /// Where the reports of a process go.
 pub struct Reporter {
-    kinds: Kinds,
-    file: Option<PathBuf>,
+    settings: Reporting,
     seen: Mutex<FxHashSet<Fold>>,
 }
 
@@ -35,26 +47,30 @@ struct Place {
 }
 
 impl Reporter {
-    /// Delivers reports of these kinds, and appends them to `file` too.
-    pub fn new(kinds: Kinds, file: Option<PathBuf>) -> Reporter {
-        Reporter { kinds, file, seen: Mutex::default() }
+    /// One that has seen no report.
+    pub fn new(settings: Reporting) -> Reporter {
+        Reporter { settings, seen: Mutex::default() }
     }
 
-    /// The kinds that it delivers.
-    pub fn kinds(&self) -> Kinds {
-        self.kinds
+    /// Notes a launch. One that is missing from the log does not count as checked.
+    pub fn count_launch(&self, kernel: &str) {
+        if let Some(path) = &self.settings.launch_log {
+            _ = append(path, &kernel.escape_debug().to_string());
+        }
     }
 
-    /// Writes a report out, unless it is a repeat or its kind is off. If it did, it gives the text,
+    /// Writes a report out, unless it is a repeat, is accepted, or its kind is off. If it did, it gives the text,
     /// which the caller owes to the context's callback.
     pub fn deliver(&self, report: &Report) -> Option<String> {
         let seen = || self.seen.lock().unwrap_or_else(PoisonError::into_inner);
-        if !self.kinds.has(report.kind) || !seen().insert(Fold::of(report)) {
+        let Reporting { kinds, accepted, file, .. } = &self.settings;
+        let is_wanted = kinds.has(report.kind) && !accepted.iter().any(|it| it.accepts(report));
+        if !is_wanted || !seen().insert(Fold::of(report)) {
             return None;
         }
         let text = report.to_string();
         let mut lines = format!("{text}\n");
-        if let Some(path) = &self.file
+        if let Some(path) = file
             && let Err(error) = append(path, &report.to_json())
         {
             lines += &format!("ferrocl: cannot append to {}: {error}\n", path.display());

@@ -9,6 +9,7 @@ mod demo;
 mod doctor;
 mod driver;
 mod files;
+mod findings;
 mod install;
 mod library;
 mod manual;

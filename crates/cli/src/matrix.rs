@@ -9,11 +9,13 @@ pub struct Outcome {
     pub status: ExitStatus,
     /// Those of checked mode.
     pub reports: usize,
+    /// Whether it was to be checked, and no launch was.
+    pub is_unchecked: bool,
 }
 
 impl Outcome {
     fn has_passed(&self) -> bool {
-        self.status.success() && self.reports == 0
+        self.status.success() && self.reports == 0 && !self.is_unchecked
     }
 }
 
@@ -24,6 +26,7 @@ impl fmt::Display for Outcome {
         let reports =
             format!("{} report{}", self.reports, if self.reports == 1 { "" } else { "s" });
         match (self.status.success(), self.reports) {
+            (true, 0) if self.is_unchecked => write!(f, "FAILED (no launch)"),
             (true, 0) => write!(f, "passed"),
             (true, _) => write!(f, "FAILED ({reports})"),
             (false, 0) => write!(f, "FAILED ({ending})"),

@@ -2,20 +2,19 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
-use std::path::{self, Path, PathBuf};
+use std::io::{self, Write};
+use std::path::{self, PathBuf};
 use std::process::{Command, ExitCode};
-use std::{env, fs};
 
 use clap::ValueHint;
 use clap::builder::NonEmptyStringValueParser;
 use ferrocl_check::Kinds;
-use ferrocl_runtime::Profile;
+use ferrocl_runtime::{Profile, read_suppressions};
 
+use crate::findings::Findings;
 use crate::verify::Log;
 use crate::{Error, library, matrix, sycl, system};
 
-const REPORT: &str = "FERROCL_REPORT";
 const SEED: &str = "FERROCL_SEED";
 
 #[derive(clap::Args)]
@@ -24,7 +23,7 @@ pub struct Arguments {
     /// Hide the other vendors
     #[arg(long)]
     only: bool,
-    /// Look for faults in kernels and calls, and fail if there is a report
+    /// Look for faults in kernels and calls, and fail if there is a report or no launch
     ///
     /// KINDS is a list as for FERROCL_CHECK, such as `bounds,barrier` or `-race,-leak`.
     #[arg(long, value_name = "KINDS", num_args = 0..=1, require_equals = true)]
@@ -38,6 +37,15 @@ pub struct Arguments {
     /// Append the reports to a file, as lines of JSON
     #[arg(long, value_name = "FILE", requires = "reporting")]
     report: Option<PathBuf>,
+    /// Drop the reports that this TOML file accepts
+    #[arg(long, value_name = "FILE", requires = "check")]
+    suppress: Option<PathBuf>,
+    /// Add to that file what accepts this run's reports
+    #[arg(long, requires = "suppress", conflicts_with = "matrix")]
+    accept: bool,
+    /// Raise SIGTRAP at a report, where a debugger stops
+    #[arg(long, requires = "reporting")]
+    stop: bool,
     /// Behave like another device: `gpu`, `nvidia`, `minimal`, or a TOML file
     ///
     /// Each use adds a platform. A `+` joins the devices of one platform, as in `gpu+minimal`.
@@ -96,13 +104,27 @@ impl Arguments {
     fn has_reports(&self) -> bool {
         self.check.is_some() || self.verify
     }
+
+    fn is_unchecked(&self, findings: &Findings) -> bool {
+        self.check.is_some() && findings.launches == 0
+    }
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode, Error> {
     let seeds: Vec<_> = arguments.seed.iter().flat_map(|seeds| &seeds.0).copied().collect();
+    let mut accepting = None;
+    if let Some(path) = &arguments.suppress {
+        let failed = |error| Error::File(path.clone(), error);
+        if arguments.accept {
+            accepting = Some(File::options().append(true).create(true).open(path).map_err(failed)?);
+        }
+        read_suppressions(path).map_err(|words| failed(io::Error::other(words)))?;
+    }
     let log = arguments.verify.then(Log::new).transpose()?;
-    let run = if arguments.matrix { run_matrix } else { run_once };
-    let status = run(arguments, &seeds, log.as_ref())?;
+    let status = match arguments.matrix {
+        true => run_matrix(arguments, &seeds, log.as_ref()),
+        false => run_once(arguments, &seeds, log.as_ref(), accepting),
+    }?;
     if let Some(log) = log {
         say(&log.summary()?);
     }
@@ -118,6 +140,7 @@ fn run_once(
     arguments: &Arguments,
     seeds: &[Option<u64>],
     log: Option<&Log>,
+    accepting: Option<File>,
 ) -> Result<ExitCode, Error> {
     if seeds.len() > 1 {
         return Err(Error::SeveralSeeds);
@@ -127,12 +150,25 @@ fn run_once(
     if !arguments.has_reports() {
         return system::hand_over(&mut command).map_err(|error| not_started(&command, error));
     }
-    let (status, count) =
-        counting_reports(&mut command, arguments.report.as_deref(), system::supervise)?;
-    if count > 0 {
-        say(&format!("{count} report{}", if count > 1 { "s" } else { "" }));
+    let start = |it: &mut Command| system::supervise(it).map_err(|error| not_started(it, error));
+    let (status, findings) = Findings::of(&mut command, arguments.report.as_deref(), start)?;
+    if findings.count() > 0 {
+        say("these are the reports of the whole run:");
+        findings.texts().for_each(|text| _ = writeln!(io::stderr(), "{text}"));
     }
-    Ok(if status == 0 && count > 0 { ExitCode::FAILURE } else { status.into() })
+    if arguments.check.is_some() {
+        say(&findings.summary());
+    }
+    let mut has_failed = findings.count() > 0;
+    if let Some(mut file) = accepting {
+        file.write_all(findings.suppressions().as_bytes())?;
+        has_failed = false;
+    }
+    if arguments.is_unchecked(&findings) {
+        say("no kernel ran on FerroCL; if the program chose another platform, add --only");
+        has_failed = true;
+    }
+    Ok(if status == 0 && has_failed { ExitCode::FAILURE } else { status.into() })
 }
 
 fn run_matrix(
@@ -147,13 +183,15 @@ fn run_matrix(
     let has_passed =
         matrix::run(profiles, if seeds.is_empty() { &[None] } else { seeds }, |profile, seed| {
             let mut command = command(arguments, profile, Some(seed), log)?;
-            let (status, reports) = match arguments.has_reports() {
-                true => {
-                    counting_reports(&mut command, arguments.report.as_deref(), Command::status)?
-                }
-                false => (command.status().map_err(|error| not_started(&command, error))?, 0),
-            };
-            Ok::<_, Error>(matrix::Outcome { status, reports })
+            let start = |it: &mut Command| it.status().map_err(|error| not_started(it, error));
+            if !arguments.has_reports() {
+                let status = start(&mut command)?;
+                return Ok(matrix::Outcome { status, reports: 0, is_unchecked: false });
+            }
+            let (status, findings) =
+                Findings::of(&mut command, arguments.report.as_deref(), start)?;
+            let (reports, is_unchecked) = (findings.count(), arguments.is_unchecked(&findings));
+            Ok::<_, Error>(matrix::Outcome { status, reports, is_unchecked })
         })?;
     Ok(if has_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
@@ -179,32 +217,12 @@ fn command(
         None => &mut command,
     };
     command.envs(arguments.check.iter().map(|kinds| ("FERROCL_CHECK", kinds)));
+    if let Some(path) = &arguments.suppress {
+        command.env("FERROCL_SUPPRESS", path::absolute(path)?);
+    }
+    command.envs(arguments.stop.then_some(("FERROCL_STOP", "1")));
     log.inspect(|log| log.attach(&mut command));
     Ok(command)
-}
-
-/// Runs the program with `start`, and counts the reports in their file, which all the program's
-/// processes write to.
-fn counting_reports<T>(
-    command: &mut Command,
-    report: Option<&Path>,
-    start: fn(&mut Command) -> io::Result<T>,
-) -> Result<(T, usize), Error> {
-    let scratch = tempfile::tempdir_in(system::private_folder()?)?;
-    let inherited = env::var_os(REPORT).filter(|path| !path.is_empty()).map(PathBuf::from);
-    let path = report.map(Path::to_owned).or(inherited);
-    let path = path::absolute(path.unwrap_or_else(|| scratch.path().join("reports")))?;
-    let failed = |error| Error::File(path.clone(), error);
-    // If the driver could not write there, a faulty program would pass.
-    let mut file =
-        File::options().read(true).append(true).create(true).open(&path).map_err(failed)?;
-    if !fs::metadata(&path).map_err(failed)?.is_file() {
-        return Err(failed(io::Error::other("reports can be counted only in a regular file")));
-    }
-    file.seek(SeekFrom::End(0)).map_err(failed)?;
-
-    let status = start(command.env(REPORT, &path)).map_err(|error| not_started(command, error))?;
-    Ok((status, BufReader::new(file).split(b'\n').map_while(Result::ok).count()))
 }
 
 fn not_started(command: &Command, error: io::Error) -> Error {

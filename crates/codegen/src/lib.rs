@@ -9,8 +9,8 @@ mod load;
 mod object;
 
 pub use legalise::{Target, legalise, verify_legal};
-pub use load::Code;
-pub use object::{Fixup, Object, Symbol};
+pub use load::{Code, Sources, is_debugged, is_profiled};
+pub use object::{Fixup, Frame, Object, Routine, Symbol};
 
 /// For a back end that meets what [`verify_legal`] refuses.
 #[track_caller]

@@ -1,5 +1,8 @@
 //! Machine code that is not loaded yet.
 
+use std::ops::Range;
+
+use ferrocl_ir::Loc;
 use serde::{Deserialize, Serialize};
 
 /// A kernel and the functions that it calls. It holds no address, and is entered at its first byte.
@@ -11,6 +14,60 @@ pub struct Object {
     pub fixups: Vec<Fixup>,
     /// Bytes of stack that it needs, at most.
     pub stack_size: usize,
+    /// Its functions, if it is to be described to debuggers and profilers.
+    pub routines: Vec<Routine>,
+}
+
+/// A function of an [`Object`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Routine {
+    /// Its symbol.
+    pub name: String,
+    /// Where it lies in the object.
+    pub bytes: Range<u32>,
+    /// How its caller is found.
+    pub frame: Frame,
+    /// The offsets in the object at which the code of another source line starts, in order.
+    pub lines: Vec<(u32, Loc)>,
+}
+
+/// The stack frame of a function on x86-64.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Frame {
+    /// It leaves the stack pointer alone.
+    None,
+    /// It starts with [`Frame::LINK`].
+    Linked,
+    /// It pushes registers, and then aligns the stack pointer.
+    Realigned {
+        /// The bytes of its prologue.
+        ready: u32,
+        /// Where in the frame the stack pointer is kept, as it was after the pushes.
+        old_stack_pointer: u32,
+        /// The registers' numbers.
+        pushed: Vec<u8>,
+    },
+}
+
+impl Frame {
+    /// `push rbp; mov rbp, rsp`
+    pub const LINK: [u8; 4] = [0x55, 0x48, 0x89, 0xe5];
+}
+
+impl Routine {
+    /// Notes where the code from this offset on comes from, if that is known.
+    pub fn locate(&mut self, offset: u32, loc: Loc) {
+        let is_new = |&(_, last): &(u32, Loc)| (last.file, last.line) != (loc.file, loc.line);
+        if loc.line != 0 && self.lines.last().is_none_or(is_new) {
+            self.lines.pop_if(|(start, _)| *start == offset);
+            self.lines.push((offset, loc));
+        }
+    }
+
+    /// Its name in the source.
+    pub fn readable_name(&self) -> String {
+        ferrocl_abi::name::readable(&self.name).replace(char::is_control, "?")
+    }
 }
 
 impl Object {

@@ -70,11 +70,6 @@ impl Binary {
         &self.0.units
     }
 
-    pub(crate) fn disables_optimisation(&self) -> bool {
-        let mut words = self.units().iter().flat_map(|unit| unit.options.split_whitespace());
-        words.any(|word| word == "-cl-opt-disable")
-    }
-
     /// How far it is linked.
     pub fn kind(&self) -> BinaryKind {
         self.0.kind

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use ferrocl_check::{
     Argument, Geometry, Instrumented, Kind, Kinds, Monitor, Permit, Plan, Region, Surroundings,
-    Witness, has_aliases, instrument,
+    Witness, has_aliases, instrument, marked_arguments,
 };
 use ferrocl_ir::Space;
 use ferrocl_opt::merge_space;
@@ -41,7 +41,7 @@ impl Watch {
         let permit = Permit::ReadWrite;
         let arguments = args.iter().map(|arg| match *arg {
             Arg::Memory { address, before, size } => {
-                let region = Region { start: address - before, size: before + size, permit };
+                let region = Region::new(address - before, before + size, permit);
                 Argument::Memory(address, (address != 0).then_some(region))
             }
             Arg::Image(image) => Argument::Image(image, permit),
@@ -63,12 +63,10 @@ impl Watch {
 pub(crate) struct Twins(Mutex<Vec<Twin>>);
 
 /// The launches that a twin is for.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Purpose {
-    kinds: Kinds,
-    /// Whether arguments overlap.
-    has_aliases: bool,
-    /// Whether a constant one is among those, and may be written.
+    checks: ferrocl_check::Purpose,
+    /// Whether a constant argument overlaps another, and may be written.
     constants_change: bool,
 }
 
@@ -98,6 +96,13 @@ impl Kernel {
         Ok(if is_compared { launch.compared_by(comparison()) } else { launch })
     }
 
+    /// Whether its code plainly reads, and plainly writes to, what an argument points into.
+    pub fn uses(&self, argument: usize) -> [bool; 2] {
+        let mut purpose = Purpose::default();
+        purpose.checks.kinds = Kinds::NONE.with(Kind::Bounds);
+        self.twin(purpose).map_or([false; 2], |twin| twin.plan.uses(argument))
+    }
+
     fn prepare_twin(
         &self,
         range: &NdRange,
@@ -106,10 +111,13 @@ impl Kernel {
         watch: Watch,
     ) -> Result<Launch, LaunchError> {
         let constants_change = constants_change(self.signature(), args);
-        let purpose = Purpose { kinds: watch.kinds, has_aliases: false, constants_change };
+        let (kinds, marked_arguments) = (watch.kinds, marked_arguments(&watch.arguments));
+        let checks = ferrocl_check::Purpose { kinds, has_aliases: false, marked_arguments };
+        let mut purpose = Purpose { checks, constants_change };
         let mut twin = self.twin(purpose)?;
         if has_aliases(&twin.plan, &watch.arguments) {
-            twin = self.twin(Purpose { has_aliases: true, ..purpose })?;
+            purpose.checks.has_aliases = true;
+            twin = self.twin(purpose)?;
         }
         // Groups that share a vector would share their state too.
         let grid = Some(Grid::of(self, range, threads)).filter(|grid| !grid.is_solo);
@@ -140,8 +148,14 @@ impl Kernel {
         Ok(twin.kernel.prepare_on(grid, &args)?.monitored_by(monitor))
     }
 
-    fn twin(&self, purpose: Purpose) -> Result<Twin, LaunchError> {
+    fn twin(&self, mut purpose: Purpose) -> Result<Twin, LaunchError> {
+        /// With so many, the next is made for any marks.
+        const PLENTY: usize = 3;
         let mut twins = self.twins.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_new = twins.iter().all(|twin| twin.purpose != purpose);
+        if is_new && twins.len() >= PLENTY && purpose.checks.marked_arguments != 0 {
+            purpose.checks.marked_arguments = u64::MAX;
+        }
         if let Some(twin) = twins.iter().find(|twin| twin.purpose == purpose) {
             return Ok(twin.clone());
         }
@@ -158,7 +172,7 @@ impl Kernel {
             merge_space(func, id == self.id, Space::Constant, Space::Global);
         }
         let Instrumented { module, kernel, plan } =
-            instrument(&module, self.id, purpose.kinds, self.sub_group_size(), purpose.has_aliases)
+            instrument(&module, self.id, self.sub_group_size(), purpose.checks)
                 .map_err(|_| Failure::Limit("it is too large to be checked"))?;
         if settings.verify_ir {
             ferrocl_ir::verify(&module)?;

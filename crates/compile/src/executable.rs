@@ -7,6 +7,7 @@ use ferrocl_abi::image::{Image, sampler};
 use ferrocl_abi::kernel::{ArgInfo, ArgKind, Signature};
 use ferrocl_abi::launch::{SUB_GROUP_SIZE, arg_offsets};
 use ferrocl_abi::limits::{PRIVATE_MEMORY, WORK_GROUP_SIZE};
+use ferrocl_codegen::{is_debugged, is_profiled};
 use ferrocl_ir::{FuncId, Function, Module, Space};
 
 use crate::checked::Twins;
@@ -33,6 +34,8 @@ pub(crate) struct Program {
     pub(crate) module: Arc<Module>,
     pub(crate) constants: Arc<Constants>,
     pub(crate) settings: Settings,
+    /// Where a debugger finds its source.
+    pub(crate) source_folder: Option<Arc<tempfile::TempDir>>,
     /// The module's hash, once the disk cache has needed it.
     pub(crate) hash: OnceLock<Option<u128>>,
 }
@@ -58,10 +61,14 @@ impl Executable {
         settings: Settings,
     ) -> Result<Executable, LimitError> {
         let constants = Arc::new(Constants::new(&module).map_err(LimitError::ConstantMemory)?);
-        let settings =
-            Settings { plain: settings.plain || binary.disables_optimisation(), ..settings };
+        let mut settings =
+            binary.units().iter().fold(settings, |all, it| all.with_options(&it.options));
+        settings.describes |= is_debugged() || is_profiled();
+        let source_folder =
+            is_debugged().then(|| crate::source_folder::write(binary)).flatten().map(Arc::new);
         let (binary, (notices, hash)) = (binary.clone(), Default::default());
-        let program = Arc::new(Program { binary, notices, module, constants, settings, hash });
+        let program =
+            Arc::new(Program { binary, notices, module, constants, settings, source_folder, hash });
         let mut summaries = Summaries::default();
         let mut kernels = Vec::new();
         for (id, func) in program.module.functions.iter() {

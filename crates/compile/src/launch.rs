@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use ferrocl_abi::image::Image;
 use ferrocl_abi::launch::{Context, Cursor, SCRATCH_MARGIN};
-use ferrocl_abi::limits::{ALIGNMENT, PRINTF_BUFFER};
+use ferrocl_abi::limits::ALIGNMENT;
 use ferrocl_abi::service::{self, Services};
 use ferrocl_check::Monitor;
 use smallvec::{SmallVec, smallvec};
@@ -20,6 +20,7 @@ use crate::compare::Comparison;
 use crate::failure::Failure;
 use crate::float_env::DefaultFloatEnv;
 use crate::grid::Grid;
+use crate::output::Output;
 use crate::variant::{Choice, Made, Variant};
 
 /// The work-items of a launch. Unused dimensions have offset 0 and size 1.
@@ -116,7 +117,8 @@ pub struct Launch {
     /// The scratch memory that is the code's own.
     code_scratch: u64,
     scratch_size: u64,
-    output: Mutex<Vec<u8>>,
+    output: Mutex<Output>,
+    printer: Option<fn(&[u8])>,
     services: Option<Arc<dyn Services>>,
     /// Present if the kernel has checks compiled in.
     monitor: Option<Box<Monitor>>,
@@ -167,6 +169,7 @@ impl Launch {
             code_scratch,
             scratch_size,
             output,
+            printer: None,
             services: None,
             monitor: None,
             comparison: None,
@@ -188,6 +191,21 @@ impl Launch {
     /// Says who answers the kernel's calls for services other than the clock.
     pub fn serve_with(&mut self, services: Arc<dyn Services>) {
         self.services = Some(services);
+    }
+
+    /// Says who takes what the kernel prints while it runs, as it may hang or crash afterwards.
+    pub fn print_with(&mut self, printer: fn(&[u8])) {
+        self.printer = Some(printer);
+    }
+
+    /// The name of its kernel.
+    pub fn name(&self) -> &str {
+        self.kernel.name()
+    }
+
+    /// What watches it, if it has checks compiled in.
+    pub fn monitor(&self) -> Option<&Monitor> {
+        self.monitor.as_deref()
     }
 
     /// The number of units. Each is one or more work-groups.
@@ -299,13 +317,13 @@ impl Launch {
         }
     }
 
-    /// Ends the launch, after all its units have run, and gives what it printed.
+    /// Ends the launch, after all its units have run, and gives what it printed that nobody has taken.
     pub fn finish(&self) -> Vec<u8> {
         if let Some(monitor) = &self.monitor {
             monitor.finish();
         }
         self.comparison.as_ref().inspect(|comparison| comparison.finish());
-        std::mem::take(&mut self.output.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut *self.output.lock().unwrap_or_else(PoisonError::into_inner)).pending
     }
 }
 
@@ -323,23 +341,22 @@ unsafe extern "C" fn printf(
         _ => unsafe { CStr::from_ptr(address as *const _) }.to_bytes().to_vec(),
     };
     // SAFETY: the caller's promises.
-    let (output, args) = unsafe {
+    let (launch, args) = unsafe {
         let args = if size == 0 { &[] } else { slice::from_raw_parts(args, size as usize) };
-        (&(*((*context).launch as *const Launch)).output, args)
+        (&*((*context).launch as *const Launch), args)
     };
     let print = || {
         let mut text = Vec::new();
         let well_formed =
             ferrocl_abi::printf::format(&string_at(format as u64), args, &string_at, &mut text);
-        let mut output = output.lock().unwrap_or_else(PoisonError::into_inner);
-        let fits = (output.len() + text.len()) as u64 <= PRINTF_BUFFER
-            && output.try_reserve(text.len()).is_ok();
-        if fits {
-            output.extend(text);
-        }
-        well_formed && fits
+        let mut output = launch.output.lock().unwrap_or_else(PoisonError::into_inner);
+        output.add(&text, launch.printer) && well_formed
     };
-    if std::panic::catch_unwind(print).unwrap_or(false) { 0 } else { -1 }
+    if std::panic::catch_unwind(std::panic::AssertUnwindSafe(print)).unwrap_or(false) {
+        0
+    } else {
+        -1
+    }
 }
 
 /// # Safety

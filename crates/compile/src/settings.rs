@@ -28,6 +28,8 @@ pub struct Settings {
     pub disabled: Disabled,
     /// Whether all code is plain, as if the program was built with `-cl-opt-disable`.
     pub plain: bool,
+    /// Whether debuggers and profilers are told of the code, as they are if one is there already.
+    pub describes: bool,
     /// Whether to verify the IR after every pass.
     pub verify_ir: bool,
     /// Where a launch that differs from plain code is saved as a test.
@@ -37,6 +39,14 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// These, for a program that is built with some options.
+    pub fn with_options(self, options: &str) -> Settings {
+        let has = |option| options.split_whitespace().any(|word| word == option);
+        let (plain, describes) =
+            (self.plain || has("-cl-opt-disable"), self.describes || has("-g"));
+        Settings { plain, describes, ..self }
+    }
+
     pub(crate) fn uses_gathers(&self) -> bool {
         self.gathers.unwrap_or_else(ferrocl_wide::gathers_well)
     }

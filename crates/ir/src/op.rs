@@ -46,6 +46,9 @@ pub enum Op {
     Const(u64),
     /// Bits that may be chosen freely at each use. It belongs to no block.
     Undef,
+    /// Where the source declares a variable and gives it no value. `[]`: it is an `Undef`, and the
+    /// size is 0. `[private pointer]`: so many bytes are the variable. Only checks heed it.
+    Unset(u64),
 
     /// `[a]`
     Unary(Unary),

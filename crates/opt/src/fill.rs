@@ -2,7 +2,27 @@
 
 use std::mem;
 
-use ferrocl_ir::{Binary, Block, Builder, Cond, Edge, Function, Op, Space, Terminator, Type};
+use ferrocl_ir::{Block, Builder, Function, Op, Space, Type, Value};
+
+use crate::for_each_index;
+
+/// Takes out each `Unset`.
+pub fn resolve_unset(func: &mut Function) {
+    let is_unset = |func: &Function, value: Value| matches!(func[value].op, Op::Unset(_));
+    let unset: Vec<_> = func.insts().filter(|&inst| is_unset(func, inst)).collect();
+    if unset.is_empty() {
+        return;
+    }
+    let mut replaced = func.values.side(None);
+    for value in unset {
+        replaced[value] = Some(func.undef(func.ty(value)));
+    }
+    let replacement = |value| replaced.get(value).copied().flatten();
+    func.map_uses(|value| replacement(value).unwrap_or(value));
+    for block in func.blocks.values_mut() {
+        block.insts.retain(|&inst| replacement(inst).is_none());
+    }
+}
 
 /// Makes every byte of undefined values, and of private memory when the function starts, this one.
 pub fn fill_undefined(func: &mut Function, byte: u8) {
@@ -19,21 +39,12 @@ pub fn fill_undefined(func: &mut Function, byte: u8) {
     let (insts, term) = (mem::take(&mut entry.insts), mem::take(&mut entry.term));
     let mut b = Builder::new(func, Block::ENTRY);
     for slot in b.func.slots.ids() {
-        let size = b.func.slots[slot].size as i64;
-        if size == 0 {
-            continue;
-        }
+        let (size, byte) = (b.func.slots[slot].size, b.func.constant(Type::I8, pattern));
         let start = b.emit(Op::Slot(slot), Type::ptr(Space::Private), &[]);
-        let (body, after) = (b.func.add_block(), b.func.add_block());
-        let (index, zero) = (b.func.add_param(body, Type::I64), b.int(Type::I64, 0));
-        b.jump(body, &[zero]);
-        b.block = body;
-        let (at, byte) = (b.index(start, index, 1), b.func.constant(Type::I8, pattern));
-        b.store(at, byte);
-        let next = b.binary_imm(Binary::Add, index, 1);
-        let (more, again) = (b.cmp_imm(Cond::Ne, next, size), [next].into_iter().collect());
-        b.terminate(Terminator::Branch(more, [Edge { to: body, args: again }, after.into()]));
-        b.block = after;
+        for_each_index(&mut b, size, 0, |b, index| {
+            let at = b.index(start, index, 1);
+            b.store(at, byte);
+        });
     }
     b.func[b.block].insts.extend(insts);
     b.terminate(term);

@@ -56,7 +56,7 @@ pub fn expand_copies(func: &mut Function) {
         let unit = 1u16 << unit.trailing_zeros().min(size.trailing_zeros());
         let (ty, count) = (Type::from(Scalar::int(u32::from(unit) * 8)), size / u64::from(unit));
         let mem = Mem { align: unit, ..mem };
-        let move_one = |b: &mut Builder<'_>, index: Value| {
+        for_each_index(b, count, STRAIGHT, |b, index| {
             let data = match from {
                 Some(from) => {
                     let from = b.index(from, index, unit.into());
@@ -66,24 +66,33 @@ pub fn expand_copies(func: &mut Function) {
             };
             let to = b.index(to, index, unit.into());
             b.emit(Op::Store(mem), Type::VOID, &[to, data]);
-        };
-        if count <= STRAIGHT {
-            for index in 0..count {
-                let index = b.int(Type::I64, index as i64);
-                move_one(b, index);
-            }
-        } else {
-            let (body, after) = (b.func.add_block(), b.func.add_block());
-            let (index, zero) = (b.func.add_param(body, Type::I64), b.int(Type::I64, 0));
-            b.jump(body, &[zero]);
-            b.block = body;
-            move_one(b, index);
-            let next = b.binary_imm(Binary::Add, index, 1);
-            let more = b.cmp_imm(Cond::Ne, next, count as i64);
-            let again = Edge { to: body, args: [next].into_iter().collect() };
-            b.terminate(Terminator::Branch(more, [again, after.into()]));
-            b.block = after;
-        }
+        });
         Some(to)
     });
+}
+
+/// Emits `body` for each `i64` below `count`: in a loop, if there are more than `straight`.
+pub fn for_each_index(
+    b: &mut Builder<'_>,
+    count: u64,
+    straight: u64,
+    mut body: impl FnMut(&mut Builder<'_>, Value),
+) {
+    if count <= straight {
+        for index in 0..count {
+            let index = b.int(Type::I64, index as i64);
+            body(b, index);
+        }
+        return;
+    }
+    let (head, after) = (b.func.add_block(), b.func.add_block());
+    let (index, zero) = (b.func.add_param(head, Type::I64), b.int(Type::I64, 0));
+    b.jump(head, &[zero]);
+    b.block = head;
+    body(b, index);
+    let next = b.binary_imm(Binary::Add, index, 1);
+    let more = b.cmp_imm(Cond::Ne, next, count as i64);
+    let again = Edge { to: head, args: [next].into_iter().collect() };
+    b.terminate(Terminator::Branch(more, [again, after.into()]));
+    b.block = after;
 }

@@ -53,17 +53,19 @@ impl Pass {
     }
 }
 
-/// The answer of a body that cannot tell.
-pub fn done((): ()) -> bool {
+/// Does some work, and gives the answer of a body that cannot tell.
+pub fn done(work: impl FnOnce()) -> bool {
+    work();
     false
 }
 
 /// Folds, numbers values and follows only feasible edges.
-pub const SIMPLIFY: Pass =
-    Pass::optional("simplify", Linked..=Legal, |func, facts| done(simplify::simplify(func, facts)));
+pub const SIMPLIFY: Pass = Pass::optional("simplify", Linked..=Legal, |func, facts| {
+    done(|| simplify::simplify(func, facts))
+});
 /// Removes what nothing needs.
 pub const DEAD: Pass =
-    Pass::optional("dead", Linked..=Legal, |func, _| done(dead::remove_dead_code(func)));
+    Pass::optional("dead", Linked..=Legal, |func, _| done(|| dead::remove_dead_code(func)));
 /// Cleans up the graph.
 pub const TIDY: Pass = Pass::optional("tidy", Linked..=Legal, |func, _| tidy::tidy(func));
 /// Finds the spaces of generic pointers.
@@ -81,26 +83,26 @@ pub const SCALARISE: Pass = Pass {
     name: "scalarise",
     takes: Inlined..=Inlined,
     gives: Some(Scalarised),
-    body: |func, facts| done(scalarise::scalarise(func, facts.kept)),
+    body: |func, facts| done(|| scalarise::scalarise(func, facts.kept)),
 };
 /// Removes loads of known values, and overwritten stores.
 pub const FORWARD: Pass = Pass::optional("forward", Linked..=Scalarised, |func, facts| {
-    done(forward::forward_memory(func, facts))
+    done(|| forward::forward_memory(func, facts))
 });
 /// Turns short branches into selects.
 pub const FLATTEN: Pass = Pass::optional("flatten", Linked..=Scalarised, flatten::flatten);
 /// Moves what does not change out of loops.
 pub const HOIST: Pass =
-    Pass::optional("hoist", Linked..=Legal, |func, facts| done(hoist::hoist(func, facts)));
+    Pass::optional("hoist", Linked..=Legal, |func, facts| done(|| hoist::hoist(func, facts)));
 /// Keeps in a value what a loop updates in memory.
 pub const REGISTERS: Pass = Pass::optional("registers", Linked..=Scalarised, |func, facts| {
-    done(registers::keep_in_registers(func, facts))
+    done(|| registers::keep_in_registers(func, facts))
 });
 /// Moves the tests of loops to their ends.
 pub const ROTATE: Pass =
     Pass::optional("rotate", Linked..=Bound, |func, _| unroll::rotate_where(func, |_, _, _| true));
 /// Moves instructions down to where they are needed.
-pub const SINK: Pass = Pass::optional("sink", Linked..=Legal, |func, _| done(sink::sink(func)));
+pub const SINK: Pass = Pass::optional("sink", Linked..=Legal, |func, _| done(|| sink::sink(func)));
 
 /// Every pass of this crate.
 pub const ALL: &[Pass] = &[

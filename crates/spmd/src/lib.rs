@@ -45,15 +45,15 @@ use crate::scratch::Scratch;
 
 /// Copies masked code for when all lanes are there.
 pub const MASKS: Pass = Pass::optional("masks", Form::Bound..=Form::Bound, |func, _| {
-    done(speculate::speculate_on_masks(func))
+    done(|| speculate::speculate_on_masks(func))
 });
 /// Settles votes by the first and the last lane.
 pub const VOTES: Pass = Pass::optional("votes", Form::Bound..=Form::Bound, |func, _| {
-    done(vote::speculate_on_votes(func))
+    done(|| vote::speculate_on_votes(func))
 });
 /// Tests whether the lanes of gathers and scatters are neighbours.
 pub const ADDRESSES: Pass = Pass::optional("addresses", Form::Bound..=Form::Bound, |func, _| {
-    done(speculate::speculate_on_addresses(func))
+    done(|| speculate::speculate_on_addresses(func))
 });
 
 /// Every pass of this crate that works on one function.

@@ -5,7 +5,7 @@
 //! pointer of before. The kernel follows the C convention. Other functions keep every register, since
 //! most calls are on rare paths.
 
-use ferrocl_codegen::{Error, Object};
+use ferrocl_codegen::{Error, Object, Routine};
 use ferrocl_ir::Id;
 use iced_x86::{Code, Encoder, IcedError, Instruction, OpKind, Register};
 use regalloc2::{
@@ -113,25 +113,45 @@ impl Assembler {
         Assembler { encoder: Encoder::new(64), object, starts: Vec::new(), calls: vec![(1, 0)] }
     }
 
-    /// The object, and where each function starts in it.
-    pub(crate) fn finish(mut self) -> (Object, Vec<usize>) {
+    pub(crate) fn finish(mut self) -> Object {
         for (at, callee) in std::mem::take(&mut self.calls) {
             self.patch(at, self.starts[callee]);
         }
-        (self.object, self.starts)
+        self.object
     }
 
-    /// Appends a function. The first is the kernel.
-    pub(crate) fn function(&mut self, code: &MachineCode, output: &Output) -> Result<(), Error> {
-        self.body(code, output).map_err(|error| Error::Backend(error.to_string()))
+    /// Appends a function. The first is the kernel. One with a name gets a routine.
+    pub(crate) fn function(
+        &mut self,
+        code: &MachineCode,
+        output: &Output,
+        name: Option<&str>,
+    ) -> Result<(), Error> {
+        self.body(code, output, name).map_err(|error| Error::Backend(error.to_string()))
     }
 
-    fn body(&mut self, code: &MachineCode, output: &Output) -> Result<(), IcedError> {
+    fn body(
+        &mut self,
+        code: &MachineCode,
+        output: &Output,
+        name: Option<&str>,
+    ) -> Result<(), IcedError> {
         let frame = Frame::new(code, output, self.starts.is_empty());
         self.object.stack_size += frame.size() + 256;
         self.align(Object::ALIGNMENT);
+        let start = self.here() as u32;
         self.starts.push(self.here());
         self.prologue(&frame)?;
+        let mut routine = name.map(|name| Routine {
+            name: name.to_owned(),
+            bytes: start..start,
+            frame: ferrocl_codegen::Frame::Realigned {
+                ready: self.here() as u32 - start,
+                old_stack_pointer: frame.old_stack_pointer as u32,
+                pushed: frame.pushed.iter().map(|real| real.hw_enc() as u8).collect(),
+            },
+            lines: Vec::new(),
+        });
 
         // Most blocks on edges get no moves, and are then left out.
         let is_empty = |block: Block| {
@@ -167,6 +187,7 @@ impl Assembler {
                     }
                 };
                 let group = &code.groups[inst.index()];
+                routine.iter_mut().for_each(|it| it.locate(self.here() as u32, group.loc));
                 match group.steps[..] {
                     [Step::Return] => self.epilogue(&frame)?,
                     [Step::Jump] => self.jump(&mut jumps, None, successor(0), following),
@@ -185,6 +206,8 @@ impl Assembler {
         for (at, block) in jumps.pending {
             self.patch(at, jumps.placed[block].expect("every target is placed"));
         }
+        let bytes = start..self.here() as u32;
+        self.object.routines.extend(routine.map(|routine| Routine { bytes, ..routine }));
         Ok(())
     }
 

@@ -12,7 +12,7 @@ mod machine;
 mod select;
 mod unpack;
 
-use ferrocl_codegen::{Error, Listing, Object, Target};
+use ferrocl_codegen::{Error, Listing, Object, Routine, Target};
 use ferrocl_ir::{FuncId, Function, Table};
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
 use regalloc2::{Edit, RegallocOptions};
@@ -56,9 +56,11 @@ pub fn is_supported() -> bool {
     false
 }
 
-/// Compiles legal functions, of which the first is the kernel.
+/// Compiles legal functions, of which the first is the kernel. If it `describes` or lists them, the
+/// object has its routines.
 pub fn compile(
     functions: &Table<FuncId, Function>,
+    describes: bool,
     mut listing: Option<&mut Listing>,
 ) -> Result<Object, Error> {
     let mut pool = Pool::default();
@@ -73,32 +75,35 @@ pub fn compile(
         .collect();
     let mut assembler = Assembler::new(&pool);
     let registers = machine::registers();
-    for code in &selected {
+    let describes = describes || listing.is_some();
+    for (code, func) in selected.iter().zip(functions.values()) {
         let allocation = regalloc2::run(code, &registers, &RegallocOptions::default());
         let allocation = allocation.map_err(|error| Error::Backend(error.to_string()))?;
-        assembler.function(code, &allocation)?;
+        assembler.function(code, &allocation, describes.then_some(&func.name))?;
         if let Some(listing) = &mut listing {
             let spills = allocation.edits.iter().filter(|(_, Edit::Move { to, .. })| to.is_stack());
             listing.spills.extend(spills.map(|(point, _)| code.groups[point.inst().index()].loc));
         }
     }
-    let (object, starts) = assembler.finish();
+    let object = assembler.finish();
     if let Some(Listing { assembly: text, .. }) = listing {
-        let ends = starts.iter().skip(1).copied().chain([object.bytes.len()]);
-        for ((func, &start), end) in functions.values().zip(&starts).zip(ends) {
-            *text += &format!("{}:\n", func.name);
-            disassemble(&object.bytes[start..end], start, text);
-        }
+        object.routines.iter().for_each(|routine| disassemble(&object, routine, text));
     }
     Ok(object)
 }
 
-fn disassemble(bytes: &[u8], start: usize, text: &mut String) {
+fn disassemble(object: &Object, routine: &Routine, text: &mut String) {
     let mut formatter = IntelFormatter::new();
     formatter.options_mut().set_branch_leading_zeros(false);
-    for instruction in Decoder::with_ip(64, bytes, start as u64, DecoderOptions::NONE) {
+    let (start, mut lines) = (routine.bytes.start, routine.lines.iter().peekable());
+    let bytes = &object.bytes[start as usize..routine.bytes.end as usize];
+    *text += &format!("{}:\n", routine.name);
+    for instruction in Decoder::with_ip(64, bytes, start.into(), DecoderOptions::NONE) {
         *text += &format!("{:6X}  ", instruction.ip());
         formatter.format(&instruction, text);
+        if let Some((_, loc)) = lines.next_if(|&&(at, _)| u64::from(at) <= instruction.ip()) {
+            *text += &format!("  ; line {}", loc.line);
+        }
         text.push('\n');
     }
 }

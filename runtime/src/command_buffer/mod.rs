@@ -58,7 +58,7 @@ struct Step {
 }
 
 enum Action {
-    Fixed(Command),
+    Fixed(Box<Command>),
     /// The kernel is a copy that nothing changes. There are operands once all arguments are set.
     Launch {
         kernel: Arc<Kernel>,
@@ -119,7 +119,7 @@ impl CommandBuffer {
 
     /// Adds a copy or a fill that follows the commands at `waits`, and gives its position.
     pub fn record(&self, command: Command, waits: &[u32]) -> Result<u32> {
-        let action = Arc::new(Action::Fixed(command));
+        let action = Arc::new(Action::Fixed(command.into()));
         self.state.lock().push(&action, waits.into())
     }
 
@@ -130,7 +130,7 @@ impl CommandBuffer {
             [] => (state.barrier.unwrap_or(0)..state.steps.len() as u32).collect(),
             _ => waits.into(),
         };
-        let position = state.push(&Arc::new(Action::Fixed(Command::nothing())), waits)?;
+        let position = state.push(&Arc::new(Action::Fixed(Command::nothing().into())), waits)?;
         state.barrier = Some(position);
         Ok(position)
     }

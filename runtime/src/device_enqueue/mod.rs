@@ -99,7 +99,7 @@ impl Family {
     ) -> Answer<Command> {
         let (queue, mut lack) = (self.tree.host_queue(), None);
         // A block finds its buffers through captured pointers, whose bounds are not known.
-        let watch = watch(&self.tree.program, queue.device(), args, &[], true);
+        let watch = watch(&self.tree.program, code, queue.device(), args, &[], true);
         let launch = launch::prepare(queue.device(), code, size, args, watch, &mut lack);
         lack.inspect(|lack| queue.context().notify(lack));
         let launch = launch.map_err(|error| match error {

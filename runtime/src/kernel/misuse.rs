@@ -1,7 +1,8 @@
 //! Checked mode's reports about the memory that the host gives to a launch.
 
-use ferrocl_abi::kernel::{Access, ArgInfo, ArgKind};
+use ferrocl_abi::kernel::{Access, ArgInfo};
 use ferrocl_check::{Kind, Report};
+use ferrocl_compile::Kernel as Code;
 
 use crate::{MapAccess, Memory};
 
@@ -12,12 +13,14 @@ pub(crate) fn released(kernel: &str, index: usize, arg: &ArgInfo) -> Report {
 }
 
 /// The report, if the host has an argument's memory mapped in a way that forbids the launch.
-pub(crate) fn mapped(kernel: &str, arg: &ArgInfo, memory: &Memory) -> Option<Report> {
-    let only_reads = arg.is_const
-        || matches!(arg.kind, ArgKind::Image(_, Access::Read))
-        || memory.attributes().kernel_access() == Access::Read;
-    let fault = match memory.mapped_access()? {
-        MapAccess::Read if only_reads => return None,
+pub(crate) fn mapped(code: &Code, index: usize, memory: &Memory) -> Option<Report> {
+    let (access, [reads, writes]) = (memory.mapped_access()?, code.uses(index));
+    let (kernel, arg) = (code.name(), &code.signature().args[index]);
+    let fault = match access {
+        _ if !reads && !writes => return None,
+        MapAccess::Read if !writes || memory.attributes().kernel_access() == Access::Read => {
+            return None;
+        }
         MapAccess::Read => "may be written by the kernel while the host has it mapped for reading",
         _ => "is used by the kernel while the host has it mapped for writing",
     };

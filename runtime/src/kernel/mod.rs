@@ -255,7 +255,7 @@ impl Kernel {
         // memory objects, a pointer to anywhere else is far more likely to be a fault.
         let by_default = args.has_seen_pointers && device.profile().svm == Sharing::System;
         let is_open = args.uses_system_memory.unwrap_or(by_default);
-        let watch = watch(&self.program, device, &args.values, &operands, is_open);
+        let watch = watch(&self.program, code, device, &args.values, &operands, is_open);
         let follows_pointers = args.follows_pointers.contains(&true);
         let Args { values, recent, .. } = &mut *args;
         let launch = recent.prepare(device, code, size, values, watch, &mut lack);
@@ -320,13 +320,13 @@ impl Kernel {
             return;
         }
         let bindings = self.args.lock().bindings.clone();
-        for (arg, binding) in self.signature().args.iter().zip(bindings) {
+        for (index, binding) in bindings.into_iter().enumerate() {
             let memory = match binding {
                 Binding::Memory(memory) => memory.upgrade(),
                 Binding::Pointer { address, .. } => self.context().memory_at(address),
                 Binding::Unset | Binding::Plain => None,
             };
-            if let Some(found) = memory.and_then(|it| misuse::mapped(self.name(), arg, &it)) {
+            if let Some(found) = memory.and_then(|it| misuse::mapped(&self.model, index, &it)) {
                 self.context().report(&found);
             }
         }

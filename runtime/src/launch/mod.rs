@@ -35,7 +35,8 @@ pub(crate) fn prepare(
             Some(watch) => code.prepare_checked(&range, values, device.compute_units(), watch),
             None => code.prepare(&range, values, device.compute_units()),
         };
-        let launch = launch.map_err(|error| error.to_string())?;
+        let mut launch = launch.map_err(|error| error.to_string())?;
+        launch.print_with(crate::system::print);
         within(code, "bytes of stack", launch.stack_size() as u64, KERNEL_STACK as u64)?;
         Ok(Some(launch))
     });

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use ferrocl_abi::kernel::Access;
 use ferrocl_check::{Argument, Kind, Permit, Region, Report, Witness};
-use ferrocl_compile::{Arg, Binary, Watch};
+use ferrocl_compile::{Arg, Binary, Kernel as Code, Watch};
 
+use crate::history::History;
 use crate::system::sync::Lock;
 use crate::{Attributes, Context, Device, Memory, Program};
 
@@ -14,19 +15,34 @@ use crate::{Attributes, Context, Device, Memory, Program};
 /// their order, or none at all. If the launch `is_open`, pointers in memory may lead anywhere.
 pub(crate) fn watch(
     program: &Program,
+    code: &Code,
     device: &Device,
     values: &[Arg],
     operands: &[Arc<Memory>],
     is_open: bool,
 ) -> Option<Watch> {
     let checks = program.context().checks();
+    if checks.without(Kind::Verify).any() {
+        program.context().runtime().count_launch(code.name());
+    }
     let kinds = checks.without(Kind::Mapped).without(Kind::Leak).without(Kind::Api);
     let context = kinds.any().then(|| program.context().clone())?;
-    let allocations = context.reachable().into_iter().map(|(bytes, attributes)| Region {
-        start: bytes.start as u64,
-        size: bytes.len() as u64,
-        permit: permit(&attributes),
+    let allocations = context.reachable().into_iter().map(|(bytes, attributes)| {
+        Region::new(bytes.start as u64, bytes.len() as u64, permit(&attributes))
     });
+    // Neither the kernels that it enqueues nor its writes to images leave marks.
+    let unmarking = operands.iter().filter(|memory| code.enqueues() || !memory.is_buffer());
+    unmarking.for_each(|memory| memory.count_as_written());
+    let freed =
+        operands.iter().filter(|memory| checks.has(Kind::Released) && memory.has_lost_host());
+    let message = "the host has freed the memory of an argument with CL_MEM_USE_HOST_PTR";
+    let kernel = Some(code.name().to_owned());
+    let report = |_| {
+        context
+            .runtime()
+            .report(&Report { kernel: kernel.clone(), ..Report::new(Kind::Released, message) })
+    };
+    let owed = Lock::new(freed.filter_map(report).collect());
     let binary = program.last_build(device).ok().and_then(|build| build.binary);
     let mut operands = operands.iter();
     Some(Watch {
@@ -34,7 +50,7 @@ pub(crate) fn watch(
         arguments: values.iter().map(|value| argument(value, &mut operands)).collect(),
         allocations: allocations.collect(),
         is_open,
-        witness: Arc::new(Messenger { context, binary, owed: Lock::default() }),
+        witness: Arc::new(Messenger { context, binary, owed }),
     })
 }
 
@@ -47,8 +63,10 @@ fn argument(value: &Arg, operands: &mut slice::Iter<'_, Arc<Memory>>) -> Argumen
             Argument::Memory(address, None)
         }
         Arg::Memory { address, before, size } => {
-            let (start, permit) = (address - before, permit_of(operands.next()));
-            Argument::Memory(address, Some(Region { start, size: before + size, permit }))
+            let own = operands.next();
+            let region = Region::new(address - before, before + size, permit_of(own));
+            let marks = own.and_then(|own| own.marks()).unwrap_or(0) as u64;
+            Argument::Memory(address, Some(Region { marks, ..region }))
         }
         Arg::Image(image) => Argument::Image(image, permit_of(operands.next())),
         Arg::Local(size) => Argument::Local(size),
@@ -84,5 +102,6 @@ impl Witness for Messenger {
     fn finish(&self) {
         let owed = std::mem::take(&mut *self.owed.lock());
         owed.iter().for_each(|text| self.context.notify(text));
+        self.context.review(History::judge);
     }
 }

@@ -10,6 +10,7 @@ use crate::{Attributes, Context, Kind, Sharing};
 impl Memory {
     /// Lets kernels be given pointers into a buffer, as well as the buffer itself.
     pub fn publish_address(self: &Arc<Self>) {
+        self.count_as_written();
         let is_whole = matches!(self.storage, Storage::Own { .. });
         let entry = Addressed {
             bytes: self.address..self.address + self.size,

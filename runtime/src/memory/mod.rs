@@ -8,6 +8,7 @@ mod map;
 mod pipe;
 mod svm;
 mod unified;
+mod unwritten;
 mod view;
 
 use std::ops::Range;
@@ -18,7 +19,7 @@ pub use self::map::MapAccess;
 use self::map::Mirror;
 pub use self::unified::Unified;
 pub use self::view::{HostMemory, View};
-use crate::storage::{Allocation, Block, Charge, Copies, Maps};
+use crate::storage::{Allocation, Block, Charge, Copies, Maps, Marks};
 use crate::system::Destructors;
 use crate::system::sync::Lock;
 use crate::{Attributes, Context, Error, Identity, Image, Pitches, Result, ensure, refusal};
@@ -41,6 +42,8 @@ pub struct Memory {
     mirror: Option<OnceLock<Mirror>>,
     /// Only such an object has these, if its context has several devices.
     copies: Option<Box<Copies>>,
+    /// Only a fresh buffer has these, in checked mode.
+    marks: Option<Box<Marks>>,
 }
 
 enum Storage {
@@ -169,6 +172,9 @@ impl Memory {
         let mut memory = Memory::new(context, attributes, storage, size);
         memory.mirror = mirror;
         memory.add_copies()?;
+        if let (Shape::Buffer, Contents::Fresh) = (shape, contents) {
+            memory.add_marks();
+        }
         Ok(memory.shaped(shape))
     }
 
@@ -179,7 +185,7 @@ impl Memory {
             Storage::Shared { address, .. } => *address,
             Storage::Part { parent, offset } => parent.address + offset,
         };
-        let (destructors, identity, maps, mirror, copies) = Default::default();
+        let (destructors, identity, maps, mirror, copies, marks) = Default::default();
         let shape = Shape::Buffer;
         Memory {
             destructors,
@@ -193,6 +199,7 @@ impl Memory {
             maps,
             mirror,
             copies,
+            marks,
         }
     }
 
@@ -336,6 +343,11 @@ impl Drop for Memory {
     fn drop(&mut self) {
         self.maps().lock().remove_all(self.maker());
         self.withdraw_address();
+        if let (Some(history), Storage::Own { .. } | Storage::Host(_)) =
+            (&self.context.history, &self.storage)
+        {
+            history.forget(self.address as u64..(self.address + self.size) as u64);
+        }
     }
 }
 

@@ -64,7 +64,7 @@ impl View {
         View { owner, grid, size }
     }
 
-    pub(super) fn region(&self) -> Region {
+    pub(crate) fn region(&self) -> Region {
         Region { grid: self.grid, size: self.size }
     }
 
@@ -116,7 +116,10 @@ impl View {
     /// Notes that all its bytes are about to be written.
     pub(super) fn expect_use(&self) {
         let bytes = self.size.iter().product::<usize>() as u64;
-        self.owner.iter().for_each(|owner| owner.expect_use(bytes));
+        if let Some(owner) = &self.owner {
+            owner.expect_use(bytes);
+            owner.note_written(self.region());
+        }
     }
 
     fn overlaps(&self, other: &View) -> bool {

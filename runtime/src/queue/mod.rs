@@ -8,6 +8,7 @@ use std::sync::Arc;
 use self::on_device::OnDevice;
 pub(crate) use self::on_device::{DeviceQueues, Room};
 use crate::graph::{Graph, Owner, Stream};
+use crate::history::History;
 use crate::{Command, Context, Device, Error, Event, Identity, Mode, Request, Result};
 
 /// A stream of commands for one device.
@@ -40,6 +41,7 @@ impl Queue {
     ) -> Result<Queue> {
         device.position_in(context.devices())?;
         let stream = Stream::new(context.runtime().graph().clone(), device.compute_units(), mode);
+        context.history.iter().for_each(|history| history.add_queue(mode.out_of_order));
         let identity = Identity::default();
         Ok(Queue { identity, context, device, properties, on_device: None, stream })
     }
@@ -66,6 +68,10 @@ impl Queue {
 
     /// Changes how it treats new commands, after finishing the old ones if their order changes.
     pub fn set_mode(&self, mode: Mode) {
+        if mode.out_of_order != self.mode().out_of_order {
+            self.context.history.iter().for_each(|history| history.add_queue(false));
+            self.finish();
+        }
         self.stream.set_mode(mode);
     }
 
@@ -74,11 +80,30 @@ impl Queue {
     #[inline]
     pub fn run_at_once(&self, command: &Command) -> bool {
         let _visit = self.context.visit();
-        self.context.epochs.is_none() && command.skip(&self.stream, false).is_some()
+        let is_plain = self.context.epochs.is_none() && self.context.history.is_none();
+        is_plain && command.skip(&self.stream, false).is_some()
     }
 
     /// Adds a command. If it is ready and brief, it has run by the time this returns.
     pub fn enqueue(self: &Arc<Self>, command: Command, request: Request<'_>) -> Arc<Event> {
+        let Some(history) = &self.context.history else { return self.add(command, request) };
+        let deed = command.deed(&self.context, history.is_concurrent());
+        let id = history.add(deed, self.key(), !self.mode().out_of_order, request);
+        self.context.review(History::judge);
+        let event = self.add(command, request);
+        history.name(id, &event);
+        if request.blocking {
+            event.publish();
+        }
+        event
+    }
+
+    fn key(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
+    #[inline]
+    fn add(self: &Arc<Self>, command: Command, request: Request<'_>) -> Arc<Event> {
         let mut command = command.with_visit(self.context.visit());
         if self.context.epochs.is_some() {
             request.waits.iter().for_each(|wait| wait.publish());
@@ -107,6 +132,7 @@ impl Queue {
 
     /// Waits until the commands so far have ended, working on them meanwhile.
     pub fn finish(&self) {
+        self.context.review(|history| history.close_queue(self.key()));
         self.context.publish(&self.device);
         self.stream.finish();
     }
@@ -158,6 +184,7 @@ impl Event {
     /// Hears that the application may learn of its end, or for a user event is about to cause that.
     /// What its device has written so far may then be relied on by the context's other devices.
     pub fn publish(&self) {
+        self.context().review(|history| history.close_event(self));
         let Some(epochs) = &self.context().epochs else { return };
         match self.queue() {
             Some(queue) => queue.context.publish(&queue.device),

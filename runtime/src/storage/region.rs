@@ -72,6 +72,10 @@ impl Region {
         Some(start..start + width)
     }
 
+    pub fn rows(self) -> impl Iterator<Item = Range<usize>> {
+        (0..).map_while(move |index| self.row(index))
+    }
+
     /// Whether two boxes share a byte.
     pub fn overlaps(&self, other: &Region) -> bool {
         // The rows of each ascend, so one merging pass meets every pair that could touch.

@@ -57,11 +57,17 @@ impl Transfer {
         Transfer { source, target: target.grid, size }
     }
 
-    /// The addresses from the first to the last byte of its source, if it has one, and of its target.
-    pub fn spans(&self) -> [Option<Range<usize>>; 2] {
-        let span = |grid: Grid| grid.start..grid.start + Region { grid, size: self.size }.span();
+    /// Its source, if it has one, and its target.
+    pub fn regions(&self) -> (Option<Region>, Region) {
+        let region = |grid| Region { grid, size: self.size };
         let source = if let Source::Memory(grid) = self.source { Some(grid) } else { None };
-        [source, Some(self.target)].map(|grid| grid.map(span))
+        (source.map(region), region(self.target))
+    }
+
+    /// The addresses from the first to the last byte of each of those.
+    pub fn spans(&self) -> [Option<Range<usize>>; 2] {
+        let (source, target) = self.regions();
+        [source, Some(target)].map(|region| region.map(|it| it.start()..it.start() + it.span()))
     }
 
     /// Gives its source and its target other starts.

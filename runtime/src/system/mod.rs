@@ -14,8 +14,8 @@ pub(crate) mod threads;
 pub(crate) use self::destructors::Destructors;
 pub use self::native::now;
 pub(crate) use self::native::{
-    Signals, address_space, at_fork, memory_size, prefer_huge_pages, print, set_access,
-    usable_cores, user_caches,
+    Signals, address_space, at_fork, hash_memory, memory_size, prefer_huge_pages, print,
+    set_access, trap, usable_cores, user_caches,
 };
 
 #[cfg(not(any(target_os = "linux", windows)))]
@@ -30,6 +30,10 @@ pub(crate) const LARGEST_PAGE: usize =
 
 /// The stack that a program's main thread usually has. Only the pages in use cost memory.
 pub(crate) const USUAL_STACK: usize = 8 << 20;
+
+/// Addresses at which the process has no memory.
+#[derive(PartialEq, Eq)]
+pub(crate) struct Unmapped;
 
 /// What the system says about the CPU.
 pub struct Processor {

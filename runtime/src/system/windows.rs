@@ -151,3 +151,17 @@ static STAY_LOADED: extern "C" fn() = {
     }
     pin
 };
+
+/// Memory that may have been freed is not looked at here.
+pub(crate) fn hash_memory(_: std::ops::Range<u64>) -> Option<Result<u64, super::Unmapped>> {
+    None
+}
+
+/// Stops in the debugger, or else ends the process.
+pub(crate) fn trap() {
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        safe fn DebugBreak();
+    }
+    DebugBreak();
+}

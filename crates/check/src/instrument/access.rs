@@ -19,28 +19,24 @@ pub(super) struct Access {
     pub(super) consumes: bool,
 }
 
-/// For each vector, the first and last lane that anything uses.
-pub(super) struct UsedLanes(Table<Value, Option<(u16, u16)>>);
+/// For each vector, a bit for each lane that anything uses.
+pub(super) struct UsedLanes(Table<Value, u32>);
 
 impl UsedLanes {
     pub(super) fn new(func: &Function) -> UsedLanes {
-        let mut lanes = func.values.side(None);
-        let mut note = |value: Value, (first, last): (u16, u16)| {
-            let (low, high) = lanes[value].unwrap_or((first, last));
-            lanes[value] = Some((first.min(low), last.max(high)));
-        };
-        let all = |value: Value| (0, func.ty(value).lanes - 1);
+        let mut lanes = func.values.side(0);
         for inst in func.insts().map(|inst| &func[inst]) {
             for &arg in &inst.args {
-                note(arg, if let Op::Extract(lane) = inst.op { (lane, lane) } else { all(arg) });
+                lanes[arg] |= if let Op::Extract(lane) = inst.op { 1 << lane } else { u32::MAX };
             }
         }
         let passed = func.blocks.values().flat_map(|block| block.term.uses());
-        passed.for_each(|value| note(value, all(value)));
+        passed.for_each(|value| lanes[value] = u32::MAX);
         UsedLanes(lanes)
     }
 
-    /// What an instruction accesses, a copy's source first. Reading `v.xy` loads all of `v`.
+    /// What an instruction accesses, a copy's source first. Reading `v.xz` loads all of `v`,
+    /// and makes an access for each run of lanes that is used.
     pub(super) fn accesses(&self, func: &Function, value: Value) -> Vec<Access> {
         let inst = &func[value];
         let access = |operand: usize, action: Action, size: u64, align: u64| Access {
@@ -54,10 +50,13 @@ impl UsedLanes {
         };
         match inst.op {
             Op::Load(mem) => {
-                let (first, last) = self.0[value].unwrap_or((0, inst.ty.lanes - 1));
-                let used = [first, last + 1 - first].map(|lanes| inst.ty.times(lanes).bytes());
                 let whole = access(0, Action::Read, inst.ty.bytes(), mem.align.into());
-                vec![Access { used: used.into(), ..whole }]
+                let is_used = |lane: &u64| self.0[value] == 0 || self.0[value] >> lane & 1 != 0;
+                let lanes: Vec<u64> = (0..inst.ty.lanes.into()).filter(is_used).collect();
+                let size = inst.ty.scalar.bytes();
+                let runs = lanes.chunk_by(|lane, next| lane + 1 == *next);
+                runs.map(|run| Access { used: (run[0] * size, run.len() as u64 * size), ..whole })
+                    .collect()
             }
             Op::Store(mem) => {
                 vec![access(0, Action::Write, func.ty(inst.args[1]).bytes(), mem.align.into())]

@@ -52,7 +52,7 @@ impl Barriers {
         barrier: Value,
         plan: &mut Plan,
         support: &Support,
-    ) -> Value {
+    ) {
         self.count += 1;
         let weight = b.int(Type::I64, self.count << ARRIVAL_BITS | 1);
         let [turn, expected, other] = [self.turn, self.expected[0], self.expected[1]]
@@ -81,7 +81,6 @@ impl Barriers {
         {
             self.variables.write(var, b.block, value);
         }
-        barrier
     }
 
     pub(super) fn finish(self, func: &mut Function) {

@@ -8,16 +8,17 @@ use std::mem;
 
 use ferrocl_ir::{
     Args, Binary, Block, Builder, Cast, FuncId, Function, Mem, Op, Scalar, SlotData, Space, Table,
-    Type, Value,
+    Terminator, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
 use super::access::UsedLanes;
 use super::barrier::Barriers;
+use super::marks::Marks;
 use super::objects::{Identity, Survey, inherits, is_near};
 use super::shadow::Clock;
 use super::support::Support;
-use super::{checks_memory, is_pointer};
+use super::{births, checks_memory, checks_races, is_pointer};
 use crate::layout::{
     ADDRESS_BITS, FIRST_ARGUMENT, Field, HEADER_WORDS, MIDDLE, NULL, OBJECT_WORDS, ObjectId,
     TRUSTED,
@@ -37,13 +38,14 @@ pub(super) struct Origin {
 
 /// The state of the rewrite of a function.
 pub(super) struct Body<'a> {
-    id: FuncId,
+    pub(super) id: FuncId,
     pub(super) survey: &'a Survey,
     pub(super) plan: &'a mut Plan,
     pub(super) support: &'a Support,
     pub(super) table: Value,
     pub(super) state: Value,
     pub(super) clock: Clock,
+    pub(super) marks: Marks,
     pub(super) lanes: UsedLanes,
     pub(super) use_counts: Table<Value, u32>,
     directory: Option<Value>,
@@ -53,7 +55,7 @@ pub(super) struct Body<'a> {
 }
 
 /// A function gets more parameters: the origins of its pointers, unless it is the kernel; then the
-/// table and the state; then, again unless it is the kernel, the directory and the stamps.
+/// table and the state; then, again unless it is the kernel, the directory, the stamps and the marks.
 pub(super) fn rewrite(
     func: &mut Function,
     id: FuncId,
@@ -64,6 +66,7 @@ pub(super) fn rewrite(
     let (lanes, use_counts) = (UsedLanes::new(func), func.use_counts());
     let (is_kernel, own_params) = (id == survey.kernel, func.params().to_vec());
     let follows_pointers = checks_memory(plan.kinds);
+    let receive_marks = Marks::receivers(func, id, survey, plan);
     // The entry block is kept for what all the rest may use.
     let start = func.add_block();
     func[start].insts = mem::take(&mut func[Block::ENTRY].insts);
@@ -86,7 +89,14 @@ pub(super) fn rewrite(
         [Space::Constant, Space::Local].map(|space| func.add_param(Block::ENTRY, Type::ptr(space)));
     let mut b = Builder::new(func, Block::ENTRY);
     let directory = open_directory(&mut b, survey.directory.len() as u64, is_kernel);
-    let clock = Clock::new(&mut b, table, state, plan.kinds, is_kernel);
+    let clock = Clock::new(&mut b, table, plan.kinds, is_kernel);
+    let marks = Marks::new(&mut b, receive_marks, id, survey, plan);
+    let has_local_marks =
+        plan.objects.iter().any(|it| it.space == Space::Local && it.marks.is_some());
+    let has_acquirers = checks_races(plan.kinds) && survey.releases;
+    if is_kernel && (has_local_marks || has_acquirers || survey.copy_herald.is_some()) {
+        support.start_group.call(&mut b, &[table, state]);
+    }
     let mut barriers = (is_kernel && plan.kinds.has(Kind::Barrier))
         .then(|| Barriers::new(&mut b, state))
         .flatten();
@@ -99,6 +109,7 @@ pub(super) fn rewrite(
         table,
         state,
         clock,
+        marks,
         lanes,
         use_counts,
         directory,
@@ -113,11 +124,32 @@ pub(super) fn rewrite(
         _ if b.block == Block::ENTRY => None,
         Op::Barrier => {
             body.clock.pass_barrier(b, value);
-            Some(barriers.as_mut()?.check(b, value, body.plan, support))
+            match &mut barriers {
+                Some(barriers) => barriers.check(b, value, body.plan, support),
+                None => b.func[b.block].insts.push(value),
+            }
+            // Only a wait for copies has no flags.
+            if b.func[value].args.is_empty() {
+                body.end_copies(b, true);
+            }
+            Some(value)
+        }
+        Op::Call(callee) if Some(callee) == survey.copy_herald => {
+            let args = [&[state], &b.func[value].args[..]].concat();
+            Some(support.begin_copy.call(b, &args))
         }
         _ => follows_pointers.then(|| body.instruction(b, value)),
     });
-    body.pass_origins(func, &receivers);
+    for block in func.blocks.ids() {
+        let mut term = mem::take(&mut func[block].term);
+        let mut b = Builder::new(func, block);
+        body.pass_origins(&mut b, &mut term, &receivers);
+        body.pass_marks(&mut b, &mut term);
+        if is_kernel && matches!(term, Terminator::Return(_)) {
+            body.end_copies(&mut b, false);
+        }
+        b.terminate(term);
+    }
     body.clock.finish(func);
     if let Some(barriers) = barriers {
         barriers.finish(func);
@@ -153,19 +185,35 @@ impl Body<'_> {
         }
     }
 
+    /// Checks the group's asynchronous copies, after a wait for them or at the kernel's end.
+    fn end_copies(&self, b: &mut Builder<'_>, is_wait: bool) {
+        if self.survey.copy_herald.is_some() {
+            let is_wait = b.int(Type::I32, is_wait.into());
+            self.support.end_copies.call(b, &[self.state, is_wait]);
+        }
+    }
+
     /// Emits an instruction with its checks, and gives its result.
     fn instruction(&mut self, b: &mut Builder<'_>, value: Value) -> Value {
+        let inst = b.func[value].clone();
         if b.func[value].op.callee().is_some_and(|callee| self.survey.is_checked(callee)) {
-            let mut more = self.origins_of(b, &b.func[value].args.clone());
+            let mut more = self.origins_of(b, &inst.args);
             more.extend([self.table, self.state].into_iter().chain(self.directory));
             more.extend(self.clock.stamps(b));
+            more.extend(self.marks_for_call(b, &inst));
             b.func[value].args.extend(more);
         }
-        let result = self.guard(b, value);
+        let result = match births::read_by(b.func, value) {
+            Some(declaration) => self.give_birth(b, value, declaration),
+            None => {
+                let result = self.guard(b, value);
+                self.follow_marks(b, value, &inst, result);
+                result
+            }
+        };
         if !is_pointer(b.ty(value)) {
             return result;
         }
-        let inst = b.func[value].clone();
         let identity = self.survey.identity(self.id, value);
         let (object, offset) = match inst.op {
             Op::Slot(_) | Op::Global(_) => {
@@ -262,16 +310,16 @@ impl Body<'_> {
     }
 
     /// Extends the edges into blocks that have pointers at these positions of their parameters.
-    fn pass_origins(&self, func: &mut Function, receivers: &Table<Block, Vec<usize>>) {
-        for block in func.blocks.ids() {
-            let mut term = mem::take(&mut func[block].term);
-            let mut b = Builder::new(func, block);
-            for edge in term.edges_mut() {
-                let positions = receivers.get(edge.to).into_iter().flatten();
-                let pointers: Args = positions.map(|&position| edge.args[position]).collect();
-                edge.args.extend(self.origins_of(&mut b, &pointers));
-            }
-            b.terminate(term);
+    fn pass_origins(
+        &self,
+        b: &mut Builder<'_>,
+        term: &mut Terminator,
+        receivers: &Table<Block, Vec<usize>>,
+    ) {
+        for edge in term.edges_mut() {
+            let positions = receivers.get(edge.to).into_iter().flatten();
+            let pointers: Args = positions.map(|&position| edge.args[position]).collect();
+            edge.args.extend(self.origins_of(b, &pointers));
         }
     }
 
@@ -289,6 +337,9 @@ impl Body<'_> {
         let known = match field {
             Field::Readable | Field::Writable => object.size,
             Field::IsLocal => Some((object.space == Space::Local).into()),
+            Field::Marks if object.space == Space::Private => object.marks,
+            Field::MarkKey => Some(object.mark_code()[0]),
+            Field::MarkMask => Some(object.mark_code()[1]),
             _ if id < FIRST_ARGUMENT => Some(0),
             _ => None,
         };

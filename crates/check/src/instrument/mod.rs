@@ -1,17 +1,21 @@
 //! Compiles checks into a kernel.
 //!
-//! 1. [`operands`] checks divisors and pixels' coordinates, before folding can hide them.
+//! 1. [`operands`] checks arithmetic and the calls of image functions, and [`births`] makes
+//!    undefined values opaque, before folding can hide either.
 //! 2. Calls are inlined and private memory is taken apart, as for any kernel. Most pointers then
 //!    plainly come from one object, and code from the built-in library has its caller's location.
 //! 3. [`objects`] numbers the objects, and finds what the whole kernel does to them.
 //! 4. [`body`] gives each pointer its object and its offset there, as values of their own. With
 //!    those, [`guard`] keeps each access inside the object, [`shadow`] notes who touched what, and
-//!    [`barrier`] counts who arrives.
+//!    [`barrier`] counts who arrives. [`marks`] and [`marked_memory`] follow what nothing wrote.
 
 mod access;
 mod barrier;
+mod births;
 mod body;
 mod guard;
+mod marked_memory;
+mod marks;
 mod objects;
 mod operands;
 mod shadow;
@@ -19,7 +23,7 @@ mod support;
 
 use ferrocl_abi::kernel::{ArgInfo, ArgKind};
 use ferrocl_ir::{
-    Builder, FuncId, Function, Id, Inline, Loc, Module, Op, SubGroupOp, Table, Type, Value,
+    Builder, FuncId, Function, Host, Id, Inline, Loc, Module, Op, SubGroupOp, Table, Type, Value,
 };
 use ferrocl_opt::{self as opt, Eagerness, Facts, TooLarge};
 use rustc_hash::FxHashSet;
@@ -43,20 +47,36 @@ pub struct Instrumented {
     pub plan: Plan,
 }
 
-/// Adds checks of these kinds to a kernel of a linked module. `has_aliases` is what
-/// [`crate::has_aliases`] says of the launches that the code is for.
+/// The launches that checked code is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Purpose {
+    /// What is checked.
+    pub kinds: Kinds,
+    /// What [`crate::has_aliases`] says of them.
+    pub has_aliases: bool,
+    /// The bits that [`crate::marked_arguments`] may give for them.
+    pub marked_arguments: u64,
+}
+
+/// Adds checks to a kernel of a linked module.
 pub fn instrument(
     module: &Module,
     kernel: FuncId,
-    kinds: Kinds,
     sub_group_size: u16,
-    has_aliases: bool,
+    mut purpose: Purpose,
 ) -> Result<Instrumented, TooLarge> {
+    let reached = opt::callees_first(kernel, |id| &module.functions[id]);
+    let is_served = |func: &Function| func.insts().any(|it| func[it].op == Op::Host(Host::Service));
+    if reached.iter().any(|&id| is_served(&module.functions[id])) {
+        // The driver writes to such a kernel's memory, and leaves no marks.
+        purpose.kinds = purpose.kinds.without(Kind::Unwritten);
+    }
+    let kinds = purpose.kinds;
     let mut plan = Plan::new(kinds, module.functions[kernel].name.clone(), module.files.clone());
     let mut functions = module.functions.clone();
     let support = Support::append_to(&mut functions, 1);
     let mut copies = FxHashSet::default();
-    for id in opt::callees_first(kernel, |id| &module.functions[id]) {
+    for &id in &reached {
         let func = &mut functions[id];
         let passes_pointers = func.params().iter().any(|&param| is_pointer(func.ty(param)));
         if is_pointer(func.result) || (is_library(func) && passes_pointers) {
@@ -64,10 +84,15 @@ pub fn instrument(
         }
         if !is_library(func) {
             operands::check(func, &module.functions, &mut plan, &support);
+            if kinds.has(Kind::Unwritten) {
+                births::mark(func, &mut plan);
+            }
             let copying = func.insts().filter(|&inst| matches!(func[inst].op, Op::Copy(..)));
             copies.extend(copying.map(|inst| func[inst].loc).filter(|loc| loc.line != 0));
         }
+        opt::resolve_unset(func);
     }
+    let closed = births::close_library(&mut functions, &reached, kinds);
 
     let (globals, unroll_budget) = (Some(&module.globals), UNROLL_BUDGET);
     let facts = Facts { globals, unroll_budget, ..Facts::default() };
@@ -78,7 +103,10 @@ pub fn instrument(
     })?;
     let (own, kernel) = (functions.ids(), FuncId::new(functions.len() - 1));
     let mut globals = module.globals.clone();
-    let survey = Survey::new(&mut functions, &mut globals, &mut plan, copies, has_aliases);
+    for func in functions.values_mut() {
+        func.inline = closed.get(&func.name).copied().unwrap_or(func.inline);
+    }
+    let survey = Survey::new(&mut functions, &mut globals, &mut plan, copies, purpose);
 
     let is_sub_group_barrier = |op: Op| op == Op::SubGroup(SubGroupOp::Barrier);
     let in_step = if has_op(&functions, is_sub_group_barrier) { sub_group_size } else { 1 };
@@ -121,8 +149,8 @@ fn has_op(functions: &Functions, test: impl Fn(Op) -> bool) -> bool {
 
 /// Whether accesses need their objects. They are then always kept inside them, reported or not.
 fn checks_memory(kinds: Kinds) -> bool {
-    use Kind::{Access, Alignment, Bounds, Null, Unwritten};
-    [Bounds, Alignment, Null, Access, Unwritten].into_iter().any(|kind| kinds.has(kind))
+    use Kind::{Access, Alignment, Bounds, Copy, Null, Unwritten};
+    [Bounds, Alignment, Null, Access, Copy, Unwritten].into_iter().any(|kind| kinds.has(kind))
         || checks_races(kinds)
 }
 

@@ -13,9 +13,11 @@ use ferrocl_opt::SlotUses;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::access::{Access, Linear, UsedLanes};
-use super::{Functions, checks_memory, checks_races, has_op, is_library, is_pointer};
+use super::{
+    Functions, Purpose, births, checks_memory, checks_races, has_op, is_library, is_pointer,
+};
 use crate::layout::{FIRST_ARGUMENT, NULL, ObjectId, TRUSTED};
-use crate::plan::Source;
+use crate::plan::{Birth, Source};
 use crate::{Kind, Plan};
 
 /// What is known of a pointer's object before the kernel runs.
@@ -39,7 +41,11 @@ pub(super) struct Survey {
     /// there are fences, with which any atomic read may acquire.
     pub(super) releases: bool,
     pub(super) has_fences: bool,
-    has_aliases: bool,
+    /// The empty function that is called before each asynchronous copy.
+    pub(super) copy_herald: Option<FuncId>,
+    /// What the checks of operands call when they fail.
+    pub(super) alarm: Option<FuncId>,
+    purpose: Purpose,
     slots: FxHashMap<(FuncId, Slot), ObjectId>,
     variables: FxHashMap<GlobalId, ObjectId>,
 }
@@ -51,13 +57,14 @@ impl Survey {
         globals: &mut Table<GlobalId, Global>,
         plan: &mut Plan,
         copies: FxHashSet<Loc>,
-        has_aliases: bool,
+        purpose: Purpose,
     ) -> Survey {
         let has_fences = has_op(functions, |op| matches!(op, Op::Fence(..)));
         let is_release = |op: Op| match op {
             Op::Atomic(op, order, _) => op != AtomicOp::Load && order != Order::Relaxed,
             _ => false,
         };
+        let named = |name: &str| functions.ids().find(|&id| functions[id].name == name);
         let mut survey = Survey {
             kernel: FuncId::new(functions.len() - 1),
             identities: Table::default(),
@@ -65,18 +72,24 @@ impl Survey {
             copies,
             releases: has_fences || has_op(functions, is_release),
             has_fences,
-            has_aliases,
+            copy_herald: named("__herald_copy"),
+            alarm: named("__alarm"),
+            purpose,
             slots: FxHashMap::default(),
             variables: FxHashMap::default(),
         };
         survey.number_objects(functions, globals, plan);
+        if plan.kinds.has(Kind::Unwritten) {
+            survey.mark_objects(functions, plan);
+        }
         for (id, func) in functions.iter() {
             let is_checked = survey.needs_checks(func, id, plan);
             let identities = is_checked.then(|| survey.identify(func, id, plan));
             survey.identities.push(identities);
         }
         survey.pad_objects(functions, globals, plan);
-        survey.note_writes(functions, plan);
+        survey.mark_slots(functions, plan);
+        survey.note_uses(functions, plan);
         survey.choose_granules(functions, plan);
         survey
     }
@@ -94,18 +107,66 @@ impl Survey {
     /// The space of the memory that an access through a pointer of `space` touches, if the access
     /// is followed in a shadow. It is generic if that is not known.
     pub(super) fn shadowed(&self, plan: &Plan, identity: Identity, space: Space) -> Option<Space> {
-        let races = checks_races(plan.kinds);
         let (space, may_be_written) = match identity {
             Identity::Fixed(..FIRST_ARGUMENT) => return None,
             Identity::Fixed(id) => (plan.object(id).space, plan.object(id).is_written),
             Identity::Changing => (space, true),
         };
         let is_followed = match space {
-            Space::Local | Space::Generic => races || plan.kinds.has(Kind::Unwritten),
-            Space::Global => races && (may_be_written || plan.writes_anywhere || self.has_aliases),
+            Space::Local | Space::Generic => true,
+            Space::Global => may_be_written || plan.writes_anywhere || self.purpose.has_aliases,
             Space::Private | Space::Constant | Space::Image => false,
         };
-        is_followed.then_some(space)
+        (is_followed && checks_races(plan.kinds)).then_some(space)
+    }
+
+    /// Whether what a pointer of `space` points into may have marks.
+    pub(super) fn has_marks(&self, plan: &Plan, identity: Identity, space: Space) -> bool {
+        match (identity, space) {
+            (Identity::Fixed(id), _) => plan.object(id).marks.is_some(),
+            (_, Space::Global | Space::Constant) => self.purpose.marked_arguments != 0,
+            _ => plan.follows_marks,
+        }
+    }
+
+    fn mark_objects(&self, functions: &Functions, plan: &mut Plan) {
+        for id in FIRST_ARGUMENT..plan.objects.len() as ObjectId {
+            let has_marks = match (plan.object(id).space, plan.object(id).source) {
+                (Space::Local, _) => true,
+                (Space::Global | Space::Constant, Source::Argument(index)) => {
+                    self.purpose.marked_arguments >> index.min(63) & 1 != 0
+                }
+                _ => false,
+            };
+            plan.objects[id as usize].marks = has_marks.then(|| plan.mark(Birth::Object(id)));
+        }
+        let has_birth =
+            |func: &Function| func.insts().any(|it| births::read_by(func, it).is_some());
+        plan.follows_marks = !plan.births.is_empty() || functions.values().any(has_birth);
+    }
+
+    /// Doubles each slot, so that its marks lie after it.
+    fn mark_slots(&self, functions: &mut Functions, plan: &mut Plan) {
+        /// The marks of a slot are cleared for each work-item.
+        const LARGEST: u64 = 64 << 10;
+        for (&(func, slot), &id) in &self.slots {
+            let layout = &mut functions[func].slots[slot];
+            if plan.follows_marks && layout.size <= LARGEST {
+                let distance = layout.size.max(1).next_multiple_of(layout.align.max(4));
+                (layout.size, plan.objects[id as usize].marks) = (2 * distance, Some(distance));
+            }
+        }
+    }
+
+    /// The slots of a function that have marks, and how far in those start.
+    pub(super) fn marked_slots(
+        &self,
+        plan: &Plan,
+        func: &Function,
+        id: FuncId,
+    ) -> Vec<(Slot, u64)> {
+        let distance = |slot| plan.object(*self.slots.get(&(id, slot))?).marks;
+        func.slots.ids().filter_map(|slot| Some((slot, distance(slot)?))).collect()
     }
 
     fn number_objects(
@@ -160,6 +221,7 @@ impl Survey {
         let mut calls_checked = calls_checked.map(|callee| self.is_checked(callee));
         id == self.kernel
             || calls_checked.any(|is_checked| is_checked)
+            || plan.follows_marks && !is_library(func)
             || checks_memory(plan.kinds)
                 && (has_pointers(func.params()) || touches_memory && !is_library(func))
     }
@@ -273,8 +335,11 @@ impl Survey {
         }
     }
 
-    fn note_writes(&self, functions: &Functions, plan: &mut Plan) {
+    fn note_uses(&self, functions: &Functions, plan: &mut Plan) {
         self.for_each_access(functions, |_, access, identity, space| match identity {
+            Identity::Fixed(id) if !access.action.writes() => {
+                plan.objects[id as usize].is_read = true;
+            }
             _ if !access.action.writes() => {}
             Identity::Fixed(id) => plan.objects[id as usize].is_written = true,
             Identity::Changing => {

@@ -1,4 +1,4 @@
-//! Follows accesses in shadow memory, to find races and reads of local memory that nothing wrote.
+//! Follows accesses in shadow memory, to find races.
 //!
 //! Each access leaves a stamp that says who made it, and how many barriers that one had passed.
 //! Two accesses are ordered if they are of one work-item, or of one group with a barrier between.
@@ -9,12 +9,15 @@ use ferrocl_ir::{
     Type, Value, Var, Variables,
 };
 
+use ferrocl_opt::if_else;
+
 use super::body::Body;
 use super::guard::Checked;
 use super::{checks_races, when};
 use crate::layout::{
     ATOMIC, Alarm, CELL_BYTES, EPOCH_SHIFT, Field, Header, ITEM_SHIFT, SITE_MASK, State,
 };
+use crate::plan::Action;
 use crate::{Kind, Kinds};
 
 /// `CLK_LOCAL_MEM_FENCE` and `CLK_GLOBAL_MEM_FENCE`, in the order of a [`Clock`]'s epochs.
@@ -37,15 +40,9 @@ struct Hands {
 
 impl Clock {
     /// Starts the kernel's clock, or takes the time from the caller.
-    pub(super) fn new(
-        b: &mut Builder<'_>,
-        table: Value,
-        state: Value,
-        kinds: Kinds,
-        is_kernel: bool,
-    ) -> Clock {
+    pub(super) fn new(b: &mut Builder<'_>, table: Value, kinds: Kinds, is_kernel: bool) -> Clock {
         let mut variables = Variables::default();
-        if !checks_races(kinds) && !kinds.has(Kind::Unwritten) {
+        if !checks_races(kinds) {
             return Clock { variables, hands: None };
         }
         let shift = b.offset(table, 8 * Header::GroupShift as i64);
@@ -63,9 +60,6 @@ impl Clock {
             variables.write(var, b.block, start);
             var
         });
-        if is_kernel {
-            clear_for_group(b, state, State::Acquired as i64);
-        }
         Clock { variables, hands: Some(Hands { groups, identity, epochs }) }
     }
 
@@ -111,13 +105,10 @@ impl Clock {
 /// The arguments that `support.cl` takes for an access, and when it has a shadow.
 struct Trace {
     args: [Value; 9],
-    groups: Value,
     has_shadow: Value,
-    is_local: Value,
 }
 
 impl Trace {
-    const STRANGERS: usize = 5;
     /// The last arguments are the site, the object and the offset.
     const SITE: usize = 6;
 }
@@ -125,48 +116,53 @@ impl Trace {
 impl Body<'_> {
     /// Emits an instruction whose accesses are allowed, notes them, and gives its result.
     pub(super) fn follow(&mut self, b: &mut Builder<'_>, value: Value, all: &[Checked]) -> Value {
-        let (inst, support, kinds) = (b.func[value].clone(), self.support, self.plan.kinds);
-        let is_piece = matches!(inst.op, Op::Load(_)) && self.survey.copies.contains(&inst.loc);
-        let mut written = None;
+        let (inst, support) = (b.func[value].clone(), self.support);
+        let mut last = None;
         for checked in all {
             let Some(trace) = self.trace(b, checked) else { continue };
-            if checked.access.consumes && !is_piece && kinds.has(Kind::Unwritten) {
-                let mut args = trace.args;
-                args[Trace::STRANGERS] = trace.groups;
-                when(b, trace.is_local, false, |b| _ = support.expect_written.call(b, &args));
-            }
-            if checks_races(kinds) {
-                when(b, trace.has_shadow, false, |b| match checked.access.action.writes() {
-                    true => {
-                        let earlier = support.before_write.call(b, &trace.args);
-                        self.compare_values(b, value, &trace, earlier);
-                    }
-                    false => _ = support.note_read.call(b, &trace.args),
-                });
-            }
-            written = checked.access.action.writes().then_some(trace);
+            when(b, trace.has_shadow, false, |b| match checked.access.action {
+                Action::AtomicWrite => _ = support.note_atomic.call(b, &trace.args),
+                Action::Write => {
+                    let earlier = support.before_write.call(b, &trace.args);
+                    self.compare_values(b, value, &trace, earlier);
+                }
+                _ => _ = support.note_read.call(b, &trace.args),
+            });
+            last = Some((trace, checked.access.action));
         }
         let result = b.emit(inst.op, inst.ty, &inst.args);
-        if let Some(trace) = written {
+        if let Some((trace, Action::Write)) = &last {
             when(b, trace.has_shadow, false, |b| {
                 let rival = support.after_write.call(b, &trace.args);
-                if checks_races(kinds) {
-                    self.compare_values(b, value, &trace, rival);
-                }
+                self.compare_values(b, value, trace, rival);
             });
         }
-        if checks_races(kinds) && self.acquires(inst.op) && self.use_counts[value] > 0 {
-            let flag = b.offset(self.state, 8 * State::Acquired as i64);
-            let raised = b.int(Type::I64, 1);
-            b.store(flag, raised);
+        if checks_races(self.plan.kinds) && self.acquires(b.func, value) {
+            let always = b.int(Type::BOOL, 1);
+            let is_shared = last.map_or(always, |(trace, _)| {
+                let look = |b: &mut Builder<'_>| support.is_shared.call(b, &trace.args);
+                if_else(b, trace.has_shadow, true, look, |_| always)
+            });
+            when(b, is_shared, false, |b| {
+                let flag = b.offset(self.state, 8 * State::Acquired as i64);
+                let raised = b.int(Type::I64, 1);
+                b.store(flag, raised);
+            });
         }
         result
     }
 
-    fn acquires(&self, op: Op) -> bool {
-        let Op::Atomic(op, order, _) = op else { return false };
+    /// Whether an instruction may order this work-item after others. One that exchanges the bits of
+    /// a float is taken for arithmetic.
+    fn acquires(&self, func: &Function, value: Value) -> bool {
+        let Op::Atomic(op, order, _) = func[value].op else { return false };
         let is_acquire = !matches!(order, Order::Relaxed | Order::Release);
-        op != AtomicOp::Store && self.survey.releases && (is_acquire || self.survey.has_fences)
+        let is_of_float = |&arg: &Value| {
+            func[arg].op == Op::Cast(Cast::Bits) && func.ty(func[arg].args[0]).scalar.is_float()
+        };
+        let is_synchronised = self.survey.releases && (is_acquire || self.survey.has_fences);
+        let is_heeded = op != AtomicOp::Store && self.use_counts[value] > 0;
+        is_synchronised && is_heeded && !func[value].args.last().is_some_and(is_of_float)
     }
 
     fn trace(&mut self, b: &mut Builder<'_>, checked: &Checked) -> Option<Trace> {
@@ -192,15 +188,12 @@ impl Body<'_> {
         let site = b.int(Type::I32, checked.site.into());
         let args =
             [self.state, cells, plane, count, own, strangers, site, origin.object, origin.offset];
-        Some(Trace { args, groups, has_shadow, is_local })
+        Some(Trace { args, has_shadow })
     }
 
     /// If `other` is the stamp of a write, reports it: as a race unless memory holds what `store`
     /// stores.
     fn compare_values(&self, b: &mut Builder<'_>, store: Value, trace: &Trace, other: Value) {
-        if matches!(b.func[store].op, Op::Atomic(..)) {
-            return;
-        }
         let collides = b.cmp_imm(Cond::Ne, other, 0);
         when(b, collides, true, |b| {
             let differs = differs_from_memory(b, store);

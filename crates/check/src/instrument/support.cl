@@ -18,6 +18,54 @@ OUT_OF_LINE void __refuse(uint site, uint object, long offset)
     __alarm(ALARM_ACCESS, site, object, offset, 0);
 }
 
+// The group's first work-item is among the first to run.
+void __start_group(constant ulong *table, local ulong *state)
+{
+    if (get_local_linear_id() != 0)
+        return;
+    state[ACQUIRED] = state[COPY_SITE] = state[COPY_SUM] = 0;
+    local ulong *marks = state + STATE_BYTES / 8;
+    for (ulong i = 0; i < table[LOCAL_MARKS] / 8; i += 4)
+        marks[i] = marks[i + 1] = marks[i + 2] = marks[i + 3] = 0;
+}
+
+// Its calls become those of `__begin_copy`, once a function has the state.
+OUT_OF_LINE void __herald_copy(ulong arguments, uint site) {}
+
+// The first work-item takes from the sum all that the others should add.
+void __begin_copy(local ulong *state, ulong arguments, uint site)
+{
+    if (get_local_linear_id() == 0) {
+        state[COPY_SITE] = site + 1;
+        arguments *= 1 - get_local_size(0) * get_local_size(1) * get_local_size(2);
+    }
+    atom_add(state + COPY_SUM, arguments);
+}
+
+void __end_copies(local ulong *state, uint is_wait)
+{
+    if (get_local_linear_id() != 0)
+        return;
+    if (state[COPY_SITE] != 0 && (!is_wait || state[COPY_SUM] != 0))
+        __alarm(ALARM_COPY, state[COPY_SITE] - 1, 0, 0, is_wait);
+    state[COPY_SITE] = state[COPY_SUM] = 0;
+}
+
+// The rules are in the order of their words in `explain.rs`. A call with no sampler passes 0.
+void __check_image(uint site, ulong address, uint type, uint sampler, bool integer_colour,
+                   bool integer_place)
+{
+    bool has_integers = (type >= CLK_SIGNED_INT8) & (type <= CLK_UNSIGNED_INT32);
+    bool has_floats = !has_integers & (type <= CLK_UNORM_INT_101010_2);
+    bool is_linear = sampler & CLK_FILTER_LINEAR, is_normal = sampler & CLK_NORMALIZED_COORDS_TRUE;
+    bool repeats = (sampler & (CLK_ADDRESS_REPEAT | CLK_ADDRESS_MIRRORED_REPEAT)) >= CLK_ADDRESS_REPEAT;
+    uint broken = (!integer_colour & has_integers) | (integer_colour & has_floats) << 1 |
+                  (integer_colour & is_linear) << 2 |
+                  (integer_place & (is_linear | is_normal | repeats)) << 3 | (repeats & !is_normal) << 4;
+    if (broken != 0)
+        __alarm(ALARM_IMAGE, site, ctz(broken), 0, address);
+}
+
 static ulong place(ulong object, ulong offset)
 {
     return object << ADDRESS_BITS | (offset & ((1ul << ADDRESS_BITS) - 1));
@@ -83,14 +131,36 @@ OUT_OF_LINE void __conflict(local ulong *state, uint alarm, uint site, uint obje
 // by looking again.
 #define AGAIN(cell) (*(volatile global ulong *)&(cell))
 
-// Part of a vector or struct may well be unwritten. Here `strangers` tells what earlier groups left.
-void __expect_written(ACCESS)
+// Whether another work-item has written where an atomic operation has just read.
+bool __is_shared(ACCESS)
 {
-    bool is_written = false;
-    for (uint i = 0; i < count; i++)
-        is_written |= (cells[i] != 0) & (((cells[i] ^ own) & strangers) == 0);
-    if (!is_written)
-        __alarm(ALARM_UNWRITTEN, site, object, offset, 0);
+    ulong last = AGAIN(cells[0]);
+    return ((last & SHARED) != 0) | unordered(last, own, strangers);
+}
+
+// It comes before the write, so that of two threads the one that writes second sees both stamps.
+void __note_atomic(ACCESS)
+{
+    global ulong *first = cells + plane, *second = first + plane;
+    ulong other = 0;
+    for (uint i = 0; i < count; i++) {
+        ulong last = AGAIN(cells[i]);
+        other = races(last, own, strangers) ? last : other;
+        other = races(second[i], own, strangers) ? second[i] : other;
+        other = races(first[i], own, strangers) ? first[i] : other;
+        bool is_contended = unordered(last, own, strangers);
+        if (!is_contended & ((last & ~SHARED) != own)) {
+            // A plain write goes on racing with other groups, as a reader would.
+            if ((last != 0) & ((last & ATOMIC) == 0))
+                second[i] = last;
+            is_contended = atom_cmpxchg(cells + i, last, own | (last & SHARED)) != last;
+        }
+        // Threads that share a counter need not fight over its cell too.
+        if (is_contended & ((last & SHARED) == 0))
+            atom_or(cells + i, SHARED);
+    }
+    if (other != 0)
+        __conflict(state, ALARM_RACE, site, object, offset, other);
 }
 
 // Two readers are kept, so that whoever writes next is not both of them.
@@ -116,7 +186,7 @@ ulong __before_write(ACCESS)
     ulong other = 0, writer = 0;
     for (uint i = 0; i < count; i++) {
         ulong last = races(cells[i], own, strangers) ? cells[i] : 0;
-        bool is_plain = ((last | own) & ATOMIC) == 0;
+        bool is_plain = (last & ATOMIC) == 0;
         writer = is_plain & (last != 0) ? last : writer;
         other = !is_plain & (last != 0) ? last : other;
         other = races(second[i], own, strangers) ? second[i] : other;
@@ -133,15 +203,9 @@ ulong __after_write(ACCESS)
 {
     ulong writer = 0;
     for (uint i = 0; i < count; i++) {
-        if (own & ATOMIC) {
-            // Threads that share a counter need not fight over its cell too.
-            if (!unordered(cells[i], own, strangers))
-                cells[i] = own;
-        } else {
-            AGAIN(cells[i]) = own;
-            ulong last = AGAIN(cells[i]);
-            writer = races(last, own, strangers) ? last : writer;
-        }
+        AGAIN(cells[i]) = own;
+        ulong last = AGAIN(cells[i]);
+        writer = races(last, own, strangers) ? last : writer;
     }
     return writer;
 }

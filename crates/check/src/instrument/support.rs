@@ -19,7 +19,13 @@ pub(super) struct Support {
     pub(super) find: Helper,
     pub(super) find_near: Helper,
     pub(super) conflict: Helper,
-    pub(super) expect_written: Helper,
+    pub(super) start_group: Helper,
+    pub(super) check_image: Helper,
+    pub(super) herald_copy: Helper,
+    pub(super) begin_copy: Helper,
+    pub(super) end_copies: Helper,
+    pub(super) is_shared: Helper,
+    pub(super) note_atomic: Helper,
     pub(super) note_read: Helper,
     pub(super) before_write: Helper,
     pub(super) after_write: Helper,
@@ -39,6 +45,7 @@ impl Support {
             if func.linkage == Linkage::Import {
                 define_serve(&mut func);
             }
+            ferrocl_opt::resolve_unset(&mut func);
             func.linkage = Linkage::Internal;
             functions.push(func);
         }
@@ -52,7 +59,13 @@ impl Support {
             find: named("__find"),
             find_near: named("__find_near"),
             conflict: named("__conflict"),
-            expect_written: named("__expect_written"),
+            start_group: named("__start_group"),
+            check_image: named("__check_image"),
+            herald_copy: named("__herald_copy"),
+            begin_copy: named("__begin_copy"),
+            end_copies: named("__end_copies"),
+            is_shared: named("__is_shared"),
+            note_atomic: named("__note_atomic"),
             note_read: named("__note_read"),
             before_write: named("__before_write"),
             after_write: named("__after_write"),
@@ -80,17 +93,23 @@ fn compile(in_step: u16) -> Functions {
         ("ADDRESS_BITS", layout::ADDRESS_BITS.into()),
         ("ADDRESS_COUNT", Header::AddressCount as u64),
         ("ALARM_ACCESS", Alarm::Access as u64),
+        ("ALARM_COPY", Alarm::Copy as u64),
+        ("ALARM_IMAGE", Alarm::Image as u64),
         ("ALARM_RACE", Alarm::Race as u64),
-        ("ALARM_UNWRITTEN", Alarm::Unwritten as u64),
         ("ALIGNMENT", ferrocl_abi::limits::ALIGNMENT),
         ("ATOMIC", layout::ATOMIC),
+        ("COPY_SITE", State::CopySite as u64),
+        ("COPY_SUM", State::CopySum as u64),
         ("EPOCH_SHIFT", layout::EPOCH_SHIFT.into()),
         ("HEADER_WORDS", layout::HEADER_WORDS as u64),
+        ("LOCAL_MARKS", Header::LocalMarks as u64),
         ("MIDDLE", layout::MIDDLE),
         ("OBJECT_WORDS", layout::OBJECT_WORDS as u64),
         ("READABLE", Field::Readable as u64),
         ("RECORD_WORDS", layout::RECORD_WORDS as u64),
         ("RIVALS", rivals),
+        ("SHARED", layout::SHARED),
+        ("STATE_BYTES", layout::STATE_BYTES),
         ("TRUSTED", layout::TRUSTED.into()),
         ("WILD", layout::WILD.into()),
     ];

@@ -2,14 +2,14 @@
 
 use std::array;
 
-use ferrocl_ir::Space;
+use ferrocl_ir::{Loc, Space};
 
 use super::{Geometry, Monitor, Permit};
 use crate::layout::{
     ARRIVAL_BITS, Alarm, BOUNDLESS, EPOCH_SHIFT, ITEM_SHIFT, NULL, ObjectId, RECORD_WORDS,
     SITE_MASK, WILD,
 };
-use crate::plan::{self, Source};
+use crate::plan::{self, Birth, Source};
 use crate::{Kind, Object, Report, Site, WorkItem};
 
 /// One call of the service; see [`Alarm`].
@@ -29,6 +29,11 @@ impl Fault {
         let [alarm, site, object, offset, detail, group, item] = words.map(u64::from_le_bytes);
         let (alarm, site) = (*Alarm::ALL.get(alarm as usize)?, site as usize);
         Some(Fault { alarm, site, object, offset: offset as i64, detail, group, item })
+    }
+
+    /// The first of the marks that the detail holds.
+    pub(super) fn mark(&self) -> u8 {
+        self.detail.to_le_bytes().into_iter().find(|&mark| mark != 0).unwrap_or(u8::MAX)
     }
 }
 
@@ -50,9 +55,22 @@ impl Monitor {
         let report = match fault.alarm {
             Alarm::Access => self.refused(fault, &site),
             Alarm::Race | Alarm::SameValue => self.race(fault, &site),
-            Alarm::Unwritten => {
-                self.of_access(fault, &site, Kind::Unwritten, ", where nothing has been written")
-            }
+            Alarm::Unwritten => self.unwritten(fault),
+            Alarm::Overflow => Report::new(Kind::Overflow, "signed arithmetic overflows"),
+            Alarm::Conversion => Report::new(
+                Kind::Conversion,
+                "a float is outside the range of the integer that it is cast to",
+            ),
+            Alarm::Nan => Report::new(Kind::Nan, "an operation on numbers gives a NaN"),
+            Alarm::Image => self.unsuited(fault),
+            Alarm::Copy if fault.detail == 0 => Report::new(
+                Kind::Copy,
+                "the kernel ends before it has waited for this asynchronous copy",
+            ),
+            Alarm::Copy => Report::new(
+                Kind::Copy,
+                "the group's work-items do not all make the same asynchronous copies",
+            ),
             Alarm::Division => Report::new(Kind::Division, "integer division by zero"),
             Alarm::Barrier => Report::new(Kind::Barrier, divergence(fault)),
             Alarm::Pixel => self.pixel(fault, &site),
@@ -142,6 +160,47 @@ impl Monitor {
         Report { other, ..report }
     }
 
+    fn unwritten(&self, fault: &Fault) -> Report {
+        /// By their [`crate::layout::Use`].
+        const USES: [&str; 5] = [
+            "decides a branch",
+            "decides an address",
+            "is stored in global memory",
+            "is printed",
+            "is used in an atomic operation",
+        ];
+        let message = |origin: &str| {
+            format!("a value that nothing wrote{origin} {}", USES[fault.object as usize])
+        };
+        match self.plan.births.get(usize::from(fault.mark()) - 1) {
+            Some(&Birth::Object(id)) => {
+                let (name, object) = self.object(id, None);
+                let report = Report::new(Kind::Unwritten, message(&format!(", from {name},")));
+                Report { object: Some(object), ..report }
+            }
+            Some(&Birth::Declaration(loc)) => {
+                let report = Report::new(Kind::Unwritten, message(", from a private variable,"));
+                Report { other: Some(self.place(loc, "declaration")), ..report }
+            }
+            None => Report::new(Kind::Unwritten, message("")),
+        }
+    }
+
+    fn unsuited(&self, fault: &Fault) -> Report {
+        /// In the order of `__check_image`.
+        const RULES: [&str; 5] = [
+            "holds integers, and this function is for floats",
+            "holds floats or normalised integers, and this function is for integers",
+            "is read as integers with CLK_FILTER_LINEAR",
+            "is read at integer coordinates with a sampler that is normalised, linear or repeating",
+            "is read with a sampler that repeats, and whose coordinates are not normalised",
+        ];
+        let image = self.images.iter().find(|(_, image)| image.data == fault.detail);
+        let (name, object) = image.map(|&(id, _)| self.object(id, None)).unzip();
+        let (name, rule) = (name.as_deref().unwrap_or("an image"), RULES[fault.object as usize]);
+        Report { object, ..Report::new(Kind::Image, format!("{name} {rule}")) }
+    }
+
     fn pixel(&self, fault: &Fault, site: &plan::Site) -> Report {
         let (x, y, z) = (fault.offset as i32, (fault.offset >> 32) as i32, fault.object as i32);
         let image = self.images.iter().find(|(_, image)| image.data == fault.detail);
@@ -185,18 +244,22 @@ impl Monitor {
             (_, Some(name)) => format!("{space} variable `{name}`"),
             (_, None) => format!("a {space} variable"),
         };
-        (words, Object { name, space, size: placed.region.size, offset })
+        (words, Object { name, space: space.to_owned(), size: placed.region.size, offset })
     }
 
     fn site(&self, site: &plan::Site, group: u64, item: u64) -> Site {
-        let loc = site.loc;
+        let work_item = Some(self.geometry.work_item(group, item));
+        Site { work_item, ..self.place(site.loc, site.action.name()) }
+    }
+
+    fn place(&self, loc: Loc, action: &str) -> Site {
         Site {
-            action: site.action.name(),
+            action: action.to_owned(),
             file: self.plan.files.get(usize::from(loc.file)).cloned().unwrap_or_default(),
             line: loc.line,
             column: loc.column.into(),
             source: self.witness.source_line(loc.file, loc.line),
-            work_item: self.geometry.work_item(group, item),
+            work_item: None,
         }
     }
 }

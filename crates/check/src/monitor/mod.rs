@@ -1,19 +1,21 @@
 //! Serves one launch of a checked kernel: fills its table, lends it shadows, and hears its alarms.
 
 mod explain;
+mod footprint;
 mod placement;
 mod zeroed;
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use ferrocl_abi::image::Image;
 use ferrocl_ir::{GlobalId, Table};
 use rustc_hash::FxHashSet;
 
 use self::explain::Fault;
+pub use self::footprint::{Footprint, Touch, Usage};
 use self::placement::Placement;
-pub use self::placement::has_aliases;
+pub use self::placement::{has_aliases, marked_arguments};
 use self::zeroed::Zeroed;
 use crate::layout::{Alarm, CELL_BYTES, FIRST_ARGUMENT, Field, ObjectId, PLANES, SITE_MASK};
 use crate::{Kind, Plan, Report};
@@ -38,6 +40,16 @@ pub struct Region {
     pub size: u64,
     /// What kernels may do with it.
     pub permit: Permit,
+    /// If some of it may be unwritten, the address of a byte for each of its own: 0 until that is
+    /// written, and then 255. Else 0.
+    pub marks: u64,
+}
+
+impl Region {
+    /// One that is all written.
+    pub fn new(start: u64, size: u64, permit: Permit) -> Region {
+        Region { start, size, permit, marks: 0 }
+    }
 }
 
 /// What an argument is set to, as far as the checks care.
@@ -104,6 +116,7 @@ pub struct Monitor {
     /// a million work-items make the same mistake.
     seen: Mutex<FxHashSet<u64>>,
     latest: Box<[AtomicU64]>,
+    footprint: OnceLock<Footprint>,
 }
 
 impl Monitor {
@@ -115,14 +128,29 @@ impl Monitor {
         witness: Arc<dyn Witness>,
     ) -> Monitor {
         let placement = Placement::new(&plan, surroundings);
-        let table =
-            placement.table(geometry.group_shift()).into_iter().map(AtomicU64::new).collect();
+        let words = placement.table(&plan, geometry.group_shift());
+        let table: Box<[AtomicU64]> = words.into_iter().map(AtomicU64::new).collect();
+        for (id, object) in (0..).zip(&placement.objects).filter(|it| it.1.region.marks != 0) {
+            let distance = object.region.marks.wrapping_sub(table.as_ptr() as u64);
+            table[placement::word(id, Field::Marks)].store(distance, Ordering::Relaxed);
+        }
         let latest = plan.sites.iter().map(|_| AtomicU64::new(u64::MAX)).collect();
         let images = (FIRST_ARGUMENT..).zip(surroundings.arguments).filter_map(|(id, argument)| {
             if let Argument::Image(image, _) = argument { Some((id, *image)) } else { None }
         });
-        let (images, (shadows, seen)) = (images.collect(), Default::default());
-        Monitor { plan, geometry, witness, placement, images, table, shadows, seen, latest }
+        let (images, (shadows, seen, footprint)) = (images.collect(), Default::default());
+        Monitor {
+            plan,
+            geometry,
+            witness,
+            placement,
+            images,
+            table,
+            shadows,
+            seen,
+            latest,
+            footprint,
+        }
     }
 
     /// The address of the kernel's last argument but one.
@@ -168,10 +196,11 @@ impl Monitor {
         let key = match fault.alarm {
             // Once the group is out of step, every later barrier would complain.
             Alarm::Barrier => 0,
-            Alarm::Division | Alarm::Pixel => 1 + fault.site as u64,
+            Alarm::Pixel => 1 + fault.site as u64,
             alarm => {
                 let cause = match alarm {
                     Alarm::Access => self.refusal(&fault) as u64,
+                    Alarm::Unwritten => fault.mark().into(),
                     _ => fault.detail & SITE_MASK,
                 };
                 (alarm as u64 + 1) << 60 | cause << 44 | fault.object << 28 | fault.site as u64
@@ -189,7 +218,8 @@ impl Monitor {
     /// Must be called after the last work-group has run.
     pub fn finish(&self) {
         // A command buffer may be running the launch a second time.
-        lock(&self.shadows).take_if(|shadows| Arc::strong_count(shadows) == 1);
+        let shadows = lock(&self.shadows).take_if(|shadows| Arc::strong_count(shadows) == 1);
+        shadows.inspect(|shadows| self.leave_footprint(shadows));
         self.witness.finish();
     }
 }

@@ -25,6 +25,8 @@ pub(super) struct Placement {
     /// Those of global memory.
     pub(super) shadows: Vec<Shadow>,
     pub(super) state_size: u64,
+    /// The bytes of the state that are marks.
+    local_marks: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -36,6 +38,8 @@ pub(super) struct Placed {
     pub(super) room: u64,
     entry: u64,
     is_written: bool,
+    /// [`Field::Marks`], unless it is global.
+    marks: u64,
     local_shadow: u64,
     plane: u64,
 }
@@ -63,6 +67,13 @@ pub fn has_aliases(plan: &Plan, arguments: &[Argument]) -> bool {
         && regions(true).any(|written| regions(false).any(|read| overlap(written, read)))
 }
 
+/// A bit for each argument that has marks. The last bit stands for all later ones too.
+pub fn marked_arguments(arguments: &[Argument]) -> u64 {
+    let has_marks = |it: &Argument| matches!(it, Argument::Memory(_, Some(it)) if it.marks != 0);
+    let marked = (0..).zip(arguments).filter(|(_, argument)| has_marks(argument));
+    marked.fold(0, |bits, (index, _): (u32, _)| bits | 1 << index.min(63))
+}
+
 /// Where a field of an object is in the table.
 pub(super) fn word(object: ObjectId, field: Field) -> usize {
     HEADER_WORDS + object as usize * OBJECT_WORDS + field as usize
@@ -86,20 +97,31 @@ impl Placement {
             objects.iter_mut().for_each(|object| object.region.permit = Permit::ReadWrite);
         }
 
-        let mut placement = Placement { objects, shadows: Vec::new(), state_size: STATE_BYTES };
+        let mut state_size = STATE_BYTES;
+        for (object, planned) in objects.iter_mut().zip(&plan.objects) {
+            match (planned.space, planned.marks) {
+                (Space::Private, Some(distance)) => object.marks = distance,
+                (Space::Local, Some(_)) => {
+                    object.marks = state_size;
+                    state_size += object.room.next_multiple_of(STATE_BYTES);
+                }
+                (_, Some(_)) => {}
+                (_, None) => object.region.marks = 0,
+            }
+        }
+        let local_marks = state_size - STATE_BYTES;
+        let mut placement = Placement { objects, shadows: Vec::new(), state_size, local_marks };
         if checks_races(plan.kinds) {
-            placement.shadow_local_memory(plan.local_granule, PLANES);
+            placement.shadow_local_memory(plan.local_granule);
             placement.shadow_global_memory(plan);
-        } else if plan.kinds.has(Kind::Unwritten) {
-            placement.shadow_local_memory(plan.local_granule, 1);
         }
         placement
     }
 
-    fn shadow_local_memory(&mut self, granule: u64, planes: u64) {
+    fn shadow_local_memory(&mut self, granule: u64) {
         for object in self.objects.iter_mut().filter(|object| object.space == Space::Local) {
             (object.local_shadow, object.plane) = (self.state_size, object.room.div_ceil(granule));
-            self.state_size += (object.plane * planes * CELL_BYTES).next_multiple_of(STATE_BYTES);
+            self.state_size += (object.plane * PLANES * CELL_BYTES).next_multiple_of(STATE_BYTES);
         }
     }
 
@@ -134,7 +156,7 @@ impl Placement {
         sorted
     }
 
-    pub(super) fn table(&self, group_shift: u32) -> Vec<u64> {
+    pub(super) fn table(&self, plan: &Plan, group_shift: u32) -> Vec<u64> {
         let mut table = vec![0; HEADER_WORDS + self.objects.len() * OBJECT_WORDS];
         for (id, object) in (0..).zip(&self.objects) {
             let room =
@@ -148,6 +170,9 @@ impl Placement {
             table[word(id, Field::Shadow)] = object.local_shadow;
             table[word(id, Field::Plane)] = object.plane;
             table[word(id, Field::IsLocal)] = (object.space == Space::Local).into();
+            table[word(id, Field::Marks)] = object.marks;
+            let code = plan.objects.get(id as usize).map_or([u64::MAX, 0], Object::mark_code);
+            [table[word(id, Field::MarkKey)], table[word(id, Field::MarkMask)]] = code;
         }
         let mut addresses = vec![[0, NULL_PAGE, NULL.into()]];
         for (id, Placed { region, .. }) in self.by_address() {
@@ -157,6 +182,7 @@ impl Placement {
             }
         }
         table[Header::GroupShift as usize] = group_shift.into();
+        table[Header::LocalMarks as usize] = self.local_marks;
         table[Header::Addresses as usize] = table.len() as u64;
         table[Header::AddressCount as usize] = addresses.len() as u64;
         table.extend(addresses.as_flattened());
@@ -167,13 +193,14 @@ impl Placement {
 impl Placed {
     fn new(space: Space, region: Region) -> Placed {
         let room = region.size;
-        Placed { space, region, room, entry: 0, is_written: false, local_shadow: 0, plane: 0 }
+        let (entry, is_written, marks, local_shadow, plane) = Default::default();
+        Placed { space, region, room, entry, is_written, marks, local_shadow, plane }
     }
 }
 
 fn place(object: &Object, surroundings: &Surroundings<'_>) -> Placed {
     let at = |start: u64, size: u64| {
-        Placed::new(object.space, Region { start, size, permit: Permit::ReadWrite })
+        Placed::new(object.space, Region::new(start, size, Permit::ReadWrite))
     };
     let (size, (base, offsets)) = (object.size.unwrap_or(0), surroundings.variables);
     let placed = match object.source {
@@ -190,8 +217,7 @@ fn place(object: &Object, surroundings: &Surroundings<'_>) -> Placed {
             }
             Argument::Image(image, permit) => {
                 let slice = image.slice_pitch.max(image.row_pitch * u64::from(image.height));
-                let region =
-                    Region { start: image.data, size: slice * u64::from(image.depth), permit };
+                let region = Region::new(image.data, slice * u64::from(image.depth), permit);
                 Placed { room: BOUNDLESS, ..Placed::new(object.space, region) }
             }
         },

@@ -19,6 +19,13 @@ impl Zeroed {
         (address != 0).then(|| Zeroed { address, layout })
     }
 
+    /// No code may be running on them.
+    pub(super) fn words(&self) -> &[u64] {
+        let start = std::ptr::with_exposed_provenance(self.address);
+        // SAFETY: they were allocated as so many words of zeros.
+        unsafe { std::slice::from_raw_parts(start, self.layout.size() / size_of::<u64>()) }
+    }
+
     pub(super) fn address(&self) -> u64 {
         self.address as u64
     }

@@ -44,7 +44,7 @@ fn a_user_needs_no_home() {
 #[test]
 fn options_become_settings() {
     let folder = empty_folder("settings");
-    let echo = "echo $FERROCL_CHECK $FERROCL_PROFILE $FERROCL_SEED";
+    let echo = "echo k >> $FERROCL_CHECK_LOG; echo $FERROCL_CHECK $FERROCL_PROFILE $FERROCL_SEED";
     let options = ["--check=-race", "--profile", "gpu", "--profile", "cpu+minimal", "--seed", "7"];
     assert_eq!(run(&mut shell(&folder, &options, echo)).unwrap(), "-race gpu,cpu+minimal 7\n");
     let refusal = run(&mut shell(&folder, &["--profile", "absent.toml"], echo)).unwrap_err();
@@ -60,13 +60,15 @@ fn the_status_is_the_programs_unless_there_is_a_new_report() {
     assert_eq!(status(&[], "exit 3"), Some(3));
     assert_eq!(status(&["--check"], "exit 3"), Some(3));
     assert_eq!(status(&["--check"], "kill -9 $$"), Some(137));
-    assert_eq!(status(&["--check"], "true"), Some(0));
-    let report = "cd / && echo {} >> $FERROCL_REPORT";
+    assert_eq!(status(&["--check"], "true"), Some(1));
+    let launch = "echo k >> $FERROCL_CHECK_LOG";
+    assert_eq!(status(&["--check"], launch), Some(0));
+    let report = "cd / && echo k >> $FERROCL_CHECK_LOG && echo {} >> $FERROCL_REPORT";
     assert_eq!(status(&["--check"], report), Some(1));
     assert_eq!(status(&["--check", "--report", "found"], report), Some(1));
-    assert_eq!(status(&["--check", "--report", "found"], "true"), Some(0));
+    assert_eq!(status(&["--check", "--report", "found"], launch), Some(0));
     assert_eq!(fs::read_to_string(folder.join("found")).unwrap(), "{}\n");
-    assert_eq!(status(&["--check", "--report", "no/folder"], "true"), Some(1));
+    assert_eq!(status(&["--check", "--report", "no/folder"], launch), Some(1));
     let absent = ferrocl(&folder).args(["run", "no-such-program"]).output().unwrap();
     assert_eq!(absent.status.code(), Some(127));
 }
@@ -84,7 +86,7 @@ fn a_checked_program_is_told_to_stop() {
 #[test]
 fn a_matrix_runs_each_seed_under_each_profile() {
     let folder = empty_folder("matrix");
-    let line = "echo $FERROCL_PROFILE $FERROCL_SEED; case $FERROCL_PROFILE$FERROCL_SEED in
+    let line = "echo $FERROCL_PROFILE $FERROCL_SEED | tee $FERROCL_CHECK_LOG; case $FERROCL_PROFILE$FERROCL_SEED in
         nvidia2) exit 3;; gpu+gpu) echo {} >> $FERROCL_REPORT;; esac";
     let options = "--matrix --check --profile nvidia --profile gpu+gpu --seed none,1..2";
     let mut command = shell(&folder, &options.split(' ').collect::<Vec<_>>(), line);

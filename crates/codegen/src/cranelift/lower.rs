@@ -31,6 +31,7 @@ pub(super) struct Lowerer<'a> {
 pub(super) fn lower(
     source: &Function,
     is_kernel: bool,
+    describes: bool,
     isa: &dyn TargetIsa,
     func: &mut clif::Function,
     context: &mut FunctionBuilderContext,
@@ -61,6 +62,9 @@ pub(super) fn lower(
             lowerer.b.set_cold_block(own);
         }
         for &inst in &source[block].insts {
+            if describes {
+                lowerer.b.set_srcloc(clif::SourceLoc::new(ferrocl_ir::Id::index(inst) as u32));
+            }
             lowerer.values[inst] = lowerer.instruction(inst);
         }
         lowerer.terminator(&source[block].term);

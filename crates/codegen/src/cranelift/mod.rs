@@ -14,16 +14,18 @@ use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, FinalizedRelocTarget};
 use cranelift_frontend::FunctionBuilderContext;
-use ferrocl_ir::{FuncId, Function, Table};
+use ferrocl_ir::{FuncId, Function, Id, Table, Value};
 
-use crate::{Error, Fixup, Listing, Object, Symbol, Target};
+use crate::{Error, Fixup, Frame, Listing, Object, Routine, Symbol, Target};
 
 /// What functions must be legalised for.
 pub const TARGET: Target = Target { register_bytes: 16, avx2: false, gathers: false };
 
-/// Compiles legal functions, of which the first is the kernel.
+/// Compiles legal functions, of which the first is the kernel. If it `describes` them, the object has
+/// its routines.
 pub fn compile(
     functions: &Table<FuncId, Function>,
+    describes: bool,
     mut listing: Option<&mut Listing>,
 ) -> Result<Object, Error> {
     /// Room for the return address and the registers that a function saves.
@@ -37,7 +39,14 @@ pub fn compile(
     let (mut context, mut builder) = (Context::new(), FunctionBuilderContext::new());
     for func in functions.values() {
         context.clear();
-        lower::lower(func, starts.is_empty(), isa.as_ref(), &mut context.func, &mut builder);
+        lower::lower(
+            func,
+            starts.is_empty(),
+            describes,
+            isa.as_ref(),
+            &mut context.func,
+            &mut builder,
+        );
         if let Some(listing) = &mut listing {
             listing.clif += &format!("; {}\n{}\n", func.name, context.func);
             context.set_disasm(true);
@@ -60,6 +69,20 @@ pub fn compile(
         starts.push(entry as u32);
         let start = object.bytes.len();
         object.bytes.extend(code.code_buffer());
+        if describes {
+            let is_linked = code.code_buffer().starts_with(&Frame::LINK);
+            let mut routine = Routine {
+                name: func.name.clone(),
+                bytes: start as u32..object.bytes.len() as u32,
+                frame: if is_linked { Frame::Linked } else { Frame::None },
+                lines: Vec::new(),
+            };
+            for range in code.buffer.get_srclocs_sorted().iter().filter(|it| !it.loc.is_default()) {
+                let inst = Value::new(range.loc.bits() as usize);
+                routine.locate(start as u32 + range.start, func[inst].loc);
+            }
+            object.routines.push(routine);
+        }
         object.stack_size += frame as usize + FRAME_OVERHEAD;
         for reloc in code.buffer.relocs() {
             let symbol = match &reloc.target {

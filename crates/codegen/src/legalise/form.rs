@@ -98,7 +98,12 @@ impl Target {
             Op::Slot(_) | Op::Index(_) => !ty.is_vector(),
             Op::Atomic(..) | Op::Fence(..) | Op::Call(_) | Op::Host(_) => true,
             Op::Const(_) | Op::Undef | Op::MulAdd | Op::Map(_) | Op::Scatter(..) => false,
-            Op::Copy(..) | Op::Zero(..) | Op::Barrier | Op::Yield | Op::SubGroup(_) => false,
+            Op::Copy(..)
+            | Op::Zero(..)
+            | Op::Barrier
+            | Op::Yield
+            | Op::Unset(_)
+            | Op::SubGroup(_) => false,
             Op::Global(_) | Op::InSpace(_) | Op::WorkItem(..) | Op::ImageField(_) => false,
         }
     }

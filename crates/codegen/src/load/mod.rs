@@ -2,36 +2,44 @@
 
 #![expect(unsafe_code)]
 
+#[cfg_attr(not(target_os = "linux"), path = "unobserved.rs")]
+mod observers;
 mod stand_ins;
 
-use std::io::{self, Write};
-use std::{env, fs, mem, process};
+use std::{io, mem};
 
 use ferrocl_abi::launch::Entry;
 use memmap2::{Mmap, MmapMut};
 use wasmtime_internal_jit_icache_coherence::{clear_cache, pipeline_flush_mt};
 
+pub use self::observers::{is_debugged, is_profiled};
 use crate::{Error, Fixup, Object, Symbol};
+
+/// The files that an object's source lines are in.
+#[derive(Clone, Copy)]
+pub struct Sources<'a> {
+    /// Their names, by their numbers.
+    pub files: &'a [String],
+    /// Where a debugger should look for them first.
+    pub folder: &'a str,
+}
 
 /// Loaded code. Its pages are never writable and executable at once, and are freed with it.
 pub struct Code {
+    // It must go before the pages do.
+    _registration: Option<observers::Registration>,
     pages: Mmap,
 }
 
 impl Code {
-    /// Loads an object that a back end made for this CPU. Profilers see it as `name`.
-    pub fn load(object: &Object, name: &str) -> Result<Code, Error> {
+    /// Loads an object that a back end made for this CPU.
+    pub fn load(object: &Object, sources: Sources<'_>) -> Result<Code, Error> {
         let mut bytes = object.bytes.clone();
         object.fixups.iter().try_for_each(|fixup| fill_in(fixup, object, &mut bytes))?;
         let pages = map(&bytes).map_err(|error| Error::Load(error.to_string()))?;
-        // `perf record` sets this variable, and looks for the names of generated code in this file.
-        if cfg!(unix) && env::var_os("PERF_BUILDID_DIR").is_some() {
-            let line = format!("{:x} {:x} {name}\n", pages.as_ptr().addr(), bytes.len());
-            let path = format!("/tmp/perf-{}.map", process::id());
-            let file = fs::File::options().append(true).create(true).open(path);
-            _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
-        }
-        Ok(Code { pages })
+        let described = Some(object).filter(|object| !object.routines.is_empty());
+        let _registration = described.and_then(|object| observers::tell(object, &pages, sources));
+        Ok(Code { _registration, pages })
     }
 
     /// The function that runs the kernel. It is valid as long as `self` lives.
@@ -92,6 +100,8 @@ fn map(bytes: &[u8]) -> io::Result<Mmap> {
 /// A file in memory can still be mapped as code.
 #[cfg(target_os = "linux")]
 fn map_through_file(bytes: &[u8]) -> io::Result<Mmap> {
+    use std::fs;
+    use std::io::Write;
     use std::os::fd::FromRawFd;
     // SAFETY: the name is a C string, the descriptor is new, and nobody else can change its file.
     unsafe {

@@ -23,7 +23,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use ferrocl_codegen::Code;
+use ferrocl_codegen::{Code, Sources};
 
 pub use self::checker::Tracer;
 use self::key::{Assumptions, Class, Key};
@@ -69,7 +69,10 @@ impl Variant {
         made: Made,
         allowance: u64,
     ) -> Result<Arc<Variant>, Failure> {
-        let code = Code::load(&made.object, kernel.name())?;
+        let program = &kernel.program;
+        let folder = program.source_folder.as_deref().and_then(|it| it.path().to_str());
+        let sources = Sources { files: &program.module.files, folder: folder.unwrap_or(".") };
+        let code = Code::load(&made.object, sources)?;
         let (credit, is_being_replaced, successor) =
             (allowance.into(), false.into(), OnceLock::new());
         Ok(Arc::new(Variant { key, made, code, allowance, credit, is_being_replaced, successor }))

@@ -7,7 +7,7 @@ use std::array;
 use ferrocl_abi::memory;
 use ferrocl_codegen::{Object, Target, cranelift, legalise};
 use ferrocl_ir::cfg::Cfg;
-use ferrocl_ir::{Form, FuncId, Function, Id, Kept, Op, Terminator, Table};
+use ferrocl_ir::{Form, FuncId, Function, Id, Kept, Op, Table, Terminator};
 use ferrocl_opt::pass::{
     FLATTEN, FORWARD, HOIST, REGISTERS, ROTATE, SCALARISE, SINK, TIDY, UNROLL,
 };
@@ -124,8 +124,12 @@ impl Pipeline<'_, '_, '_> {
         memory::ensure(weight(functions) * MEMORY_IN_BACK_END)?;
         self.passed_with(Stage::Schedule, functions, schedule)?;
         let object = match is_wide {
-            true => ferrocl_wide::compile(functions, self.probe.listing()),
-            false => cranelift::compile(functions, self.probe.listing()),
+            true => {
+                ferrocl_wide::compile(functions, program.settings.describes, self.probe.listing())
+            }
+            false => {
+                cranelift::compile(functions, program.settings.describes, self.probe.listing())
+            }
         };
         self.probe.passed(Stage::Emit, &Functions::default());
         Ok(Made {

@@ -4,7 +4,7 @@ use ferrocl_abi::kernel::ArgKind;
 use ferrocl_codegen::cranelift;
 use ferrocl_ir::{Binary, Function, Global, GlobalId, ImageField, Op, Space, Table, Type, Value};
 use ferrocl_opt::pass::TIDY;
-use ferrocl_opt::{Facts, fill_undefined, merge_space, rewrite};
+use ferrocl_opt::{Facts, fill_undefined, merge_space, resolve_unset, rewrite};
 use ferrocl_spmd::{dissolve_groups, resolve_sub_groups};
 
 use super::key::{Key, Tier};
@@ -16,6 +16,7 @@ pub(super) fn adapt(
     Key { class, tier, .. }: &Key,
     globals: &Table<GlobalId, Global>,
 ) {
+    resolve_unset(func);
     resolve_mul_add(func, cranelift::has_fma());
     if class.is_solo {
         dissolve_groups(func, globals);

@@ -55,7 +55,7 @@ fn name(kernel: &Kernel, class: &Class) -> Option<u128> {
     let all = (
         BUILD,
         cpu,
-        settings.plain,
+        (settings.plain, settings.describes),
         (settings.width, settings.backend, settings.disabled, settings.fresh_byte),
         (*module)?,
         kernel.id,

@@ -330,6 +330,9 @@ impl<'a> Frame<'a> {
             Op::Any => out.push(lanes(0).contains(&1).into()),
             Op::All => out.push((!lanes(0).contains(&0)).into()),
             Op::MaskBits => out.push(lanes(0).iter().rev().fold(0, |bits, lane| bits << 1 | lane)),
+            Op::Unset(_) => {
+                out.resize(ty.lanes.into(), u64::from_le_bytes([UNDEFINED; 8]) & ty.scalar.ones())
+            }
             Op::Slot(slot) => out.push(self.slots[slot]),
             Op::Global(global) => out.push(machine.globals[global]),
             Op::Load(_) | Op::Gather(..) => {

@@ -187,6 +187,8 @@ fn memory(op: Op, args: &[Type], ty: Type) -> bool {
             void && reaches(base, mem) && spreads(indices, data) && masks(mask, indices)
         }
         (Op::Copy(_, mem), &[to, from]) => void && reaches(to, mem) && is_address(from),
+        (Op::Unset(0), []) => !void,
+        (Op::Unset(_), &[variable]) => void && variable == Type::ptr(Space::Private),
         (Op::Zero(_, mem), &[to]) => void && reaches(to, mem),
         (Op::Atomic(op, ..), &[pointer, ref values @ ..]) => {
             is_address(pointer) && atomic(op, values, ty)

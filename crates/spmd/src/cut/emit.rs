@@ -151,7 +151,9 @@ impl Emitter<'_> {
         let stop = self.read(self.next_stop);
         self.write_stop(RETURNED);
         self.touched.clear();
-        for block in region.blocks.iter().filter(|_| region.stops != [0]).map(|&it| &pieces.body[it]) {
+        for block in
+            region.blocks.iter().filter(|_| region.stops != [0]).map(|&it| &pieces.body[it])
+        {
             let operands = block.insts.iter().flat_map(|&inst| &pieces.body[inst].args);
             self.touched.extend(block.params.iter().chain(&block.insts).chain(operands));
             self.touched.extend(block.term.uses());

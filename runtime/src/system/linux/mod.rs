@@ -4,6 +4,7 @@
 
 mod cgroup;
 mod cores;
+mod probe;
 mod signals;
 mod thread;
 
@@ -15,6 +16,7 @@ use std::{env, fs, io, ptr};
 
 use self::cgroup::Groups;
 use self::cores::Cores;
+pub(crate) use self::probe::{hash_memory, trap};
 pub(crate) use self::signals::Signals;
 pub(crate) use self::thread::release_stack;
 #[cfg_attr(all(test, feature = "model"), expect(unused_imports))]

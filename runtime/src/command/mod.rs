@@ -2,6 +2,8 @@
 
 #![expect(unsafe_code)]
 
+mod deed;
+
 use std::cell::Cell;
 use std::iter;
 use std::ops::Range;
@@ -14,7 +16,7 @@ use smallvec::SmallVec;
 use crate::graph::{Ending, Reach, Skipped, Stream, Work};
 use crate::memory::Site;
 use crate::scheduler::{BRIEF, Claims, Needs};
-use crate::storage::{Allocation, Transfer, Visit};
+use crate::storage::{Allocation, Region, Transfer, Visit};
 use crate::system::sync::Lock;
 use crate::system::{self, Signals};
 use crate::{Context, Event, Failure, MapAccess, Memory, Result, View};
@@ -40,6 +42,8 @@ pub struct Command {
     follows_pointers: bool,
     visit: Option<Visit>,
     placed: Option<Box<Placed>>,
+    /// If it is a map whose races are checked: its region, and whether that is for writing.
+    mapping: Option<Box<(Region, bool)>>,
 }
 
 /// A command in a context whose devices each have a copy of an object.
@@ -82,6 +86,7 @@ impl Command {
             follows_pointers: false,
             visit: None,
             placed: None,
+            mapping: None,
         }
     }
 
@@ -105,8 +110,10 @@ impl Command {
 
     /// Maps a view of `memory`. Gives the address for the host, and the command that makes it valid.
     pub fn map(memory: &Arc<Memory>, view: View, access: MapAccess) -> Result<(usize, Command)> {
+        let is_checked = memory.context().history.is_some();
+        let mapping = is_checked.then(|| Box::new((view.region(), access != MapAccess::Read)));
         let (pointer, copy) = memory.begin_map(view, access)?;
-        Ok((pointer, Command::of_map(memory, copy)?))
+        Ok((pointer, Command { mapping, ..Command::of_map(memory, copy)? }))
     }
 
     /// Undoes the map that gave this address, and hands its region back to the device.
@@ -138,6 +145,9 @@ impl Command {
     /// Keeps more memory objects alive until the command ends.
     pub fn keeping(mut self, operands: impl IntoIterator<Item = Arc<Memory>>) -> Command {
         self.operands.extend(operands);
+        if let Action::Native(_) = self.action {
+            self.operands.iter().for_each(|memory| memory.count_as_written());
+        }
         self
     }
 

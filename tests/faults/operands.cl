@@ -1,0 +1,52 @@
+// Operands that the language leaves undefined.
+
+kernel void sum_overflows(global int *out, int n) {
+    out[get_global_id(0)] = INT_MAX - n + (int)get_global_id(0) + 2; // overflow
+}
+
+kernel void product_overflows(global int *out) {
+    int i = get_global_id(0);
+    out[i] = i * 34087043; // overflow
+}
+
+kernel void least_is_negated(global int *out, int n) {
+    long least = LONG_MIN + n - (int)get_global_id(0) - 1;
+    out[get_global_id(0)] = least / (63 - n); // overflow
+}
+
+kernel void negative_as_unsigned(global uint *out) {
+    out[get_global_id(0)] = 62.0f - get_global_id(0); // conversion
+}
+
+kernel void root_of_a_negative(global float *out) {
+    float root = sqrt(62.0f - get_global_id(0)); // nan
+    out[get_global_id(0)] = 2 * root + 1;
+}
+
+kernel void logarithm_of_a_vector(global float *out) {
+    out[get_global_id(0)] = log((float2)(1, 62.0f - get_global_id(0))).y; // nan
+}
+
+kernel void floats_of_integers(global float *out, read_only image2d_t integer_image) {
+    out[get_global_id(0)] = read_imagef(integer_image, (int2)(1, 2)).x; // image: holds integers
+}
+
+kernel void integers_into_floats(write_only image2d_t image) {
+    write_imagei(image, (int2)(1, 2), 3); // image: holds floats
+}
+
+kernel void integers_filtered(global int *out, read_only image2d_t integer_image) {
+    const sampler_t linear = CLK_FILTER_LINEAR | CLK_ADDRESS_CLAMP;
+    out[get_global_id(0)] = read_imageui(integer_image, linear, (float2)1).x; // image: CLK_FILTER_LINEAR
+}
+
+kernel void normalised_integers(global float *out, read_only image2d_t read_only_image) {
+    const sampler_t normalised = CLK_NORMALIZED_COORDS_TRUE | CLK_ADDRESS_CLAMP;
+    out[get_global_id(0)] = read_imagef(read_only_image, normalised, (int2)1).x; // image: integer coordinates
+}
+
+kernel void outside_with_no_addressing(global float *out, read_only image2d_t read_only_image) {
+    const sampler_t none = CLK_ADDRESS_NONE | CLK_NORMALIZED_COORDS_TRUE;
+    float2 point = (float2)(get_global_id(0) / 63.0f, 0);
+    out[get_global_id(0)] = read_imagef(read_only_image, none, point).x; // bounds: pixel (8,0,0)
+}

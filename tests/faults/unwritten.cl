@@ -1,0 +1,96 @@
+// Values that nothing wrote. A private variable's declaration is marked too.
+
+kernel void sum_never_zeroed(global int *in, global int *out, int n) {
+    int sum; // unwritten
+    for (int k = 0; k < n; k++)
+        sum += in[k];
+    out[get_global_id(0)] = sum; // unwritten: from a private variable, is stored in global memory
+}
+
+kernel void set_in_one_arm(global int *out) {
+    size_t i = get_global_id(0);
+    bool found; // unwritten
+    if (i != 17)
+        found = i > 5;
+    if (found) out[i] = 1; // unwritten: decides a branch
+}
+
+kernel void index_never_set(global int *in, global int *out) {
+    uchar place; // unwritten
+    out[get_global_id(0)] = in[place & 63]; // unwritten: decides an address
+}
+
+kernel void through_the_library(global float *out) {
+    float4 angles; // unwritten
+    angles.xyz = get_global_id(0);
+    out[get_global_id(0)] = sin(angles).w + 1; // unwritten
+}
+
+kernel void last_element_of_an_array(global int *out, int n) {
+    short table[64]; // unwritten
+    for (int k = 0; k < n - 1; k++)
+        table[k] = k;
+    out[get_global_id(0)] = table[get_global_id(0)]; // unwritten
+}
+
+typedef struct { int count; long total; int more[40]; } Tally;
+
+__attribute__((noinline)) long mean(Tally tally, int which) {
+    return tally.total / 2 + tally.more[which];
+}
+
+kernel void through_a_copy_and_a_call(global int *out, int n) {
+    Tally tally; // unwritten
+    tally.count = tally.more[n % 40] = 1;
+    out[get_global_id(0)] = mean(tally, n % 40); // unwritten
+}
+
+kernel void by_a_generic_pointer(global int *out, local int *tile) {
+    size_t i = get_global_id(0);
+    int own = 1, *chosen = i == 3 ? (int *)tile : i % 2 ? (int *)&own : (int *)out + i;
+    out[i] = *chosen; // unwritten: from local argument `tile`
+}
+
+kernel void printed(void) {
+    double value; // unwritten
+    if (get_global_id(0) == 0)
+        printf("%.0s", "", value); // unwritten: is printed
+}
+
+kernel void unwritten_half(global int *out, local int *tile) {
+    size_t i = get_local_id(0);
+    if (i < 16)
+        tile[i] = i;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = tile[i]; // unwritten: from local argument `tile`
+}
+
+kernel void left_by_another_group(global int *out) {
+    local int value;
+    if (get_global_id(0) == 0)
+        value = 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = value; // unwritten: local variable `value`
+}
+
+kernel void handed_on_in_local_memory(global int *out, local int *tile) {
+    int own; // unwritten
+    if (get_local_id(0) > 0)
+        own = 1;
+    tile[get_local_id(0)] = own;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = tile[31 - get_local_id(0)]; // unwritten: from a private variable
+}
+
+kernel void histogram_not_cleared(void) {
+    local int bins[4];
+    atomic_inc(&bins[get_local_id(0) % 4]); // unwritten: is used in an atomic operation
+}
+
+kernel void added_to_a_fresh_buffer(global int *in, global int *fresh) {
+    fresh[get_global_id(0)] += in[get_global_id(0)]; // unwritten: from global argument `fresh`
+}
+
+kernel void counted_in_a_fresh_buffer(global int *fresh) {
+    atomic_inc(fresh + 3); // unwritten: from global argument `fresh`
+}

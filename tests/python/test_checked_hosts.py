@@ -1,0 +1,143 @@
+"""What checked mode finds between commands, and what `ferrocl run --check` makes of its reports."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from conftest import TARGET
+
+PRELUDE = """
+import numpy as np, pyopencl as cl
+[platform] = [found for found in cl.get_platforms() if found.name == "FerroCL"]
+context = cl.Context(platform.get_devices())
+one, two = cl.CommandQueue(context), cl.CommandQueue(context)
+free = cl.CommandQueue(context, None, cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE)
+host = np.arange(256, dtype=np.int32)
+a, b = (cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=host) for _ in range(2))
+fresh = cl.Buffer(context, 0, host.nbytes)
+program = cl.Program(context, '''
+    kernel void produce(global int *to) { to[get_global_id(0)] = 1; }
+    kernel void count(global int *total) { atomic_inc(total); }
+    kernel void consume(global int *from, global int *to) {
+        to[get_global_id(0)] = from[get_global_id(0)];
+    }''').build()
+def launcher(kernel):
+    return lambda queue, *args, size=256, **more: kernel(queue, (size,), None, *args, **more)
+produce, count, consume = map(launcher, (program.produce, program.count, program.consume))
+"""
+
+
+def run(folder, body, *flags):
+    script = f"{PRELUDE}\n{body}\nfor queue in (one, two, free): queue.finish()"
+    command = [TARGET / "debug/ferrocl", "run", "--only", "--check=-leak", "--report", "found"]
+    done = subprocess.run(
+        [*command, *flags, "--", sys.executable, "-c", script],
+        cwd=folder,
+        env=os.environ | {"PYOPENCL_NO_CACHE": "1"},
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    lines = (folder / "found").read_text().splitlines() if (folder / "found").exists() else []
+    (folder / "found").unlink(missing_ok=True)
+    return done, [json.loads(line)["message"] for line in lines]
+
+
+# A program with a fault, words of its report, and the mended program.
+FAULTS = {
+    "two_queues": (
+        "produce(one, a); consume(two, a, b)",
+        "kernel `consume` reads through `from` memory that kernel `produce` writes through `to`",
+        "consume(two, a, b, wait_for=[produce(one, a)])",
+    ),
+    "ended_unseen": (
+        "produce(one, a); import time; time.sleep(0.3); cl.enqueue_copy(two, host, a)",
+        "a read by the host reads memory that kernel `produce` writes",
+        "produce(one, a); one.finish(); cl.enqueue_copy(two, host, a)",
+    ),
+    "out_of_order": (
+        "cl.enqueue_fill_buffer(free, a, np.int32(0), 0, 4); count(free, a)",
+        "kernel `count` writes through `total` memory that a fill writes",
+        "cl.enqueue_fill_buffer(free, a, np.int32(0), 0, 4); cl.enqueue_barrier(free)\n"
+        "count(free, a); count(free, a)",
+    ),
+    "overlapping_halves": (
+        "produce(one, a, size=129); produce(two, a, size=128, global_offset=(128,))",
+        "kernel `produce` writes through `to` memory that kernel `produce` writes",
+        "produce(one, a, size=128); produce(two, a, size=128, global_offset=(128,))",
+    ),
+    "through_a_third_queue": (
+        "produce(one, a); consume(two, a, b, wait_for=[cl.enqueue_marker(free)])",
+        "no event or queue orders the two",
+        "made = cl.enqueue_marker(free, wait_for=[produce(one, a)])\n"
+        "consume(two, a, b, wait_for=[made])",
+    ),
+    "mapped_too_soon": (
+        "produce(one, a); cl.enqueue_map_buffer(two, a, cl.map_flags.READ, 0, 4, np.int32)",
+        "a map reads memory",
+        "gate = cl.UserEvent(context); consume(two, a, b, wait_for=[gate])\n"
+        "produce(one, a).wait(); gate.set_status(cl.command_execution_status.COMPLETE)",
+    ),
+    "host_memory_changed": (
+        "sent = cl.enqueue_copy(one, a, host, is_blocking=False); host[7] = 0; consume(one, a, b)",
+        "the host has changed the 1024 bytes of a non-blocking write",
+        "sent = cl.enqueue_copy(one, a, host, is_blocking=False); consume(one, a, b).wait()\n"
+        "host[7] = 0",
+    ),
+    "half_written": (
+        "cl.enqueue_copy(one, fresh, host[:255]); consume(one, fresh, b)",
+        "from global argument `from`",
+        "produce(one, fresh, size=100); cl.enqueue_copy(one, fresh, host[100:], dst_offset=400)\n"
+        "consume(one, fresh, b)",
+    ),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_is_reported_and_its_mend_is_not(tmp_path, fault):
+    faulty, words, mended = FAULTS[fault]
+    done, [message] = run(tmp_path, faulty)
+    assert words in message and done.returncode == 1
+    done, messages = run(tmp_path, mended)
+    assert (messages, done.returncode) == ([], 0), done.stderr
+
+
+def test_a_run_with_no_launch_fails(tmp_path):
+    done, _ = run(tmp_path, "")
+    assert done.returncode == 1 and "0 reports in 0 checked launches" in done.stderr
+
+
+def test_swallowed_reports_are_shown_at_the_end(tmp_path):
+    silence = "import os; os.dup2(os.open(os.devnull, os.O_WRONLY), 2)\n"
+    done, _ = run(tmp_path, silence + "produce(one, a, size=257); count(one, b)")
+    assert "3 |" not in done.stderr and "2 |     kernel void produce" in done.stderr
+    assert done.stderr.endswith("ferrocl: 1 report in 2 checked launches\n")
+
+
+def test_accepted_reports_are_dropped_and_others_are_not(tmp_path):
+    known, flags = "produce(one, a, size=257); consume(two, a, b)", ("--suppress", "known.toml")
+    done, messages = run(tmp_path, known, *flags, "--accept")
+    assert (done.returncode, len(messages)) == (0, 2)
+    file = tmp_path / "known.toml"
+    file.write_bytes(b"\xef\xbb\xbf# On purpose.\r\n" + file.read_bytes().replace(b"\n", b"\r\n"))
+    done, [message] = run(tmp_path, known + "; consume(two, fresh, b)", *flags)
+    assert done.returncode == 1 and "nothing wrote" in message
+
+    file.write_text('[[accept]]\nkind = "race"\nkernal = "k"\n')
+    done, _ = run(tmp_path, known, *flags)
+    assert done.returncode == 1 and "line 3: unknown field `kernal`" in done.stderr
+
+
+def test_a_report_can_stop_the_program(tmp_path):
+    done, messages = run(tmp_path, "produce(one, a, size=257); consume(one, fresh, b)", "--stop")
+    assert (done.returncode, len(messages)) == (128 + 5, 1)
+
+
+def test_printed_text_outlives_a_crash(tmp_path):
+    source = 'kernel void k(long far) { printf("reached\\\\n"); *(global int *)far = 1; }'
+    crash = f"cl.Program(context, '{source}').build().k(one, (1,), None, np.int64(8)).wait()"
+    done = subprocess.run([sys.executable, "-c", PRELUDE + crash], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (-11, "reached\n")
