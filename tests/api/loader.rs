@@ -19,15 +19,15 @@ fn output_of(command: &mut Command) -> String {
 }
 
 #[test]
-fn three_names_are_exported_and_none_is_left_to_the_dynamic_linker() {
+fn three_entry_points_are_exported_and_none_is_left_to_the_dynamic_linker() {
     let inspect =
         |tool, args: [&str; 2]| output_of(Command::new(tool).args(args).arg(vendors::driver()));
     let symbols = inspect("nm", ["--dynamic", "--defined-only"]);
     let names: Vec<_> = symbols.lines().filter_map(|line| line.split(' ').next_back()).collect();
-    assert_eq!(
-        names,
-        ["clGetExtensionFunctionAddress", "clGetPlatformInfo", "clIcdGetPlatformIDsKHR"]
-    );
+    let for_debuggers = ["__jit_debug_descriptor", "__jit_debug_register_code"];
+    let for_loaders =
+        ["clGetExtensionFunctionAddress", "clGetPlatformInfo", "clIcdGetPlatformIDsKHR"];
+    assert_eq!(names, [&for_debuggers[..], &for_loaders].concat());
 
     let relocations = inspect("readelf", ["--relocs", "--wide"]);
     let is_api = |word: &str| {

@@ -112,7 +112,8 @@ fn faults_are_caught() {
         let data = "global internal @data constant size 4 align 4";
         run(&linked(&[kernel(body) + data]).unwrap(), 2).unwrap_err()
     };
-    assert!(matches!(trap("store[4] out, 0:i32x3"), Trap::OutOfBounds { size: 12, .. }));
+    // It is the third lane that does not fit.
+    assert!(matches!(trap("store[4] out, 0:i32x3"), Trap::OutOfBounds { size: 4, .. }));
     assert!(matches!(trap("store[4] 0:ptr.global, 0:i8"), Trap::OutOfBounds { address: 0, .. }));
     assert_eq!(trap("p: ptr.constant = address[@data]\nstore[4] p, 0:i32"), Trap::ReadOnly);
     assert_eq!(trap("jump again\nagain:\njump again\nnever:"), Trap::OutOfSteps);
