@@ -32,7 +32,8 @@ fn main() -> std::io::Result<std::process::ExitCode> {
 
 /// The back ends' output depends on the CPU and on the system's calling convention.
 fn has_usual_output(folder: &str) -> bool {
-    !["cranelift", "wide"].contains(&folder) || (cfg!(unix) && ferrocl_wide::is_supported())
+    !["cranelift", "wide"].contains(&folder)
+        || (cfg!(unix) && ferrocl_abi::target::Target::host().is_wide())
 }
 
 fn check(path: &Path) -> Result<(), Failed> {

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use ferrocl_codegen::{Listing, Target, cranelift, legalise, verify_legal};
+use ferrocl_abi::target::Target;
+use ferrocl_codegen::{Listing, cranelift, legalise, verify_legal};
 use ferrocl_ir::{Form, FuncId, Function, Kept, Module, Table, verify, verify_form};
 use ferrocl_opt::{self as opt, Eagerness, Facts, Small, pass};
 use ferrocl_spmd::{self as spmd, Lanes, Plan, Polling, Vectorised};
@@ -93,10 +94,11 @@ impl Program {
             }
             ("legalise", name) => {
                 let target = match name {
-                    "sse" => cranelift::TARGET,
-                    "avx2" | "gathers" => ferrocl_wide::target(name == "gathers"),
-                    _ => return Err(format!("there is no target `{name}`")),
+                    "sse" => Target::AVX2.on_128_bits(),
+                    "avx2" | "gathers" => Target { gathers: name == "gathers", ..Target::AVX2 },
+                    _ => name.parse()?,
                 };
+                self.facts.target = target;
                 each(&|func| legalise(func, target));
                 (self.facts.form, self.target) = (Form::Legal, Some(target));
             }
@@ -115,7 +117,7 @@ impl Program {
 /// Cranelift IR or assembly, as suits the target.
 fn emit(functions: &Functions, target: Option<Target>) -> Result<String, String> {
     let mut listing = Listing::default();
-    let is_wide = target.ok_or("`emit` follows `legalise`")?.avx2;
+    let is_wide = target.ok_or("`emit` follows `legalise`")?.is_wide();
     let compile = if is_wide { ferrocl_wide::compile } else { cranelift::compile };
     compile(functions, false, Some(&mut listing)).map_err(|error| error.to_string())?;
     let text = if is_wide { listing.assembly } else { listing.clif };

@@ -1,5 +1,5 @@
 //! What generated code, the compiler and the runtime agree on: the device's features and limits,
-//! kernel signatures, and the layout of the records that cross between them.
+//! the CPU that code is for, kernel signatures, and the layout of the records that cross between them.
 //!
 //! This crate depends on no other part of FerroCL and knows nothing of the C API.
 
@@ -16,3 +16,4 @@ pub mod pipe;
 pub mod printf;
 pub mod service;
 pub mod spirv;
+pub mod target;

@@ -8,7 +8,7 @@ mod legalise;
 mod load;
 mod object;
 
-pub use legalise::{Target, legalise, verify_legal};
+pub use legalise::{legalise, verify_legal};
 pub use load::{Code, Sources, is_debugged, is_profiled};
 pub use object::{Fixup, Frame, Object, Routine, Symbol};
 

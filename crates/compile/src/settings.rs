@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use ferrocl_abi::target::Target;
 use serde::{Deserialize, Serialize};
 
 use crate::Disabled;
@@ -47,8 +48,10 @@ impl Settings {
         Settings { plain, describes, ..self }
     }
 
-    pub(crate) fn uses_gathers(&self) -> bool {
-        self.gathers.unwrap_or_else(ferrocl_wide::gathers_well)
+    /// All of the CPU that code may use.
+    pub(crate) fn cpu(&self) -> Target {
+        let cpu = Target::host();
+        Target { gathers: cpu.is_wide() && self.gathers.unwrap_or(cpu.gathers), ..cpu }
     }
 }
 

@@ -1,6 +1,7 @@
 //! What passes may assume.
 
 use ferrocl_abi::limits::WORK_GROUP_SIZE;
+use ferrocl_abi::target::Target;
 use ferrocl_ir::{Form, FuncId, Function, Global, GlobalId, Kept, Op, Query, Space, Table, Value};
 
 use crate::pass::Supervisor;
@@ -33,6 +34,8 @@ pub struct Facts<'a> {
     pub form: Form,
     /// The short vectors that stay whole.
     pub kept: Kept,
+    /// The machine that the code is for.
+    pub target: Target,
     /// Who watches the passes.
     pub supervisor: Option<&'a dyn Supervisor>,
     /// The size that a loop may be unrolled to for no special reason.

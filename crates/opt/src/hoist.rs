@@ -10,9 +10,6 @@ use crate::{Facts, add_preheaders};
 /// Past this many stores in a loop, its loads stay.
 const MAX_STORES: usize = 32;
 
-/// Further loads of registers would only be loaded again, from where they were spilled.
-const MAX_VECTOR_LOADS: usize = 8;
-
 /// What moves out is live in all of the loop's blocks, and register allocation takes time for each
 /// such pair. So many values would only be spilled anyway.
 const MAX_VOLUME: usize = 100_000;
@@ -22,6 +19,8 @@ const MAX_VOLUME: usize = 100_000;
 pub(crate) fn hoist(func: &mut Function, facts: &Facts<'_>) {
     let (cfg, loops) = add_preheaders(func);
     let mut homes = func.homes();
+    // Further loads of registers would only be loaded again, from where they were spilled.
+    let max_vector_loads = usize::from(facts.target.registers() / 2);
     for (index, found) in loops.list.iter().enumerate() {
         let preheader = loops.preheader(&cfg, index);
         let stores = stores_in(func, facts, &found.blocks);
@@ -51,7 +50,7 @@ pub(crate) fn hoist(func: &mut Function, facts: &Facts<'_>) {
                             let takes_register =
                                 moves && facts.is_legal() && func.ty(inst).is_vector();
                             vector_loads += usize::from(takes_register);
-                            moves && !(takes_register && vector_loads > MAX_VECTOR_LOADS)
+                            moves && !(takes_register && vector_loads > max_vector_loads)
                         }
                         Effect::Isolated | Effect::Writes(_) | Effect::Unknown => false,
                     };

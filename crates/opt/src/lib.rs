@@ -2,7 +2,7 @@
 //!
 //! Every pass keeps a function valid and keeps its results to the bit; none changes which
 //! work-items reach a barrier together. Each says in [`pass`] which forms of the IR it takes. They
-//! know nothing of the target, and are told of the launch only through [`Facts`]. The order in which
+//! are told of the target and of the launch only through [`Facts`]. The order in which
 //! they run is not decided here, apart from the two sequences below.
 
 mod alias;

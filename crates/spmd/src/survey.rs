@@ -3,6 +3,7 @@
 //! Costs are in simple instructions, weighted by the depth of loops. They need only be good enough to
 //! tell kernels that compute from those that chase pointers.
 
+use ferrocl_abi::target::Target;
 use ferrocl_ir::cfg::{Cfg, reverse_postorder};
 use ferrocl_ir::{Block, Function, Kept, Op, Scalar, Space, Table, Type, Value};
 use ferrocl_opt::{Facts, Loops};
@@ -15,9 +16,6 @@ use crate::{Copies, Lanes};
 
 /// How many times more often a loop's body runs than what is around it.
 const PASSES: f32 = 8.0;
-
-/// An atomic operation on a place that all threads use.
-const CONTENDED: f32 = 30.0;
 
 /// What a vote adds to the count of instructions and blocks. In scalar code it is a branch that is
 /// always foreseen, and costs next to nothing.
@@ -78,9 +76,10 @@ pub fn is_too_branchy(func: &Function) -> bool {
     flow.order.iter().map(wait).sum::<usize>() > VOLUME + VOLUME_PER_BLOCK * flow.order.len()
 }
 
-/// The best number of lanes along `dim`: 1, or `register_lanes` times 1, 2 or 4. More registers for
+/// The best number of lanes along `dim`: 1, or those of 1, 2 or 4 registers. More registers for
 /// each value hide the latency of dependent operations, until they spill.
-pub fn best_width(func: &Function, dim: u8, register_lanes: u16) -> u16 {
+pub fn best_width(func: &Function, dim: u8, target: Target) -> u16 {
+    let (register_lanes, costs) = (target.register_lanes(), target.costs());
     let lanes = Lanes { width: register_lanes, dim, ..Lanes::SCALAR };
     let Source { func, flow, slot_strides } = &Source::new(func.clone(), lanes.width);
     let params = vec![Shape::Uniform; func.params().len()];
@@ -94,7 +93,7 @@ pub fn best_width(func: &Function, dim: u8, register_lanes: u16) -> u16 {
         // A loop that runs until its slowest lane is done has idle lanes.
         let is_uneven = flow.loops.around(block).any(|index| shapes.schedule.uneven[index]);
         let (weight, idling) = (weight(&flow.loops, block), if is_uneven { 1.5 } else { 1.0 });
-        let mut own = if shapes.schedule.splits[block] { 3.0 } else { 0.0 };
+        let mut own = if shapes.schedule.splits[block] { costs.divergent_branch } else { 0.0 };
         let foreseen = if votes(func, block).is_some() { VOTE } else { 0.0 };
         scalar += weight * each * (1.0 + func[block].insts.len() as f32 - foreseen);
         for &value in &func[block].insts {
@@ -102,6 +101,10 @@ pub fn best_width(func: &Function, dim: u8, register_lanes: u16) -> u16 {
             own += match inst.op {
                 Op::Load(_) | Op::Store(_) => {
                     let ty = func.ty(*inst.args.get(1).unwrap_or(&value));
+                    let lane = match inst.op {
+                        Op::Load(_) => costs.gathered_lane,
+                        _ => costs.scattered_lane,
+                    };
                     match shapes.at(flow, inst.args[0], block) {
                         Shape::Uniform => 1.0,
                         Shape::Affine(stride) | Shape::Extended(stride, _)
@@ -113,11 +116,11 @@ pub fn best_width(func: &Function, dim: u8, register_lanes: u16) -> u16 {
                         Shape::Affine(_) | Shape::Extended(..)
                             if func.ty(inst.args[0]) == Type::ptr(Space::Local) =>
                         {
-                            3.0 * each
+                            lane * each
                         }
                         _ => {
-                            scattered += weight * idling * 3.0 * each;
-                            3.0 * each
+                            scattered += weight * idling * lane * each;
+                            lane * each
                         }
                     }
                 }
@@ -127,10 +130,10 @@ pub fn best_width(func: &Function, dim: u8, register_lanes: u16) -> u16 {
                         && func.ty(inst.args[0]) != Type::ptr(Space::Local)
                         && shapes.at(flow, inst.args[0], block) == Shape::Uniform =>
                 {
-                    scalar += weight * each * CONTENDED;
-                    CONTENDED
+                    scalar += weight * each * costs.contended_atomic;
+                    costs.contended_atomic
                 }
-                Op::Atomic(..) | Op::Host(_) => 2.0 * each,
+                Op::Atomic(..) | Op::Host(_) => costs.serial_lane * each,
                 Op::Index(_) | Op::Cast(_) => 0.5,
                 _ if shapes.of(value) == Shape::Varying => registers(inst.ty.scalar),
                 _ => 1.0,
@@ -150,10 +153,10 @@ pub fn best_width(func: &Function, dim: u8, register_lanes: u16) -> u16 {
     let blocks = hottest.1.map_or(&flow.order, |index| &flow.loops.list[index].blocks);
     let is_uneven = hottest.1.is_some_and(|index| shapes.schedule.uneven[index]);
     register_lanes
-        * match pressure(func, &shapes, blocks, None) {
+        * match pressure(func, &shapes, blocks, None) / f32::from(target.registers()) {
             _ if scattered > 0.5 * vector => 1,
-            ..=5.0 if !is_uneven => 4,
-            ..=13.0 => 2,
+            share if share <= 5.0 / 16.0 && !is_uneven => 4,
+            share if share <= 13.0 / 16.0 => 2,
             _ => 1,
         }
 }
@@ -166,12 +169,11 @@ pub fn interleave_if_better(
     facts: &Facts<'_>,
     lanes: Lanes,
     multiples: [u16; 3],
-    register_lanes: u16,
 ) -> Lanes {
     /// Larger kernels have enough independent work of their own.
     const MAX_SIZE: usize = 600;
-    const REGISTERS: f32 = 16.0;
 
+    let (register_lanes, registers) = (facts.target.register_lanes(), facts.target.registers());
     let is_vectorised = lanes.width > 1 || lanes.kept.0.is_some();
     let Some(before) =
         (is_vectorised && func.size() <= MAX_SIZE).then(|| InnerLoop::of(func, lanes)).flatten()
@@ -196,7 +198,7 @@ pub fn interleave_if_better(
             ferrocl_opt::clean(&mut candidate, &Facts { supervisor: None, ..*facts });
             let each = f32::from((width / register_lanes).max(1));
             if InnerLoop::of(&candidate, tried)
-                .is_some_and(|after| after.pressure * each <= REGISTERS)
+                .is_some_and(|after| after.pressure * each <= registers.into())
             {
                 *func = candidate;
                 return tried;

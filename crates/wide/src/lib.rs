@@ -12,49 +12,13 @@ mod machine;
 mod select;
 mod unpack;
 
-use ferrocl_codegen::{Error, Listing, Object, Routine, Target};
+use ferrocl_codegen::{Error, Listing, Object, Routine};
 use ferrocl_ir::{FuncId, Function, Table};
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
 use regalloc2::{Edit, RegallocOptions};
 
 use crate::emit::Assembler;
 use crate::machine::Pool;
-
-/// What functions must be legalised for. The code is right with or without `gathers`.
-pub fn target(gathers: bool) -> Target {
-    Target { register_bytes: 32, avx2: true, gathers }
-}
-
-/// Whether this CPU's gather instructions are worth using.
-///
-/// On Intel's cores from Skylake to Tiger Lake, the microcode against Gather Data Sampling makes a
-/// gather about three times as slow as a load for each lane. A process cannot ask for that, so this
-/// goes by features that those cores lack: Intel's later ones have AVX-VNNI, and AMD's have SSE4a.
-pub fn gathers_well() -> bool {
-    #[cfg(target_arch = "x86_64")]
-    {
-        is_x86_feature_detected!("avxvnni") || is_x86_feature_detected!("sse4a")
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    false
-}
-
-/// Whether this CPU can run the code.
-pub fn is_supported() -> bool {
-    #[cfg(target_arch = "x86_64")]
-    {
-        use std::arch::is_x86_feature_detected as has;
-        has!("avx2")
-            && has!("fma")
-            && has!("f16c")
-            && has!("bmi1")
-            && has!("bmi2")
-            && has!("lzcnt")
-            && has!("popcnt")
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    false
-}
 
 /// Compiles legal functions, of which the first is the kernel. If it `describes` or lists them, the
 /// object has its routines.

@@ -16,10 +16,7 @@ use cranelift_codegen::{Context, FinalizedRelocTarget};
 use cranelift_frontend::FunctionBuilderContext;
 use ferrocl_ir::{FuncId, Function, Id, Table, Value};
 
-use crate::{Error, Fixup, Frame, Listing, Object, Routine, Symbol, Target};
-
-/// What functions must be legalised for.
-pub const TARGET: Target = Target { register_bytes: 16, avx2: false, gathers: false };
+use crate::{Error, Fixup, Frame, Listing, Object, Routine, Symbol};
 
 /// Compiles legal functions, of which the first is the kernel. If it `describes` them, the object has
 /// its routines.

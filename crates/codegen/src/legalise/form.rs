@@ -17,16 +17,19 @@ use super::Target;
 
 /// Checks that a function in [`ferrocl_ir::Form::Legal`] suits a target.
 pub fn verify_legal(func: &Function, target: Target) -> Result<(), VerifyError> {
-    verify_each(func, |inst| target.allows(func, inst))
+    verify_each(func, |inst| Legal(target).allows(func, inst))
 }
 
-impl Target {
+#[derive(Clone, Copy)]
+struct Legal(Target);
+
+impl Legal {
     fn is_register(self, ty: Type) -> bool {
-        is_number(ty.scalar) && ty.bytes() == self.register_bytes.into()
+        is_number(ty.scalar) && ty.bytes() == self.0.register_bytes.into()
     }
 
     fn is_mask(self, ty: Type) -> bool {
-        ty.scalar == Scalar::Bool && [4, 8].contains(&(self.register_bytes / ty.lanes))
+        ty.scalar == Scalar::Bool && [4, 8].contains(&(self.0.register_bytes / ty.lanes))
     }
 
     /// Whether a value of this type can stay in a register.
@@ -45,7 +48,7 @@ impl Target {
 
     fn moves(self, data: Type, is_masked: bool) -> bool {
         match is_masked {
-            true => self.avx2 && self.is_register(data),
+            true => self.0.has_masked_moves(data.scalar.bits()) && self.is_register(data),
             false => self.holds(data) || self.is_packed(data) || self.is_half_register(data),
         }
     }
@@ -57,8 +60,8 @@ impl Target {
             Op::Unary(op) => self.holds(ty) && unary(op, ty),
             Op::Binary(op) => {
                 let is_one_count = matches!(func[inst.args[1]].op, Op::Const(_) | Op::Splat);
-                self.holds(ty)
-                    && (!ty.is_vector() || vector_binary(op, ty, self.avx2 || is_one_count))
+                let shifts = is_one_count || self.0.has_lane_shifts(ty.scalar.bits());
+                self.holds(ty) && (!ty.is_vector() || vector_binary(op, ty, shifts))
             }
             Op::Fma => self.holds(ty),
             Op::Cmp(cond) => {
@@ -93,7 +96,7 @@ impl Target {
             Op::Store(_) => self.moves(arg(1), inst.args.len() > 2),
             Op::Gather(scale, _) => {
                 let has_one_size = self.is_register(ty) && arg(1) == ty.as_int();
-                self.gathers && has_one_size && matches!(scale, 1 | 2 | 4 | 8)
+                self.0.gathers && has_one_size && matches!(scale, 1 | 2 | 4 | 8)
             }
             Op::Slot(_) | Op::Index(_) => !ty.is_vector(),
             Op::Atomic(..) | Op::Fence(..) | Op::Call(_) | Op::Host(_) => true,
@@ -121,7 +124,7 @@ impl Target {
                 is_held && (!to.is_vector() || to.scalar.bits() == 32)
             }
             Cast::FloatResize => is_held,
-            Cast::FromHalf | Cast::ToHalf => is_held && self.avx2,
+            Cast::FromHalf | Cast::ToHalf => is_held && self.0.converts_halves(),
             Cast::FloatToUnsigned | Cast::UnsignedToFloat => false,
         }
     }

@@ -24,7 +24,7 @@ impl Expander<'_, '_> {
             (Op::Cast(Cast::Bits), _) => return None,
             (Op::Cast(Cast::FloatResize), &[a]) if [from, ty.scalar].contains(&Scalar::F32) => {
                 match ty.scalar {
-                    _ if self.target.avx2 => return None,
+                    _ if self.target.converts_halves() => return None,
                     Scalar::F32 => self.unpack_half(a),
                     _ => self.pack_half(a),
                 }

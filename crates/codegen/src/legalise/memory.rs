@@ -21,7 +21,7 @@ struct Access {
 pub(super) fn expand_accesses(func: &mut Function, target: Target) {
     rewrite(func, |b, value| {
         let inst = b.func[value].clone();
-        let is_native = |ty: Type| target.avx2 && ty.scalar.bits() >= 32;
+        let is_native = |ty: Type| target.has_masked_moves(ty.scalar.bits());
         let consecutive = |b: &mut Builder<'_>, base, mem, ty: Type| {
             let steps: Args = (0..ty.lanes).map(|lane| b.int(Type::I32, lane.into())).collect();
             Access { base, index: b.build(&steps), scale: ty.scalar.bytes() as i64, mem, ty }
@@ -210,7 +210,10 @@ impl Access {
         };
         let is_near =
             |(low, high): (i64, i64)| (each - 1..MAX_LOADS * each).contains(&(high - low));
-        if !target.avx2 || !is_plain || !elements.chunks(each as usize).map(ends).all(is_near) {
+        if !target.has_permutes()
+            || !is_plain
+            || !elements.chunks(each as usize).map(ends).all(is_near)
+        {
             return None;
         }
         let pick = |lanes: &[i64]| {

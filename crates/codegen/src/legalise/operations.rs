@@ -230,7 +230,10 @@ impl Expander<'_, '_> {
                 self.binary(Binary::Xor, shifted, sign)
             }
             Binary::Shl | Binary::ShrS | Binary::ShrU => {
-                if !self.target.avx2 && constant.is_none() && self.b.func[b].op != Op::Splat {
+                if !self.target.has_lane_shifts(bits)
+                    && constant.is_none()
+                    && self.b.func[b].op != Op::Splat
+                {
                     return Some(self.per_lane(Op::Binary(op), ty, &[a, b]));
                 }
                 let count = self.keeping_form(b, Binary::And, i64::from(bits) - 1);

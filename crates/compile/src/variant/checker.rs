@@ -6,7 +6,8 @@
 use std::cell::{Cell, RefCell};
 use std::fmt::Debug;
 
-use ferrocl_codegen::{Target, verify_legal};
+use ferrocl_abi::target::Target;
+use ferrocl_codegen::verify_legal;
 use ferrocl_ir::{
     Form, FuncId, Function, Id, Kept, Module, VerifyError, verify_form, verify_function,
 };

@@ -321,7 +321,7 @@ impl Family {
     fn key(&self, kernel: &Kernel, tier: Tier) -> Key {
         let tier = tier.min(self.ceiling);
         let wanted = match kernel.program.settings.backend {
-            _ if tier.is_plain() || !ferrocl_wide::is_supported() => Backend::Cranelift,
+            _ if tier.is_plain() || !kernel.program.settings.cpu().is_wide() => Backend::Cranelift,
             None if tier == Tier::Hot => Backend::Wide,
             named => named.unwrap_or(Backend::Cranelift),
         };

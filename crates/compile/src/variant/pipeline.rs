@@ -5,7 +5,8 @@
 use std::array;
 
 use ferrocl_abi::memory;
-use ferrocl_codegen::{Object, Target, cranelift, legalise};
+use ferrocl_abi::target::Target;
+use ferrocl_codegen::{Object, cranelift, legalise};
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{Form, FuncId, Function, Id, Kept, Op, Table, Terminator};
 use ferrocl_opt::pass::{
@@ -64,7 +65,10 @@ pub(super) fn compile<'a>(
     let checker = Checker::new(&kernel.program, key.tier.is_plain(), tracer);
     let known = |dim: usize| key.class.flat[dim].then_some(1).or(key.assumed.local_size[dim]);
     let is_special = checker.allows(Freedom::Specialise);
+    let target = choose_target(kernel, key);
+    checker.target.set(Some(target));
     let facts = Facts {
+        target,
         supervisor: Some(&checker),
         globals: Some(&kernel.program.module.globals),
         small_ids: is_special && key.class.small_ids,
@@ -72,6 +76,17 @@ pub(super) fn compile<'a>(
         ..Facts::default()
     };
     Pipeline { kernel, key, checker: &checker, probe, facts }.run()
+}
+
+/// As much of the CPU as the back end knows, and the launches fill.
+fn choose_target(kernel: &Kernel, key: &Key) -> Target {
+    let settings = &kernel.program.settings;
+    let lanes = key.class.sub_group.or(settings.width).unwrap_or(key.class.widest);
+    // Work-groups of four fill only half a wide register.
+    match key.backend == Backend::Wide && lanes != 4 {
+        true => settings.cpu(),
+        false => settings.cpu().on_128_bits(),
+    }
 }
 
 impl Pipeline<'_, '_, '_> {
@@ -83,16 +98,9 @@ impl Pipeline<'_, '_, '_> {
             self.facts.small = if roams { Small::Parameters } else { Small::Everything };
         }
 
-        // Work-groups of four fill only half a wide register.
-        let forced = class.sub_group.or(program.settings.width);
-        let is_wide = self.key.backend == Backend::Wide && forced.unwrap_or(class.widest) != 4;
-        let target = match is_wide {
-            true => ferrocl_wide::target(program.settings.uses_gathers()),
-            false => cranelift::TARGET,
-        };
-        self.checker.target.set(Some(target));
+        let (target, is_wide) = (self.facts.target, self.facts.target.is_wide());
         let isolated = opt::find_isolated(&functions);
-        let (lanes, waits) = self.optimise(&mut functions, &isolated, target)?;
+        let (lanes, waits) = self.optimise(&mut functions, &isolated)?;
         let steps = functions.values().last().and_then(longest_run);
         self.probe.chose(lanes, if is_wide { Backend::Wide } else { Backend::Cranelift });
 
@@ -216,10 +224,10 @@ impl Pipeline<'_, '_, '_> {
         &mut self,
         functions: &mut Functions,
         isolated: &Table<FuncId, bool>,
-        target: Target,
     ) -> Result<(Lanes, bool), Failure> {
         let (key, class, checker) = (self.key, &self.key.class, self.checker);
-        let (root, register_lanes) = (FuncId::new(functions.len() - 1), target.register_bytes / 4);
+        let (root, target) = (FuncId::new(functions.len() - 1), self.facts.target);
+        let register_lanes = target.register_lanes();
         let (is_hot, has_lanes) = (key.tier == Tier::Hot, checker.allows(Freedom::Lanes));
         let forced = class.sub_group.or(self.kernel.program.settings.width);
         let prefers_own =
@@ -251,18 +259,11 @@ impl Pipeline<'_, '_, '_> {
             lanes.width = width;
         } else if has_lanes && !waits && !is_crowded {
             if !keeps_own {
-                lanes.width =
-                    forced.unwrap_or_else(|| choose_width(functions, key, register_lanes));
+                lanes.width = forced.unwrap_or_else(|| choose_width(functions, key, target));
             }
             if is_hot && checker.allows(Freedom::Interleave) {
                 let (kernel, facts) = (&mut functions[root], &self.facts);
-                lanes = spmd::interleave_if_better(
-                    kernel,
-                    facts,
-                    lanes,
-                    class.multiples,
-                    register_lanes,
-                );
+                lanes = spmd::interleave_if_better(kernel, facts, lanes, class.multiples);
             }
         }
         if lanes.copies.count > 1 {
@@ -293,15 +294,13 @@ fn optimise(func: &mut Function, facts: Facts<'_>, is_hot: bool) {
     }
 }
 
-fn choose_width(functions: &Functions, key: &Key, register_lanes: u16) -> u16 {
-    let class = &key.class;
+fn choose_width(functions: &Functions, key: &Key, target: Target) -> u16 {
+    let (class, register_lanes) = (&key.class, target.register_lanes());
     match functions.values().last() {
         _ if class.widest < 4 || functions.values().any(spmd::is_too_branchy) => 1,
         // Narrower vectors that are all full beat wider ones with a ragged end.
-        Some(kernel) if key.tier == Tier::Hot => {
-            spmd::best_width(kernel, class.dim, register_lanes)
-                .min(class.multiples[usize::from(class.dim)].max(register_lanes))
-        }
+        Some(kernel) if key.tier == Tier::Hot => spmd::best_width(kernel, class.dim, target)
+            .min(class.multiples[usize::from(class.dim)].max(register_lanes)),
         _ => register_lanes,
     }
 }
@@ -321,7 +320,8 @@ fn speculate(func: &mut Function, facts: &Facts<'_>) {
 
 /// Puts each legal instruction where it runs least often.
 fn schedule(func: &mut Function, facts: &Facts<'_>) {
-    let facts = &Facts { form: facts.form, supervisor: facts.supervisor, ..Facts::default() };
+    let Facts { form, target, supervisor, .. } = *facts;
+    let facts = &Facts { form, target, supervisor, ..Facts::default() };
     opt::clean(func, facts);
     HOIST.run(func, facts);
     SINK.run(func, facts);

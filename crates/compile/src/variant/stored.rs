@@ -51,7 +51,7 @@ fn name(kernel: &Kernel, class: &Class) -> Option<u128> {
     let module = program
         .hash
         .get_or_init(|| Some(cache::hash(&postcard::to_allocvec(&*program.module).ok()?)));
-    let cpu = (cranelift::cpu_features(), ferrocl_wide::is_supported(), settings.uses_gathers());
+    let cpu = (cranelift::cpu_features(), settings.cpu());
     let all = (
         BUILD,
         cpu,

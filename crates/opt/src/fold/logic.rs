@@ -39,11 +39,11 @@ impl Simplifier<'_> {
         self.operand_of(Op::Cast(cast), value).filter(|&x| self.func.ty(x).scalar == Scalar::Bool)
     }
 
-    /// Only scalars gain: vector units have just "equal" and "greater", and negate the mask.
+    /// Most vector units have just "equal" and "greater", and negate the mask.
     pub(super) fn invert_cmp(&mut self, cond: Cond, cmp: Value) -> Option<Value> {
         let (ty, a, b) = (self.func.ty(cmp), self.func[cmp].args[0], self.func[cmp].args[1]);
         let inverse = match cond {
-            _ if ty.is_vector() => return None,
+            _ if ty.is_vector() && !self.facts.target.has_every_comparison() => return None,
             Cond::Eq => Cond::Ne,
             Cond::Ne => Cond::Eq,
             Cond::LtS => Cond::LeS,

@@ -1,0 +1,191 @@
+//! What a CPU has, and what operations cost there.
+//!
+//! Whatever chooses between two ways of making code asks a [`Target`], and asks for the ability or
+//! the cost that it cares about, not for the name of the instruction set.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// A set of vector instructions. Each of x86's has all of the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Isa {
+    /// Any x86-64 CPU.
+    Sse2,
+    /// With SSSE3, SSE4.1, SSE4.2 and POPCNT.
+    Sse4,
+    /// With FMA, F16C, BMI1, BMI2 and LZCNT.
+    Avx2,
+    /// Its parts F, CD, BW, DQ and VL.
+    Avx512,
+    /// Any 64-bit ARM CPU.
+    Neon,
+}
+
+/// Where the truth of each lane is held.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Masks {
+    /// In a vector register, as lanes that are all ones or all zeros. Those must be as wide as the
+    /// lanes that they select.
+    Vectors,
+    /// In a register of its own, as one bit for each lane.
+    Bits,
+}
+
+/// The machine that code is made for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Target {
+    /// The instructions.
+    pub isa: Isa,
+    /// The size of the vector registers that are used: 16, 32 or 64.
+    pub register_bytes: u16,
+    /// Whether there is a fused multiply-add.
+    pub fma: bool,
+    /// Whether to use gather instructions, and not a load for each lane.
+    pub gathers: bool,
+}
+
+/// What operations cost, in simple instructions on one register.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Costs {
+    /// Each lane of a gather.
+    pub gathered_lane: f32,
+    /// Each lane of a scatter.
+    pub scattered_lane: f32,
+    /// Each lane of what is done one lane after the other, like an atomic operation or a call.
+    pub serial_lane: f32,
+    /// An atomic operation on a place that all threads use.
+    pub contended_atomic: f32,
+    /// A branch that splits the lanes: making the masks, and testing them.
+    pub divergent_branch: f32,
+}
+
+impl Target {
+    /// The first x86-64 CPUs, and the default one of most emulators.
+    pub const SSE2: Target =
+        Target { isa: Isa::Sse2, register_bytes: 16, fma: false, gathers: false };
+    /// x86-64 from Nehalem and Bulldozer on.
+    pub const SSE4: Target = Target { isa: Isa::Sse4, ..Target::SSE2 };
+    /// x86-64 from Haswell and Zen on.
+    pub const AVX2: Target =
+        Target { isa: Isa::Avx2, register_bytes: 32, fma: true, gathers: true };
+    /// x86-64 from Ice Lake and Zen 4 on.
+    pub const AVX512: Target = Target { isa: Isa::Avx512, register_bytes: 64, ..Target::AVX2 };
+    /// 64-bit ARM.
+    pub const NEON: Target = Target { isa: Isa::Neon, fma: true, ..Target::SSE2 };
+
+    /// The targets that have a name.
+    pub const NAMED: [(&str, Target); 5] = [
+        ("sse2", Target::SSE2),
+        ("sse4", Target::SSE4),
+        ("avx2", Target::AVX2),
+        ("avx512", Target::AVX512),
+        ("neon", Target::NEON),
+    ];
+
+    /// The CPU that this runs on.
+    #[cfg(target_arch = "x86_64")]
+    pub fn host() -> Target {
+        use std::arch::is_x86_feature_detected as has;
+        let has_sse4 = has!("ssse3") && has!("sse4.1") && has!("sse4.2") && has!("popcnt");
+        let has_bits = has!("bmi1") && has!("bmi2") && has!("lzcnt");
+        let has_avx2 = has_sse4 && has_bits && has!("avx2") && has!("fma") && has!("f16c");
+        // On Intel's cores from Skylake to Tiger Lake, the microcode against Gather Data Sampling
+        // makes a gather about three times as slow as a load for each lane. A process cannot ask for
+        // that, so this goes by features that those cores lack: Intel's later ones have AVX-VNNI, and
+        // AMD's have SSE4a.
+        let gathers = has!("avxvnni") || has!("sse4a");
+        match () {
+            _ if has_avx2 => Target { gathers, ..Target::AVX2 },
+            _ if has_sse4 => Target { fma: has!("avx") && has!("fma"), ..Target::SSE4 },
+            _ => Target::SSE2,
+        }
+    }
+
+    /// The CPU that this runs on.
+    #[cfg(not(target_arch = "x86_64"))]
+    pub fn host() -> Target {
+        Target::NEON
+    }
+
+    /// The same CPU, as far as a back end uses it that knows only 128-bit registers.
+    pub fn on_128_bits(self) -> Target {
+        let isa = if self.is_wide() { Isa::Sse4 } else { self.isa };
+        Target { isa, register_bytes: 16, gathers: false, ..self }
+    }
+
+    /// Whether its registers have more than 128 bits.
+    pub fn is_wide(self) -> bool {
+        self.register_bytes > 16
+    }
+
+    /// How many `float`s a register holds.
+    pub fn register_lanes(self) -> u16 {
+        self.register_bytes / 4
+    }
+
+    /// How many vector registers there are.
+    pub fn registers(self) -> u16 {
+        if matches!(self.isa, Isa::Avx512 | Isa::Neon) { 32 } else { 16 }
+    }
+
+    /// How masks are held.
+    pub fn masks(self) -> Masks {
+        if self.isa == Isa::Avx512 { Masks::Bits } else { Masks::Vectors }
+    }
+
+    /// Whether a load or store of lanes with so many bits can leave some out.
+    pub fn has_masked_moves(self, bits: u32) -> bool {
+        self.is_wide() && bits >= 32
+    }
+
+    /// Whether each lane with so many bits can be shifted by a count of its own.
+    pub fn has_lane_shifts(self, bits: u32) -> bool {
+        self.is_wide() && bits >= 32
+    }
+
+    /// Whether one instruction takes each 32-bit lane from wherever a register of indices says.
+    pub fn has_permutes(self) -> bool {
+        self.is_wide()
+    }
+
+    /// Whether halves are converted to and from `float` by an instruction.
+    pub fn converts_halves(self) -> bool {
+        self.is_wide()
+    }
+
+    /// Whether vectors of integers have all comparisons, and not only "equal" and "signed less".
+    pub fn has_every_comparison(self) -> bool {
+        self.isa == Isa::Avx512
+    }
+
+    /// What operations cost.
+    pub fn costs(self) -> Costs {
+        Costs {
+            gathered_lane: 3.0,
+            scattered_lane: 3.0,
+            serial_lane: 2.0,
+            contended_atomic: 30.0,
+            divergent_branch: 3.0,
+        }
+    }
+}
+
+/// For code that is not made for any machine, as in the tests of a pass.
+impl Default for Target {
+    fn default() -> Target {
+        Target::AVX2
+    }
+}
+
+impl FromStr for Target {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Target, String> {
+        let found = Target::NAMED.iter().find(|(known, _)| *known == name);
+        found.map(|&(_, target)| target).ok_or_else(|| {
+            let names = Target::NAMED.map(|(known, _)| known);
+            format!("`{name}` is not a target; the targets are {}", names.join(", "))
+        })
+    }
+}
