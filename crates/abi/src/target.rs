@@ -149,6 +149,21 @@ impl Target {
         self.is_wide()
     }
 
+    /// Whether one instruction takes each byte of 16 from wherever a register of indices says.
+    pub fn picks_bytes(self) -> bool {
+        self.isa != Isa::Sse2
+    }
+
+    /// Whether 64-bit lanes are best multiplied by their 32-bit halves.
+    pub fn multiplies_halves(self) -> bool {
+        self.is_wide()
+    }
+
+    /// Whether all of a page of 4 KiB can be read if one byte can. ARM's memory tags are finer.
+    pub fn reads_whole_pages(self) -> bool {
+        self.isa != Isa::Neon
+    }
+
     /// Whether halves are converted to and from `float` by an instruction.
     pub fn converts_halves(self) -> bool {
         self.is_wide()

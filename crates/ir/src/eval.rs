@@ -127,7 +127,24 @@ fn binary(op: Binary, ty: Scalar, a: u64, b: u64) -> u64 {
         Binary::FDiv => round(ty, x / y),
         Binary::FMin => [b, a][usize::from(x < y)],
         Binary::FMax => [b, a][usize::from(x > y)],
+        Binary::AddSatS => saturate(ty, sa.saturating_add(sb)),
+        Binary::AddSatU => a.saturating_add(b).min(ty.ones()),
+        Binary::SubSatS => saturate(ty, sa.saturating_sub(sb)),
+        Binary::SubSatU => a.saturating_sub(b),
+        Binary::AvgU => (a | b) - ((a ^ b) >> 1),
+        Binary::MulHalvesS => (Scalar::I32.signed(a) * Scalar::I32.signed(b)) as u64,
+        Binary::MulHalvesU => u64::from(a as u32) * u64::from(b as u32),
+        Binary::DotPairs => {
+            let product = |low: u32| Scalar::I16.signed(a >> low) * Scalar::I16.signed(b >> low);
+            (product(0) + product(16)) as u64
+        }
     }
+}
+
+/// The nearest signed number of a type.
+fn saturate(ty: Scalar, number: i64) -> u64 {
+    let max = (ty.ones() >> 1) as i64;
+    number.clamp(-max - 1, max) as u64
 }
 
 fn compare(cond: Cond, ty: Scalar, a: u64, b: u64) -> bool {
@@ -149,10 +166,9 @@ fn cast(op: Cast, from: Scalar, to: Scalar, a: u64) -> u64 {
     match op {
         Cast::Trunc | Cast::ZExt | Cast::Bits => a,
         Cast::SExt => from.signed(a) as u64,
-        Cast::FloatToSigned => {
-            let max = (to.ones() >> 1) as i64;
-            (float(from, a) as i64).clamp(-max - 1, max) as u64
-        }
+        Cast::SaturateS => saturate(to, from.signed(a)),
+        Cast::SaturateU => (from.signed(a).max(0) as u64).min(to.ones()),
+        Cast::FloatToSigned => saturate(to, float(from, a) as i64),
         Cast::FloatToUnsigned => (float(from, a) as u64).min(to.ones()),
         // Going through `f64` would round a 64-bit integer twice.
         Cast::SignedToFloat if to == Scalar::F32 => (from.signed(a) as f32).to_bits().into(),

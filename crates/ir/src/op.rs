@@ -145,9 +145,9 @@ pub enum Op {
 
     /// `[a, b]`, registers of the result's size: rearranges their lanes. Made by the legaliser.
     Shuffle(Shuffle),
-    /// `[a]`, a register of 32-bit lanes: the cast of half of them to 64 bits. Made by the legaliser.
+    /// `[a]`, a register: the cast of half its lanes to twice their size. Made by the legaliser.
     Widen(Cast, Half),
-    /// `[a, b]`, registers of 64-bit lanes: the cast of them all to 32 bits. Made by the legaliser.
+    /// `[a, b]`, registers: the cast of all their lanes to half their size. Made by the legaliser.
     Narrow(Cast),
 }
 
@@ -277,6 +277,24 @@ named! {
         FMin "fmin",
         /// `a > b ? a : b`, so `b` if either is a NaN.
         FMax "fmax",
+        /// The signed sum, or the limit that it passes. This and the next four are for vectors of
+        /// `i8` and `i16`, after vectorising.
+        AddSatS "add_sat_s",
+        /// The unsigned sum, or the limit that it passes.
+        AddSatU "add_sat_u",
+        /// The signed difference, or the limit that it passes.
+        SubSatS "sub_sat_s",
+        /// The unsigned difference, or 0.
+        SubSatU "sub_sat_u",
+        /// The unsigned mean, rounded up.
+        AvgU "avg_u",
+        /// The product of the signed low halves of two `i64`s. Made by the legaliser.
+        MulHalvesS "mul_halves_s",
+        /// The product of the unsigned low halves of two `i64`s. Made by the legaliser.
+        MulHalvesU "mul_halves_u",
+        /// Each `i32` is two signed halves: the product of the low ones plus that of the high ones.
+        /// It is for vectors, after vectorising.
+        DotPairs "dot_pairs",
     }
 }
 
@@ -287,7 +305,8 @@ impl Binary {
         matches!(
             self,
             Add | Mul | MulHiS | MulHiU | And | Or | Xor | MinS | MinU | MaxS | MaxU | FAdd | FMul
-        )
+        ) || matches!(self, Binary::AddSatS | Binary::AddSatU | Binary::AvgU | Binary::DotPairs)
+            || matches!(self, Binary::MulHalvesS | Binary::MulHalvesU)
     }
 
     /// The operand that leaves the other as it is, for the operations that a sub-group can combine
@@ -359,6 +378,10 @@ named! {
         /// The same bytes as another type of equal size, perhaps with other lanes. It also converts
         /// between pointers and `i64`, and between address spaces. Not for `bool`.
         Bits "bits",
+        /// A signed integer as the nearest signed one of half its size. Made by the legaliser.
+        SaturateS "saturate_s",
+        /// A signed integer as the nearest unsigned one of half its size. Made by the legaliser.
+        SaturateU "saturate_u",
     }
 }
 
@@ -589,6 +612,8 @@ named! {
         ZipLow "zip_low",
         /// The second halves of both blocks, alternating: `a2 b2 a3 b3`.
         ZipHigh "zip_high",
+        /// For each `i8` of `b`: 0 if it is negative, else the byte of `a` that its low four bits name.
+        Bytes "pick_bytes",
     }
 }
 

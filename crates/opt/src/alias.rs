@@ -5,7 +5,7 @@ use ferrocl_ir::{Function, Op, Space, Value};
 use crate::Facts;
 
 /// Splits a pointer into another and a constant number of bytes.
-pub(crate) fn constant_offset(func: &Function, mut pointer: Value) -> (Value, i64) {
+pub fn constant_offset(func: &Function, mut pointer: Value) -> (Value, i64) {
     let mut offset = 0i64;
     while let Op::Index(scale) = func[pointer].op
         && let Some(count) = func.as_signed(func[pointer].args[1])

@@ -35,8 +35,9 @@ mod spill;
 mod sroa;
 mod tidy;
 mod unroll;
+mod webs;
 
-pub use alias::{may_share_object, root};
+pub use alias::{constant_offset, may_share_object, root};
 pub use copy::{Copier, map_block_uses, seal};
 pub use facts::{Facts, SMALL_ID, SMALL_OBJECT, Small};
 pub use fill::{fill_undefined, resolve_unset};
@@ -45,7 +46,7 @@ pub use isolated::find_isolated;
 pub use lanes::{LaneBuffer, for_each_set_bit, if_else};
 pub use loops::{Loop, Loops, add_preheaders, split_edge};
 pub use lower::{expand_copies, expand_switches, for_each_index};
-pub use range::Ranges;
+pub use range::{Range, Ranges};
 pub use reach::follows_foreign_pointers;
 pub use reducible::make_reducible;
 pub use repair::repair_uses;
@@ -54,6 +55,7 @@ pub use scalarise::regroup;
 pub use slots::{SlotAccess, SlotUses};
 pub use spaces::merge_space;
 pub use spill::spill_if_crowded;
+pub use webs::Webs;
 
 use ferrocl_ir::Function;
 

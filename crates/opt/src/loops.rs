@@ -91,6 +91,12 @@ impl Loops {
         std::iter::successors(self.of(block), |&index| self.list[index].parent)
     }
 
+    /// A guess at how often a block runs, for each run of the function.
+    pub fn weight(&self, func: &Function, block: Block) -> f32 {
+        let passes = 8f32.powi(self.around(block).take(8).count() as i32);
+        if func[block].cold { passes / 64.0 } else { passes }
+    }
+
     /// Whether the loop holds the block.
     pub fn contains(&self, index: usize, block: Block) -> bool {
         let (start, size) = self.subtree[index];

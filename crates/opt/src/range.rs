@@ -1,34 +1,38 @@
 //! Bounds on integer values, from their operands' bounds alone.
 
-use ferrocl_ir::cfg::reverse_postorder;
+use ferrocl_ir::cfg::{Cfg, reverse_postorder};
 use ferrocl_ir::{Binary, Cast, Cond, Function, ImageField, Op, Scalar, Table, Unary, Value};
 
 use crate::Facts;
 
 /// The least and greatest value of every lane, read as a signed number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Range {
-    pub(crate) min: i64,
-    pub(crate) max: i64,
+pub struct Range {
+    /// The least.
+    pub min: i64,
+    /// The greatest.
+    pub max: i64,
 }
 
 impl Range {
     /// Every value of a type.
-    pub(crate) fn signed(ty: Scalar) -> Range {
+    pub fn signed(ty: Scalar) -> Range {
         let max = (ty.ones() >> 1) as i64;
         Range { min: -max - 1, max }
     }
 
     /// Every value of a type narrower than 64 bits, zero-extended.
-    pub(crate) fn unsigned(ty: Scalar) -> Range {
+    pub fn unsigned(ty: Scalar) -> Range {
         Range { min: 0, max: ty.ones() as i64 }
     }
 
-    pub(crate) fn within(self, outer: Range) -> bool {
+    /// Whether all its numbers are the other's.
+    pub fn within(self, outer: Range) -> bool {
         outer.min <= self.min && self.max <= outer.max
     }
 
-    pub(crate) fn is_natural(self) -> bool {
+    /// Whether it has no negative number.
+    pub fn is_natural(self) -> bool {
         self.min >= 0
     }
 
@@ -62,13 +66,44 @@ impl Ranges {
         ranges
     }
 
+    /// The same, and a parameter has the bounds of its arguments. Those that come round a loop are
+    /// first bounded with nothing known of the loop's parameters, so each round is right by itself.
+    pub fn through_params(func: &Function, facts: &Facts<'_>) -> Ranges {
+        let (cfg, mut ranges) = (Cfg::new(func), Ranges::default());
+        for _ in 0..2 {
+            for &block in &cfg.order {
+                for (at, &param) in func[block].params.iter().enumerate() {
+                    if !func.ty(param).scalar.is_int() {
+                        continue;
+                    }
+                    let edges = cfg.preds(block).iter().flat_map(|&pred| func[pred].term.edges());
+                    let args = edges.filter(|edge| edge.to == block).map(|edge| edge.args[at]);
+                    let hull = (args.map(|arg| ranges.of(func, arg)))
+                        .reduce(|a, b| Range { min: a.min.min(b.min), max: a.max.max(b.max) });
+                    *ranges.0.entry(param) = hull;
+                }
+                func[block].insts.iter().for_each(|&inst| ranges.record(func, facts, inst));
+            }
+        }
+        ranges
+    }
+
+    /// Gives a value the bounds of another that it is equal to, where those are tighter.
+    pub fn equate(&mut self, func: &Function, value: Value, equal: Value) {
+        if func.ty(value).scalar.is_int() {
+            let (a, b) = (self.of(func, value), self.of(func, equal));
+            *self.0.entry(value) = Some(Range { min: a.min.max(b.min), max: a.max.min(b.max) });
+        }
+    }
+
     /// The least and the greatest signed number that a value can be.
     pub fn bounds(&self, func: &Function, value: Value) -> [i64; 2] {
         let Range { min, max } = self.of(func, value);
         [min, max]
     }
 
-    pub(crate) fn of(&self, func: &Function, value: Value) -> Range {
+    /// The bounds of a value.
+    pub fn of(&self, func: &Function, value: Value) -> Range {
         match func.as_signed(value) {
             Some(only) => Range { min: only, max: only },
             None => (self.0.get(value).copied().flatten())
@@ -77,7 +112,7 @@ impl Ranges {
     }
 
     /// Works out the bounds of an instruction whose operands have theirs.
-    pub(crate) fn record(&mut self, func: &Function, facts: &Facts<'_>, value: Value) {
+    pub fn record(&mut self, func: &Function, facts: &Facts<'_>, value: Value) {
         let ty = func.ty(value).scalar;
         if !ty.is_int() {
             return;
@@ -110,6 +145,11 @@ impl Ranges {
             Op::Select => (arg(1).0.min(arg(2).0), arg(1).1.max(arg(2).1)),
             Op::Cast(Cast::Trunc | Cast::SExt) | Op::Splat | Op::Extract(_) => arg(0),
             Op::Widen(Cast::SExt, _) => arg(0),
+            Op::Unary(Unary::Abs) => (0, arg(0).1.max(-arg(0).0)),
+            Op::Narrow(Cast::Trunc | Cast::SaturateS) => {
+                (arg(0).0.min(arg(1).0), arg(0).1.max(arg(1).1))
+            }
+            Op::Narrow(Cast::SaturateU) => (0, arg(0).1.max(arg(1).1).max(0)),
             Op::Cast(Cast::ZExt) | Op::Widen(Cast::ZExt, _) => match arg(0) {
                 natural @ (0.., _) => natural,
                 _ => (0, func.ty(inst.args[0]).scalar.ones().into()),
@@ -137,6 +177,7 @@ fn binary(op: Binary, bits: u32, a: (i128, i128), b: (i128, i128)) -> Option<(i1
         Binary::ShrU => (0, ((1 << bits) - 1) >> count?),
         Binary::DivU if natural && b.0 > 0 => (0, a.1 / b.0),
         Binary::DivU if a.0 >= 0 => (-1, a.1),
+        Binary::DivS if b.0 > 0 => ((a.0 / b.0).min(0), (a.1 / b.0).max(0)),
         Binary::RemU if b.0 > 0 => (0, b.1 - 1),
         Binary::RemS if b.0 > 0 => (1 - b.1, b.1 - 1),
         Binary::And | Binary::MinU if natural => (0, a.1.min(b.1)),

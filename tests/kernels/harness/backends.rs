@@ -17,10 +17,12 @@ fn configurations() -> Vec<(&'static str, Settings, usize)> {
         ("plain", Settings { plain: true, ..with(None, None) }, 2),
         ("cranelift 1", with(cranelift, Some(1)), 1),
         ("cranelift 4", with(cranelift, Some(4)), 1),
+        ("cranelift 16", with(cranelift, Some(16)), 1),
         ("wide 1", with(wide, Some(1)), 1),
         // Both ways to gather are tried, whichever suits this CPU.
         ("wide 8", Settings { gathers: Some(false), ..with(wide, Some(8)) }, 1),
         ("wide 16", Settings { gathers: Some(true), ..with(wide, Some(16)) }, 3),
+        ("wide 32", with(wide, Some(32)), 1),
         ("wide", with(wide, None), 2),
         ("default", with(None, None), 2),
         (checked::ALL_KINDS, with(None, None), 2),

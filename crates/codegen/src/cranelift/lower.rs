@@ -83,7 +83,9 @@ fn signature(call_conv: CallConv, params: usize) -> Signature {
 /// Vectors of narrow integers lie in the first lanes of a register.
 pub(super) fn type_of(ty: Type) -> clif::Type {
     let lane = match ty.scalar {
-        Scalar::Bool if ty.is_vector() => [types::I32, types::I64][usize::from(ty.lanes == 2)],
+        Scalar::Bool if ty.is_vector() => {
+            clif::Type::int(128 / ty.lanes).expect("a mask is a register")
+        }
         Scalar::Void | Scalar::Bool | Scalar::I8 => types::I8,
         Scalar::I16 | Scalar::F16 => types::I16,
         Scalar::I32 => types::I32,
@@ -230,6 +232,12 @@ impl Lowerer<'_> {
             Binary::MinU => ins.umin(a, b),
             Binary::MaxS => ins.smax(a, b),
             Binary::MaxU => ins.umax(a, b),
+            Binary::AddSatS => ins.sadd_sat(a, b),
+            Binary::AddSatU => ins.uadd_sat(a, b),
+            Binary::SubSatS => ins.ssub_sat(a, b),
+            Binary::SubSatU => ins.usub_sat(a, b),
+            Binary::AvgU => ins.avg_round(a, b),
+            Binary::MulHalvesS | Binary::MulHalvesU | Binary::DotPairs => illegal(op),
             Binary::FAdd => ins.fadd(a, b),
             Binary::FSub => ins.fsub(a, b),
             Binary::FMul => ins.fmul(a, b),
@@ -268,6 +276,7 @@ impl Lowerer<'_> {
             Cast::FromHalf | Cast::ToHalf | Cast::FloatToUnsigned | Cast::UnsignedToFloat => {
                 illegal(cast)
             }
+            Cast::SaturateS | Cast::SaturateU => illegal(cast),
             Cast::Bits => self.bitcast(a, to),
             Cast::Trunc => self.b.ins().ireduce(to, a),
             Cast::ZExt => self.b.ins().uextend(to, a),

@@ -24,9 +24,19 @@ impl Lowerer<'_> {
                 let a = self.get(a);
                 self.binary(op, a, count)
             }
+            (Op::Binary(op @ (Binary::MulHiS | Binary::MulHiU)), &[a, b]) => {
+                let [low, high] = self.products(op == Binary::MulHiS, a, b);
+                self.shuffle(ty, low, high, 2, |lane| 2 * lane + 1)
+            }
+            (Op::Binary(Binary::DotPairs), &[a, b]) => {
+                let [low, high] = self.products(true, a, b);
+                self.b.ins().iadd_pairwise(low, high)
+            }
             (Op::Select, &[mask, a, b]) => {
-                let blends = self.isa.has_blendv_lowering(ty.as_int());
-                let [mask, a, b] = [mask, a, b].map(|operand| self.get_as(operand, ty.as_int()));
+                // x86 blends 16-bit lanes as bytes.
+                let lanes = if ty == types::I16X8 { types::I8X16 } else { ty.as_int() };
+                let blends = self.isa.has_blendv_lowering(lanes);
+                let [mask, a, b] = [mask, a, b].map(|operand| self.get_as(operand, lanes));
                 let chosen = if blends {
                     self.b.ins().blendv(mask, a, b)
                 } else {
@@ -42,14 +52,17 @@ impl Lowerer<'_> {
                 wide
             }
             (Op::Cast(Cast::Trunc), &[a]) => {
-                let (a, size) = (self.get(a), inst.ty.scalar.bytes() as u8);
-                self.shuffle(ty, a, a, size, |lane| lane * (4 / size))
+                let (from, size) =
+                    (source.ty(a).scalar.bytes() as u8, inst.ty.scalar.bytes() as u8);
+                let a = self.get(a);
+                self.shuffle(ty, a, a, size, |lane| lane * (from / size))
             }
             (Op::Widen(cast, half), &[a]) => self.widen(cast, half, a),
             (Op::Narrow(cast), &[a, b]) => {
                 let [a, b] = [a, b].map(|operand| self.get(operand));
                 self.narrow(cast, ty, a, b)
             }
+            (Op::Shuffle(Shuffle::Bytes), &[a, indices]) => self.pick_bytes(a, indices),
             (Op::Shuffle(shuffle), &[a, b]) => {
                 let (size, lanes) = (inst.ty.scalar.bytes() as u8, inst.ty.lanes as u8);
                 let first = if shuffle == Shuffle::ZipLow { 0 } else { lanes / 2 };
@@ -66,7 +79,11 @@ impl Lowerer<'_> {
             }
             (Op::Build, lanes) => {
                 let first = self.get(lanes[0]);
-                let start = self.b.ins().scalar_to_vector(ty, first);
+                // Cranelift moves only 32 or 64 bits into a vector that way.
+                let start = match ty.lane_bits() {
+                    8 | 16 => self.b.ins().splat(ty, first),
+                    _ => self.b.ins().scalar_to_vector(ty, first),
+                };
                 (1..lanes.len()).fold(start, |vector, lane| {
                     let scalar = self.get(lanes[lane]);
                     self.b.ins().insertlane(vector, scalar, lane as u8)
@@ -143,6 +160,25 @@ impl Lowerer<'_> {
         self.bitcast(permuted, ty)
     }
 
+    fn pick_bytes(&mut self, a: Value, indices: Value) -> clif::Value {
+        let [a, indices] = [a, indices].map(|operand| self.get(operand));
+        if cfg!(target_arch = "x86_64") {
+            return self.b.ins().x86_pshufb(a, indices);
+        }
+        let meant = self.vector_constant(Type::I8.times(16), |_| 0x8f);
+        let indices = self.b.ins().band(indices, meant);
+        self.b.ins().swizzle(a, indices)
+    }
+
+    /// The whole products of the first and of the last 16-bit lanes.
+    fn products(&mut self, signed: bool, a: Value, b: Value) -> [clif::Value; 2] {
+        let factors = [a, b].map(|factor| self.get_as(factor, types::I16X8));
+        [Half::Low, Half::High].map(|half| {
+            let [a, b] = factors.map(|factor| self.extend(signed, half, factor));
+            self.b.ins().imul(a, b)
+        })
+    }
+
     fn extend(&mut self, signed: bool, half: Half, a: clif::Value) -> clif::Value {
         match (signed, half) {
             (true, Half::Low) => self.b.ins().swiden_low(a),
@@ -177,8 +213,12 @@ impl Lowerer<'_> {
         a: clif::Value,
         b: clif::Value,
     ) -> clif::Value {
-        if cast == Cast::Trunc {
-            return self.shuffle(ty, a, b, 4, |lane| 2 * lane);
+        match cast {
+            Cast::Trunc if ty == types::I32X4 => return self.shuffle(ty, a, b, 4, |lane| 2 * lane),
+            // Narrower lanes are truncated only if they are a mask's.
+            Cast::Trunc | Cast::SaturateS => return self.b.ins().snarrow(a, b),
+            Cast::SaturateU => return self.b.ins().unarrow(a, b),
+            _ => {}
         }
         let [a, b] = [a, b].map(|half| match cast {
             Cast::FloatResize => self.b.ins().fvdemote(half),

@@ -1,11 +1,12 @@
 //! Expands integer division.
 
-use ferrocl_ir::{Binary, Cast, Cond, Op, Scalar, Value};
+use ferrocl_ir::{Binary, Cast, Cond, Op, Scalar, Type, Unary, Value};
+use ferrocl_opt::Range;
 
 use super::operations::Expander;
 
 impl Expander<'_, '_> {
-    /// Any of the four divisions, of 32- or 64-bit integers.
+    /// Any of the four divisions, of 32- or 64-bit integers, or of 16-bit ones by a constant.
     pub(super) fn divide(&mut self, op: Binary, a: Value, b: Value) -> Value {
         let ty = self.b.ty(a);
         let signed = matches!(op, Binary::DivS | Binary::RemS);
@@ -16,13 +17,19 @@ impl Expander<'_, '_> {
             Some(bits) if signed => self.divide_signed_by(a, ty.scalar.signed(bits)),
             Some(bits) => self.divide_unsigned_by(a, bits),
             None if ty.is_vector() && ty.scalar == Scalar::I64 => {
-                return self.per_lane(Op::Binary(op), ty, &[a, b]);
+                return match self.target.multiplies_halves() {
+                    true => self.divide_longs(a, b, signed)[usize::from(!is_quotient)],
+                    false => self.per_lane(Op::Binary(op), ty, &[a, b]),
+                };
+            }
+            None if self.b.func[b].op == Op::Splat && self.target.multiplies_halves() => {
+                self.divide_by_uniform(a, self.b.func[b].args[0], signed)
             }
             None => {
                 let (divisor, by_zero) =
                     (self.harmless_divisor(a, b, signed), self.b.cmp_imm(Cond::Eq, b, 0));
                 let quotient = match (ty.is_vector(), is_quotient) {
-                    (true, _) => self.divide_as_doubles(a, divisor, signed),
+                    (true, _) => self.divide_as_floats(a, [b, divisor], signed),
                     (false, true) => self.b.binary(op, a, divisor),
                     (false, false) => {
                         let remainder = self.b.binary(op, a, divisor);
@@ -40,15 +47,115 @@ impl Expander<'_, '_> {
         self.binary(Binary::Sub, a, whole)
     }
 
-    /// A double has so many digits to spare that its rounding never reaches an integer.
-    fn divide_as_doubles(&mut self, a: Value, b: Value, signed: bool) -> Value {
-        let (there, back) = match signed {
+    /// A quotient that is no integer lies at least 1 / b from one, so by more than 1 / (a + b) of
+    /// itself. Rounding never reaches that integer if a + b has no more digits than the float.
+    fn divide_as_floats(&mut self, a: Value, [b, harmless]: [Value; 2], signed: bool) -> Value {
+        let short = Range { min: if signed { -1 << 22 } else { 0 }, max: 1 << 22 };
+        let is_short = self.range(a).within(short) && self.range(b).within(short);
+        let (there, back) = match signed || is_short {
             true => (Cast::SignedToFloat, Cast::FloatToSigned),
             false => (Cast::UnsignedToFloat, Cast::FloatToUnsigned),
         };
-        let [x, y] = [a, b].map(|operand| self.cast(there, operand, Scalar::F64));
+        let float = if is_short { Scalar::F32 } else { Scalar::F64 };
+        let [x, y] = [a, harmless].map(|operand| self.cast(there, operand, float));
         let ratio = self.binary(Binary::FDiv, x, y);
         self.cast(back, ratio, Scalar::I32)
+    }
+
+    /// Divides 32-bit lanes by a scalar, as [`Expander::divide_unsigned_by`] does in general. Its
+    /// constants are worked out by scalar code, which mostly leaves the loops.
+    fn divide_by_uniform(&mut self, a: Value, scalar: Value, signed: bool) -> Value {
+        let ty = self.b.ty(a);
+        let size = |this: &mut Self, value| match signed {
+            true => this.emit(Op::Unary(Unary::Abs), this.b.ty(value), &[value]),
+            false => value,
+        };
+        let (dividend, divisor) = (size(self, a), size(self, scalar));
+        let divisor = self.imm(Binary::MaxU, divisor, 1);
+        let divisor = self.cast(Cast::ZExt, divisor, Scalar::I64);
+        let below = self.imm(Binary::Add, divisor, -1);
+        let (zeros, [one, all]) =
+            (self.b.unary(Unary::Clz, below), [1, 64].map(|it| self.b.int(Type::I64, it)));
+        let log = self.binary(Binary::Sub, all, zeros);
+        let power = self.binary(Binary::Shl, one, log);
+        let excess = self.binary(Binary::Sub, power, divisor);
+        let excess = self.imm(Binary::Shl, excess, 32);
+        let magic = self.b.binary(Binary::DivU, excess, divisor);
+        let (magic, first) = (self.imm(Binary::Add, magic, 1), self.imm(Binary::MinU, log, 1));
+        let second = self.binary(Binary::Sub, log, first);
+        let by_zero = self.b.cmp_imm(Cond::Eq, scalar, 0);
+        let by_zero = self.cast(Cast::SExt, by_zero, Scalar::I64);
+        let [magic, first, second, by_zero] = [magic, first, second, by_zero].map(|number| {
+            let word = self.cast(Cast::Trunc, number, Scalar::I32);
+            self.b.splat(word, ty.lanes)
+        });
+
+        let high = self.binary(Binary::MulHiU, dividend, magic);
+        let rest = self.binary(Binary::Sub, dividend, high);
+        let rest = self.binary(Binary::ShrU, rest, first);
+        let sum = self.binary(Binary::Add, high, rest);
+        let mut quotient = self.binary(Binary::ShrU, sum, second);
+        if signed {
+            let divisor = self.b.splat(scalar, ty.lanes);
+            let differ = self.binary(Binary::Xor, a, divisor);
+            quotient = self.with_sign_of(differ, quotient);
+        }
+        self.binary(Binary::Or, quotient, by_zero)
+    }
+
+    /// `size`, negated where `like` is negative.
+    fn with_sign_of(&mut self, like: Value, size: Value) -> Value {
+        let sign = self.imm(Binary::ShrS, like, i64::from(self.b.ty(like).scalar.bits()) - 1);
+        let flipped = self.binary(Binary::Xor, size, sign);
+        self.binary(Binary::Sub, flipped, sign)
+    }
+
+    /// The quotient and the remainder of 64-bit lanes.
+    fn divide_longs(&mut self, a: Value, b: Value, signed: bool) -> [Value; 2] {
+        let by_zero = self.b.cmp_imm(Cond::Eq, b, 0);
+        let by_zero = self.cast(Cast::SExt, by_zero, Scalar::I64);
+        let [quotient, remainder] = if signed {
+            let [x, y] = [a, b].map(|it| self.emit(Op::Unary(Unary::Abs), self.b.ty(a), &[it]));
+            let [quotient, remainder] = self.divide_unsigned_longs(x, y);
+            let differ = self.binary(Binary::Xor, a, b);
+            [self.with_sign_of(differ, quotient), self.with_sign_of(a, remainder)]
+        } else {
+            self.divide_unsigned_longs(a, b)
+        };
+        [self.binary(Binary::Or, quotient, by_zero), remainder]
+    }
+
+    /// Takes the divisor away as often as doubles say, twice over, and then perhaps once more.
+    ///
+    /// An estimate has four roundings, of 2^-53 each, and is made 2^-50 too small. So it is never too
+    /// great, and falls short by less than 2^-49 of the quotient, plus 1 for rounding down. The first
+    /// leaves a quotient of at most 2^15 + 1, and the second one of at most 1. For a divisor of zero,
+    /// the quotient is anything, and nothing is taken away.
+    fn divide_unsigned_longs(&mut self, a: Value, b: Value) -> [Value; 2] {
+        let divisor = self.cast(Cast::UnsignedToFloat, b, Scalar::F64);
+        let almost_one = self.b.float(self.b.ty(divisor), 1.0 - 2f64.powi(-50));
+        let inverse = self.binary(Binary::FDiv, almost_one, divisor);
+        let estimate = |this: &mut Self, rest: Value| {
+            let rest = this.cast(Cast::UnsignedToFloat, rest, Scalar::F64);
+            let ratio = this.binary(Binary::FMul, rest, inverse);
+            this.b.unary(Unary::Trunc, ratio)
+        };
+        let take = |this: &mut Self, rest: Value, times: Value| {
+            let product = this.binary(Binary::Mul, times, b);
+            this.binary(Binary::Sub, rest, product)
+        };
+        let first = estimate(self, a);
+        let first = self.whole_to_long(first);
+        let rest = take(self, a, first);
+        let second = estimate(self, rest);
+        let second = self.small_whole_to_long(second);
+        let rest = take(self, rest, second);
+
+        let is_done = self.cmp(Cond::LtU, rest, b);
+        let done = self.cast(Cast::SExt, is_done, Scalar::I64);
+        let sum = self.binary(Binary::Add, first, second);
+        let (over, less) = (self.imm(Binary::Add, sum, 1), self.binary(Binary::Sub, rest, b));
+        [self.binary(Binary::Add, over, done), self.select(is_done, rest, less)]
     }
 
     /// 1 where the division would trap.
@@ -64,9 +171,29 @@ impl Expander<'_, '_> {
         self.b.select(traps, one, b)
     }
 
-    /// Granlund and Montgomery, "Division by invariant integers using multiplication", figure 4.1.
+    /// Granlund and Montgomery, "Division by invariant integers using multiplication": theorem 4.2 if
+    /// a multiplier fits the type, else figure 4.1.
     fn divide_unsigned_by(&mut self, a: Value, divisor: u64) -> Value {
-        let (bits, divisor) = (self.b.ty(a).scalar.bits(), u128::from(divisor));
+        let (ty, divisor, range) = (self.b.ty(a).scalar, u128::from(divisor), self.range(a));
+        let bits = ty.bits();
+        let greatest = u128::from(if range.is_natural() { range.max as u64 } else { ty.ones() });
+        // With m = (2^s + e) / d, the product a m / 2^s is a e / (d 2^s) over a / d. While that is
+        // less than 1 / d, both round down alike.
+        let multiplier = |shift: u32| {
+            let magic = (1u128 << shift).div_ceil(divisor);
+            let is_exact = (magic * divisor - (1 << shift)) * greatest < 1 << shift;
+            (is_exact && magic >> bits == 0).then_some((magic, shift))
+        };
+        let low =
+            (0..bits).find_map(multiplier).filter(|(magic, _)| (magic * greatest) >> bits == 0);
+        if let Some((magic, shift)) = low.filter(|_| bits > 16) {
+            let product = self.imm(Binary::Mul, a, magic as i64);
+            return self.imm(Binary::ShrU, product, shift.into());
+        }
+        if let Some((magic, shift)) = (bits..2 * bits).find_map(multiplier) {
+            let high = self.imm(Binary::MulHiU, a, magic as i64);
+            return self.imm(Binary::ShrU, high, (shift - bits).into());
+        }
         let log = divisor.next_power_of_two().ilog2();
         let magic = (((1 << log) - divisor) << bits) / divisor + 1;
         let high = self.imm(Binary::MulHiU, a, magic as i64);

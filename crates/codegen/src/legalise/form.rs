@@ -1,16 +1,17 @@
 //! What legal IR is for a target. The back ends select instructions for all of this, and nothing else.
 //!
-//! - Values are `bool`, `i32`, `i64`, `f32`, `f64` and pointers, or whole registers of the four
-//!   numbers. A mask is a register too, with lanes of 32 or 64 bits that are all ones or all zeros.
-//! - Smaller types occur only next to memory: an `i8` or `i16` scalar or vector between a `Load` and
-//!   an extension, or a `Trunc` and a `Store`; half a 256-bit register between those and a `Concat`
-//!   or `Slice`. Halves are held as `i32`s.
+//! - Values are `bool`, `i32`, `i64`, `f32`, `f64` and pointers, or whole registers of integers, `f32`
+//!   or `f64`. A mask is a register too, whose lanes are all ones or all zeros; their number tells
+//!   their size.
+//! - Smaller types occur only next to memory or a register's making: an `i8` or `i16` scalar or short
+//!   vector between a `Load` or `Trunc` and an extension, `Store`, `Splat` or `Build`; 16 bytes between
+//!   a `Load` or `Slice` and a `Store` or `Concat`. Halves are held as `i32`s.
 //!
 //! The legaliser also promises what no walk can check: a vector's shift count is in range, no divisor
 //! is zero, and no quotient overflows.
 
 use ferrocl_ir::{
-    Binary, Cast, Cond, Function, Inst, Op, Scalar, Type, Unary, VerifyError, verify_each,
+    Binary, Cast, Cond, Function, Inst, Op, Scalar, Shuffle, Type, Unary, VerifyError, verify_each,
 };
 
 use super::Target;
@@ -25,11 +26,11 @@ struct Legal(Target);
 
 impl Legal {
     fn is_register(self, ty: Type) -> bool {
-        is_number(ty.scalar) && ty.bytes() == self.0.register_bytes.into()
+        (is_number(ty.scalar) || ty.scalar.is_int()) && ty.bytes() == self.0.register_bytes.into()
     }
 
     fn is_mask(self, ty: Type) -> bool {
-        ty.scalar == Scalar::Bool && [4, 8].contains(&(self.0.register_bytes / ty.lanes))
+        ty.scalar == Scalar::Bool && [1, 2, 4, 8].contains(&(self.0.register_bytes / ty.lanes))
     }
 
     /// Whether a value of this type can stay in a register.
@@ -37,9 +38,11 @@ impl Legal {
         is_scalar(ty) || self.is_register(ty) || self.is_mask(ty)
     }
 
-    /// Whether it is what a scalar or register of `i32` is in memory, as 8- or 16-bit numbers.
+    /// Whether it is what a scalar or register of wider lanes is in memory, as 8- or 16-bit numbers.
     fn is_packed(self, ty: Type) -> bool {
-        matches!(ty.scalar, Scalar::I8 | Scalar::I16) && self.holds(ty.of(Scalar::I32))
+        let widens = |wider: Scalar| ty.scalar != wider && self.holds(ty.of(wider));
+        matches!(ty.scalar, Scalar::I8 | Scalar::I16)
+            && (widens(Scalar::I16) || widens(Scalar::I32))
     }
 
     fn is_half_register(self, ty: Type) -> bool {
@@ -61,7 +64,7 @@ impl Legal {
             Op::Binary(op) => {
                 let is_one_count = matches!(func[inst.args[1]].op, Op::Const(_) | Op::Splat);
                 let shifts = is_one_count || self.0.has_lane_shifts(ty.scalar.bits());
-                self.holds(ty) && (!ty.is_vector() || vector_binary(op, ty, shifts))
+                self.holds(ty) && (!ty.is_vector() || vector_binary(op, ty, shifts, self.0))
             }
             Op::Fma => self.holds(ty),
             Op::Cmp(cond) => {
@@ -82,10 +85,16 @@ impl Legal {
             }
             Op::Narrow(cast) => {
                 self.holds(ty)
-                    && matches!(cast, Cast::Trunc | Cast::FloatResize | Cast::FloatToSigned)
+                    && match ty.scalar {
+                        Scalar::I8 | Scalar::I16 => {
+                            matches!(cast, Cast::SaturateS | Cast::SaturateU)
+                        }
+                        _ => matches!(cast, Cast::Trunc | Cast::FloatResize | Cast::FloatToSigned),
+                    }
             }
-            Op::Splat | Op::Build | Op::Insert(_) | Op::Shuffle(_) => self.is_register(ty),
-            Op::Extract(_) => self.is_register(arg(0)),
+            Op::Shuffle(Shuffle::Bytes) => self.is_register(ty) && self.0.picks_bytes(),
+            Op::Splat | Op::Build | Op::Shuffle(_) => self.is_register(ty),
+            Op::Extract(_) | Op::Insert(_) => self.is_register(arg(0)) && is_number(ty.scalar),
             Op::Permute => self.is_register(ty) && ty.scalar.bits() == 32,
             Op::Slice(first) => {
                 self.is_register(arg(0)) && self.is_half_register(ty) && first % ty.lanes == 0
@@ -114,11 +123,13 @@ impl Legal {
     fn casts(self, cast: Cast, from: Type, to: Type) -> bool {
         let is_held = self.holds(from) && self.holds(to);
         match cast {
-            Cast::Bits => is_held && from.lanes == to.lanes,
-            Cast::Trunc => is_held || (from.scalar == Scalar::I32 && self.is_packed(to)),
+            Cast::Bits => is_held && from.is_vector() == to.is_vector(),
+            Cast::Trunc => {
+                is_held || (self.holds(from) && from.scalar.bits() <= 32 && self.is_packed(to))
+            }
             Cast::ZExt if self.is_mask(from) => false,
             Cast::ZExt | Cast::SExt => {
-                is_held || (self.is_packed(from) && to.scalar == Scalar::I32)
+                is_held || (self.is_packed(from) && self.holds(to) && to.scalar.bits() <= 32)
             }
             Cast::FloatToSigned | Cast::SignedToFloat => {
                 is_held && (!to.is_vector() || to.scalar.bits() == 32)
@@ -126,6 +137,7 @@ impl Legal {
             Cast::FloatResize => is_held,
             Cast::FromHalf | Cast::ToHalf => is_held && self.0.converts_halves(),
             Cast::FloatToUnsigned | Cast::UnsignedToFloat => false,
+            Cast::SaturateS | Cast::SaturateU => false,
         }
     }
 }
@@ -140,23 +152,27 @@ fn is_scalar(ty: Type) -> bool {
 
 fn unary(op: Unary, ty: Type) -> bool {
     match op {
-        Unary::Abs => ty.is_vector() && ty.scalar == Scalar::I32,
+        Unary::Abs => ty.is_vector() && ty.scalar != Scalar::I64,
         Unary::Clz | Unary::Ctz | Unary::Popcount => !ty.is_vector(),
         Unary::Not | Unary::FNeg | Unary::FAbs | Unary::Sqrt => true,
         Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::Nearest => true,
     }
 }
 
-fn vector_binary(op: Binary, ty: Type, shifts: bool) -> bool {
-    let is_narrow = ty.scalar == Scalar::I32;
+fn vector_binary(op: Binary, ty: Type, shifts: bool, target: Target) -> bool {
+    let bits = ty.scalar.bits();
     match op {
-        Binary::Add | Binary::Sub | Binary::Mul | Binary::And | Binary::Or | Binary::Xor => true,
+        Binary::Add | Binary::Sub | Binary::And | Binary::Or | Binary::Xor => true,
         Binary::FAdd | Binary::FSub | Binary::FMul | Binary::FDiv => true,
         Binary::FMin | Binary::FMax => true,
-        Binary::Shl | Binary::ShrU => shifts,
-        Binary::ShrS => shifts && is_narrow,
-        Binary::MinS | Binary::MinU | Binary::MaxS | Binary::MaxU => is_narrow,
-        Binary::DivS | Binary::DivU | Binary::RemS | Binary::RemU => false,
-        Binary::MulHiS | Binary::MulHiU | Binary::Rotl => false,
+        Binary::AddSatS | Binary::AddSatU | Binary::SubSatS | Binary::SubSatU => true,
+        Binary::AvgU | Binary::DotPairs => true,
+        Binary::Mul => bits > 8 && (bits < 64 || !target.multiplies_halves()),
+        Binary::MulHalvesS | Binary::MulHalvesU => target.multiplies_halves(),
+        Binary::MulHiS | Binary::MulHiU => bits == 16,
+        Binary::Shl | Binary::ShrU => shifts && bits > 8,
+        Binary::ShrS => shifts && matches!(bits, 16 | 32),
+        Binary::MinS | Binary::MinU | Binary::MaxS | Binary::MaxU => bits < 64,
+        Binary::DivS | Binary::DivU | Binary::RemS | Binary::RemU | Binary::Rotl => false,
     }
 }

@@ -1,24 +1,33 @@
 //! Expands the masked and indexed accesses that the target has no instruction for.
 
+use ferrocl_abi::target::Target;
 use ferrocl_ir::{
-    Args, Binary, Builder, Cond, Function, Mem, Op, Scalar, Shuffle, Type, Unary, Value,
+    Args, Binary, Builder, Cast, Cond, Function, Mem, Op, Scalar, Type, Unary, Value,
 };
-use ferrocl_opt::{LaneBuffer, for_each_set_bit, if_else, rewrite};
+use ferrocl_opt::{Facts, LaneBuffer, Ranges, for_each_set_bit, if_else, rewrite};
 
-use super::Target;
+use super::arrange::transpose;
+use super::sizes::held_bits;
+use super::strided::{find_records, store_records};
+
+/// The least size of a page of memory.
+const PAGE: i64 = 4096;
 
 /// A gather or scatter.
 #[derive(Clone, Copy)]
-struct Access {
-    base: Value,
-    index: Value,
-    scale: i64,
-    mem: Mem,
+pub(super) struct Access {
+    pub(super) base: Value,
+    pub(super) index: Value,
+    pub(super) scale: i64,
+    pub(super) mem: Mem,
     /// The type of all the data.
-    ty: Type,
+    pub(super) ty: Type,
 }
 
 pub(super) fn expand_accesses(func: &mut Function, target: Target) {
+    let has_gathers = func.insts().any(|inst| matches!(func[inst].op, Op::Gather(..)));
+    let ranges = has_gathers.then(|| Ranges::new(func, &Facts::default())).unwrap_or_default();
+    let (records, records_of) = find_records(func, target);
     rewrite(func, |b, value| {
         let inst = b.func[value].clone();
         let is_native = |ty: Type| target.has_masked_moves(ty.scalar.bits());
@@ -27,12 +36,20 @@ pub(super) fn expand_accesses(func: &mut Function, target: Target) {
             Access { base, index: b.build(&steps), scale: ty.scalar.bytes() as i64, mem, ty }
         };
         Some(match (inst.op, &inst.args[..]) {
-            (Op::Load(mem), &[at, mask]) if !is_native(inst.ty) => if_all(
-                b,
-                mask,
-                |b| b.emit(inst.op, inst.ty, &[at]),
-                |b| consecutive(b, at, mem, inst.ty).avoiding(b, mask).gather(b, target),
-            ),
+            (Op::Load(mem), &[at, mask]) if !is_native(inst.ty) => {
+                let mut is_safe = b.emit(Op::All, Type::BOOL, &[mask]);
+                if target.reads_whole_pages() && !mem.volatile {
+                    let is_in_page = lies_in_one_page(b, at, inst.ty.bytes() as i64);
+                    is_safe = b.binary(Binary::Or, is_safe, is_in_page);
+                }
+                if_else(
+                    b,
+                    is_safe,
+                    true,
+                    |b| b.emit(inst.op, inst.ty, &[at]),
+                    |b| consecutive(b, at, mem, inst.ty).gather_some(b, Some(mask)),
+                )
+            }
             // Masked stores are slow even where they exist.
             (Op::Store(mem), &[at, data, mask]) => if_all(
                 b,
@@ -45,8 +62,23 @@ pub(super) fn expand_accesses(func: &mut Function, target: Target) {
             ),
             (Op::Gather(scale, mem), &[base, index, ref mask @ ..]) => {
                 let access = Access { base, index, scale, mem, ty: inst.ty };
+                let is_indexed = access.rows(b) == 1 && !b.func.is_constant(index);
+                if let Some(size) = access.table_size(ranges.of(b.func, index), target)
+                    && is_indexed
+                    && target.reads_whole_pages()
+                {
+                    let is_safe = lies_in_one_page(b, base, size);
+                    let slow = |b: &mut Builder<'_>| access.gather_some(b, mask.first().copied());
+                    return Some(if_else(
+                        b,
+                        is_safe,
+                        true,
+                        |b| access.look_up(b, size, target),
+                        slow,
+                    ));
+                }
                 let by_hardware = target.gathers
-                    && is_native(inst.ty)
+                    && inst.ty.scalar.bits() >= 32
                     && access.rows(b) == 1
                     && matches!(scale, 1 | 2 | 4 | 8)
                     && b.ty(index).scalar.bits() <= inst.ty.scalar.bits();
@@ -55,6 +87,14 @@ pub(super) fn expand_accesses(func: &mut Function, target: Target) {
                     _ if by_hardware => return None,
                     (None, false) => access.gather(b, target),
                     (Some(&mask), false) => access.avoiding(b, mask).gather(b, target),
+                    (Some(&mask), true) if access.rows(b) == 1 && inst.ty.scalar.bits() < 32 => {
+                        if_all(
+                            b,
+                            mask,
+                            |b| access.gather(b, target),
+                            |b| access.gather_some(b, Some(mask)),
+                        )
+                    }
                     (Some(&mask), true) => if_all(
                         b,
                         mask,
@@ -62,6 +102,14 @@ pub(super) fn expand_accesses(func: &mut Function, target: Target) {
                         |b| access.avoiding(b, mask).gather(b, target),
                     ),
                 }
+            }
+            (Op::Scatter(..), &[_, _, _, ref mask @ ..])
+                if let Some(&Some(number)) = records_of.get(value) =>
+            {
+                if value == records[number].last {
+                    scatter_records(b, &records[number].fields, mask.first(), target);
+                }
+                b.func.undef(Type::VOID)
             }
             (Op::Scatter(scale, mem), &[base, index, data, ref mask @ ..]) => {
                 let access = Access { base, index, scale, mem, ty: b.ty(data) };
@@ -79,6 +127,37 @@ pub(super) fn expand_accesses(func: &mut Function, target: Target) {
             _ => return None,
         })
     });
+}
+
+/// Whether so many bytes from an address on share a page. If a live lane is among them, all can be read.
+fn lies_in_one_page(b: &mut Builder<'_>, at: Value, bytes: i64) -> Value {
+    let address = b.bits(at, Type::I64);
+    let offset = b.binary_imm(Binary::And, address, PAGE - 1);
+    b.cmp_imm(Cond::LeS, offset, PAGE - bytes)
+}
+
+/// Does at once the scatters that make up consecutive records.
+fn scatter_records(
+    b: &mut Builder<'_>,
+    scatters: &[Value],
+    mask: Option<&Value>,
+    target: Target,
+) -> Value {
+    let whole = |b: &mut Builder<'_>| {
+        let fields: Args = scatters.iter().map(|&scatter| b.func[scatter].args[2]).collect();
+        store_records(b, b.func[scatters[0]].args[0], &fields, target);
+        b.func.undef(Type::VOID)
+    };
+    let Some(&mask) = mask else { return whole(b) };
+    if_all(b, mask, whole, |b| {
+        for &scatter in scatters {
+            let inst = b.func[scatter].clone();
+            if let (Op::Scatter(scale, mem), &[base, index, data, _]) = (inst.op, &inst.args[..]) {
+                Access { base, index, scale, mem, ty: b.ty(data) }.scatter_some(b, data, mask);
+            }
+        }
+        b.func.undef(Type::VOID)
+    })
 }
 
 /// A masked store in which only the registers that are neither full nor empty pay for a mask.
@@ -149,12 +228,28 @@ impl Access {
     }
 
     /// A source of each lane's address. Going through memory is quicker than extracting lanes.
-    fn addresses(self, b: &mut Builder<'_>) -> impl Fn(&mut Builder<'_>, u16) -> Value + use<> {
-        let buffer = (!b.func.is_constant(self.index)).then(|| LaneBuffer::holding(b, self.index));
+    fn addresses(
+        self,
+        b: &mut Builder<'_>,
+        target: Target,
+    ) -> impl Fn(&mut Builder<'_>, u16) -> Value + use<> {
+        let (stored, signed) = match (b.func[self.index].op, &b.func[self.index].args[..]) {
+            (Op::Cast(cast @ (Cast::ZExt | Cast::SExt)), &[narrow])
+                if b.ty(narrow).scalar.is_int()
+                    && u32::from(held_bits(b.ty(narrow), target)) == b.ty(narrow).scalar.bits() =>
+            {
+                (narrow, cast == Cast::SExt)
+            }
+            _ => (self.index, true),
+        };
+        let buffer = (!b.func.is_constant(self.index)).then(|| LaneBuffer::holding(b, stored));
         move |b, lane| {
             let number = b.int(Type::I64, lane.into());
             let index = match buffer {
-                Some(buffer) => buffer.get(b, number),
+                Some(buffer) => {
+                    let index = buffer.get(b, number);
+                    b.resize(index, Scalar::I64, signed)
+                }
                 None => b.extract(self.index, lane),
             };
             self.address(b, index)
@@ -162,10 +257,13 @@ impl Access {
     }
 
     fn gather(self, b: &mut Builder<'_>, target: Target) -> Value {
-        if let Some(all) = self.gather_nearby(b, target) {
+        if self.rows(b) == 1
+            && let Some(all) =
+                self.gather_nearby(b, target).or_else(|| self.gather_close(b, target))
+        {
             return all;
         }
-        let (width, rows, address) = (self.width(b), self.rows(b), self.addresses(b));
+        let (width, rows, address) = (self.width(b), self.rows(b), self.addresses(b, target));
         let load = |b: &mut Builder<'_>, lane| {
             let at = address(b, lane);
             b.emit(Op::Load(self.mem), self.ty.times(rows), &[at])
@@ -189,6 +287,22 @@ impl Access {
             }
         }
         b.emit(Op::Concat, self.ty, &columns.into_iter().flatten().collect::<Args>())
+    }
+
+    /// Loads one row in a loop, which is short and slow.
+    fn gather_some(self, b: &mut Builder<'_>, mask: Option<Value>) -> Value {
+        let (indices, values) = (LaneBuffer::holding(b, self.index), LaneBuffer::new(b, self.ty));
+        let bits = match mask {
+            Some(mask) => b.emit(Op::MaskBits, Type::I32, &[mask]),
+            None => b.int(Type::I32, (1 << self.ty.lanes) - 1),
+        };
+        for_each_set_bit(b, bits, |b, lane| {
+            let index = indices.get(b, lane);
+            let at = self.address(b, index);
+            let value = b.emit(Op::Load(self.mem), self.ty.lane(), &[at]);
+            values.set(b, lane, value);
+        });
+        values.vector(b)
     }
 
     /// Lanes that are known to lie close together, as in an array of small structs, are picked out of
@@ -234,7 +348,7 @@ impl Access {
     }
 
     fn scatter(self, b: &mut Builder<'_>, data: Value, target: Target) -> Value {
-        let (width, rows, address) = (self.width(b), self.rows(b), self.addresses(b));
+        let (width, rows, address) = (self.width(b), self.rows(b), self.addresses(b, target));
         if rows == 1 {
             let values = LaneBuffer::holding(b, data);
             for lane in 0..width {
@@ -275,20 +389,4 @@ impl Access {
         });
         b.func.undef(Type::VOID)
     }
-}
-
-/// Transposes the square that two or four registers make in each of their 128-bit blocks.
-fn transpose(b: &mut Builder<'_>, registers: &[Value]) -> Args {
-    let mut current = Args::from_slice(registers);
-    let half = current.len() / 2;
-    for _ in 0..current.len().ilog2() {
-        let pairs =
-            (0..half).flat_map(|at| [Shuffle::ZipLow, Shuffle::ZipHigh].map(|zip| (at, zip)));
-        current = pairs
-            .map(|(at, zip)| {
-                b.emit(Op::Shuffle(zip), b.ty(current[0]), &[current[at], current[at + half]])
-            })
-            .collect();
-    }
-    current
 }

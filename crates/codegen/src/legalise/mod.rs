@@ -1,12 +1,18 @@
 //! Reduces IR to what a back end can select instructions for, almost one to one. [`form`] says what
 //! that is.
 
+mod arrange;
+mod casts;
 mod divide;
 mod form;
 mod half;
+mod long;
 mod memory;
+mod narrow;
 mod operations;
+mod sizes;
 mod split;
+mod strided;
 
 use ferrocl_abi::target::Target;
 use ferrocl_ir::Function;

@@ -1,14 +1,21 @@
 //! Expands the operations that back ends lack into those that they have. Vectors are still logical.
 
-use ferrocl_ir::{Args, Binary, Builder, Cast, Cond, Function, Op, Scalar, Type, Unary, Value};
-use ferrocl_opt::{regroup, rewrite};
+use ferrocl_abi::target::Target;
+use ferrocl_ir::{
+    Args, Binary, Builder, Cast, Cond, Function, Op, Scalar, Shuffle, Type, Unary, Value,
+};
+use ferrocl_opt::{Facts, Range, Ranges, regroup, rewrite};
 
-use super::Target;
+use super::sizes::held_bits;
 
 pub(super) fn expand_operations(func: &mut Function, target: Target) {
+    let mut ranges = Ranges::through_params(func, &Facts::default());
     rewrite(func, |b, value| {
         let inst = b.func[value].clone();
-        Expander { b, target }.expand(inst.op, inst.ty, &inst.args)
+        let new =
+            Expander { b, target, ranges: &mut ranges }.expand(inst.op, inst.ty, &inst.args)?;
+        ranges.equate(b.func, new, value);
+        Some(new)
     });
 }
 
@@ -16,9 +23,10 @@ pub(super) fn expand_operations(func: &mut Function, target: Target) {
 pub(super) struct Expander<'a, 'f> {
     pub(super) b: &'a mut Builder<'f>,
     pub(super) target: Target,
+    ranges: &'a mut Ranges,
 }
 
-fn is_narrow(ty: Type) -> bool {
+pub(super) fn is_narrow(ty: Type) -> bool {
     matches!(ty.scalar, Scalar::I8 | Scalar::I16)
 }
 
@@ -39,8 +47,13 @@ impl Expander<'_, '_> {
                 let halves: Args = halves.iter().map(permute).collect();
                 Some(regroup(self.b, &halves, ty.scalar)[0])
             }
+            (Op::Permute, &[a, indices]) if is_narrow(ty) => {
+                let words = self.extend(a, Scalar::I32, false);
+                let moved = self.b.emit(op, ty.of(Scalar::I32), &[words, indices]);
+                Some(self.cast(Cast::Trunc, moved, ty.scalar))
+            }
             (Op::Unary(op), &[a]) => self.expand_unary(op, a),
-            (Op::Binary(op), &[a, b]) if is_narrow(ty) => self.promote_binary(op, a, b),
+            (Op::Binary(op), &[a, b]) if is_narrow(ty) => self.expand_narrow_binary(op, a, b),
             (Op::Binary(op), &[a, b]) => self.expand_binary(op, a, b),
             (Op::Cmp(cond), &[a, b]) => self.expand_cmp(cond, a, b),
             (Op::Cast(cast), &[a]) => self.expand_cast(cast, a, ty.scalar),
@@ -62,21 +75,56 @@ impl Expander<'_, '_> {
                 let sum = self.b.binary(Binary::Add, base, bytes);
                 Some(self.b.bits(sum, ty))
             }
-            (Op::Splat | Op::Build | Op::Extract(_) | Op::Insert(_), _)
-                if ty.scalar == Scalar::Bool =>
-            {
+            (Op::Build | Op::Extract(_) | Op::Insert(_), _) if ty.scalar == Scalar::Bool => {
                 let args: Args =
                     args.iter().map(|&arg| self.b.cast(Cast::SExt, arg, Scalar::I32)).collect();
                 let numbers = self.b.emit(op, ty.of(Scalar::I32), &args);
                 Some(self.b.cmp_imm(Cond::LtS, numbers, 0))
             }
+            (Op::Build, lanes) if is_narrow(ty) => self.swizzle(ty, lanes),
             (Op::Any | Op::All, &[a]) if !from.is_vector() => Some(a),
             _ => None,
         }
     }
 
-    fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        self.expand(op, ty, args).unwrap_or_else(|| self.b.emit(op, ty, args))
+    pub(super) fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        self.expand(op, ty, args).unwrap_or_else(|| {
+            let value = self.b.emit(op, ty, args);
+            self.ranges.record(self.b.func, &Facts::default(), value);
+            value
+        })
+    }
+
+    pub(super) fn range(&self, value: Value) -> Range {
+        self.ranges.of(self.b.func, value)
+    }
+
+    /// The integer that holds each lane of a type.
+    pub(super) fn held(&self, ty: Type) -> Scalar {
+        Scalar::int(held_bits(ty, self.target).into())
+    }
+
+    /// Whether all lanes of a vector are plainly the same.
+    pub(super) fn is_uniform(&self, vector: Value) -> bool {
+        matches!(self.b.func[vector].op, Op::Const(_) | Op::Splat)
+    }
+
+    /// `(x, c)`, if the value is `x op c` for a constant `c`.
+    pub(super) fn with_constant(&self, op: Binary, value: Value) -> Option<(Value, i64)> {
+        let inst = Some(&self.b.func[value]).filter(|inst| inst.op == Op::Binary(op))?;
+        Some((inst.args[0], self.b.func.as_signed(inst.args[1])?))
+    }
+
+    /// The bytes of a vector that fills registers, as lanes of another size.
+    pub(super) fn view(&mut self, vector: Value, lane: Scalar) -> Value {
+        let from = self.b.ty(vector);
+        let ty = Type::new(lane, (from.bytes() / lane.bytes()) as u16);
+        match self.b.func.as_const(vector) {
+            Some(bits) if lane.bits() >= from.scalar.bits() => {
+                self.b.func.constant(ty, bits * (u64::MAX / from.scalar.ones()))
+            }
+            _ => self.b.bits(vector, ty),
+        }
     }
 
     pub(super) fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
@@ -92,7 +140,7 @@ impl Expander<'_, '_> {
         self.emit(Op::Cmp(cond), self.b.ty(a).of(Scalar::Bool), &[a, b])
     }
 
-    fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
+    pub(super) fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
         self.emit(Op::Select, self.b.ty(a), &[condition, a, b])
     }
 
@@ -104,7 +152,7 @@ impl Expander<'_, '_> {
         }
     }
 
-    fn extend(&mut self, a: Value, to: Scalar, signed: bool) -> Value {
+    pub(super) fn extend(&mut self, a: Value, to: Scalar, signed: bool) -> Value {
         self.cast(if signed { Cast::SExt } else { Cast::ZExt }, a, to)
     }
 
@@ -124,16 +172,10 @@ impl Expander<'_, '_> {
         let bits = i64::from(ty.scalar.bits());
         let count = |this: &mut Self, set| this.emit(Op::Unary(Unary::Popcount), ty, &[set]);
         Some(match op {
-            Unary::Abs | Unary::Clz | Unary::Ctz | Unary::Popcount if is_narrow(ty) => {
-                let mut wide = self.extend(a, Scalar::I32, op == Unary::Abs);
-                if op == Unary::Ctz {
-                    wide = self.imm(Binary::Or, wide, 1 << bits);
-                }
-                wide = self.emit(Op::Unary(op), ty.of(Scalar::I32), &[wide]);
-                if op == Unary::Clz {
-                    wide = self.imm(Binary::Sub, wide, 32 - bits);
-                }
-                self.cast(Cast::Trunc, wide, ty.scalar)
+            Unary::Abs | Unary::Clz | Unary::Ctz | Unary::Popcount
+                if self.held(ty) != ty.scalar =>
+            {
+                self.promote_unary(op, a)
             }
             Unary::Abs if bits == 64 || !ty.is_vector() => {
                 let sign = self.imm(Binary::ShrS, a, bits - 1);
@@ -153,6 +195,9 @@ impl Expander<'_, '_> {
                 let leading = self.b.unary(Unary::Not, smeared);
                 count(self, leading)
             }
+            Unary::Popcount if ty.is_vector() && self.target.picks_bytes() => {
+                self.count_by_table(a)
+            }
             // Adds neighbouring fields of 1, 2, 4, ... bits.
             Unary::Popcount if ty.is_vector() => (0..bits.ilog2()).fold(a, |x, step| {
                 let fields = (u64::MAX / ((1 << (1 << step)) + 1)) as i64;
@@ -164,48 +209,29 @@ impl Expander<'_, '_> {
         })
     }
 
-    /// Does in 32 bits the operations whose result depends on more than the operands' low bits.
-    fn promote_binary(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
-        let ty = self.b.ty(a);
-        let bits = i64::from(ty.scalar.bits());
-        let signed = match op {
-            Binary::Add | Binary::Sub | Binary::Mul | Binary::And | Binary::Or | Binary::Xor => {
-                return None;
-            }
-            Binary::Rotl => return Some(self.rotate(a, b)),
-            Binary::MulHiS
-            | Binary::DivS
-            | Binary::RemS
-            | Binary::ShrS
-            | Binary::MinS
-            | Binary::MaxS => true,
-            Binary::MulHiU | Binary::DivU | Binary::RemU | Binary::Shl | Binary::ShrU => false,
-            Binary::MinU | Binary::MaxU => false,
-            _ => unreachable!("{op:?} takes no integers"),
-        };
-        let wide = |this: &mut Self, value| match this.b.func.as_const(value) {
-            Some(bits) if signed => this.b.int(ty.of(Scalar::I32), ty.scalar.signed(bits)),
-            Some(bits) => this.b.func.constant(ty.of(Scalar::I32), bits),
-            None => this.extend(value, Scalar::I32, signed),
-        };
-        let (a, b) = (wide(self, a), wide(self, b));
-        let result = match op {
-            Binary::MulHiS | Binary::MulHiU => {
-                let product = self.binary(Binary::Mul, a, b);
-                self.imm(Binary::ShrU, product, bits)
-            }
-            Binary::Shl | Binary::ShrS | Binary::ShrU => {
-                let count = self.keeping_form(b, Binary::And, bits - 1);
-                self.binary(op, a, count)
-            }
-            _ => self.binary(op, a, b),
-        };
-        Some(self.cast(Cast::Trunc, result, ty.scalar))
+    /// Looks up the count of each half of a byte, and adds all into the lane's first byte.
+    fn count_by_table(&mut self, a: Value) -> Value {
+        let (lane, bytes) = (self.b.ty(a).scalar, self.view(a, Scalar::I8));
+        let ty = self.b.ty(bytes);
+        let entry = |at: u16| self.b.int(Type::I8, (at % 16).count_ones().into());
+        let table: Args = (0..ty.lanes).map(entry).collect();
+        let table = self.b.build(&table);
+        let halves = [self.imm(Binary::And, bytes, 15), self.imm(Binary::ShrU, bytes, 4)];
+        let [low, high] =
+            halves.map(|it| self.b.emit(Op::Shuffle(Shuffle::Bytes), ty, &[table, it]));
+        let counts = self.binary(Binary::Add, low, high);
+        let counts = self.view(counts, lane);
+        let total = (3..lane.bits().ilog2()).fold(counts, |sum, step| {
+            let upper = self.imm(Binary::ShrU, sum, 1 << step);
+            self.binary(Binary::Add, sum, upper)
+        });
+        self.imm(Binary::And, total, 0xff)
     }
 
     fn expand_binary(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
         let ty = self.b.ty(a);
         let (bits, constant) = (ty.scalar.bits(), self.b.func.as_const(b));
+        let by_halves = self.target.multiplies_halves();
         Some(match op {
             Binary::DivS | Binary::DivU | Binary::RemS | Binary::RemU => self.divide(op, a, b),
             Binary::Mul if constant.is_some_and(u64::is_power_of_two) => {
@@ -213,6 +239,11 @@ impl Expander<'_, '_> {
             }
             _ if !ty.is_vector() => return None,
             Binary::Rotl => self.rotate(a, b),
+            Binary::Mul if bits == 64 && by_halves => return self.multiply_longs(a, b),
+            Binary::MulHiS | Binary::MulHiU if by_halves => match bits {
+                64 => self.high_product_of_longs(a, b, op == Binary::MulHiS),
+                _ => self.high_product_of_words(a, b, op == Binary::MulHiS),
+            },
             Binary::MulHiS | Binary::MulHiU if bits == 64 => {
                 self.per_lane(Op::Binary(op), ty, &[a, b])
             }
@@ -222,18 +253,21 @@ impl Expander<'_, '_> {
                 let high = self.imm(Binary::ShrU, product, 32);
                 self.cast(Cast::Trunc, high, Scalar::I32)
             }
+            Binary::ShrS if bits == 64 && constant.is_some_and(|count| count % 64 != 63) => {
+                self.shift_signed(a, constant? as i64 & 63)
+            }
             Binary::ShrS if bits == 64 => {
                 let negative = self.b.cmp_imm(Cond::LtS, a, 0);
                 let sign = self.cast(Cast::SExt, negative, Scalar::I64);
+                if constant.is_some() {
+                    return Some(sign);
+                }
                 let positive = self.binary(Binary::Xor, a, sign);
                 let shifted = self.binary(Binary::ShrU, positive, b);
                 self.binary(Binary::Xor, shifted, sign)
             }
             Binary::Shl | Binary::ShrS | Binary::ShrU => {
-                if !self.target.has_lane_shifts(bits)
-                    && constant.is_none()
-                    && self.b.func[b].op != Op::Splat
-                {
+                if !self.target.has_lane_shifts(bits) && !self.is_uniform(b) {
                     return Some(self.per_lane(Op::Binary(op), ty, &[a, b]));
                 }
                 let count = self.keeping_form(b, Binary::And, i64::from(bits) - 1);
@@ -250,14 +284,22 @@ impl Expander<'_, '_> {
         })
     }
 
-    fn rotate(&mut self, a: Value, count: Value) -> Value {
+    /// Shifts without a sign, and extends the sign from where it has gone.
+    pub(super) fn shift_signed(&mut self, a: Value, count: i64) -> Value {
+        let sign = 1 << (i64::from(self.b.ty(a).scalar.bits()) - 1 - count);
+        let shifted = self.imm(Binary::ShrU, a, count);
+        let flipped = self.imm(Binary::Xor, shifted, sign);
+        self.imm(Binary::Sub, flipped, sign)
+    }
+
+    pub(super) fn rotate(&mut self, a: Value, count: Value) -> Value {
         let back = self.keeping_form(count, Binary::Mul, -1);
         let (up, down) = (self.binary(Binary::Shl, a, count), self.binary(Binary::ShrU, a, back));
         self.binary(Binary::Or, up, down)
     }
 
     /// An operation with a constant, whose result is a constant or a `Splat` if `count` is one.
-    fn keeping_form(&mut self, count: Value, op: Binary, operand: i64) -> Value {
+    pub(super) fn keeping_form(&mut self, count: Value, op: Binary, operand: i64) -> Value {
         let (ty, inst) = (self.b.ty(count), &self.b.func[count]);
         match inst.op {
             Op::Const(bits) => {
@@ -285,12 +327,19 @@ impl Expander<'_, '_> {
                     self.b.unary(Unary::Not, differ)
                 });
             }
-            _ if is_narrow(ty) => {
-                let [a, b] = [a, b]
-                    .map(|x| self.extend(x, Scalar::I32, matches!(cond, Cond::LtS | Cond::LeS)));
+            _ if is_narrow(ty) && self.held(ty) != ty.scalar => {
+                let (held, signed) = (self.held(ty), matches!(cond, Cond::LtS | Cond::LeS));
+                let [a, b] = [a, b].map(|x| self.extend(x, held, signed));
                 return Some(self.cmp(cond, a, b));
             }
             _ if !ty.is_vector() => return None,
+            Cond::LtU if self.range(a).is_natural() && self.range(b).is_natural() => {
+                return Some(self.cmp(Cond::LtS, a, b));
+            }
+            Cond::LeU if ty.scalar.bits() < 64 => {
+                let least = self.binary(Binary::MinU, a, b);
+                return Some(self.cmp(Cond::Eq, least, a));
+            }
             Cond::LtU => {
                 let [a, b] = [a, b].map(|x| {
                     let number = self.b.bits(x, ty.as_int());
@@ -305,70 +354,5 @@ impl Expander<'_, '_> {
         };
         let fails = self.cmp(opposite, a, b);
         Some(self.b.unary(Unary::Not, fails))
-    }
-
-    fn expand_cast(&mut self, cast: Cast, a: Value, to: Scalar) -> Option<Value> {
-        let (from, ty) = (self.b.ty(a), self.b.ty(a).of(to));
-        let signed = matches!(cast, Cast::SignedToFloat | Cast::FloatToSigned);
-        Some(match cast {
-            Cast::ZExt if from.scalar == Scalar::Bool && ty.is_vector() => {
-                let ones = self.cast(Cast::SExt, a, to);
-                self.imm(Binary::And, ones, 1)
-            }
-            Cast::SignedToFloat | Cast::UnsignedToFloat if is_narrow(from) => {
-                let wide = self.extend(a, Scalar::I32, signed);
-                self.cast(Cast::SignedToFloat, wide, to)
-            }
-            Cast::FloatToSigned | Cast::FloatToUnsigned if is_narrow(ty) => {
-                let max = (to.ones() >> u32::from(signed)) as i64;
-                let wide = self.cast(Cast::FloatToSigned, a, Scalar::I32);
-                let wide = self.imm(Binary::MinS, wide, max);
-                let wide = self.imm(Binary::MaxS, wide, if signed { -max - 1 } else { 0 });
-                self.cast(Cast::Trunc, wide, to)
-            }
-            Cast::SignedToFloat
-            | Cast::UnsignedToFloat
-            | Cast::FloatToSigned
-            | Cast::FloatToUnsigned
-                if ty.is_vector() && [from.scalar, to].contains(&Scalar::I64) =>
-            {
-                self.per_lane(Op::Cast(cast), ty, &[a])
-            }
-            Cast::UnsignedToFloat => self.unsigned_to_float(a, ty),
-            Cast::FloatToUnsigned => {
-                let top = 1u64 << (to.bits() - 1);
-                let limit = self.b.float(from, top as f64);
-                let (is_high, excess) =
-                    (self.cmp(Cond::FLe, limit, a), self.binary(Binary::FSub, a, limit));
-                let reduced = self.select(is_high, excess, a);
-                let low = self.cast(Cast::FloatToSigned, reduced, to);
-                let low = self.imm(Binary::MaxS, low, 0);
-                let high = self.imm(Binary::Or, low, top as i64);
-                self.select(is_high, high, low)
-            }
-            _ => return None,
-        })
-    }
-
-    fn unsigned_to_float(&mut self, a: Value, ty: Type) -> Value {
-        let from = self.b.ty(a);
-        if from == Type::I32 {
-            let wide = self.extend(a, Scalar::I64, false);
-            return self.cast(Cast::SignedToFloat, wide, ty.scalar);
-        }
-        if from.scalar == Scalar::I32 && ty.scalar == Scalar::F64 {
-            let centred = self.imm(Binary::Xor, a, 1 << 31);
-            let centred = self.cast(Cast::SignedToFloat, centred, ty.scalar);
-            let centre = self.b.float(ty, f64::from(1u32 << 31));
-            return self.binary(Binary::FAdd, centred, centre);
-        }
-        // Halving a large number keeps its rounding if the lost bit is folded into the last one.
-        let (half, odd) = (self.imm(Binary::ShrU, a, 1), self.imm(Binary::And, a, 1));
-        let (half, is_large) =
-            (self.binary(Binary::Or, half, odd), self.b.cmp_imm(Cond::LtS, a, 0));
-        let fitting = self.select(is_large, half, a);
-        let float = self.cast(Cast::SignedToFloat, fitting, ty.scalar);
-        let doubled = self.binary(Binary::FAdd, float, float);
-        self.select(is_large, doubled, float)
     }
 }

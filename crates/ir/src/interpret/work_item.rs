@@ -351,6 +351,12 @@ impl<'a> Frame<'a> {
             Op::Permute => {
                 out.extend(lanes(1).iter().map(|&at| lanes(0)[at as usize % lanes(0).len()]));
             }
+            Op::Shuffle(Shuffle::Bytes) => {
+                out.extend(lanes(1).iter().enumerate().map(|(at, &index)| match index {
+                    ..0x80 => lanes(0)[at / 16 * 16 + index as usize % 16],
+                    _ => 0,
+                }));
+            }
             Op::Shuffle(shuffle) => {
                 let each = 128 / ty.scalar.bits() as usize;
                 let first = if shuffle == Shuffle::ZipLow { 0 } else { each / 2 };

@@ -6,7 +6,7 @@ use super::{VerifyError, error};
 use crate::cfg::reverse_postorder;
 use crate::op::named;
 use crate::text::Printer;
-use crate::{AtomicOp, Block, Cast, Function, Inst, Op, Terminator, Type};
+use crate::{AtomicOp, Binary, Block, Cast, Function, Inst, Op, Terminator, Type};
 
 named! {
     /// How far a function has come on its way to machine code. Each stage of the compiler takes one
@@ -33,16 +33,14 @@ named! {
     }
 }
 
-/// The short vectors that stay whole in [`Form::Scalarised`]: those with a multiple of so many lanes,
-/// unless the lanes have 8 or 16 bits.
+/// The short vectors that stay whole in [`Form::Scalarised`]: those with a multiple of so many lanes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Kept(pub Option<u16>);
 
 impl Kept {
     /// Whether this is a vector that stays whole.
     pub fn has(self, ty: Type) -> bool {
-        let fits = |lanes| ty.lanes.is_multiple_of(lanes) && !matches!(ty.scalar.bits(), 8 | 16);
-        ty.is_vector() && self.0.is_some_and(fits)
+        ty.is_vector() && self.0.is_some_and(|lanes| ty.lanes.is_multiple_of(lanes))
     }
 
     /// Whether this is a vector that does not.
@@ -94,7 +92,12 @@ fn lifetime(func: &Function, inst: &Inst) -> (Form, Form) {
         Op::Index(_) | Op::Any | Op::All if func.ty(inst.args[0]).is_vector() => (Widened, Legal),
         Op::MaskBits | Op::Slice(_) | Op::Concat | Op::Gather(..) | Op::Permute => (Widened, Legal),
         Op::Scatter(..) => (Widened, Bound),
-        Op::Cast(Cast::FromHalf | Cast::ToHalf) => (Legal, Legal),
+        Op::Binary(Binary::AddSatS | Binary::AddSatU | Binary::SubSatS | Binary::SubSatU)
+        | Op::Binary(Binary::AvgU | Binary::DotPairs) => (Bound, Legal),
+        Op::Binary(Binary::MulHalvesS | Binary::MulHalvesU) => (Legal, Legal),
+        Op::Cast(Cast::FromHalf | Cast::ToHalf | Cast::SaturateS | Cast::SaturateU) => {
+            (Legal, Legal)
+        }
         Op::Shuffle(_) | Op::Widen(..) | Op::Narrow(_) => (Legal, Legal),
         Op::Param | Op::Const(_) | Op::Undef | Op::Slot(_) | Op::Index(_) => (Linked, Legal),
         Op::Unary(_) | Op::Binary(_) | Op::Fma | Op::Cmp(_) | Op::Select | Op::Cast(_) => {

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Check, is_value_type, require};
 use crate::{
     AtomicOp, Binary, Cast, Cond, FuncId, Function, Host, ImageField, Inst, Mem, Module, Op,
-    Scalar, Space, SubGroupOp, Type, Unary,
+    Scalar, Shuffle, Space, SubGroupOp, Type, Unary,
 };
 
 /// Checks an instruction whose operands are known to have valid types.
@@ -77,11 +77,11 @@ fn arithmetic(op: Op, args: &[Type], ty: Type) -> bool {
         (Op::Cast(Cast::Bits), &[a]) => is_storable(a) && a.bytes() == ty.bytes(),
         (Op::Cast(op), &[a]) => a.lanes == ty.lanes && cast(op, a.scalar, ty.scalar),
         (Op::Widen(op, _), &[a]) => {
-            let shaped = a.scalar.bits() == 32 && ty.scalar.bits() == 64 && a.lanes == 2 * ty.lanes;
+            let shaped = a.bytes() == ty.bytes() && a.lanes == 2 * ty.lanes;
             (shaped && cast(op, a.scalar, ty.scalar)) || (is_mask(a) && a == ty.times(2 * ty.lanes))
         }
         (Op::Narrow(op), &[a, b]) => {
-            let shaped = a.scalar.bits() == 64 && ty.scalar.bits() == 32 && ty.lanes == 2 * a.lanes;
+            let shaped = a.bytes() == ty.bytes() && ty.lanes == 2 * a.lanes;
             a == b
                 && ((shaped && cast(op, a.scalar, ty.scalar))
                     || (is_mask(a) && ty == a.times(2 * a.lanes)))
@@ -107,6 +107,11 @@ fn binary(op: Binary, scalar: Scalar) -> bool {
         Binary::And | Binary::Or | Binary::Xor => is_logical(scalar),
         Binary::FAdd | Binary::FSub | Binary::FMul | Binary::FDiv => scalar.is_float(),
         Binary::FMin | Binary::FMax => scalar.is_float(),
+        Binary::AddSatS | Binary::AddSatU | Binary::SubSatS | Binary::SubSatU | Binary::AvgU => {
+            matches!(scalar, Scalar::I8 | Scalar::I16)
+        }
+        Binary::MulHalvesS | Binary::MulHalvesU => scalar == Scalar::I64,
+        Binary::DotPairs => scalar == Scalar::I32,
         _ => scalar.is_int(),
     }
 }
@@ -130,6 +135,9 @@ fn cast(op: Cast, from: Scalar, to: Scalar) -> bool {
         Cast::FloatResize => from.is_float() && to.is_float() && from != to,
         Cast::FromHalf => from == Scalar::I32 && to == Scalar::F32,
         Cast::ToHalf => from == Scalar::F32 && to == Scalar::I32,
+        Cast::SaturateS | Cast::SaturateU => {
+            from.is_int() && to.is_int() && from.bits() == 2 * to.bits()
+        }
         Cast::Bits => false,
     }
 }
@@ -156,6 +164,7 @@ fn lanes(op: Op, args: &[Type], ty: Type) -> bool {
         (Op::Permute, &[a, indices]) => {
             a == ty && ty.lanes.is_power_of_two() && indices == ty.of(Scalar::I32)
         }
+        (Op::Shuffle(Shuffle::Bytes), _) => *args == [ty; 2] && ty.scalar == Scalar::I8,
         (Op::Shuffle(_), &[a, b]) => a == b && a.is_vector() && a.bytes() == ty.bytes(),
         _ => false,
     }

@@ -297,7 +297,11 @@ impl Selector<'_> {
             (op @ (Op::Any | Op::All), _) => {
                 let mask = self.used(inst.args[0]);
                 let other = if op == Op::Any { mask } else { self.splat_constant(ty, u64::MAX) };
-                self.emit(C::VEX_Vtestps_ymm_ymmm256, &[mask, other]);
+                let code = match super::packed::is_packed(ty) {
+                    true => C::VEX_Vptest_ymm_ymmm256,
+                    false => C::VEX_Vtestps_ymm_ymmm256,
+                };
+                self.emit(code, &[mask, other]);
                 return if op == Op::Any { Condition::EQUAL.not() } else { Condition::BELOW };
             }
             (op, _) => illegal((op, ty)),

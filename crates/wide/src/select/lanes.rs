@@ -41,7 +41,6 @@ impl Selector<'_> {
         };
         let code = match op {
             Binary::Shl | Binary::ShrS | Binary::ShrU => return self.shift(op, result, a, b),
-            Binary::Mul if is_wide(ty) => return self.multiply_wide(result, a, b),
             Binary::And => {
                 let negated = |x, y| Some((self.operand_of(NOT, x)?, y));
                 if let Some((cleared, kept)) = negated(a, b).or_else(|| negated(b, a)) {
@@ -93,36 +92,6 @@ impl Selector<'_> {
         }
     }
 
-    /// AVX2 multiplies only the low halves of 64-bit lanes.
-    fn multiply_wide(&mut self, result: Arg, a: Value, b: Value) {
-        let is_extended = |value: Value, cast: Cast| match self.func[value].op {
-            Op::Const(bits) if cast == Cast::ZExt => u32::try_from(bits).is_ok(),
-            Op::Const(bits) => i32::try_from(bits as i64).is_ok(),
-            op => matches!(op, Op::Widen(own, _) if own == cast),
-        };
-        let multiply = C::VEX_Vpmuludq_ymm_ymm_ymmm256;
-        if is_extended(a, Cast::SExt) && is_extended(b, Cast::SExt) {
-            return self.three_operands(C::VEX_Vpmuldq_ymm_ymm_ymmm256, result, a, b, true);
-        }
-        let has_high_half = [a, b].map(|value| !is_extended(value, Cast::ZExt));
-        let factors = [self.used(a), self.used(b)];
-        let mut cross = None;
-        for side in (0..2).filter(|&side| has_high_half[side]) {
-            let high = self.ymm(C::VEX_Vpsrlq_ymm_ymm_imm8, &[factors[side], Immediate(32)]);
-            let product = self.ymm(multiply, &[high, factors[1 - side]]);
-            cross =
-                Some(cross.map_or(product, |sum| {
-                    self.ymm(C::VEX_Vpaddq_ymm_ymm_ymmm256, &[sum, product])
-                }));
-        }
-        let Some(cross) = cross else { return self.define(multiply, result, &factors) };
-        let parts = [
-            self.ymm(multiply, &factors),
-            self.ymm(C::VEX_Vpsllq_ymm_ymm_imm8, &[cross, Immediate(32)]),
-        ];
-        self.define(C::VEX_Vpaddq_ymm_ymm_ymmm256, result, &parts);
-    }
-
     fn ymm(&mut self, code: C, args: &[Arg]) -> Arg {
         Use(self.compute(code, Ymm, args), Ymm)
     }
@@ -170,6 +139,7 @@ impl Selector<'_> {
             (Op::Concat, &[a, b]) => join(Use(self.register(a), Ymm), self.any(b)),
             (Op::Shuffle(shuffle), &[a, b]) => {
                 let code = match shuffle {
+                    Shuffle::Bytes => illegal((inst.op, ty)),
                     Shuffle::ZipLow => by_width(
                         ty,
                         C::VEX_Vunpcklps_ymm_ymm_ymmm256,
@@ -233,7 +203,7 @@ impl Selector<'_> {
         self.define(code, result, &args);
     }
 
-    fn half(&mut self, vector: Value, half: Half) -> Arg {
+    pub(super) fn half(&mut self, vector: Value, half: Half) -> Arg {
         let register = self.register(vector);
         match half {
             Half::Low => Use(register, Xmm),

@@ -10,6 +10,7 @@ mod integer;
 mod lanes;
 mod memory;
 mod operands;
+mod packed;
 
 use std::mem;
 
@@ -185,6 +186,7 @@ impl Selector<'_> {
                 let (to, from) = (self.result(value), self.register(inst.args[0]));
                 self.group(&[Operand::any_def(to), Operand::reg_use(from)], [Step::Move]);
             }
+            _ if packed::selects(self.func, value) => self.packed_lanes(value),
             Op::Load(_) | Op::Store(_) | Op::Gather(..) | Op::Atomic(..) | Op::Fence(..) => {
                 self.access(value)
             }
