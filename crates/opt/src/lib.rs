@@ -25,6 +25,7 @@ mod reach;
 mod reducible;
 mod registers;
 mod repair;
+mod resize;
 mod rewrite;
 mod scalarise;
 mod simplify;

@@ -6,8 +6,8 @@ use ferrocl_ir::Form::{self, Bound, Inlined, Legal, Linked, Scalarised};
 use ferrocl_ir::Function;
 
 use crate::{
-    Facts, dead, flatten, forward, hoist, registers, scalarise, simplify, sink, spaces, sroa, tidy,
-    unroll,
+    Facts, dead, flatten, forward, hoist, registers, resize, scalarise, simplify, sink, spaces,
+    sroa, tidy, unroll,
 };
 
 /// A transformation of one function.
@@ -101,11 +101,14 @@ pub const REGISTERS: Pass = Pass::optional("registers", Linked..=Scalarised, |fu
 /// Moves the tests of loops to their ends.
 pub const ROTATE: Pass =
     Pass::optional("rotate", Linked..=Bound, |func, _| unroll::rotate_where(func, |_, _, _| true));
+/// Gives vectors of integers the lanes that suit them.
+pub const RESIZE: Pass =
+    Pass::optional("resize", Bound..=Bound, |func, facts| done(|| resize::resize(func, facts)));
 /// Moves instructions down to where they are needed.
 pub const SINK: Pass = Pass::optional("sink", Linked..=Legal, |func, _| done(|| sink::sink(func)));
 
 /// Every pass of this crate.
 pub const ALL: &[Pass] = &[
     SIMPLIFY, DEAD, TIDY, SPACES, PROMOTE, UNROLL, SCALARISE, FORWARD, FLATTEN, HOIST, REGISTERS,
-    ROTATE, SINK,
+    ROTATE, RESIZE, SINK,
 ];

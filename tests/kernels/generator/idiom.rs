@@ -24,6 +24,9 @@ HINT void bump(uint *total, uint by) { *total += by; }
 impl Generator {
     /// A statement that any work-item may run on its own.
     pub(super) fn idiom(&mut self) {
+        if self.random.one_in(4) {
+            return self.lanes_idiom();
+        }
         match self.random.below(24) {
             0..=4 => self.twin_arms(),
             5 => self.twin_cases(),

@@ -12,6 +12,7 @@
 
 mod expression;
 mod idiom;
+mod lanes;
 mod launches;
 mod reduce;
 mod statement;
@@ -33,7 +34,9 @@ const SHARE: u64 = 8;
 /// where they start in multiples of the number of work-items.
 const PLANES: [(&str, u64, u64); 4] =
     [("uint", 8, 8), ("ulong", 1, 16), ("ushort", 2, 18), ("uchar", 4, 19)];
-const OUTPUTS: u64 = 20;
+/// Where the arrays of small records start, and where all end.
+const RECORDS: u64 = 20;
+const OUTPUTS: u64 = 27;
 
 const MAX_GROUP_SIZE: u64 = 80;
 

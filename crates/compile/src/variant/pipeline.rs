@@ -10,7 +10,7 @@ use ferrocl_codegen::{Object, cranelift, legalise};
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{Form, FuncId, Function, Id, Kept, Op, Table, Terminator};
 use ferrocl_opt::pass::{
-    FLATTEN, FORWARD, HOIST, REGISTERS, ROTATE, SCALARISE, SINK, TIDY, UNROLL,
+    FLATTEN, FORWARD, HOIST, REGISTERS, RESIZE, ROTATE, SCALARISE, SINK, TIDY, UNROLL,
 };
 use ferrocl_opt::{self as opt, Eagerness, Facts, Small};
 use ferrocl_spmd::{self as spmd, Lanes, Plan, Polling};
@@ -316,6 +316,7 @@ fn speculate(func: &mut Function, facts: &Facts<'_>) {
     UNROLL.run(func, &Facts { unroll_budget: UNROLL_BUDGET, ..*facts });
     ROTATE.run(func, facts);
     opt::clean(func, facts);
+    RESIZE.run(func, facts);
 }
 
 /// Puts each legal instruction where it runs least often.
