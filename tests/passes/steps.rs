@@ -6,7 +6,7 @@ use ferrocl_abi::target::Target;
 use ferrocl_codegen::{Listing, cranelift, legalise, verify_legal};
 use ferrocl_ir::{Form, FuncId, Function, Kept, Module, Table, verify, verify_form};
 use ferrocl_opt::{self as opt, Eagerness, Facts, Small, pass};
-use ferrocl_spmd::{self as spmd, Lanes, Plan, Polling, Vectorised};
+use ferrocl_spmd::{self as spmd, Lanes, Leeway, Plan, Polling, Vectorised, Why};
 
 type Functions = Table<FuncId, Function>;
 
@@ -70,14 +70,28 @@ impl Program {
                 let polling = Polling::of(functions);
                 functions.values_mut().last().map(|kernel| polling.add_yields(kernel, &facts));
             }
-            ("widen", width) => {
-                let width: u16 = width.parse().map_err(|_| "`widen` needs a width")?;
-                let ragged = !GROUP_SIZE.is_multiple_of(width.into());
+            (verb @ ("widen" | "choose"), width) => {
+                let width: u16 = width.parse().map_err(|_| format!("`{verb}` needs a width"))?;
+                let known = isolated(functions);
+                let leeway = Leeway {
+                    lanes: Lanes { kept: facts.kept, ..Lanes::SCALAR },
+                    width: Some((width, Why::Forced)),
+                    has_rows: true,
+                    multiples: [1 << GROUP_SIZE.trailing_zeros(), 1, 1],
+                    is_aligned: true,
+                    is_hot: verb == "choose",
+                    strips: true,
+                    splits: true,
+                    joins: true,
+                    interleaves: true,
+                };
+                let target = facts.target.on_128_bits();
+                let told = Facts { isolated: Some(&known), target, ..facts };
                 let plan = Plan {
-                    lanes: Lanes { width, ragged, kept: facts.kept, ..Lanes::SCALAR },
+                    lanes: spmd::choose(functions, &told, &leeway).0,
                     facts: Facts { distinct_params: false, ..facts },
                     apart: false,
-                    isolated: &isolated(functions),
+                    isolated: &known,
                     globals: &globals,
                     constant_offsets: &globals.side(0),
                 };

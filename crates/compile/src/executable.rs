@@ -16,7 +16,7 @@ use crate::failure::Failure;
 use crate::grid::{Grid, dividing_size};
 use crate::notices::Notices;
 use crate::summary::{Summaries, Summary};
-use crate::variant::{self, Tier, Tracer, Variants, View};
+use crate::variant::{self, Choice, Tier, Tracer, Variants, View};
 use crate::{Arg, Binary, Launch, LaunchError, NdRange, Settings};
 
 /// A fully linked program.
@@ -193,7 +193,12 @@ impl Kernel {
         args: &[Arg],
         threads: usize,
     ) -> Result<Launch, LaunchError> {
-        self.prepare_on(Grid::of(self, range, threads), args)
+        let mut grid = Grid::of(self, range, threads);
+        let choice = self.choose(&grid, args)?;
+        if choice.variant.made.fits_any_groups {
+            grid = grid.refined(self, threads);
+        }
+        Ok(Launch::new(self, choice, grid, args))
     }
 
     pub(crate) fn prepare_on(
@@ -201,9 +206,11 @@ impl Kernel {
         grid: Grid,
         args: &[Arg],
     ) -> Result<Launch, LaunchError> {
-        let choice =
-            self.variants.choose(self, &grid, args).map_err(|reason| self.failure(reason))?;
-        Ok(Launch::new(self, choice, grid, args))
+        Ok(Launch::new(self, self.choose(&grid, args)?, grid, args))
+    }
+
+    fn choose(&self, grid: &Grid, args: &[Arg]) -> Result<Choice, LaunchError> {
+        self.variants.choose(self, grid, args).map_err(|reason| self.failure(reason))
     }
 
     /// Describes the hot code for a large launch in work-groups of this size. Buffers are taken to be

@@ -6,11 +6,15 @@ use std::ops::Range;
 use ferrocl_abi::kernel::ArgKind;
 use ferrocl_abi::limits::WORK_GROUP_SIZE;
 
+use crate::summary::Summary;
 use crate::switches::Freedom;
 use crate::{Kernel, NdRange};
 
 /// The most work-items that we put in a group if they loop, as they may take long, and unequally so.
 const TILE: u64 = 1024;
+
+/// The fewest work-items that we put in a group, unless they run one at a time anyway.
+const FULL_VECTORS: u64 = 32;
 
 /// The work-groups of a launch. The last in each dimension may be smaller.
 #[derive(Clone, Copy)]
@@ -20,6 +24,18 @@ pub(crate) struct Grid {
     pub(crate) groups: [u64; 3],
     /// Whether the kernel is to see groups of one work-item in the place of these.
     pub(crate) is_solo: bool,
+    origin: Origin,
+}
+
+/// Who chose the size of the groups.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    /// The launch did, or they must be as they are for another reason.
+    Fixed,
+    /// We did.
+    Free,
+    /// We did, after the code was chosen for larger ones.
+    Refined,
 }
 
 impl Grid {
@@ -28,6 +44,7 @@ impl Grid {
             range: *range,
             local,
             is_solo: false,
+            origin: Origin::Fixed,
             groups: array::from_fn(|dim| range.global[dim].div_ceil(local[dim])),
         }
     }
@@ -43,7 +60,11 @@ impl Grid {
         }
         let free = || match summary.may_wait {
             true => Grid::new(range, joined_size(range, kernel.max_group_size(), threads)),
-            false => Grid::new(range, free_size(range.global, summary.has_loops, threads)),
+            false => {
+                let share = fair_share(range.global, threads, FULL_VECTORS);
+                let local = free_size(range.global, summary, share);
+                Grid { origin: Origin::Free, ..Grid::new(range, local) }
+            }
         };
         if !(summary.sees_groups || settings.warps) {
             return free();
@@ -55,6 +76,25 @@ impl Grid {
             && kernel.local_memory() <= SMALL
             && kernel.signature().args.iter().all(|arg| arg.kind != ArgKind::Local);
         if is_solo { Grid { is_solo, ..free() } } else { named }
+    }
+
+    /// Smaller groups for code that needs no full vectors, so that a few long work-items can be shared
+    /// out and stolen one by one.
+    pub(crate) fn refined(self, kernel: &Kernel, threads: usize) -> Grid {
+        if self.origin != Origin::Free || !kernel.summary.has_loops || threads == 1 {
+            return self;
+        }
+        let share = fair_share(self.range.global, threads, 1);
+        if share >= product(self.local) {
+            return self;
+        }
+        let finest = free_size(self.range.global, &kernel.summary, share);
+        let local = array::from_fn(|dim| finest[dim].min(self.local[dim]));
+        Grid { origin: Origin::Refined, is_solo: self.is_solo, ..Grid::new(&self.range, local) }
+    }
+
+    pub(crate) fn is_refined(&self) -> bool {
+        self.origin == Origin::Refined
     }
 
     /// The groups that a launch names, or that the kernel suggests for it.
@@ -106,18 +146,18 @@ fn product(sizes: [u64; 3]) -> u64 {
     sizes.into_iter().fold(1, u64::saturating_mul)
 }
 
-/// The most work-items that a group should have, for each thread to get several groups.
-fn fair_share(global: [u64; 3], threads: usize) -> u64 {
+/// The most work-items that a group should have, for each thread to get several groups. It is no less
+/// than `least`, unless a thread would then get none.
+fn fair_share(global: [u64; 3], threads: usize, least: u64) -> u64 {
     const GROUPS_PER_THREAD: u64 = 16;
-    const FULL_VECTORS: u64 = 32;
     let each = product(global).div_ceil(threads as u64);
-    (each / GROUPS_PER_THREAD).max(each.min(FULL_VECTORS)).next_power_of_two()
+    (each / GROUPS_PER_THREAD).max(each.min(least)).next_power_of_two()
 }
 
 /// A local size that divides `global` and has at most `limit` work-items.
 pub(crate) fn dividing_size(global: [u64; 3], limit: u64, threads: usize) -> [u64; 3] {
     const PLENTY: u64 = 256;
-    let mut room = fair_share(global, threads).min(PLENTY).min(limit);
+    let mut room = fair_share(global, threads, FULL_VECTORS).min(PLENTY).min(limit);
     global.map(|size| {
         let divisors = (1..=room.min(size)).filter(|&divisor| size.is_multiple_of(divisor));
         // Whole vectors are worth more than a larger group.
@@ -135,7 +175,8 @@ pub(crate) fn dividing_size(global: [u64; 3], limit: u64, threads: usize) -> [u6
 fn joined_size(range: &NdRange, limit: u64, threads: usize) -> [u64; 3] {
     let mut local = range.local.unwrap_or([1; 3]);
     for (dim, whole) in range.global.into_iter().enumerate() {
-        let room = fair_share(range.global, threads).min(TILE).min(limit) / product(local);
+        let room =
+            fair_share(range.global, threads, FULL_VECTORS).min(TILE).min(limit) / product(local);
         local[dim] = whole.min(local[dim] * room.max(1));
         if local[dim] < whole {
             break;
@@ -146,13 +187,20 @@ fn joined_size(range: &NdRange, limit: u64, threads: usize) -> [u64; 3] {
 
 /// The local size for any other kernel that cannot tell which group it is in. Long rows suit streaming; a
 /// kernel with loops is likely to share data with its neighbours in all dimensions, and gets tiles.
-pub(crate) fn free_size(global: [u64; 3], has_loops: bool, threads: usize) -> [u64; 3] {
+fn free_size(global: [u64; 3], &Summary { has_loops, dim, .. }: &Summary, share: u64) -> [u64; 3] {
     const TILE_WIDTH: u64 = 64;
-    let mut room = fair_share(global, threads).min(if has_loops { TILE } else { WORK_GROUP_SIZE });
-    let widest = if has_loops && global[1] >= TILE_WIDTH / 8 { TILE_WIDTH } else { room };
-    array::from_fn(|dim| {
-        let size = global[dim].min(if dim == 0 { widest.min(room) } else { room });
-        room = 1 << (room / size).ilog2();
-        size
-    })
+    let mut order = [0, 1, 2];
+    if global[usize::from(dim)] >= TILE_WIDTH / 8 {
+        order[..=dim.into()].rotate_right(1);
+    }
+    let mut room = share.min(if has_loops { TILE } else { WORK_GROUP_SIZE });
+    let mut widest =
+        if has_loops && global[order[1]] >= TILE_WIDTH / 8 { TILE_WIDTH } else { room };
+    let mut local = [1; 3];
+    for dim in order {
+        local[dim] = global[dim].min(widest).min(room);
+        room = 1 << (room / local[dim]).ilog2();
+        widest = room;
+    }
+    local
 }

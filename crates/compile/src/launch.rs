@@ -273,6 +273,7 @@ impl Launch {
     fn has_room_for(&self, variant: &Variant) -> bool {
         variant.scratch_size(self.grid.local) <= self.code_scratch
             && variant.made.object.stack_size <= self.stack_size()
+            && (variant.made.fits_any_groups || !self.grid.is_refined())
     }
 
     /// # Safety

@@ -6,7 +6,7 @@ use ferrocl_abi::enqueue::Call;
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{FuncId, Function, GlobalId, Host, Module, Op, Query, Space, Table};
 use ferrocl_opt::{Loops, callees_first};
-use ferrocl_spmd::Polling;
+use ferrocl_spmd::{Polling, best_dimension};
 
 use crate::Kernel;
 
@@ -25,6 +25,8 @@ pub(crate) struct Summary {
     /// Whether it would notice if its local variables were private.
     pub(crate) needs_local_space: bool,
     pub(crate) has_loops: bool,
+    /// The dimension in which neighbours use neighbouring memory.
+    pub(crate) dim: u8,
     /// Whether a work-item may wait for another, as far as that can be told without optimising.
     pub(crate) may_wait: bool,
     /// Whether it has atomic operations whose order may show in its results.
@@ -82,7 +84,8 @@ impl Summaries {
         let loops = Loops::new(func, &cfg);
         let (has_loops, may_wait) =
             (!loops.list.is_empty(), self.1.is_in_cycle(func, &cfg, &loops));
-        let mut summary = Summary { has_loops, may_wait, ..Summary::default() };
+        let dim = if func.kernel.is_some() { best_dimension(func, &cfg, &loops) } else { 0 };
+        let mut summary = Summary { has_loops, may_wait, dim, ..Summary::default() };
         let mut uses = None;
         for &block in &cfg.order {
             let passes = PASSES.pow(loops.around(block).take(3).count() as u32);

@@ -17,6 +17,12 @@ pub(crate) enum Freedom {
     Regroup,
     /// Running work-items in lanes, and keeping a kernel's own vectors.
     Lanes,
+    /// Running the passes of a loop in lanes.
+    Strip,
+    /// Splitting flat ids into rows.
+    Split,
+    /// Joining neighbouring accesses.
+    Join,
     /// Interleaving vectors.
     Interleave,
     /// Keeping one copy of what a group's vectors agree on at a barrier.
@@ -24,8 +30,18 @@ pub(crate) enum Freedom {
 }
 
 /// The name of each [`Freedom`].
-const FREEDOMS: [&str; 7] =
-    ["inline", "specialise", "small", "regroup", "lanes", "interleave", "share"];
+const FREEDOMS: [&str; 10] = [
+    "inline",
+    "specialise",
+    "small",
+    "regroup",
+    "lanes",
+    "strip",
+    "split",
+    "join",
+    "interleave",
+    "share",
+];
 
 /// Passes and choices that are turned off. It is read from their names, between commas.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]

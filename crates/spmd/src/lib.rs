@@ -1,5 +1,8 @@
 //! Turns the code of one work-item into code that runs work-groups, several work-items at a time.
 //!
+//! First [`choose`] decides what the lanes of a vector are: work-items, or passes of a work-item's
+//! [`loops`]. It prepares the kernel for that, and then:
+//!
 //! 1. [`shape`] finds which values are the same in all lanes or step evenly across them, and
 //!    [`flow`] which branches may therefore split the lanes.
 //! 2. [`widen`] rewrites each function for a vector of work-items, running both sides of such
@@ -12,11 +15,17 @@
 //! Width 1 takes the same path. Widths are logical: this crate knows nothing of registers.
 
 mod bind;
+mod choose;
 mod cut;
+mod direction;
 mod flow;
 mod induction;
 mod interleave;
+mod join;
+mod loops;
 mod private;
+mod reason;
+mod rows;
 mod scratch;
 mod shape;
 mod solo;
@@ -28,10 +37,12 @@ mod vote;
 mod wait;
 mod widen;
 
+pub use choose::{Leeway, choose, prefers_own_vectors};
+pub use direction::best_dimension;
 pub use interleave::Copies;
+pub use reason::{Obstacle, Reason, Why};
 pub use solo::dissolve_groups;
 pub use sub_group::resolve_sub_groups;
-pub use survey::{best_width, interleave_if_better, is_too_branchy, prefers_own_vectors};
 pub use wait::Polling;
 
 use ferrocl_ir::{
@@ -64,7 +75,9 @@ pub const PASSES: &[Pass] = &[MASKS, VOTES, ADDRESSES];
 pub struct Lanes {
     /// How many run in step.
     pub width: u16,
-    /// The dimension along which they are neighbours.
+    /// How many passes of a loop run in step; 1 unless the width is.
+    pub passes: u16,
+    /// The dimension along which work-items are neighbours.
     pub dim: u8,
     /// Whether the local size may not be a multiple of the width.
     pub ragged: bool,
@@ -72,7 +85,7 @@ pub struct Lanes {
     pub as_one_row: bool,
     /// The short vectors that stay whole; none unless the width is 1.
     pub kept: Kept,
-    /// The vectors that the function already stands for; see [`interleave_if_better`].
+    /// The vectors that the function already stands for, if they have been interleaved.
     pub copies: Copies,
 }
 
@@ -80,12 +93,18 @@ impl Lanes {
     /// One work-item at a time.
     pub const SCALAR: Lanes = Lanes {
         width: 1,
+        passes: 1,
         dim: 0,
         ragged: false,
         as_one_row: false,
         kept: Kept(None),
         copies: Copies::ONE,
     };
+
+    /// How many lanes a vector has.
+    pub(crate) fn count(self) -> u16 {
+        self.width * self.passes
+    }
 
     /// How many ids in a dimension one run of the widened function covers.
     pub(crate) fn step(self, dim: u8) -> u16 {

@@ -28,7 +28,7 @@ impl Shape {
     const MAX_STRIDE: u64 = 1 << 18;
     const MAX_STEPS: u8 = 12;
 
-    fn stride(self) -> Option<i64> {
+    pub(crate) fn stride(self) -> Option<i64> {
         match self {
             Shape::Uniform => Some(0),
             Shape::Affine(stride) | Shape::Extended(stride, _) => Some(stride),
@@ -171,14 +171,17 @@ impl Shapes {
         let constant = |index: usize| func.as_signed(inst.args[index]);
         let times = |factor: i64| Shape::Uniform.plus(arg(0), factor, ty);
         match inst.op {
-            _ if lanes.width == 1 => Shape::Uniform,
+            _ if lanes.count() == 1 => Shape::Uniform,
+            Op::WorkItem(Query::SubGroupLocalId, _) => Shape::Affine(1),
+            // Lanes that are passes of a loop belong to one work-item.
+            Op::WorkItem(..) | Op::Slot(_) if lanes.width == 1 => Shape::Uniform,
+            _ if has_own_result && lanes.width == 1 => plain,
             _ if has_own_result => Shape::Varying,
             Op::WorkItem(Query::LocalId | Query::GlobalId, dim) if dim == lanes.dim => {
                 Shape::Affine(1)
             }
-            Op::WorkItem(Query::SubGroupLocalId, _) => Shape::Affine(1),
             Op::SubGroup(SubGroupOp::Barrier | SubGroupOp::Ballot) => Shape::Uniform,
-            Op::SubGroup(SubGroupOp::Reduce(_, cluster)) if u16::from(cluster) >= lanes.width => {
+            Op::SubGroup(SubGroupOp::Reduce(_, cluster)) if u16::from(cluster) >= lanes.count() => {
                 Shape::Uniform
             }
             Op::SubGroup(SubGroupOp::Shuffle) if [arg(0), arg(1)].contains(&Shape::Uniform) => {

@@ -27,7 +27,7 @@ impl Generator {
         if self.random.one_in(4) {
             return self.lanes_idiom();
         }
-        match self.random.below(24) {
+        match self.random.below(34) {
             0..=4 => self.twin_arms(),
             5 => self.twin_cases(),
             6 | 7 => self.swizzled_store(),
@@ -40,6 +40,10 @@ impl Generator {
             19 => self.reinterpretation(),
             20 => self.contention(),
             21 => self.division(),
+            22..=26 => self.counted_loop(),
+            27 | 28 => self.neighbours(),
+            29 | 30 => self.flat_id(),
+            31 => self.shared_loop(),
             _ => {
                 let (place, value) = (self.element(), self.expression(self.element, 2));
                 self.line(format!("{place} = {value};"));
@@ -82,7 +86,7 @@ impl Generator {
         }
     }
 
-    fn update(&mut self) -> &'static str {
+    pub(super) fn update(&mut self) -> &'static str {
         if self.element.kind == Kind::Signed { "^=" } else { "+=" }
     }
 

@@ -1,5 +1,6 @@
 //! The buffers and the launches of a test. Later launches have other sizes, and other overlaps.
 
+use super::rows::{ROW, SHIFT};
 use super::{Generator, INPUTS, MAX_GROUP_SIZE, OUTPUTS};
 
 /// The arrays of `T` that a work-item has one element of: two for `p`, one more for a `q` that starts
@@ -34,12 +35,16 @@ impl Generator {
         self.line("//! buffer counters uint[20]");
         self.line(format!("//! buffer p {lane}[{}] = random(100)", most * ELEMENTS * lanes));
         self.line(format!("//! buffer q {lane}[{}] = random(50)", most * 2 * lanes));
+        self.line(format!("//! buffer rows uint[{}] = random({bound})", most * ROW + SHIFT));
+        self.line(format!("//! buffer others uint[{}] = random(9)", most * ROW));
         self.line(format!("//! buffer hashes ulong[{most}]"));
         for (global, local) in &shapes {
             let items: u64 = global.iter().product();
             let inside_p = format!("p+{}", items * lanes * u64::from(lane.bits) / 8);
             let (q, n) =
                 (self.random.pick(&["q", "q", "p", &inside_p]), self.random.below(items + 2));
+            let inside_rows = format!("rows+{}", 4 * self.random.below(SHIFT + 1));
+            let others = self.random.pick(&["others", &inside_rows]);
             let tile =
                 if takes_tile { format!(", local {}", 4 * MAX_GROUP_SIZE) } else { String::new() };
             let [global, local, offset] = [global, local, &offset]
@@ -47,7 +52,7 @@ impl Generator {
             let is_chosen = grouped || self.random.one_in(2);
             let local = if is_chosen { format!(" local {local}") } else { String::new() };
             self.line(format!(
-                "//! run test(in, real, out, counters, p, {q}, uint {n}, hashes{tile}) \
+                "//! run test(in, real, out, counters, p, {q}, rows, {others}, uint {n}, hashes{tile}) \
                  global {global}{local} offset {offset}"
             ));
         }

@@ -15,11 +15,14 @@ mod idiom;
 mod lanes;
 mod launches;
 mod reduce;
+mod rows;
 mod statement;
 
 use crate::harness::random::Random;
 use expression::{Kind, Ty};
+use idiom::HELPERS;
 pub use reduce::reduce;
+use rows::ROW;
 
 /// Ends a line that the reducer must leave alone.
 const KEEP: &str = "// keep";
@@ -42,8 +45,9 @@ const MAX_GROUP_SIZE: u64 = 80;
 
 /// What every function is given.
 const SHARED_PARAMS: &str = "global const uint *in, global const float *real, global uint *out, \
-                             global uint *counters, global T *p, global T *q, uint n";
-const SHARED_ARGS: &str = "in, real, out, counters, p, q, n, tile";
+                             global uint *counters, global T *p, global T *q, \
+                             global uint *rows, global uint *others, uint n";
+const SHARED_ARGS: &str = "in, real, out, counters, p, q, rows, others, n, tile";
 
 const PRELUDE: &str = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #ifdef PEER
@@ -135,7 +139,7 @@ pub fn generate(seed: u64) -> String {
     let hint = generator.random.pick(&["", "", "__attribute__((noinline))"]);
     generator.text += if grouped { GROUPED } else { UNGROUPED };
     generator.text +=
-        &format!("{PRELUDE}#define T {element}\n#define HINT {hint}\n{}", idiom::HELPERS);
+        &format!("{PRELUDE}#define T {element}\n#define HINT {hint}\n#define ROW {ROW}\n{HELPERS}");
     for _ in 0..generator.random.below(if is_short { 1 } else { 4 }) {
         generator.helper(has_barriers);
     }

@@ -55,6 +55,8 @@ pub(crate) struct Class {
     pub(crate) widest: u16,
     /// A power of two that every work-group is a multiple of, in each dimension.
     pub(crate) multiples: [u16; 3],
+    /// Whether the global offset along the lanes is a multiple of any width.
+    pub(crate) is_aligned: bool,
     /// The dimensions in which the local size is 1.
     pub(crate) flat: [bool; 3],
     /// See [`ferrocl_opt::Facts`] for these two.
@@ -77,8 +79,9 @@ impl Class {
         let has_warps = kernel.program.settings.warps && !grid.is_solo && local != [1; 3];
         let sub_group =
             (kernel.summary.sees_sub_groups || has_warps).then(|| kernel.sub_group_size());
+        let mut wanted = [kernel.summary.dim.into(), 0, 1, 2].into_iter();
         let dim =
-            (0..3).find(|&dim| sub_group.is_some() || local[dim] >= WORTH_A_VECTOR).unwrap_or(0);
+            wanted.find(|&dim| sub_group.is_none() && local[dim] >= WORTH_A_VECTOR).unwrap_or(0);
         let multiple = |at: usize| {
             let most = if at == dim { Self::MAX_WIDTH } else { Self::MAX_COPIES };
             1 << (local[at] | grid.last_size(at) | most).trailing_zeros()
@@ -90,6 +93,7 @@ impl Class {
             as_one_row: sub_group.is_some_and(|width| multiple(0) < width) && local[1..] != [1, 1],
             widest: local[dim].next_power_of_two().min(8) as u16,
             multiples: array::from_fn(multiple),
+            is_aligned: range.offset[dim].is_multiple_of(Self::MAX_WIDTH),
             flat: local.map(|size| size == 1),
             small_objects: true,
             small_ids: (0..3)

@@ -13,7 +13,7 @@ use ferrocl_opt::pass::{
     FLATTEN, FORWARD, HOIST, REGISTERS, RESIZE, ROTATE, SCALARISE, SINK, TIDY, UNROLL,
 };
 use ferrocl_opt::{self as opt, Eagerness, Facts, Small};
-use ferrocl_spmd::{self as spmd, Lanes, Plan, Polling};
+use ferrocl_spmd::{self as spmd, Lanes, Leeway, Plan, Polling, Why};
 use serde::{Deserialize, Serialize};
 
 use super::checker::{Checker, Tracer};
@@ -39,6 +39,8 @@ pub(crate) struct Made {
     pub(super) frame_size: u64,
     /// The width, if each vector needs a frame.
     pub(super) frame_per: Option<u16>,
+    /// Whether it may also run in smaller groups than it was made for.
+    pub(crate) fits_any_groups: bool,
     /// The most instructions that a work-item runs, if the kernel has no loop and calls nothing.
     pub(crate) steps: Option<u64>,
     /// Whether it may follow an address that no argument points near.
@@ -102,7 +104,11 @@ impl Pipeline<'_, '_, '_> {
         let isolated = opt::find_isolated(&functions);
         let (lanes, waits) = self.optimise(&mut functions, &isolated)?;
         let steps = functions.values().last().and_then(longest_run);
-        self.probe.chose(lanes, if is_wide { Backend::Wide } else { Backend::Cranelift });
+        let is_single = lanes.width * lanes.copies.count == 1 && !waits;
+        let fits_any_groups = is_single && (class.is_solo || !self.kernel.summary.sees_groups);
+        if fits_any_groups {
+            self.facts.local_size = self.facts.local_size.map(|size| size.filter(|&it| it == 1));
+        }
 
         let plan = Plan {
             lanes,
@@ -145,6 +151,7 @@ impl Pipeline<'_, '_, '_> {
             fixed_scratch: vectorised.fixed_scratch,
             frame_size: vectorised.frame_size,
             frame_per: vectorised.frame_per_vector.then_some(lanes.width),
+            fits_any_groups,
             steps,
             roams,
             waits,
@@ -253,23 +260,29 @@ impl Pipeline<'_, '_, '_> {
         self.passed(Stage::Optimise, functions)?;
         checker.end_trace();
 
+        let causes = [(!has_lanes, Why::Plain), (waits, Why::Waits), (is_crowded, Why::Crowded)];
+        let scalar = causes.into_iter().find(|(holds, _)| *holds).map(|(_, why)| (1, why));
+        let in_sub_groups = class.sub_group.map(|width| (width, Why::SubGroups));
         let (dim, as_one_row, kept) = (class.dim, class.as_one_row, self.facts.kept);
-        let mut lanes = Lanes { dim, as_one_row, kept, ..Lanes::SCALAR };
-        if let Some(width) = class.sub_group {
-            lanes.width = width;
-        } else if has_lanes && !waits && !is_crowded {
-            if !keeps_own {
-                lanes.width = forced.unwrap_or_else(|| choose_width(functions, key, target));
-            }
-            if is_hot && checker.allows(Freedom::Interleave) {
-                let (kernel, facts) = (&mut functions[root], &self.facts);
-                lanes = spmd::interleave_if_better(kernel, facts, lanes, class.multiples);
-            }
+        let is_free = class.sub_group.is_none();
+        let leeway = Leeway {
+            lanes: Lanes { dim, as_one_row, kept, ..Lanes::SCALAR },
+            width: in_sub_groups.or(scalar).or(forced.map(|width| (width, Why::Forced))),
+            has_rows: class.widest >= 4,
+            multiples: class.multiples,
+            is_aligned: class.is_aligned,
+            is_hot: is_hot && scalar.is_none(),
+            strips: is_free && checker.allows(Freedom::Strip),
+            splits: is_free && checker.allows(Freedom::Split),
+            joins: checker.allows(Freedom::Join),
+            interleaves: is_free && checker.allows(Freedom::Interleave),
+        };
+        let facts = Facts { form: Form::Scalarised, ..facts };
+        let (lanes, reasons) = spmd::choose(functions, &facts, &leeway);
+        if leeway.is_hot {
+            checker.border("choose", functions, Form::Scalarised)?;
         }
-        if lanes.copies.count > 1 {
-            checker.border("interleave", functions, Form::Scalarised)?;
-        }
-        lanes.ragged = class.multiples[usize::from(dim)] < lanes.width;
+        self.probe.chose(lanes, self.facts.target.is_wide(), reasons);
         Ok((lanes, waits))
     }
 }
@@ -291,17 +304,6 @@ fn optimise(func: &mut Function, facts: Facts<'_>, is_hot: bool) {
     HOIST.run(func, facts);
     if is_hot {
         REGISTERS.run(func, facts);
-    }
-}
-
-fn choose_width(functions: &Functions, key: &Key, target: Target) -> u16 {
-    let (class, register_lanes) = (&key.class, target.register_lanes());
-    match functions.values().last() {
-        _ if class.widest < 4 || functions.values().any(spmd::is_too_branchy) => 1,
-        // Narrower vectors that are all full beat wider ones with a ragged end.
-        Some(kernel) if key.tier == Tier::Hot => spmd::best_width(kernel, class.dim, target)
-            .min(class.multiples[usize::from(class.dim)].max(register_lanes)),
-        _ => register_lanes,
     }
 }
 

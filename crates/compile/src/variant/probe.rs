@@ -7,7 +7,7 @@ use ferrocl_codegen::Listing;
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{Form, Function, Kept, Loc, Op};
 use ferrocl_opt::Loops;
-use ferrocl_spmd::{Copies, Lanes};
+use ferrocl_spmd::{Copies, Lanes, Reason};
 
 use super::pipeline::Functions;
 use crate::Backend;
@@ -84,9 +84,13 @@ impl<'a> Probe<'a> {
         self.since = Instant::now();
     }
 
-    pub(super) fn chose(&mut self, lanes: Lanes, backend: Backend) {
+    pub(super) fn chose(&mut self, lanes: Lanes, is_wide: bool, reasons: Vec<Reason>) {
         if self.view == Some(View::Report) {
+            let backend = if is_wide { Backend::Wide } else { Backend::Cranelift };
             let manner = match lanes {
+                Lanes { passes: passes @ 2.., .. } => {
+                    format!("one work-item at a time, {passes} passes of its loops at a time")
+                }
                 Lanes { kept: Kept(Some(_)), .. } => {
                     "one work-item at a time, on its own vectors".to_owned()
                 }
@@ -98,6 +102,13 @@ impl<'a> Probe<'a> {
             self.text += &format!("{backend:?} back end, {manner}\n");
             if let Copies { count: count @ 2.., dim } = lanes.copies {
                 self.text += &format!("{count} of those interleaved along dimension {dim}\n");
+            }
+            for Reason { loc, why } in reasons {
+                if loc.line > 0 {
+                    let file = &self.program.module.files[usize::from(loc.file)];
+                    self.text += &format!("{file}:{}: ", loc.line);
+                }
+                self.text += &format!("{why}\n");
             }
         }
     }

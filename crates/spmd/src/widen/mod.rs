@@ -49,16 +49,21 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    pub(crate) fn new(mut func: Function, width: u16) -> Source {
-        opt::make_reducible(&mut func);
-        opt::expand_switches(&mut func);
-        opt::expand_copies(&mut func);
-        if width > 1 {
-            split_inductions(&mut func);
-        }
-        let slot_strides = lay_out_slots(&mut func, width);
+    pub(crate) fn new(mut func: Function, lanes: Lanes) -> Source {
+        Source::normalise(&mut func, lanes);
+        let slot_strides = lay_out_slots(&mut func, lanes.width);
         let flow = Flow::new(&mut func);
         Source { func, flow, slot_strides }
+    }
+
+    /// Makes the changes that may be made twice.
+    pub(crate) fn normalise(func: &mut Function, lanes: Lanes) {
+        opt::make_reducible(func);
+        opt::expand_switches(func);
+        opt::expand_copies(func);
+        if lanes.width > 1 {
+            split_inductions(func);
+        }
     }
 }
 
@@ -75,20 +80,23 @@ pub(crate) fn widen(
     let mut frame = Scratch::frame();
     let mut widened = Table::default();
     while let Some(instance) = instances.get(FuncId::new(widened.len())) {
-        let lanes = Lanes { width: instance.width, ..plan.lanes };
-        let prepare = || Source::new(functions[instance.source].clone(), lanes.width);
+        let is_kernel = widened.is_empty();
+        // To a function that a loop calls, its passes are like work-items.
+        let passes = if is_kernel { plan.lanes.passes } else { 1 };
+        let lanes = Lanes { width: instance.width, passes, ..plan.lanes };
+        let prepare = || Source::new(functions[instance.source].clone(), lanes);
         let Source { func, flow, slot_strides } =
             sources.entry((instance.source, lanes.width)).or_insert_with(prepare);
         let shapes = Shapes::new(func, flow, Among::Lanes(lanes, slot_strides), &instance.params);
-        let is_kernel = widened.is_empty();
         let mut out =
             Function::new(&func.name, &PARAMS[..if is_kernel { 3 } else { 2 }], Type::VOID);
         let facts = if is_kernel { plan.facts } else { plan.facts.for_callee() };
         let mut widener = Widener {
             plan,
             facts,
-            ranges: if lanes.width > 1 { Ranges::new(func, &facts) } else { Ranges::default() },
-            width: lanes.width,
+            ranges: if lanes.count() > 1 { Ranges::new(func, &facts) } else { Ranges::default() },
+            width: lanes.count(),
+            is_one_item: lanes.width == 1,
             functions,
             source: func,
             flow,
@@ -131,6 +139,8 @@ struct Widener<'a> {
     facts: Facts<'a>,
     ranges: Ranges,
     width: u16,
+    /// Whether the lanes, if there are several, are passes of one work-item's loops.
+    is_one_item: bool,
     functions: &'a Table<FuncId, Function>,
     source: &'a Function,
     flow: &'a Flow,

@@ -1,5 +1,7 @@
 //! Widens instructions that only compute, and converts values between their forms.
 
+use std::mem;
+
 use ferrocl_ir::{Args, Binary, Cast, Op, Scalar, Slot, Type, Unary, Value};
 use smallvec::smallvec;
 
@@ -8,6 +10,18 @@ use crate::shape::Shape;
 
 impl Widener<'_> {
     pub(super) fn widen_inst(&mut self, value: Value) -> Args {
+        let op = self.source[value].op;
+        let is_per_item = matches!(op, Op::Atomic(..) | Op::Host(_) | Op::Call(_) | Op::Slot(_));
+        if !(is_per_item && self.is_one_item && self.shapes.of(value) == Shape::Uniform) {
+            return self.widen_for_lanes(value);
+        }
+        let lanes = (mem::replace(&mut self.width, 1), self.mask.take());
+        let parts = self.widen_for_lanes(value);
+        (self.width, self.mask) = lanes;
+        parts
+    }
+
+    fn widen_for_lanes(&mut self, value: Value) -> Args {
         let inst = &self.source[value];
         let shape = self.shapes.of(value);
         let is_split = |ty: Type| self.part_count(ty) > 1;

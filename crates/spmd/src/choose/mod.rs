@@ -1,0 +1,139 @@
+//! Chooses where a kernel's lanes come from, and prepares it for that.
+//!
+//! Each way is tried on a copy, and [`crate::survey`] says what it would cost: lanes of work-items
+//! ([`across`]), lanes of its own loops' passes ([`passes`]), or none. Whether its own vectors stay
+//! whole is asked earlier, since that decides how it is optimised ([`outline`]).
+
+mod across;
+mod copies;
+mod outline;
+mod passes;
+
+use ferrocl_ir::{FuncId, Function, Id, Loc, Table};
+use ferrocl_opt::Facts;
+
+use self::outline::is_too_branchy;
+pub use self::outline::prefers_own_vectors;
+use crate::Lanes;
+use crate::reason::{Reason, Why};
+use crate::survey::Weights;
+
+/// Vector code must look this much better. Scalar addressing is nearly free, which the count of
+/// instructions does not show.
+const MARGIN: f32 = 0.7;
+
+/// What the launches and the settings leave to be chosen.
+#[derive(Clone, Copy)]
+pub struct Leeway {
+    /// The dimension, the rows and the kept vectors, which are not.
+    pub lanes: Lanes,
+    /// A width that must be used, and why.
+    pub width: Option<(u16, Why)>,
+    /// Whether a work-group's rows are long enough for a vector.
+    pub has_rows: bool,
+    /// A power of two that every work-group is a multiple of, in each dimension.
+    pub multiples: [u16; 3],
+    /// Whether the global offset along the lanes is a multiple of those.
+    pub is_aligned: bool,
+    /// Whether to spend time on the choice. None of the following is done otherwise.
+    pub is_hot: bool,
+    /// Whether passes of loops may be lanes.
+    pub strips: bool,
+    /// Whether ids may be split into rows.
+    pub splits: bool,
+    /// Whether neighbouring accesses may be joined.
+    pub joins: bool,
+    /// Whether vectors may be interleaved.
+    pub interleaves: bool,
+}
+
+/// A kernel that is ready for some kind of lanes.
+#[derive(Clone)]
+struct Candidate {
+    func: Function,
+    weights: Weights,
+    lanes: Lanes,
+    /// For each work-item.
+    cost: f32,
+    reasons: Vec<Reason>,
+}
+
+impl Candidate {
+    fn note(&mut self, loc: Loc, why: Why) {
+        if !self.reasons.contains(&Reason { loc, why }) {
+            self.reasons.push(Reason { loc, why });
+        }
+    }
+}
+
+/// Chooses the lanes of the last function, which is a scalarised kernel. It may be changed, and must
+/// then be widened to just those lanes.
+pub fn choose(
+    functions: &mut Table<FuncId, Function>,
+    facts: &Facts<'_>,
+    leeway: &Leeway,
+) -> (Lanes, Vec<Reason>) {
+    let root = FuncId::new(functions.len() - 1);
+    let fixed = leeway.width.or_else(|| match () {
+        _ if !leeway.has_rows => Some((1, Why::NarrowGroups)),
+        _ if leeway.lanes.kept.0.is_some() => Some((1, Why::OwnVectors)),
+        _ => functions.values().any(is_too_branchy).then_some((1, Why::Branchy)),
+    });
+    let mut reasons: Vec<Reason> = fixed.map(|(_, why)| whole(why)).into_iter().collect();
+    let width = fixed.map(|(width, _)| width);
+    let mut lanes = Lanes { width: width.unwrap_or(facts.target.register_lanes()), ..leeway.lanes };
+    if leeway.is_hot {
+        let facts = &Facts { supervisor: None, ..*facts };
+        let best = cheapest(&mut functions[root], facts, leeway, width, &mut reasons);
+        (functions[root], lanes) = (best.func, best.lanes);
+        reasons.extend(best.reasons);
+        if leeway.interleaves && lanes.passes == 1 {
+            lanes =
+                copies::interleave_if_better(&mut functions[root], facts, lanes, leeway.multiples);
+        }
+    }
+    lanes.ragged = leeway.multiples[usize::from(lanes.dim)] < lanes.width;
+    (lanes, reasons)
+}
+
+fn whole(why: Why) -> Reason {
+    Reason { loc: Loc::default(), why }
+}
+
+fn cheapest(
+    func: &mut Function,
+    facts: &Facts<'_>,
+    leeway: &Leeway,
+    width: Option<u16>,
+    reasons: &mut Vec<Reason>,
+) -> Candidate {
+    /// Work-items that gain this much leave nothing for passes to do better.
+    const IDEAL: f32 = 1.6;
+
+    let weights = Weights::of(func);
+    let cost = weights.scalar_cost(func, facts.target);
+    let func = std::mem::replace(func, Function::new("", &[], func.result));
+    let scalar = Candidate { func, weights, lanes: leeway.lanes, cost, reasons: Vec::new() };
+    let (across, culprit) =
+        (width != Some(1)).then(|| across::try_it(&scalar, facts, leeway, width)).unzip();
+    if width.is_some_and(|width| width > 1) {
+        return across.unwrap_or(scalar);
+    }
+    let ideal = IDEAL * cost / f32::from(facts.target.register_lanes());
+    let mut obstacles = Vec::new();
+    let passes = (leeway.strips && across.as_ref().is_none_or(|it| it.cost > ideal))
+        .then(|| passes::try_it(&scalar, facts, &mut obstacles))
+        .flatten();
+    let [first, second] = [&across, &passes].map(|it| it.as_ref().map(|it| it.cost / cost));
+    reasons.extend(first.or(second).map(|_| whole(Why::Estimates(first, second))));
+
+    // Each loop has been seen to gain, so passes need no margin.
+    let across = across.filter(|it| it.cost <= MARGIN * cost);
+    match (across, passes) {
+        (Some(across), passes) if passes.as_ref().is_none_or(|it| across.cost <= it.cost) => across,
+        (_, passes) => {
+            reasons.extend(culprit.into_iter().chain(obstacles));
+            passes.unwrap_or(scalar)
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! What the outline of a kernel decides, before any way is tried.
+
+use ferrocl_ir::cfg::{Cfg, reverse_postorder};
+use ferrocl_ir::{Block, Function, Kept, Op};
+use ferrocl_opt::Loops;
+
+use crate::Lanes;
+use crate::survey::Weights;
+use crate::widen::Source;
+
+/// Whether a kernel's own vectors of `register_lanes` or more do most of its work and either come from
+/// memory or have 16 lanes. Spreading those across work-items would mean transposing them all, or
+/// running out of registers.
+pub fn prefers_own_vectors(func: &Function, register_lanes: u16) -> bool {
+    let kept = Kept(Some(register_lanes));
+    let cfg = Cfg::new(func);
+    let loops = Loops::new(func, &cfg);
+    let weights = Weights::default();
+    let (mut whole, mut longest, mut moved, mut other) = (0.0, 0.0, 0.0, 0.0);
+    for &block in &cfg.order {
+        for inst in func[block].insts.iter().map(|&inst| &func[inst]) {
+            let ty = if let Op::Store(_) = inst.op { func.ty(inst.args[1]) } else { inst.ty };
+            let work = weights.of_block(func, &loops, block) * f32::from(ty.lanes);
+            match inst.op {
+                Op::Load(_) | Op::Store(_) if kept.has(ty) => moved += work,
+                Op::Build | Op::Insert(_) | Op::Extract(_) | Op::Splat | Op::Index(_) => {}
+                _ if kept.has(ty) => {
+                    whole += work;
+                    longest += if ty.lanes == 16 { work } else { 0.0 };
+                }
+                _ => other += work,
+            }
+        }
+    }
+    whole + moved > 2.0 * other && (16.0 * moved > whole || 2.0 * longest > whole)
+}
+
+/// Whether a function branches so much that masks would multiply its size, as generated code may.
+/// Where lanes wait for a block, its mask lives through all that comes before.
+pub(super) fn is_too_branchy(func: &Function) -> bool {
+    /// No function with so few blocks is, and any with so many is.
+    const FEW: usize = 150;
+    const MANY: usize = 2000;
+    /// The pairs of a mask and a block that any function may have, and how many more for each block.
+    const VOLUME: usize = 20_000;
+    const VOLUME_PER_BLOCK: usize = 12;
+
+    let blocks = reverse_postorder(func).len();
+    if blocks <= FEW || blocks > MANY {
+        return blocks > MANY;
+    }
+    let Source { flow, .. } = Source::new(func.clone(), Lanes::SCALAR);
+    let wait = |&block: &Block| {
+        let since = flow.cfg.preds(block).iter().map(|&pred| {
+            let left = flow.left_loops(pred, block).last();
+            flow.position[left.map_or(pred, |index| flow.loops.list[index].header)]
+        });
+        since.min().map_or(0, |since| flow.position[block].saturating_sub(since) as usize)
+    };
+    flow.order.iter().map(wait).sum::<usize>() > VOLUME + VOLUME_PER_BLOCK * flow.order.len()
+}

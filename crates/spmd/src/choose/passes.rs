@@ -1,0 +1,141 @@
+//! Tries the passes of a work-item's own loops as lanes, and picks the loops that gain.
+
+use std::cell::LazyCell;
+
+use ferrocl_ir::{Block, Function};
+use ferrocl_opt::{Facts, Loops, add_preheaders, clean, make_reducible};
+
+use super::across::with_joins;
+use super::{Candidate, MARGIN};
+use crate::Lanes;
+use crate::loops::{Counted, Strip};
+use crate::reason::{Obstacle, Reason, Why};
+use crate::survey::Survey;
+
+/// Each loop is tried on a copy of the kernel, so only so many are, the hottest first.
+const MAX_TRIALS: usize = 8;
+const MAX_VOLUME: usize = 20_000;
+
+/// The most passes in a round.
+const WIDEST: u16 = 32;
+
+/// Loops that take less of the time are left alone.
+const SLIGHT: f32 = 0.02;
+
+/// A loop that gains.
+struct Gain {
+    index: usize,
+    strip: Strip,
+    saved: f32,
+    /// The best number of passes in a round.
+    passes: u16,
+}
+
+/// Gives the kernel with those loops prepared, if there are any, and says what holds up the others.
+pub(super) fn try_it(
+    scalar: &Candidate,
+    facts: &Facts<'_>,
+    obstacles: &mut Vec<Reason>,
+) -> Option<Candidate> {
+    let mut base = scalar.clone();
+    make_reducible(&mut base.func);
+    let (cfg, loops) = add_preheaders(&mut base.func);
+    let func = &base.func;
+    let time = |&block: &Block| {
+        base.weights.of_block(func, &loops, block) * (1 + func[block].insts.len()) as f32
+    };
+    let times: Vec<f32> = loops.list.iter().map(|it| it.blocks.iter().map(time).sum()).collect();
+    let is_warm = |&at: &usize| times[at] > SLIGHT * base.cost && !func[loops.list[at].header].cold;
+    let mut order: Vec<usize> = (0..times.len()).filter(is_warm).collect();
+    order.sort_by(|&a, &b| times[b].total_cmp(&times[a]));
+    order.truncate(MAX_TRIALS.min(MAX_VOLUME / func.size()));
+
+    let before =
+        LazyCell::new(|| Survey::new(func, base.lanes).cost(&base.weights, facts.target).total);
+    let (mut gains, mut refused) = (Vec::new(), Vec::new());
+    for index in order {
+        let header = loops.list[index].header;
+        let test = func[header].term.operand().or(func[header].insts.first().copied());
+        let loc = test.map(|it| func[it].loc).unwrap_or_default();
+        let strip = Counted::of(func, &cfg, &loops, index).ok_or((Obstacle::Uncounted, loc));
+        let strip = strip.and_then(|counted| {
+            Strip::new(func, facts, counted, WIDEST).map_err(|(why, at)| (why, func[at].loc))
+        });
+        let gain = |strip| gain(&base, facts, index, strip, [*before, times[index]]);
+        match strip.and_then(|strip| gain(strip).ok_or((Obstacle::NoGain, loc))) {
+            Ok(gain) => gains.push(gain),
+            Err((why, loc)) => refused.push((index, Reason { loc, why: Why::Unstripped(why) })),
+        }
+    }
+    gains.sort_by(|a, b| b.saved.total_cmp(&a.saved));
+    let mut chosen: Vec<&Gain> = Vec::new();
+    for gain in &gains {
+        chosen.extend(is_clear(&loops, &chosen, gain.index).then_some(gain));
+    }
+    let matters =
+        |&(index, _): &(usize, _)| loops.list[index].innermost && is_clear(&loops, &chosen, index);
+    obstacles.extend(refused.into_iter().filter(matters).map(|(_, reason)| reason));
+
+    let passes = chosen.first()?.passes;
+    let strips: Vec<&Strip> = chosen.iter().map(|gain| &gain.strip).collect();
+    let cost = base.cost - chosen.iter().map(|gain| gain.saved).sum::<f32>();
+    Some(Candidate { cost, ..stripped(&base, facts, &strips, passes).0 })
+}
+
+/// Whether a loop neither holds nor lies in a chosen one.
+fn is_clear(loops: &Loops, chosen: &[&Gain], index: usize) -> bool {
+    let holds = |outer: usize, inner: usize| loops.contains(outer, loops.list[inner].header);
+    !chosen.iter().any(|it| holds(it.index, index) || holds(index, it.index))
+}
+
+/// `before` is what the kernel costs as it is, and `time` what the loop does.
+fn gain(
+    base: &Candidate,
+    facts: &Facts<'_>,
+    index: usize,
+    strip: Strip,
+    [before, time]: [f32; 2],
+) -> Option<Gain> {
+    let each = facts.target.register_lanes();
+    let (trial, survey) = stripped(base, facts, &[&strip], each);
+    let cost = survey.cost(&trial.weights, facts.target);
+    let saved = before - cost.total;
+    let expected = base.weights.get(strip.counted.header);
+    // What is left after the last round runs a pass at a time.
+    let fills = |passes: &u16| match expected.is_known {
+        true => expected.count % f32::from(*passes) <= expected.count / 16.0,
+        false => *passes <= 2 * each,
+    };
+    let most = (each * survey.registers_per_value(&cost, facts.target)).min(WIDEST);
+    let most = if strip.is_ordered() { each } else { most };
+    let passes = [most, most / 2].into_iter().find(fills).unwrap_or(each).max(each);
+    (saved > (1.0 - MARGIN) * time).then_some(Gain { index, strip, saved, passes })
+}
+
+fn stripped(
+    base: &Candidate,
+    facts: &Facts<'_>,
+    strips: &[&Strip],
+    passes: u16,
+) -> (Candidate, Survey) {
+    let mut candidate = Candidate { lanes: Lanes { passes, ..base.lanes }, ..base.clone() };
+    for strip in strips {
+        let (header, func): (_, &mut Function) = (strip.counted.header, &mut candidate.func);
+        let loc = strip.counted.loc(func);
+        let (front, copies) = strip.apply(func, passes);
+        candidate.weights.share(header, front.header, passes);
+        for (&block, &copy) in copies.iter().filter(|(block, _)| **block != header) {
+            candidate.weights.set(copy, base.weights.get(block));
+        }
+        candidate.note(loc, Why::Stripped { is_ordered: strip.is_ordered() });
+    }
+    clean(&mut candidate.func, facts);
+    let survey = Survey::new(&candidate.func, candidate.lanes);
+    match with_joins(candidate.clone(), &survey, facts) {
+        Some((joined, _)) => {
+            let survey = Survey::new(&joined.func, joined.lanes);
+            (joined, survey)
+        }
+        None => (candidate, survey),
+    }
+}
