@@ -131,10 +131,13 @@ impl Program {
 /// Cranelift IR or assembly, as suits the target.
 fn emit(functions: &Functions, target: Option<Target>) -> Result<String, String> {
     let mut listing = Listing::default();
-    let is_wide = target.ok_or("`emit` follows `legalise`")?.is_wide();
-    let compile = if is_wide { ferrocl_wide::compile } else { cranelift::compile };
-    compile(functions, false, Some(&mut listing)).map_err(|error| error.to_string())?;
-    let text = if is_wide { listing.assembly } else { listing.clif };
+    let target = target.ok_or("`emit` follows `legalise`")?;
+    let made = match target.is_wide() {
+        true => ferrocl_wide::compile(functions, target, false, Some(&mut listing)),
+        false => cranelift::compile(functions, false, Some(&mut listing)),
+    };
+    made.map_err(|error| error.to_string())?;
+    let text = if target.is_wide() { listing.assembly } else { listing.clif };
     Ok(text.trim_end().to_owned() + "\n")
 }
 

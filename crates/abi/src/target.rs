@@ -169,6 +169,11 @@ impl Target {
         self.is_wide()
     }
 
+    /// Whether one instruction does any bitwise operation on three registers.
+    pub fn has_ternary_logic(self) -> bool {
+        self.isa == Isa::Avx512
+    }
+
     /// Whether vectors of integers have all comparisons, and not only "equal" and "signed less".
     pub fn has_every_comparison(self) -> bool {
         self.isa == Isa::Avx512

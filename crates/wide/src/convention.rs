@@ -3,9 +3,10 @@
 
 use std::ops::Range;
 
+use ferrocl_abi::target::Target;
 use regalloc2::{PReg, PRegSet, RegClass};
 
-use crate::machine::{RCX, RDI, RDX, RSI, general};
+use crate::machine::{RCX, RDI, RDX, RSI, general, mask_registers};
 
 /// The registers of the first four arguments.
 pub(crate) const ARGUMENTS: [PReg; 4] =
@@ -19,13 +20,17 @@ const SCRATCH: &[usize] =
     if cfg!(windows) { &[0, 1, 2, 8, 9, 10, 11] } else { &[0, 1, 2, 6, 7, 8, 9, 10, 11] };
 
 /// What the kernel may overwrite without saving it.
-pub(crate) fn free_for_kernel() -> PRegSet {
-    set(SCRATCH, if cfg!(windows) { 0..6 } else { 0..16 })
+pub(crate) fn free_for_kernel(target: Target) -> PRegSet {
+    let mut free = lost_in_call(target);
+    free.intersect_from(set(&[], if cfg!(windows) { 6..16 } else { 0..0 }).invert());
+    free
 }
 
 /// What is lost in a call of a C function. No system keeps the upper half of a vector register.
-pub(crate) fn lost_in_call() -> PRegSet {
-    set(SCRATCH, 0..16)
+pub(crate) fn lost_in_call(target: Target) -> PRegSet {
+    let mut lost = set(SCRATCH, 0..target.registers().into());
+    lost.union_from(mask_registers(target));
+    lost
 }
 
 /// These general and vector registers.

@@ -1,30 +1,27 @@
 //! Encodes machine code once it has its registers.
 //!
-//! An object is a jump over the constant pool, the pool, and the functions. A frame is aligned to 32
-//! bytes and holds, from the stack pointer up: spills, slots, saved vector registers and the stack
-//! pointer of before. The kernel follows the C convention. Other functions keep every register, since
-//! most calls are on rare paths.
+//! An object is a jump over the constant pool, the pool, and the functions. The pool and each frame are
+//! aligned for a vector register. A frame holds, from the stack pointer up: spills, slots, saved vector
+//! and mask registers, and the stack pointer of before. The kernel follows the C convention. Other
+//! functions keep every register, since most calls are on rare paths.
 
+use ferrocl_abi::target::Target;
 use ferrocl_codegen::{Error, Object, Routine};
 use ferrocl_ir::Id;
-use iced_x86::{Code, Encoder, IcedError, Instruction, OpKind, Register};
+use iced_x86::{Code, Encoder, Register};
 use regalloc2::{
     Allocation, Block, Edit, InstOrEdit, OperandKind, Output, PReg, PRegSet, RegClass, VReg,
 };
 
 use crate::convention::{free_for_kernel, lost_in_call};
-use crate::machine::{Address, Arg, Base, Condition, Group, MachineCode, Pool, RAX, Size, Step};
+use crate::encode::{self, Real, register};
+use crate::family::Family;
+use crate::machine::{
+    Address, Arg, Base, Condition, Group, MASKS, MachineCode, Pool, RAX, Size, Step,
+};
+use crate::table;
 
-const POOL_START: usize = 32;
 const PAGE: usize = 4096;
-
-/// An operand with real registers.
-#[derive(Clone, Copy)]
-enum Real {
-    Register(Register),
-    Memory { base: Register, index: Register, scale: u8, displacement: i64 },
-    Immediate(i64),
-}
 
 fn stack(offset: usize) -> Real {
     Real::Memory {
@@ -35,19 +32,6 @@ fn stack(offset: usize) -> Real {
     }
 }
 
-fn register(register: PReg, size: Size) -> Register {
-    let number = register.hw_enc() as u32;
-    match size {
-        // The legacy high bytes lie between BL and SPL.
-        Size::Byte => Register::AL + if number < 4 { number } else { number + 4 },
-        Size::Word => Register::AX + number,
-        Size::Dword => Register::EAX + number,
-        Size::Qword => Register::RAX + number,
-        Size::Xmm => Register::XMM0 + number,
-        Size::Ymm => Register::YMM0 + number,
-    }
-}
-
 fn place(allocation: Allocation, size: Size) -> Real {
     match allocation.as_reg() {
         Some(real) => Real::Register(register(real, size)),
@@ -55,10 +39,14 @@ fn place(allocation: Allocation, size: Size) -> Real {
     }
 }
 
+fn spill_slot(offset: usize) -> Allocation {
+    Allocation::stack(regalloc2::SpillSlot::new(offset / 8))
+}
+
 struct Frame {
     slots: usize,
     pushed: Vec<PReg>,
-    /// Vector registers, and where they are saved.
+    /// Vector and mask registers, and where they are saved.
     saved: Vec<(PReg, usize)>,
     old_stack_pointer: usize,
     is_kernel: bool,
@@ -76,17 +64,18 @@ impl Frame {
             .filter_map(|place| place.as_reg())
             .for_each(|real| used.add(real));
         if code.groups.iter().any(|group| group.clobbers) {
-            used.union_from(lost_in_call());
+            used.union_from(lost_in_call(code.target));
         }
         if is_kernel {
-            used.intersect_from(free_for_kernel().invert());
+            used.intersect_from(free_for_kernel(code.target).invert());
         }
         let (pushed, vectors): (Vec<PReg>, Vec<PReg>) =
             used.into_iter().partition(|real| real.class() == RegClass::Int);
-        let slots = (8 * output.num_spillslots).next_multiple_of(32);
-        let saves = slots + code.slots_size.next_multiple_of(32);
-        let saved: Vec<_> = vectors.into_iter().zip((saves..).step_by(32)).collect();
-        Frame { slots, pushed, old_stack_pointer: saves + 32 * saved.len(), saved, is_kernel }
+        let each = usize::from(code.target.register_bytes);
+        let slots = (8 * output.num_spillslots).next_multiple_of(each);
+        let saves = slots + code.slots_size.next_multiple_of(each);
+        let saved: Vec<_> = vectors.into_iter().zip((saves..).step_by(each)).collect();
+        Frame { slots, pushed, old_stack_pointer: saves + each * saved.len(), saved, is_kernel }
     }
 
     fn size(&self) -> usize {
@@ -96,6 +85,7 @@ impl Frame {
 
 /// Builds one object.
 pub(crate) struct Assembler {
+    target: Target,
     encoder: Encoder,
     object: Object,
     starts: Vec<usize>,
@@ -104,13 +94,13 @@ pub(crate) struct Assembler {
 }
 
 impl Assembler {
-    pub(crate) fn new(pool: &Pool) -> Assembler {
+    pub(crate) fn new(pool: &Pool, target: Target) -> Assembler {
         const JUMP: u8 = 0xe9;
         let mut bytes = vec![JUMP];
-        bytes.resize(POOL_START, 0);
+        bytes.resize(target.register_bytes.into(), 0);
         bytes.extend(&pool.bytes);
         let object = Object { bytes, ..Object::default() };
-        Assembler { encoder: Encoder::new(64), object, starts: Vec::new(), calls: vec![(1, 0)] }
+        Assembler { target, encoder: Encoder::new(64), object, starts: Vec::new(), calls: vec![(1, 0)] }
     }
 
     pub(crate) fn finish(mut self) -> Object {
@@ -127,15 +117,6 @@ impl Assembler {
         output: &Output,
         name: Option<&str>,
     ) -> Result<(), Error> {
-        self.body(code, output, name).map_err(|error| Error::Backend(error.to_string()))
-    }
-
-    fn body(
-        &mut self,
-        code: &MachineCode,
-        output: &Output,
-        name: Option<&str>,
-    ) -> Result<(), IcedError> {
         let frame = Frame::new(code, output, self.starts.is_empty());
         self.object.stack_size += frame.size() + 256;
         self.align(Object::ALIGNMENT);
@@ -211,7 +192,7 @@ impl Assembler {
         Ok(())
     }
 
-    fn prologue(&mut self, frame: &Frame) -> Result<(), IcedError> {
+    fn prologue(&mut self, frame: &Frame) -> Result<(), Error> {
         let (rax, rsp) = (Real::Register(Register::RAX), Real::Register(Register::RSP));
         for &real in &frame.pushed {
             self.encode(Code::Push_r64, &[Real::Register(register(real, Size::Qword))])?;
@@ -224,22 +205,16 @@ impl Assembler {
         }
         self.encode(Code::Sub_rm64_imm32, &[rsp, Real::Immediate((frame.size() % PAGE) as i64)])?;
         self.encode(Code::Mov_rm64_r64, &[stack(0), rax])?;
-        self.encode(Code::And_rm64_imm32, &[rsp, Real::Immediate(-32)])?;
+        let alignment = i64::from(self.target.register_bytes);
+        self.encode(Code::And_rm64_imm32, &[rsp, Real::Immediate(-alignment)])?;
         self.encode(Code::Mov_rm64_r64, &[stack(frame.old_stack_pointer), rax])?;
-        frame.saved.iter().try_for_each(|&(real, at)| {
-            self.encode(
-                Code::VEX_Vmovaps_ymmm256_ymm,
-                &[stack(at), Real::Register(register(real, Size::Ymm))],
-            )
-        })
+        let save = |&(real, at)| self.copy(Allocation::reg(real), spill_slot(at));
+        frame.saved.iter().try_for_each(save)
     }
 
-    fn epilogue(&mut self, frame: &Frame) -> Result<(), IcedError> {
+    fn epilogue(&mut self, frame: &Frame) -> Result<(), Error> {
         for &(real, at) in &frame.saved {
-            self.encode(
-                Code::VEX_Vmovaps_ymm_ymmm256,
-                &[Real::Register(register(real, Size::Ymm)), stack(at)],
-            )?;
+            self.copy(spill_slot(at), Allocation::reg(real))?;
         }
         self.encode(
             Code::Mov_r64_rm64,
@@ -254,16 +229,20 @@ impl Assembler {
         self.encode(Code::Retnq, &[])
     }
 
-    fn copy(&mut self, from: Allocation, to: Allocation) -> Result<(), IcedError> {
-        let is_general =
-            from.as_reg().or(to.as_reg()).is_some_and(|real| real.class() == RegClass::Int);
-        let (code, size) = match (is_general, to.is_reg()) {
-            (true, true) => (Code::Mov_r64_rm64, Size::Qword),
-            (true, false) => (Code::Mov_rm64_r64, Size::Qword),
-            (false, true) => (Code::VEX_Vmovaps_ymm_ymmm256, Size::Ymm),
-            (false, false) => (Code::VEX_Vmovaps_ymmm256_ymm, Size::Ymm),
+    fn copy(&mut self, from: Allocation, to: Allocation) -> Result<(), Error> {
+        let (load, store, size) = match from.as_reg().or(to.as_reg()).map(|real| real.class()) {
+            Some(RegClass::Int) => (Code::Mov_r64_rm64.into(), Code::Mov_rm64_r64.into(), Size::Qword),
+            Some(MASKS) => {
+                (Code::VEX_Kmovq_kr_km64.into(), Code::VEX_Kmovq_m64_kr.into(), Size::Mask)
+            }
+            _ => (table::COPY, table::STORE_ALIGNED, self.whole()),
         };
-        self.encode(code, &[place(to, size), place(from, size)])
+        let family = if to.is_reg() { load } else { store };
+        self.encode(family.at(size), &[place(to, size), place(from, size)])
+    }
+
+    fn whole(&self) -> Size {
+        Size::of_vector(self.target.register_bytes.into())
     }
 
     fn group(
@@ -271,7 +250,7 @@ impl Assembler {
         group: &Group,
         allocations: &[Allocation],
         frame: &Frame,
-    ) -> Result<(), IcedError> {
+    ) -> Result<(), Error> {
         // A value may be among the operands twice, and in a register for only one of them.
         let find = |wanted: VReg| {
             let matches = group
@@ -287,7 +266,10 @@ impl Assembler {
         let named = |wanted: VReg, size| {
             register(find(wanted).as_reg().expect("addresses use registers"), size)
         };
+        let (whole, pool_start) = (self.whole(), usize::from(self.target.register_bytes));
         let real = |arg: &Arg| match *arg {
+            Arg::Merging(mask) => Real::Mask { mask: named(mask, Size::Mask), zeroes: false },
+            Arg::Zeroing(mask) => Real::Mask { mask: named(mask, Size::Mask), zeroes: true },
             Arg::Def(own, size)
             | Arg::Use(own, size)
             | Arg::Any(own, size)
@@ -297,13 +279,13 @@ impl Assembler {
                 let (base, start) = match base {
                     Base::Register(base) => (named(base, Size::Qword), 0),
                     Base::Slots => (Register::RSP, frame.slots),
-                    Base::Pool => (Register::RIP, POOL_START),
+                    Base::Pool => (Register::RIP, pool_start),
                 };
                 let (index, scale) = index.map_or((Register::None, 1), |(index, scale)| {
                     (
                         named(
                             index,
-                            if index.class() == RegClass::Int { Size::Qword } else { Size::Ymm },
+                            if index.class() == RegClass::Int { Size::Qword } else { whole },
                         ),
                         scale,
                     )
@@ -348,34 +330,13 @@ impl Assembler {
         Ok(())
     }
 
-    fn encode(&mut self, code: Code, args: &[Real]) -> Result<(), IcedError> {
-        let mut instruction = Instruction::default();
-        instruction.set_code(code);
-        for (position, &arg) in (0..).zip(args) {
-            match arg {
-                Real::Register(real) => {
-                    instruction.set_op_kind(position, OpKind::Register);
-                    instruction.set_op_register(position, real);
-                }
-                Real::Memory { base, index, scale, displacement } => {
-                    instruction.set_op_kind(position, OpKind::Memory);
-                    instruction.set_memory_base(base);
-                    instruction.set_memory_index(index);
-                    instruction.set_memory_index_scale(scale.into());
-                    instruction.set_memory_displacement64(displacement as u64);
-                    instruction.set_memory_displ_size(u32::from(displacement != 0));
-                }
-                Real::Immediate(value) => {
-                    instruction.set_op_kind(position, immediate_kind(code));
-                    instruction.set_immediate_i64(position, value);
-                }
-            }
-        }
+    fn encode(&mut self, family: impl Into<Family>, args: &[Real]) -> Result<(), Error> {
+        let instruction = encode::instruction(family.into(), args, self.target)?;
         let at = self.here() as u64;
         self.encoder.set_buffer(std::mem::take(&mut self.object.bytes));
         let encoded = self.encoder.encode(&instruction, at);
         self.object.bytes = self.encoder.take_buffer();
-        encoded.map(drop)
+        encoded.map(drop).map_err(|error| Error::Backend(format!("{:?}: {error}", instruction.code())))
     }
 
     /// Jumps to a block, unless that is the one `following`.
@@ -440,22 +401,4 @@ struct Jumps {
     placed: Vec<Option<usize>>,
     /// Where the distance of each long jump goes, and its target.
     pending: Vec<(usize, usize)>,
-}
-
-fn immediate_kind(code: Code) -> OpKind {
-    match code {
-        Code::Mov_r64_imm64 => OpKind::Immediate64,
-        Code::Mov_r32_imm32 | Code::Imul_r32_rm32_imm32 | Code::Cmp_rm32_imm32 => {
-            OpKind::Immediate32
-        }
-        Code::And_rm32_imm32 | Code::Or_rm32_imm32 | Code::Xor_rm32_imm32 => OpKind::Immediate32,
-        Code::Mov_rm64_imm32 | Code::Imul_r64_rm64_imm32 | Code::Cmp_rm64_imm32 => {
-            OpKind::Immediate32to64
-        }
-        Code::And_rm64_imm32 | Code::Or_rm64_imm32 | Code::Xor_rm64_imm32 => {
-            OpKind::Immediate32to64
-        }
-        Code::Sub_rm64_imm32 => OpKind::Immediate32to64,
-        _ => OpKind::Immediate8,
-    }
 }

@@ -4,6 +4,7 @@
 //! where it must. Pressure before or after a loop then leaves spills inside it. Copying values on the
 //! way in and out makes the loop a problem of its own, in which everything is used often.
 
+use ferrocl_abi::target::Target;
 use ferrocl_ir::{Block, Builder, Cast, Function, Op, Terminator, Value};
 use ferrocl_opt::{add_preheaders, map_block_uses, seal, split_edge};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,10 +15,7 @@ const COPY: Op = Op::Cast(Cast::Bits);
 /// Loops that are larger than this have spills anyway.
 const MAX_SIZE: usize = 400;
 
-/// More vectors from outside than this stay in memory, where copying them gains nothing.
-const MAX_VECTORS: usize = 16;
-
-pub(crate) fn fence_loops(func: &mut Function) {
+pub(crate) fn fence_loops(func: &mut Function, target: Target) {
     let (cfg, loops) = add_preheaders(func);
     let is_wanted = |&index: &usize| {
         let found = &loops.list[index];
@@ -43,7 +41,8 @@ pub(crate) fn fence_loops(func: &mut Function) {
         let vectors = operands.filter(|&value| {
             is_outside(value) && func.ty(value).is_vector() && !func.is_constant(value)
         });
-        let is_crowded = vectors.collect::<FxHashSet<_>>().len() > MAX_VECTORS;
+        // More vectors from outside than there are registers stay in memory, and copies gain nothing.
+        let is_crowded = vectors.collect::<FxHashSet<_>>().len() > target.registers().into();
         let is_outside = |value| !is_crowded && is_outside(value);
         let mut copies = FxHashMap::default();
         copy_arguments(func, preheader);

@@ -1,17 +1,23 @@
-//! The back end for hot kernels: x86-64 with AVX2, FMA, F16C and BMI2, on 256-bit registers.
+//! The back end for hot kernels: x86-64 with AVX2 or AVX-512, on registers of 256 or 512 bits.
 //!
 //! It takes the same legal IR as the Cranelift back end and must give the same bits. [`select`] turns
-//! it into [`machine`] instructions on virtual registers, regalloc2 assigns real ones, and [`emit`]
-//! encodes the result with iced-x86. It does not optimise, beyond choosing instructions well.
+//! it into [`machine`] instructions on virtual registers, mostly by looking them up in the [`table`].
+//! regalloc2 assigns real registers, and [`emit`] lays the result out and has it encoded. It does not
+//! optimise, beyond choosing instructions well.
 
 mod convention;
 mod emit;
+mod encode;
+mod family;
 mod fence;
 mod layout;
 mod machine;
 mod select;
+#[rustfmt::skip]
+mod table;
 mod unpack;
 
+use ferrocl_abi::target::Target;
 use ferrocl_codegen::{Error, Listing, Object, Routine};
 use ferrocl_ir::{FuncId, Function, Table};
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
@@ -24,21 +30,22 @@ use crate::machine::Pool;
 /// object has its routines.
 pub fn compile(
     functions: &Table<FuncId, Function>,
+    target: Target,
     describes: bool,
     mut listing: Option<&mut Listing>,
 ) -> Result<Object, Error> {
-    let mut pool = Pool::default();
+    let mut pool = Pool::new(target);
     let selected: Vec<_> = functions
         .values()
         .cloned()
         .map(|mut func| {
             unpack::unpack_through_memory(&mut func);
-            fence::fence_loops(&mut func);
-            select::select(&func, &mut pool)
+            fence::fence_loops(&mut func, target);
+            select::select(&func, target, &mut pool)
         })
         .collect();
-    let mut assembler = Assembler::new(&pool);
-    let registers = machine::registers();
+    let mut assembler = Assembler::new(&pool, target);
+    let registers = machine::registers(target);
     let describes = describes || listing.is_some();
     for (code, func) in selected.iter().zip(functions.values()) {
         let allocation = regalloc2::run(code, &registers, &RegallocOptions::default());

@@ -2,24 +2,55 @@
 
 use std::ops::Range;
 
+use ferrocl_abi::target::{Masks, Target};
 use ferrocl_ir::{FuncId, Loc};
-use iced_x86::Code;
 use regalloc2::{Block, Inst, InstRange, MachineEnv, Operand, PReg, PRegSet, RegClass, VReg};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::convention::{lost_in_call, set};
+use crate::family::Family;
 
-/// How much of a register an instruction uses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How much of a register an instruction uses. Vectors come last, in the order of their sizes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Size {
     Byte,
     Word,
     Dword,
     Qword,
+    /// A `k` register.
+    Mask,
     Xmm,
     Ymm,
+    Zmm,
 }
+
+impl Size {
+    /// The least vector register that holds so many bytes.
+    pub(crate) fn of_vector(bytes: u64) -> Size {
+        match bytes {
+            ..=16 => Size::Xmm,
+            ..=32 => Size::Ymm,
+            _ => Size::Zmm,
+        }
+    }
+
+    /// What holds half of a vector register.
+    pub(crate) fn half(self) -> Size {
+        if self == Size::Zmm { Size::Ymm } else { Size::Xmm }
+    }
+
+    pub(crate) fn class(self) -> RegClass {
+        match self {
+            Size::Byte | Size::Word | Size::Dword | Size::Qword => RegClass::Int,
+            Size::Mask => MASKS,
+            Size::Xmm | Size::Ymm | Size::Zmm => RegClass::Float,
+        }
+    }
+}
+
+/// The register allocator's third class.
+pub(crate) const MASKS: RegClass = RegClass::Vector;
 
 pub(crate) const RAX: PReg = general(0);
 pub(crate) const RCX: PReg = general(1);
@@ -31,11 +62,18 @@ pub(crate) const fn general(number: usize) -> PReg {
     PReg::new(number, RegClass::Int)
 }
 
+/// The target's mask registers, but for `k0`, which as a write mask means none.
+pub(crate) fn mask_registers(target: Target) -> PRegSet {
+    let numbers = if target.masks() == Masks::Bits { 1..8 } else { 0..0 };
+    numbers.map(|number| PReg::new(number, MASKS)).fold(PRegSet::empty(), PRegSet::with)
+}
+
 /// All registers but the stack pointer.
-pub(crate) fn registers() -> MachineEnv {
-    let none = PRegSet::empty();
+pub(crate) fn registers(target: Target) -> MachineEnv {
+    let (none, vectors) = (PRegSet::empty(), set(&[], 0..target.registers().into()));
+    let general = set(&[0, 1, 2, 6, 7, 8, 9, 10, 11], 0..0);
     MachineEnv {
-        preferred_regs_by_class: [set(&[0, 1, 2, 6, 7, 8, 9, 10, 11], 0..0), set(&[], 0..16), none],
+        preferred_regs_by_class: [general, vectors, mask_registers(target)],
         non_preferred_regs_by_class: [set(&[3, 5, 12, 13, 14, 15], 0..0), none, none],
         scratch_by_class: [None; 3],
         fixed_stack_slots: Vec::new(),
@@ -74,6 +112,21 @@ pub(crate) enum Arg {
     Update(VReg, VReg, Size),
     Memory(Address),
     Immediate(i64),
+    /// A write mask. The lanes that it leaves out keep their value, or are clear in a mask.
+    Merging(VReg),
+    /// A write mask. The lanes that it leaves out become zero.
+    Zeroing(VReg),
+}
+
+impl Arg {
+    /// Its size, if it is a register.
+    pub(crate) fn size(self) -> Option<Size> {
+        match self {
+            Arg::Def(_, size) | Arg::Use(_, size) | Arg::Any(_, size) => Some(size),
+            Arg::Update(_, _, size) => Some(size),
+            Arg::Memory(_) | Arg::Immediate(_) | Arg::Merging(_) | Arg::Zeroing(_) => None,
+        }
+    }
 }
 
 /// The condition of a jump, a move or a `set`, by its number in the encoding.
@@ -104,8 +157,8 @@ impl Condition {
 /// One x86 instruction, or a stand-in for one whose bytes depend on the layout.
 #[derive(Clone, Debug)]
 pub(crate) enum Step {
-    Plain(Code, SmallVec<[Arg; 4]>),
-    Locked(Code, SmallVec<[Arg; 4]>),
+    Plain(Family, SmallVec<[Arg; 4]>),
+    Locked(Family, SmallVec<[Arg; 4]>),
     /// Goes back to this step of the same group unless the flags say "equal".
     Retry(usize),
     /// Copies the second operand to the first, which may be in the same place.
@@ -145,6 +198,7 @@ pub(crate) struct MachineBlock {
 
 /// A function.
 pub(crate) struct MachineCode {
+    pub(crate) target: Target,
     pub(crate) blocks: Vec<MachineBlock>,
     pub(crate) groups: Vec<Group>,
     pub(crate) registers: usize,
@@ -199,8 +253,10 @@ impl regalloc2::Function for MachineCode {
     }
 
     fn inst_clobbers(&self, inst: Inst) -> PRegSet {
-        let mut clobbers =
-            if self.groups[inst.index()].clobbers { lost_in_call() } else { PRegSet::empty() };
+        if !self.groups[inst.index()].clobbers {
+            return PRegSet::empty();
+        }
+        let mut clobbers = lost_in_call(self.target);
         // The result is defined there instead.
         clobbers.remove(RAX);
         clobbers
@@ -212,7 +268,7 @@ impl regalloc2::Function for MachineCode {
 
     /// In words of 8 bytes.
     fn spillslot_size(&self, class: RegClass) -> usize {
-        if class == RegClass::Int { 1 } else { 4 }
+        if class == RegClass::Float { usize::from(self.target.register_bytes / 8) } else { 1 }
     }
 
     fn is_block_cold(&self, block: Block) -> bool {
@@ -221,18 +277,26 @@ impl regalloc2::Function for MachineCode {
 }
 
 /// The constants that an object's code reads, each a whole register.
-#[derive(Default)]
 pub(crate) struct Pool {
     pub(crate) bytes: Vec<u8>,
-    offsets: FxHashMap<[u8; 32], i32>,
+    register_bytes: usize,
+    offsets: FxHashMap<SmallVec<[u8; 64]>, i32>,
 }
 
 impl Pool {
+    pub(crate) fn new(target: Target) -> Pool {
+        let register_bytes = target.register_bytes.into();
+        Pool { bytes: Vec::new(), register_bytes, offsets: FxHashMap::default() }
+    }
+
     /// The address of the constant whose lanes, of `size` bytes, are `lane(0)`, `lane(1)`, ...
     pub(crate) fn constant(&mut self, size: usize, lane: impl Fn(usize) -> u64) -> Address {
-        let bytes = std::array::from_fn(|at| lane(at / size).to_le_bytes()[at % size]);
-        let displacement = *self.offsets.entry(bytes).or_insert_with(|| {
-            self.bytes.extend(bytes);
+        let mut bytes = SmallVec::new();
+        for at in 0..self.register_bytes / size {
+            bytes.extend_from_slice(&lane(at).to_le_bytes()[..size]);
+        }
+        let displacement = *self.offsets.entry(bytes).or_insert_with_key(|bytes| {
+            self.bytes.extend_from_slice(bytes);
             (self.bytes.len() - bytes.len()) as i32
         });
         Address { base: Base::Pool, index: None, displacement }

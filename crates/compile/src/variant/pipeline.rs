@@ -139,7 +139,7 @@ impl Pipeline<'_, '_, '_> {
         self.passed_with(Stage::Schedule, functions, schedule)?;
         let object = match is_wide {
             true => {
-                ferrocl_wide::compile(functions, program.settings.describes, self.probe.listing())
+                ferrocl_wide::compile(functions, target, program.settings.describes, self.probe.listing())
             }
             false => {
                 cranelift::compile(functions, program.settings.describes, self.probe.listing())

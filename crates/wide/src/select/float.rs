@@ -1,295 +1,143 @@
-//! Floating-point arithmetic and conversions, on scalars and vectors, and blends.
+//! Tests of single floats, and conversions to and from floats that keep the number of lanes.
 
 use ferrocl_codegen::illegal;
-use ferrocl_ir::{Binary, Cast, Cond, Op, Scalar, Type, Unary, Value};
+use ferrocl_ir::{Cast, Cond, Op, Scalar, Type, Unary, Value, eval};
 use iced_x86::Code as C;
 use regalloc2::{RegClass, VReg};
+use smallvec::smallvec;
 
-use super::Selector;
-use super::operands::{by_width, class_of, size_of};
-use crate::machine::Arg::{Any, Def, Immediate, Update, Use};
-use crate::machine::Size::{Dword, Xmm, Ymm};
+use super::operands::{by_float, by_width};
+use super::vector_masks::predicate;
+use super::{Operation, Selector};
+use crate::family::Family;
+use crate::machine::Arg::{Any, Immediate, Merging, Update, Use, Zeroing};
+use crate::machine::Size::{Dword, Mask, Qword, Xmm};
 use crate::machine::{Arg, Condition};
+use crate::table;
 
-/// An instruction's forms for `f32`, `f64`, and vectors of each.
-type Forms = [C; 4];
-
-fn form(forms: Forms, ty: Type) -> C {
-    forms[2 * usize::from(ty.is_vector()) + by_width(ty, 0, 1)]
-}
-
-#[rustfmt::skip]
-mod forms {
-    use super::{C, Forms};
-
-    pub(super) const ADD: Forms = [C::VEX_Vaddss_xmm_xmm_xmmm32, C::VEX_Vaddsd_xmm_xmm_xmmm64, C::VEX_Vaddps_ymm_ymm_ymmm256, C::VEX_Vaddpd_ymm_ymm_ymmm256];
-    pub(super) const SUB: Forms = [C::VEX_Vsubss_xmm_xmm_xmmm32, C::VEX_Vsubsd_xmm_xmm_xmmm64, C::VEX_Vsubps_ymm_ymm_ymmm256, C::VEX_Vsubpd_ymm_ymm_ymmm256];
-    pub(super) const MUL: Forms = [C::VEX_Vmulss_xmm_xmm_xmmm32, C::VEX_Vmulsd_xmm_xmm_xmmm64, C::VEX_Vmulps_ymm_ymm_ymmm256, C::VEX_Vmulpd_ymm_ymm_ymmm256];
-    pub(super) const DIV: Forms = [C::VEX_Vdivss_xmm_xmm_xmmm32, C::VEX_Vdivsd_xmm_xmm_xmmm64, C::VEX_Vdivps_ymm_ymm_ymmm256, C::VEX_Vdivpd_ymm_ymm_ymmm256];
-    pub(super) const MIN: Forms = [C::VEX_Vminss_xmm_xmm_xmmm32, C::VEX_Vminsd_xmm_xmm_xmmm64, C::VEX_Vminps_ymm_ymm_ymmm256, C::VEX_Vminpd_ymm_ymm_ymmm256];
-    pub(super) const MAX: Forms = [C::VEX_Vmaxss_xmm_xmm_xmmm32, C::VEX_Vmaxsd_xmm_xmm_xmmm64, C::VEX_Vmaxps_ymm_ymm_ymmm256, C::VEX_Vmaxpd_ymm_ymm_ymmm256];
-    pub(super) const SQRT: Forms = [C::VEX_Vsqrtss_xmm_xmm_xmmm32, C::VEX_Vsqrtsd_xmm_xmm_xmmm64, C::VEX_Vsqrtps_ymm_ymmm256, C::VEX_Vsqrtpd_ymm_ymmm256];
-    pub(super) const ROUND: Forms = [C::VEX_Vroundss_xmm_xmm_xmmm32_imm8, C::VEX_Vroundsd_xmm_xmm_xmmm64_imm8, C::VEX_Vroundps_ymm_ymmm256_imm8, C::VEX_Vroundpd_ymm_ymmm256_imm8];
-    pub(super) const CMP: Forms = [C::VEX_Vcmpss_xmm_xmm_xmmm32_imm8, C::VEX_Vcmpsd_xmm_xmm_xmmm64_imm8, C::VEX_Vcmpps_ymm_ymm_ymmm256_imm8, C::VEX_Vcmppd_ymm_ymm_ymmm256_imm8];
-    pub(super) const AND: Forms = [C::VEX_Vandps_xmm_xmm_xmmm128, C::VEX_Vandpd_xmm_xmm_xmmm128, C::VEX_Vandps_ymm_ymm_ymmm256, C::VEX_Vandpd_ymm_ymm_ymmm256];
-    pub(super) const XOR: Forms = [C::VEX_Vxorps_xmm_xmm_xmmm128, C::VEX_Vxorpd_xmm_xmm_xmmm128, C::VEX_Vxorps_ymm_ymm_ymmm256, C::VEX_Vxorpd_ymm_ymm_ymmm256];
-    pub(super) const BLEND: Forms = [C::VEX_Vblendvps_xmm_xmm_xmmm128_xmm, C::VEX_Vblendvpd_xmm_xmm_xmmm128_xmm, C::VEX_Vblendvps_ymm_ymm_ymmm256_ymm, C::VEX_Vblendvpd_ymm_ymm_ymmm256_ymm];
-
-    /// By whether the product is negated, whether the addend is, and then the orders 213 and 231.
-    pub(super) const FMA: [[[Forms; 2]; 2]; 2] = [[[
-        [C::VEX_Vfmadd213ss_xmm_xmm_xmmm32, C::VEX_Vfmadd213sd_xmm_xmm_xmmm64, C::VEX_Vfmadd213ps_ymm_ymm_ymmm256, C::VEX_Vfmadd213pd_ymm_ymm_ymmm256],
-        [C::VEX_Vfmadd231ss_xmm_xmm_xmmm32, C::VEX_Vfmadd231sd_xmm_xmm_xmmm64, C::VEX_Vfmadd231ps_ymm_ymm_ymmm256, C::VEX_Vfmadd231pd_ymm_ymm_ymmm256],
-    ], [
-        [C::VEX_Vfmsub213ss_xmm_xmm_xmmm32, C::VEX_Vfmsub213sd_xmm_xmm_xmmm64, C::VEX_Vfmsub213ps_ymm_ymm_ymmm256, C::VEX_Vfmsub213pd_ymm_ymm_ymmm256],
-        [C::VEX_Vfmsub231ss_xmm_xmm_xmmm32, C::VEX_Vfmsub231sd_xmm_xmm_xmmm64, C::VEX_Vfmsub231ps_ymm_ymm_ymmm256, C::VEX_Vfmsub231pd_ymm_ymm_ymmm256],
-    ]], [[
-        [C::VEX_Vfnmadd213ss_xmm_xmm_xmmm32, C::VEX_Vfnmadd213sd_xmm_xmm_xmmm64, C::VEX_Vfnmadd213ps_ymm_ymm_ymmm256, C::VEX_Vfnmadd213pd_ymm_ymm_ymmm256],
-        [C::VEX_Vfnmadd231ss_xmm_xmm_xmmm32, C::VEX_Vfnmadd231sd_xmm_xmm_xmmm64, C::VEX_Vfnmadd231ps_ymm_ymm_ymmm256, C::VEX_Vfnmadd231pd_ymm_ymm_ymmm256],
-    ], [
-        [C::VEX_Vfnmsub213ss_xmm_xmm_xmmm32, C::VEX_Vfnmsub213sd_xmm_xmm_xmmm64, C::VEX_Vfnmsub213ps_ymm_ymm_ymmm256, C::VEX_Vfnmsub213pd_ymm_ymm_ymmm256],
-        [C::VEX_Vfnmsub231ss_xmm_xmm_xmmm32, C::VEX_Vfnmsub231sd_xmm_xmm_xmmm64, C::VEX_Vfnmsub231ps_ymm_ymm_ymmm256, C::VEX_Vfnmsub231pd_ymm_ymm_ymmm256],
-    ]]];
-}
-
-/// The immediate of `vcmp`, for operands in the IR's order or the other.
-fn predicate(cond: Cond, swapped: bool) -> Arg {
-    Immediate(match (cond, swapped) {
-        (Cond::FEq, _) => 0,
-        (Cond::FLt, false) => 1,
-        (Cond::FLe, false) => 2,
-        (Cond::FLt, true) => 14,
-        (Cond::FLe, true) => 13,
-        (Cond::FNe, _) => 4,
-        _ => illegal(cond),
-    })
+/// The instruction that converts a number or each lane.
+pub(super) fn conversion(cast: Cast, from: Type, to: Scalar) -> Family {
+    let table = if from.is_vector() { table::conversion } else { table::scalar_conversion };
+    table(cast, from.scalar, to).unwrap_or_else(|| illegal((cast, from, to)))
 }
 
 impl Selector<'_> {
-    pub(super) fn float_arithmetic(&mut self, value: Value) {
-        let (inst, result) = (&self.func[value], self.def(value));
-        let ty = self.func.ty(inst.args[0]);
-        let sign = 1 << (ty.scalar.bits() - 1);
-        match (inst.op, &inst.args[..]) {
-            (Op::Unary(op @ (Unary::FNeg | Unary::FAbs)), &[a]) => {
-                let (forms, bits) =
-                    if op == Unary::FNeg { (forms::XOR, sign) } else { (forms::AND, sign - 1) };
-                let args = [result, self.used(a), self.splat_constant(ty, bits)];
-                self.emit(form(forms, ty), &args);
-            }
-            (Op::Unary(op), &[a]) => {
-                const QUIETLY: i64 = 8;
-                let (forms, mode) = match op {
-                    Unary::Nearest => (forms::ROUND, Some(0)),
-                    Unary::Floor => (forms::ROUND, Some(1)),
-                    Unary::Ceil => (forms::ROUND, Some(2)),
-                    Unary::Trunc => (forms::ROUND, Some(3)),
-                    Unary::Sqrt => (forms::SQRT, None),
-                    _ => illegal((op, ty)),
-                };
-                let mut args =
-                    if ty.is_vector() { vec![self.any(a)] } else { vec![self.used(a); 2] };
-                args.extend(mode.map(|mode| Immediate(QUIETLY + mode)));
-                self.define(form(forms, ty), result, &args);
-            }
-            (Op::Binary(op), &[a, b]) => {
-                let forms = match op {
-                    Binary::FAdd => forms::ADD,
-                    Binary::FSub => forms::SUB,
-                    Binary::FMul => forms::MUL,
-                    Binary::FDiv => forms::DIV,
-                    Binary::FMin => forms::MIN,
-                    Binary::FMax => forms::MAX,
-                    _ => illegal((op, ty)),
-                };
-                self.three_operands(form(forms, ty), result, a, b, op.commutes());
-            }
-            (Op::Cmp(cond), &[a, b]) => self.compare_floats(cond, result, a, b),
-            (Op::Fma, _) => self.fma(value),
-            (op, _) => illegal((op, ty)),
-        }
-    }
-
-    /// `result = a op b`, with the operand in memory second if they commute.
-    pub(super) fn three_operands(
-        &mut self,
-        code: C,
-        result: Arg,
-        a: Value,
-        b: Value,
-        commute: bool,
-    ) {
-        let (a, b) = if commute && self.prefers_memory(a) > self.prefers_memory(b) {
-            (b, a)
-        } else {
-            (a, b)
-        };
-        let args = [result, self.used(a), self.any(b)];
-        self.emit(code, &args);
-    }
-
-    /// How much is gained if the value can be a memory operand. One from outside the loop is the
-    /// likeliest to be spilled.
-    fn prefers_memory(&self, value: Value) -> u8 {
-        if self.is_in_memory(value) { 2 } else { u8::from(!self.is_local(value)) }
-    }
-
-    fn compare_floats(&mut self, cond: Cond, result: Arg, a: Value, b: Value) {
-        let swapped = self.prefers_memory(a) > self.prefers_memory(b);
-        let (a, b) = if swapped { (b, a) } else { (a, b) };
-        let args = [result, self.used(a), self.any(b), predicate(cond, swapped)];
-        self.emit(form(forms::CMP, self.func.ty(a)), &args);
-    }
-
-    /// The result overwrites an operand, best one that is not needed again.
-    fn fma(&mut self, value: Value) {
-        let inst = &self.func[value];
-        let [(a, first), (b, second), (c, subtracts)] = [0, 1, 2].map(|index| {
-            let negated = self.operand_of(Op::Unary(Unary::FNeg), inst.args[index]);
-            let negated = negated.filter(|&inner| {
-                self.use_counts[inst.args[index]] == 1 || !self.is_in_memory(inner)
-            });
-            (negated.unwrap_or(inst.args[index]), negated.is_some())
-        });
-        let is_spent = |value| self.dies_here(value) && !self.is_in_memory(value);
-        let into_addend = is_spent(c) || !(is_spent(a) || is_spent(b));
-        let (overwritten, kept, last) = match into_addend {
-            true if self.prefers_memory(a) > self.prefers_memory(b) => (c, b, a),
-            true => (c, a, b),
-            false if is_spent(a) => (a, b, c),
-            false => (b, a, c),
-        };
-        let forms = forms::FMA[usize::from(first != second)][usize::from(subtracts)]
-            [usize::from(into_addend)];
-        let result = Update(self.result(value), self.register(overwritten), size_of(inst.ty));
-        let args = [result, self.used(kept), self.any(last)];
-        self.emit(form(forms, inst.ty), &args);
-    }
-
     /// Sets the flags from a comparison of scalars.
     pub(super) fn float_test(&mut self, cond: Cond, a: Value, b: Value) -> Condition {
         let ty = self.func.ty(a);
         if let Cond::FLt | Cond::FLe = cond {
             // An unordered result looks like "below", so the test must be for "above".
-            let args = [self.used(b), self.any(a)];
-            self.emit(by_width(ty, C::VEX_Vucomiss_xmm_xmmm32, C::VEX_Vucomisd_xmm_xmmm64), &args);
-            return if cond == Cond::FLt {
-                Condition::BELOW_OR_EQUAL.not()
-            } else {
-                Condition::BELOW.not()
-            };
+            let args = self.two_operands(b, a, false);
+            self.emit(table::ORDER[by_width(ty, 0, 1)], &args);
+            let fails = if cond == Cond::FLt { Condition::BELOW_OR_EQUAL } else { Condition::BELOW };
+            return fails.not();
         }
-        let mask = self.fresh(RegClass::Float);
-        self.compare_floats(cond, Def(mask, Xmm), a, b);
-        let bits = Use(self.compute(C::VEX_Vmovd_rm32_xmm, Dword, &[Use(mask, Xmm)]), Dword);
+        let args = self.comparands(cond, a, b, false);
+        let mask = self.compare_floats(ty, &args);
+        let bits = Use(self.first_truth(mask), Dword);
         self.emit(C::Test_rm32_r32, &[bits, bits]);
         Condition::EQUAL.not()
     }
 
-    /// A `Select` in vector registers.
-    pub(super) fn blend(&mut self, value: Value) {
-        let (inst, result) = (&self.func[value], self.def(value));
-        let (ty, condition, a, b) = (inst.ty, inst.args[0], inst.args[1], inst.args[2]);
-        if !ty.is_vector() {
-            let (truth, ones) = (self.register(condition), self.fresh(RegClass::Int));
-            self.emit(C::Neg_rm64, &[Update(ones, truth, size_of(Type::I64))]);
-            let mask = self.compute(C::VEX_Vmovq_xmm_rm64, Xmm, &[Use(ones, size_of(Type::I64))]);
-            let args = [result, self.used(b), self.used(a), Use(mask, Xmm)];
-            return self.emit(form(forms::BLEND, ty), &args);
+    /// Gives the target's kind of mask.
+    fn compare_floats(&mut self, ty: Type, args: &[Arg]) -> VReg {
+        match self.has_bit_masks() {
+            true => self.compute(by_float(table::K_COMPARE_FLOATS, ty), Mask, args),
+            false => self.compute(by_float(table::COMPARE_FLOATS, ty), self.size(ty), args),
         }
-        let (code, args) = match (self.func.as_const(a), self.func.as_const(b)) {
-            (_, Some(0)) => {
-                (C::VEX_Vandps_ymm_ymm_ymmm256, vec![self.used(condition), self.any(a)])
-            }
-            (Some(0), _) => {
-                (C::VEX_Vandnps_ymm_ymm_ymmm256, vec![self.used(condition), self.any(b)])
-            }
-            _ => {
-                // The instruction looks only at each lane's sign.
-                let signs = self.sign_test(condition).filter(|_| self.is_local(condition));
-                (
-                    form(forms::BLEND, ty),
-                    vec![self.used(b), self.any(a), self.used(signs.unwrap_or(condition))],
-                )
-            }
-        };
-        self.define(code, result, &args);
+    }
+
+    /// What comparing two scalars gave, in a general register: 1 or 32 ones, or else 0.
+    fn first_truth(&mut self, mask: VReg) -> VReg {
+        match self.has_bit_masks() {
+            true => self.compute(table::K_BITS[1], Dword, &[Use(mask, Mask)]),
+            false => self.compute(table::TO_GENERAL[0], Dword, &[Use(mask, Xmm)]),
+        }
+    }
+
+    /// Where `bound cond number` holds.
+    fn compare_with(&mut self, bound: f64, cond: Cond, ty: Type, number: Arg) -> VReg {
+        let bound = self.splat(ty, eval::round(ty.scalar, bound));
+        self.compare_floats(ty, &[number, bound, Immediate(predicate(cond, true))])
+    }
+
+    fn ordered(&mut self, ty: Type, number: Arg) -> VReg {
+        self.compare_floats(ty, &[number, number, Immediate(predicate(Cond::FEq, false))])
     }
 
     pub(super) fn float_cast(&mut self, value: Value) {
         let (inst, result) = (&self.func[value], self.def(value));
         let (ty, a, from) = (inst.ty, inst.args[0], self.func.ty(inst.args[0]));
-        let (code, args) = match inst.op {
-            Op::Cast(Cast::Bits) if class_of(ty) == RegClass::Int => {
-                (by_width(ty, C::VEX_Vmovd_rm32_xmm, C::VEX_Vmovq_rm64_xmm), vec![self.used(a)])
+        let Op::Cast(cast) = inst.op else { illegal((inst.op, ty)) };
+        let (family, args): Operation = match cast {
+            Cast::Bits if from.scalar.is_float() => {
+                (table::TO_GENERAL[by_width(ty, 0, 1)], smallvec![self.used(a)])
             }
-            Op::Cast(Cast::Bits) => {
-                (by_width(ty, C::VEX_Vmovd_xmm_rm32, C::VEX_Vmovq_xmm_rm64), vec![self.any(a)])
-            }
-            Op::Cast(Cast::FloatResize) => {
-                let code =
-                    by_width(ty, C::VEX_Vcvtsd2ss_xmm_xmm_xmmm64, C::VEX_Vcvtss2sd_xmm_xmm_xmmm32);
-                (code, vec![self.used(a); 2])
-            }
-            Op::Cast(Cast::SignedToFloat) if ty.is_vector() => {
-                (C::VEX_Vcvtdq2ps_ymm_ymmm256, vec![self.any(a)])
-            }
-            Op::Cast(Cast::SignedToFloat) => {
-                let single =
-                    by_width(from, C::VEX_Vcvtsi2ss_xmm_xmm_rm32, C::VEX_Vcvtsi2ss_xmm_xmm_rm64);
-                let double =
-                    by_width(from, C::VEX_Vcvtsi2sd_xmm_xmm_rm32, C::VEX_Vcvtsi2sd_xmm_xmm_rm64);
-                (by_width(ty, single, double), vec![Use(self.zero(), Xmm), self.any(a)])
-            }
-            Op::Cast(Cast::FloatToSigned) => return self.saturate(value),
-            op => illegal((op, ty)),
+            Cast::Bits => (table::FROM_GENERAL[by_width(ty, 0, 1)], smallvec![self.any(a)]),
+            Cast::FloatToSigned if ty.is_vector() => self.saturate_lanes(a, ty),
+            Cast::FloatToSigned => return self.saturate(value),
+            Cast::FloatToUnsigned => self.saturate_unsigned(a, ty.scalar),
+            _ if ty.is_vector() => (conversion(cast, from, ty.scalar), smallvec![self.any(a)]),
+            Cast::FloatResize => (conversion(cast, from, ty.scalar), smallvec![self.used(a); 2]),
+            _ => (conversion(cast, from, ty.scalar), smallvec![Use(self.zero(), Xmm), self.any(a)]),
         };
-        self.define(code, result, &args);
+        self.define(family, result, &args);
     }
 
     /// The hardware gives the least integer for all that is out of range. Flipping its bits gives the
     /// greatest, and a NaN is made zero first.
     fn saturate(&mut self, value: Value) {
         let (inst, result) = (&self.func[value], self.result(value));
-        let (ty, from, size) =
-            (inst.ty, self.func.ty(inst.args[0]), size_of(self.func.ty(inst.args[0])));
-        let number = Use(self.without_nan(inst.args[0]), size);
-        let limit = 2f64.powi(ty.scalar.bits() as i32 - 1);
-        let limit = if from.scalar == Scalar::F32 {
-            (limit as f32).to_bits().into()
-        } else {
-            limit.to_bits()
-        };
-
-        let limit = self.splat_constant(from, limit);
-        let over = self.compute(
-            form(forms::CMP, from),
-            size,
-            &[number, limit, predicate(Cond::FLe, true)],
-        );
-        if ty.is_vector() {
-            let raw = self.compute(C::VEX_Vcvttps2dq_ymm_ymmm256, Ymm, &[number]);
-            return self.emit(
-                C::VEX_Vpxor_ymm_ymm_ymmm256,
-                &[Def(result, Ymm), Use(raw, Ymm), Any(over, Ymm)],
-            );
+        let (ty, from) = (inst.ty, self.func.ty(inst.args[0]));
+        let number = self.without_nan(inst.args[0]);
+        let over = self.compare_with(limit(ty), Cond::FLe, from, number);
+        let convert = conversion(Cast::FloatToSigned, from, ty.scalar);
+        let (raw, over) = (self.compute(convert, self.size(ty), &[number]), self.first_truth(over));
+        let ones = self.fresh(RegClass::Int);
+        match self.has_bit_masks() {
+            true => self.emit(C::Neg_rm64, &[Update(ones, over, Qword)]),
+            false => self.emit(C::Movsxd_r64_rm32, &[Arg::Def(ones, Qword), Any(over, Dword)]),
         }
-        let single = by_width(ty, C::VEX_Vcvttss2si_r32_xmmm32, C::VEX_Vcvttss2si_r64_xmmm32);
-        let double = by_width(ty, C::VEX_Vcvttsd2si_r32_xmmm64, C::VEX_Vcvttsd2si_r64_xmmm64);
-        let raw = self.compute(by_width(from, single, double), size_of(ty), &[number]);
-        let over = self.compute(C::VEX_Vmovd_rm32_xmm, Dword, &[Use(over, Xmm)]);
-        let whole = size_of(Type::I64);
-        let over = self.compute(C::Movsxd_r64_rm32, whole, &[Any(over, Dword)]);
-        self.emit(C::Xor_r64_rm64, &[Update(result, raw, whole), Any(over, whole)]);
+        self.emit(C::Xor_r64_rm64, &[Update(result, raw, Qword), Any(ones, Qword)]);
+    }
+
+    fn saturate_lanes(&mut self, a: Value, ty: Type) -> Operation {
+        let (from, size) = (self.func.ty(a), self.size(ty));
+        let convert = conversion(Cast::FloatToSigned, from, ty.scalar);
+        if !self.has_bit_masks() {
+            let number = self.without_nan(a);
+            let over = self.compare_with(limit(ty), Cond::FLe, from, number);
+            let raw = self.temporary(convert, size, &[number]);
+            return (C::VEX_Vpxor_ymm_ymm_ymmm256.into(), smallvec![raw, Any(over, size)]);
+        }
+        let number = self.used(a);
+        let ordered = self.ordered(from, number);
+        let raw = self.temporary(convert, size, &[number, Zeroing(ordered)]);
+        let over = self.compare_with(limit(ty), Cond::FLe, from, number);
+        let greatest = self.splat(ty, ty.scalar.ones() >> 1);
+        (self.by_lane(table::K_BLEND, ty), smallvec![raw, greatest, Merging(over)])
+    }
+
+    /// The hardware gives the greatest integer for all that is out of range.
+    pub(super) fn saturate_unsigned(&mut self, a: Value, to: Scalar) -> Operation {
+        let (from, number) = (self.func.ty(a), self.used(a));
+        let positive = self.compare_with(0.0, Cond::FLt, from, number);
+        (conversion(Cast::FloatToUnsigned, from, to), smallvec![number, Zeroing(positive)])
     }
 
     /// The value, with zero in the place of each NaN.
-    pub(super) fn without_nan(&mut self, value: Value) -> VReg {
+    pub(super) fn without_nan(&mut self, value: Value) -> Arg {
         let (ty, number) = (self.func.ty(value), self.used(value));
-        let ordered = self.compute(
-            form(forms::CMP, ty),
-            size_of(ty),
-            &[number, number, predicate(Cond::FEq, false)],
-        );
-        self.compute(form(forms::AND, ty), size_of(ty), &[number, Use(ordered, size_of(ty))])
+        let (size, ordered) = (self.size(ty), self.ordered(ty, number));
+        if self.has_bit_masks() {
+            return self.temporary(self.by_lane(table::K_LOAD, ty), size, &[number, Zeroing(ordered)]);
+        }
+        let and = table::vector(Op::Unary(Unary::FAbs), ty.scalar).unwrap_or_else(|| illegal(ty));
+        self.temporary(and, size, &[number, Use(ordered, size)])
     }
+}
+
+/// The least number that is too large for a signed integer.
+fn limit(ty: Type) -> f64 {
+    2f64.powi(ty.scalar.bits() as i32 - 1)
 }

@@ -294,16 +294,10 @@ impl Selector<'_> {
         let (cond, a, b) = match (inst.op, &inst.args[..]) {
             (Op::Cmp(cond), &[a, b]) if ty.scalar.is_float() => return self.float_test(cond, a, b),
             (Op::Cmp(cond), &[a, b]) => (cond, a, b),
-            (op @ (Op::Any | Op::All), _) => {
-                let mask = self.used(inst.args[0]);
-                let other = if op == Op::Any { mask } else { self.splat_constant(ty, u64::MAX) };
-                let code = match super::packed::is_packed(ty) {
-                    true => C::VEX_Vptest_ymm_ymmm256,
-                    false => C::VEX_Vtestps_ymm_ymmm256,
-                };
-                self.emit(code, &[mask, other]);
-                return if op == Op::Any { Condition::EQUAL.not() } else { Condition::BELOW };
+            (Op::Any | Op::All, &[mask]) if self.has_bit_masks() => {
+                return self.test_bits(inst.op, mask);
             }
+            (Op::Any | Op::All, &[mask]) => return self.test_lanes(inst.op, mask),
             (op, _) => illegal((op, ty)),
         };
         let condition = match cond {

@@ -7,70 +7,90 @@ use regalloc2::{Operand, RegClass, VReg};
 use smallvec::SmallVec;
 
 use super::integer::{conditional_move, simple, takes_second};
-use super::operands::{by_width, class_of, size_of};
+use super::operands::{by_width, size_of};
 use super::{Selector, plain};
 use crate::convention::{ARGUMENTS, SHADOW_SPACE};
-use crate::machine::Arg::{Any, Def, Memory, Use};
+use crate::family::Family;
+use crate::machine::Arg::{Any, Def, Memory, Merging, Use, Zeroing};
 use crate::machine::{Address, Arg, Base, RAX, Size, Step};
-
-/// The load and the store of a type, and how much of the register they name.
-fn moves(ty: Type) -> (C, C, Size) {
-    match (class_of(ty), ty.bytes()) {
-        (RegClass::Int, 1) => (C::Movzx_r32_rm8, C::Mov_rm8_r8, Size::Byte),
-        (RegClass::Int, 2) => (C::Movzx_r32_rm16, C::Mov_rm16_r16, Size::Word),
-        (RegClass::Int, 4) => (C::Mov_r32_rm32, C::Mov_rm32_r32, Size::Dword),
-        (RegClass::Int, 8) => (C::Mov_r64_rm64, C::Mov_rm64_r64, Size::Qword),
-        (_, 4) => (C::VEX_Vmovss_xmm_m32, C::VEX_Vmovss_m32_xmm, Size::Xmm),
-        (_, 8) => (C::VEX_Vmovsd_xmm_m64, C::VEX_Vmovsd_m64_xmm, Size::Xmm),
-        (_, 16) => (C::VEX_Vmovups_xmm_xmmm128, C::VEX_Vmovups_xmmm128_xmm, Size::Xmm),
-        (_, 32) => (C::VEX_Vmovups_ymm_ymmm256, C::VEX_Vmovups_ymmm256_ymm, Size::Ymm),
-        _ => illegal(ty),
-    }
-}
+use crate::table;
 
 fn at(base: VReg, displacement: usize) -> Arg {
     Memory(Address { base: Base::Register(base), index: None, displacement: displacement as i32 })
 }
 
 impl Selector<'_> {
+    /// The load and the store of a type, and how much of the register the store names.
+    fn moves(&self, ty: Type) -> (Family, Family, Size) {
+        let general = |load: C, store: C, size| (load.into(), store.into(), size);
+        match (self.size(ty).class(), ty.bytes()) {
+            (RegClass::Int, 1) => general(C::Movzx_r32_rm8, C::Mov_rm8_r8, Size::Byte),
+            (RegClass::Int, 2) => general(C::Movzx_r32_rm16, C::Mov_rm16_r16, Size::Word),
+            (RegClass::Int, 4) => general(C::Mov_r32_rm32, C::Mov_rm32_r32, Size::Dword),
+            (RegClass::Int, 8) => general(C::Mov_r64_rm64, C::Mov_rm64_r64, Size::Qword),
+            (RegClass::Float, 4) => (table::LOAD_FIRST[0], table::STORE_FIRST[0], Size::Xmm),
+            (RegClass::Float, 8) => (table::LOAD_FIRST[1], table::STORE_FIRST[1], Size::Xmm),
+            (RegClass::Float, 16 | 32 | 64) => (table::LOAD, table::STORE, self.size(ty)),
+            _ => illegal(ty),
+        }
+    }
+
     pub(super) fn access(&mut self, value: Value) {
         let inst = &self.func[value];
         let ty = inst.ty;
         let (code, args) = match (inst.op, &inst.args[..]) {
             (Op::Slot(_) | Op::Index(_), _) => {
-                (C::Lea_r64_m, vec![self.def(value), Memory(self.address_from(value, true))])
+                (C::Lea_r64_m.into(), vec![self.def(value), Memory(self.address_from(value, true))])
             }
             (Op::Load(_) | Op::Atomic(AtomicOp::Load, ..), &[from]) => {
-                (moves(ty).0, vec![self.def(value), Memory(self.address(from))])
+                (self.moves(ty).0, vec![self.def(value), Memory(self.address(from))])
+            }
+            (Op::Load(_), &[from, mask]) if self.has_bit_masks() => {
+                let (from, mask) = (Memory(self.address(from)), Zeroing(self.register(mask)));
+                (self.by_lane(table::K_LOAD, ty), vec![self.def(value), from, mask])
             }
             (Op::Load(_), &[from, mask]) => {
-                let code =
-                    by_width(ty, C::VEX_Vmaskmovps_ymm_ymm_m256, C::VEX_Vmaskmovpd_ymm_ymm_m256);
-                (code, vec![self.def(value), self.used(mask), Memory(self.address(from))])
+                let args = vec![self.def(value), self.used(mask), Memory(self.address(from))];
+                (self.by_lane(table::LOAD_SOME, ty), args)
             }
             (
                 Op::Store(_) | Op::Atomic(AtomicOp::Store, Order::Relaxed | Order::Release, _),
                 &[to, data],
             ) => {
-                let (_, code, size) = moves(self.func.ty(data));
+                let (_, code, size) = self.moves(self.func.ty(data));
                 (code, vec![Memory(self.address(to)), Use(self.register(data), size)])
             }
+            (Op::Store(_), &[to, data, mask]) if self.has_bit_masks() => {
+                let (to, mask) = (Memory(self.address(to)), Merging(self.register(mask)));
+                (self.by_lane(table::K_STORE, self.func.ty(data)), vec![to, self.used(data), mask])
+            }
             (Op::Store(_), &[to, data, mask]) => {
-                let code = by_width(
-                    self.func.ty(data),
-                    C::VEX_Vmaskmovps_m256_ymm_ymm,
-                    C::VEX_Vmaskmovpd_m256_ymm_ymm,
-                );
-                (code, vec![Memory(self.address(to)), self.used(mask), self.used(data)])
+                let args = vec![Memory(self.address(to)), self.used(mask), self.used(data)];
+                (self.by_lane(table::STORE_SOME, self.func.ty(data)), args)
             }
             (Op::Gather(scale, _), &[base, index, ref mask @ ..]) => {
-                return self.gather(value, base, (index, scale as u8), mask.first().copied());
+                let (mut operands, start, address, pending) = self.lanes(base, index, scale, mask);
+                let (result, size) = (self.result(value), self.whole());
+                // The instruction faults if any two of its registers are the same.
+                operands.push(Operand::reg_temp(result));
+                let clear = plain(table::CLEAR, &[Def(result, Size::Xmm); 3]);
+                let args = [Def(result, size), address, pending];
+                let gather = plain(self.by_lane(table::GATHER, ty), &args);
+                return self.group(&operands, [start, clear, gather]);
+            }
+            (Op::Scatter(scale, _), &[base, index, data, ref mask @ ..]) => {
+                let (mut operands, start, address, pending) = self.lanes(base, index, scale, mask);
+                let family = self.by_lane(table::SCATTER, self.func.ty(data));
+                let data = self.register(data);
+                operands.push(Operand::reg_use(data));
+                let scatter = plain(family, &[address, Use(data, self.whole()), pending]);
+                return self.group(&operands, [start, scatter]);
             }
             (Op::Atomic(op, ..), &[pointer, ref operands @ ..]) => {
                 return self.atomic(value, op, pointer, operands);
             }
             // Loads and stores keep their order on x86, except that a load may pass a store.
-            (Op::Fence(Order::Sequential, _), _) => (C::Mfence, vec![]),
+            (Op::Fence(Order::Sequential, _), _) => (C::Mfence.into(), vec![]),
             (Op::Fence(..), _) => return,
             (Op::Call(callee), args) => {
                 let operands = self.arguments(args.iter().copied());
@@ -82,48 +102,34 @@ impl Selector<'_> {
         self.emit(code, &args);
     }
 
-    fn gather(
+    /// For a gather or scatter, which clears its mask: the operands, the step that makes a copy of the
+    /// mask, the addresses, and that copy.
+    fn lanes(
         &mut self,
-        value: Value,
         base: Value,
-        (index, scale): (Value, u8),
-        mask: Option<Value>,
-    ) {
-        let (result, pending) = (self.result(value), self.fresh(RegClass::Float));
-        let (base, index) = (self.register(base), self.register(index));
-        // The instruction clears its mask, and faults if any two of its registers are the same.
-        let mut operands = vec![
-            Operand::reg_temp(result),
-            Operand::reg_temp(pending),
-            Operand::reg_use(base),
-            Operand::reg_use(index),
-        ];
-        let start = match mask.map(|mask| self.register(mask)) {
+        index: Value,
+        scale: i64,
+        mask: &[Value],
+    ) -> (Vec<Operand>, Step, Arg, Arg) {
+        let (size, copy, fill) = match self.has_bit_masks() {
+            true => (Size::Mask, C::VEX_Kmovw_kr_km16, C::VEX_Kxnorw_kr_kr_kr),
+            false => (Size::Ymm, C::VEX_Vmovaps_ymm_ymmm256, C::VEX_Vpcmpeqd_ymm_ymm_ymmm256),
+        };
+        let (pending, base, index) =
+            (self.fresh(size.class()), self.register(base), self.register(index));
+        let mut operands =
+            vec![Operand::reg_temp(pending), Operand::reg_use(base), Operand::reg_use(index)];
+        let start = match mask.first().map(|&mask| self.register(mask)) {
             Some(mask) => {
                 operands.push(Operand::any_use(mask));
-                plain(C::VEX_Vmovaps_ymm_ymmm256, &[Def(pending, Size::Ymm), Any(mask, Size::Ymm)])
+                plain(copy, &[Def(pending, size), Any(mask, size)])
             }
-            None => plain(C::VEX_Vpcmpeqd_ymm_ymm_ymmm256, &[Def(pending, Size::Ymm); 3]),
+            None => plain(fill, &[Def(pending, size); 3]),
         };
-        let address = Memory(Address {
-            base: Base::Register(base),
-            index: Some((index, scale)),
-            displacement: 0,
-        });
-        let code = by_width(
-            self.func.ty(value),
-            C::VEX_Vgatherdps_ymm_vm32y_ymm,
-            C::VEX_Vgatherqpd_ymm_vm64y_ymm,
-        );
-        let clear = plain(C::VEX_Vxorps_xmm_xmm_xmmm128, &[Def(result, Size::Xmm); 3]);
-        self.group(
-            &operands,
-            [
-                start,
-                clear,
-                plain(code, &[Def(result, Size::Ymm), address, Def(pending, Size::Ymm)]),
-            ],
-        );
+        let index = Some((index, scale as u8));
+        let address = Memory(Address { base: Base::Register(base), index, displacement: 0 });
+        let pending = if self.has_bit_masks() { Merging(pending) } else { Def(pending, size) };
+        (operands, start, address, pending)
     }
 
     fn atomic(&mut self, value: Value, op: AtomicOp, pointer: Value, operands: &[Value]) {
@@ -132,7 +138,7 @@ impl Selector<'_> {
             (size_of(ty), self.register(pointer), self.register(operands[0]));
         let (old, place) = (self.result(value), at(pointer, 0));
         let locked = |code, register| {
-            Step::Locked(code, SmallVec::from_slice(&[place, Use(register, size)]))
+            Step::Locked(C::into(code), SmallVec::from_slice(&[place, Use(register, size)]))
         };
         let exchange = by_width(ty, C::Cmpxchg_rm32_r32, C::Cmpxchg_rm64_r64);
         let copy = |to, from| {

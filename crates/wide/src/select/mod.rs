@@ -4,30 +4,41 @@
 //! into itself; a definition is emitted only if something still asks for its register. Constants are
 //! never kept in registers: each use reads the pool, or makes the value again.
 
+mod bit_masks;
 mod float;
 mod half;
 mod integer;
 mod lanes;
 mod memory;
 mod operands;
-mod packed;
+mod resize;
+mod vector;
+mod vector_masks;
 
 use std::mem;
 
+use ferrocl_abi::target::{Masks, Target};
 use ferrocl_codegen::illegal;
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{Block, Cast, Edge, Function, Loc, Op, Slot, Table, Terminator, Value};
 use ferrocl_opt::Loops;
-use iced_x86::Code;
 use regalloc2::{Operand, RegClass, VReg};
 use smallvec::{SmallVec, smallvec};
 
 use crate::convention::ARGUMENTS;
+use crate::family::Family;
 use crate::fence::is_copy;
 use crate::layout::block_order;
-use crate::machine::{Arg, Base, Group, MachineBlock, MachineCode, Pool, Step};
+use crate::machine::{Arg, Base, Group, MachineBlock, MachineCode, Pool, Size, Step};
+
+/// The operands of an instruction, but for the one that it writes.
+type Sources = SmallVec<[Arg; 4]>;
+
+/// An instruction that has no place for its result yet.
+type Operation = (Family, Sources);
 
 struct Selector<'a> {
+    target: Target,
     func: &'a Function,
     loops: &'a Loops,
     pool: &'a mut Pool,
@@ -47,16 +58,17 @@ struct Selector<'a> {
     selected: Vec<Group>,
 }
 
-pub(crate) fn select(func: &Function, pool: &mut Pool) -> MachineCode {
+pub(crate) fn select(func: &Function, target: Target, pool: &mut Pool) -> MachineCode {
     let cfg = Cfg::new(func);
     let loops = Loops::new(func, &cfg);
     let order = block_order(func, &cfg, &loops);
     let mut slots_size = 0;
     let slot_offsets = func.slots.values().map(|slot| {
-        let end = slots_size + slot.size.next_multiple_of(32) as i32;
+        let end = slots_size + slot.size.next_multiple_of(target.register_bytes.into()) as i32;
         mem::replace(&mut slots_size, end)
     });
     let mut selector = Selector {
+        target,
         func,
         loops: &loops,
         pool,
@@ -123,6 +135,7 @@ pub(crate) fn select(func: &Function, pool: &mut Pool) -> MachineCode {
         groups.extend(own);
     }
     MachineCode {
+        target,
         blocks,
         groups,
         registers: selector.register_count,
@@ -181,45 +194,59 @@ impl Selector<'_> {
     fn instruction(&mut self, value: Value) {
         let inst = &self.func[value];
         let operand = inst.args.last().map_or(inst.ty, |&arg| self.func.ty(arg));
+        let is_general = !inst.ty.is_vector() && !inst.ty.scalar.is_float();
         match inst.op {
             _ if is_copy(self.func, value) => {
                 let (to, from) = (self.result(value), self.register(inst.args[0]));
                 self.group(&[Operand::any_def(to), Operand::reg_use(from)], [Step::Move]);
             }
-            _ if packed::selects(self.func, value) => self.packed_lanes(value),
-            Op::Load(_) | Op::Store(_) | Op::Gather(..) | Op::Atomic(..) | Op::Fence(..) => {
-                self.access(value)
+            Op::Load(_) | Op::Store(_) | Op::Gather(..) | Op::Scatter(..) => self.access(value),
+            Op::Atomic(..) | Op::Fence(..) | Op::Slot(_) | Op::Index(_) => self.access(value),
+            Op::Call(_) | Op::Host(_) => self.access(value),
+            _ if self.size(inst.ty) == Size::Mask => {
+                let operation = self.make_bits(value);
+                self.finish(value, operation);
             }
-            Op::Slot(_) | Op::Index(_) | Op::Call(_) | Op::Host(_) => self.access(value),
-            Op::Unary(_) | Op::Binary(_) | Op::Fma if inst.ty.scalar.is_float() => {
-                self.float_arithmetic(value)
+            Op::Cmp(cond) if inst.ty.is_vector() => {
+                let operation = self.compare_to_lanes(cond, inst.args[0], inst.args[1]);
+                self.finish(value, operation);
             }
+            Op::Select if is_general => self.integer(value),
+            Op::Select if self.has_bit_masks() => self.blend_by_bits(value),
+            Op::Select => {
+                let operation = self.blend_by_lanes(inst.args[0], inst.args[1], inst.args[2]);
+                self.finish(value, operation);
+            }
+            Op::Fma => self.fma(value, value, None),
             Op::Cast(Cast::FromHalf | Cast::ToHalf) => self.half_cast(value),
             Op::Cast(_) if inst.ty.scalar.is_float() || operand.scalar.is_float() => {
                 self.float_cast(value)
             }
-            Op::Cmp(_) if inst.ty.is_vector() && operand.scalar.is_float() => {
-                self.float_arithmetic(value)
-            }
-            Op::Select if inst.ty.scalar.is_float() || inst.ty.is_vector() => self.blend(value),
-            Op::Unary(_) | Op::Binary(_) | Op::Cmp(_) if inst.ty.is_vector() => {
-                self.vector_integer(value)
-            }
-            Op::Unary(_) | Op::Binary(_) | Op::Cmp(_) | Op::Select | Op::Any | Op::All => {
-                self.integer(value)
-            }
-            Op::Cast(_) if !inst.ty.is_vector() => self.integer(value),
+            Op::Unary(_) | Op::Binary(_) | Op::Cast(_) if is_general => self.integer(value),
+            Op::Cmp(_) | Op::Any | Op::All => self.integer(value),
+            Op::Unary(_) | Op::Binary(_) | Op::Shuffle(_) | Op::Permute => self.arithmetic(value),
+            Op::Cast(_) | Op::Widen(..) | Op::Narrow(_) => self.resize(value),
             _ => self.rearrange(value),
         }
     }
 
+    /// Whether the target is AVX-512, with its `k` registers and all else that EVEX encodes.
+    fn has_bit_masks(&self) -> bool {
+        self.target.masks() == Masks::Bits
+    }
+
+    fn finish(&mut self, value: Value, (family, args): Operation) {
+        let result = self.def(value);
+        self.define(family, result, &args);
+    }
+
     /// Appends one instruction, whose operands say what the register allocator must know.
-    fn emit(&mut self, code: Code, args: &[Arg]) {
+    fn emit(&mut self, code: impl Into<Family>, args: &[Arg]) {
         let mut operands: SmallVec<[Operand; 4]> = SmallVec::new();
         for &arg in args {
             match arg {
                 Arg::Def(register, _) => operands.push(Operand::reg_def(register)),
-                Arg::Use(register, _) => operands.push(Operand::reg_use(register)),
+                Arg::Use(register, _) | Arg::Merging(register) | Arg::Zeroing(register) => operands.push(Operand::reg_use(register)),
                 Arg::Any(register, _) => operands.push(Operand::any_use(register)),
                 Arg::Update(new, old, _) => {
                     operands.extend([
@@ -251,6 +278,8 @@ impl Selector<'_> {
     }
 }
 
-fn plain(code: Code, args: &[Arg]) -> Step {
-    Step::Plain(code, SmallVec::from_slice(args))
+/// The instruction of a family that suits the widest of these operands.
+fn plain(code: impl Into<Family>, args: &[Arg]) -> Step {
+    let widest = args.iter().filter_map(|arg| arg.size()).max().unwrap_or(Size::Xmm);
+    Step::Plain(code.into().at(widest), SmallVec::from_slice(args))
 }

@@ -1,48 +1,78 @@
 //! Turns values into operands: registers, constants in the pool, and folded loads and addresses.
 
-use ferrocl_ir::{Cast, Cond, Op, Scalar, Type, Value};
+use ferrocl_ir::{Cast, Cond, Function, Half, Op, Scalar, Type, Value};
 use iced_x86::Code;
 use regalloc2::{Operand, RegClass, VReg};
 
 use super::{Selector, plain};
+use crate::family::Family;
 use crate::fence::is_copy;
 use crate::machine::Arg::{Any, Def, Immediate, Memory, Use};
 use crate::machine::{Address, Arg, Base, Size};
+use crate::table::{self, ByFloat, ByLane};
 
-pub(super) fn class_of(ty: Type) -> RegClass {
-    if ty.is_vector() || ty.scalar.is_float() { RegClass::Float } else { RegClass::Int }
-}
-
-/// The part of a register that holds a value. Narrow integers and `bool`s count as 32 bits.
+/// The part of a register that holds a scalar. Narrow integers and `bool`s count as 32 bits.
 pub(super) fn size_of(ty: Type) -> Size {
     match ty.scalar {
-        _ if ty.is_vector() && (ty.scalar == Scalar::Bool || ty.bytes() == 32) => Size::Ymm,
-        _ if class_of(ty) == RegClass::Float => Size::Xmm,
+        scalar if scalar.is_float() => Size::Xmm,
         Scalar::I64 | Scalar::Ptr(_) => Size::Qword,
         _ => Size::Dword,
     }
 }
 
-/// Whether a value, or each of its lanes, has 64 bits.
-pub(super) fn is_wide(ty: Type) -> bool {
-    ty.scalar.bits() == 64 || (ty.scalar == Scalar::Bool && ty.lanes == 4)
+/// The second for numbers of 64 bits, else the first.
+pub(super) fn by_width<T>(ty: Type, narrow: T, wide: T) -> T {
+    if ty.scalar.bits() == 64 { wide } else { narrow }
 }
 
-/// The first for 32 bits, the second for 64.
-pub(super) fn by_width<T>(ty: Type, narrow: T, wide: T) -> T {
-    if is_wide(ty) { wide } else { narrow }
+pub(super) fn by_float(families: ByFloat, ty: Type) -> Family {
+    families[2 * usize::from(ty.is_vector()) + by_width(ty, 0, 1)]
 }
 
 impl Selector<'_> {
+    /// The size of a vector register.
+    pub(super) fn whole(&self) -> Size {
+        Size::of_vector(self.target.register_bytes.into())
+    }
+
+    /// The register, or the part of one, that holds a value.
+    pub(super) fn size(&self, ty: Type) -> Size {
+        match ty.scalar {
+            _ if !ty.is_vector() => size_of(ty),
+            Scalar::Bool if self.has_bit_masks() => Size::Mask,
+            Scalar::Bool => self.whole(),
+            _ => Size::of_vector(ty.bytes()),
+        }
+    }
+
+    fn class(&self, ty: Type) -> RegClass {
+        self.size(ty).class()
+    }
+
+    /// The type of a lane. A mask's is the integer that would fill a register.
+    pub(super) fn element(&self, ty: Type) -> Scalar {
+        match (ty.scalar, self.target.register_bytes / ty.lanes) {
+            (Scalar::Bool, 1) => Scalar::I8,
+            (Scalar::Bool, 2) => Scalar::I16,
+            (Scalar::Bool, 4) => Scalar::I32,
+            (Scalar::Bool, 8) => Scalar::I64,
+            (scalar, _) => scalar,
+        }
+    }
+
+    pub(super) fn by_lane(&self, families: ByLane, ty: Type) -> Family {
+        families[self.element(ty).bytes().ilog2() as usize]
+    }
+
     /// The register that a value's own definition writes.
     pub(super) fn result(&mut self, value: Value) -> VReg {
         let register =
-            self.registers[value].unwrap_or_else(|| self.fresh(class_of(self.func.ty(value))));
+            self.registers[value].unwrap_or_else(|| self.fresh(self.class(self.func.ty(value))));
         *self.registers[value].insert(register)
     }
 
     pub(super) fn def(&mut self, value: Value) -> Arg {
-        Def(self.result(value), size_of(self.func.ty(value)))
+        Def(self.result(value), self.size(self.func.ty(value)))
     }
 
     /// Looks through instructions that leave a register as it is.
@@ -53,18 +83,13 @@ impl Selector<'_> {
             let from = self.func.ty(source);
             let is_free = match inst.op {
                 _ if is_copy(self.func, value) => false,
-                Op::Cast(Cast::Bits) | Op::Extract(0) => class_of(from) == class_of(inst.ty),
+                Op::Cast(Cast::Bits) | Op::Extract(0) => self.class(from) == self.class(inst.ty),
                 Op::Cast(Cast::Trunc) => !from.is_vector(),
-                Op::Cast(Cast::SExt) => from.is_vector() && from.scalar == Scalar::Bool,
+                Op::Cast(Cast::SExt) => from.scalar == Scalar::Bool && self.size(from) == self.whole(),
                 Op::Cast(Cast::ZExt) => from == Type::BOOL,
                 Op::Slice(0) => true,
-                // How the legaliser spreads a `bool` into a mask.
-                Op::Cmp(_)
-                    if self.sign_test(value).is_some() && self.func[source].op == Op::Splat =>
-                {
-                    let spread = &self.func[self.func[source].args[0]];
-                    spread.op == Op::Cast(Cast::SExt) && self.func.ty(spread.args[0]) == Type::BOOL
-                }
+                Op::Widen(_, Half::Low) => self.size(inst.ty) == Size::Mask,
+                Op::Cmp(_) => !self.has_bit_masks() && self.spread_truth(value).is_some(),
                 _ => false,
             };
             if !is_free {
@@ -72,6 +97,17 @@ impl Selector<'_> {
             }
             value = source;
         }
+    }
+
+    /// For a mask that the legaliser has spread a `bool` into: that, as a scalar of all ones or zeros.
+    pub(super) fn spread_truth(&self, mask: Value) -> Option<Value> {
+        let mut all = &self.func[self.sign_test(mask)?];
+        if all.op == Op::Cast(Cast::Bits) {
+            all = &self.func[all.args[0]];
+        }
+        let ones = *all.args.first().filter(|_| all.op == Op::Splat)?;
+        let inst = &self.func[ones];
+        (inst.op == Op::Cast(Cast::SExt) && self.func.ty(inst.args[0]) == Type::BOOL).then_some(ones)
     }
 
     /// The integers whose signs a mask is.
@@ -88,24 +124,31 @@ impl Selector<'_> {
         if !self.func.is_constant(value) {
             return self.result(value);
         }
-        let register = self.fresh(class_of(ty));
         let bits =
             if self.func.is_floating(value) { self.func.as_const(value).or(Some(0)) } else { None };
-        match (class_of(ty), bits) {
-            (RegClass::Int, _) => self.load_immediate(register, bits.unwrap_or(0)),
-            (_, Some(0)) => return self.zero(),
-            _ => {
+        match (self.size(ty), bits) {
+            (Size::Mask, _) => {
+                let lane = |at: usize| constant_lane(self.func, value, at) << at;
+                let bits = (0..ty.lanes.into()).map(lane).sum();
+                self.constant_bits(bits)
+            }
+            (Size::Dword | Size::Qword, _) => {
+                let register = self.fresh(RegClass::Int);
+                self.load_immediate(register, bits.unwrap_or(0));
+                register
+            }
+            (_, Some(0)) => self.zero(),
+            (size, _) => {
                 let constant = self.pooled(value);
-                self.emit(Code::VEX_Vmovups_ymm_ymmm256, &[Def(register, Size::Ymm), constant]);
+                self.compute(table::LOAD, size, &[constant])
             }
         }
-        register
     }
 
     /// A vector register of zeros.
     pub(super) fn zero(&mut self) -> VReg {
         let register = self.fresh(RegClass::Float);
-        let clear = plain(Code::VEX_Vxorps_xmm_xmm_xmmm128, &[Def(register, Size::Xmm); 3]);
+        let clear = plain(table::CLEAR, &[Def(register, Size::Xmm); 3]);
         self.group(&[Operand::reg_def(register)], [clear]);
         register
     }
@@ -122,12 +165,12 @@ impl Selector<'_> {
 
     /// The value in a register of its own size.
     pub(super) fn used(&mut self, value: Value) -> Arg {
-        Use(self.register(value), size_of(self.func.ty(value)))
+        Use(self.register(value), self.size(self.func.ty(value)))
     }
 
     /// The value as an operand that may be in memory.
     pub(super) fn any(&mut self, value: Value) -> Arg {
-        self.any_as(value, size_of(self.func.ty(value)))
+        self.any_as(value, self.size(self.func.ty(value)))
     }
 
     pub(super) fn any_as(&mut self, value: Value, size: Size) -> Arg {
@@ -163,26 +206,21 @@ impl Selector<'_> {
     }
 
     fn is_pooled(&self, value: Value) -> bool {
-        self.func.is_constant(value) && class_of(self.func.ty(value)) == RegClass::Float
+        self.func.is_constant(value) && self.class(self.func.ty(value)) == RegClass::Float
     }
 
     fn pooled(&mut self, value: Value) -> Arg {
-        let (func, inst) = (self.func, &self.func[value]);
+        let (func, ty) = (self.func, self.func.ty(value));
         let lane = |lane: usize| {
-            let bits = func.as_const(inst.args.get(lane).copied().unwrap_or(value)).unwrap_or(0);
-            if inst.ty.scalar == Scalar::Bool { bits.wrapping_neg() } else { bits }
+            let bits = constant_lane(func, value, lane);
+            if ty.scalar == Scalar::Bool { bits.wrapping_neg() } else { bits }
         };
-        let size = if inst.ty.scalar == Scalar::Bool {
-            32 / inst.ty.lanes
-        } else {
-            inst.ty.scalar.bytes() as u16
-        };
-        Memory(self.pool.constant(size.into(), lane))
+        Memory(self.pool.constant(self.element(ty).bytes() as usize, lane))
     }
 
     /// A constant with these bits in every lane of a type's width.
-    pub(super) fn splat_constant(&mut self, ty: Type, bits: u64) -> Arg {
-        Memory(self.pool.constant(by_width(ty, 4, 8), |_| bits))
+    pub(super) fn splat(&mut self, ty: Type, bits: u64) -> Arg {
+        Memory(self.pool.constant(self.element(ty).bytes() as usize, |_| bits))
     }
 
     /// The value, if it is an integer constant that an instruction can hold.
@@ -197,6 +235,11 @@ impl Selector<'_> {
     /// often than it is done now.
     pub(super) fn is_local(&self, value: Value) -> bool {
         self.homes[value].is_some_and(|home| self.loops.of(home) == self.loops.of(self.block))
+    }
+
+    /// Whether it can be folded into the current instruction, and nothing else needs it.
+    pub(super) fn is_foldable(&self, value: Value) -> bool {
+        self.use_counts[value] == 1 && self.is_local(value)
     }
 
     /// Whether the current instruction seems to be the last to need the value's register.
@@ -272,20 +315,25 @@ impl Selector<'_> {
     }
 
     /// Emits an instruction whose first operand is a new register, and gives that.
-    pub(super) fn compute(&mut self, code: Code, size: Size, args: &[Arg]) -> VReg {
-        let register = self.fresh(if matches!(size, Size::Xmm | Size::Ymm) {
-            RegClass::Float
-        } else {
-            RegClass::Int
-        });
+    pub(super) fn compute(&mut self, code: impl Into<Family>, size: Size, args: &[Arg]) -> VReg {
+        let register = self.fresh(size.class());
         self.define(code, Def(register, size), args);
         register
     }
 
+    /// The same, giving it as an operand.
+    pub(super) fn temporary(&mut self, code: impl Into<Family>, size: Size, args: &[Arg]) -> Arg {
+        Use(self.compute(code, size, args), size)
+    }
+
     /// Emits an instruction whose first operand is `result`.
-    pub(super) fn define(&mut self, code: Code, result: Arg, args: &[Arg]) {
+    pub(super) fn define(&mut self, code: impl Into<Family>, result: Arg, args: &[Arg]) {
         let all: smallvec::SmallVec<[Arg; 4]> =
             [result].into_iter().chain(args.iter().copied()).collect();
         self.emit(code, &all);
     }
+}
+
+fn constant_lane(func: &Function, constant: Value, lane: usize) -> u64 {
+    func.as_const(func[constant].args.get(lane).copied().unwrap_or(constant)).unwrap_or(0)
 }
