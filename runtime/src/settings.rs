@@ -5,6 +5,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{self, Path, PathBuf};
 
+use ferrocl_abi::target::Target;
 use ferrocl_check::{Kind, Kinds, Reporting, Suppression};
 use ferrocl_compile::Backend;
 
@@ -76,6 +77,13 @@ const VARIABLES: &[(&str, Reader)] = &[
     ("SUPPRESS", |settings, value| {
         let accepted = read_suppressions(value.as_ref());
         settings.reporting.accepted = accepted.map_err(|error| format!("is ignored: {error}"))?;
+        Ok(())
+    }),
+    ("TARGET", |settings, value| {
+        let cap = word(value).parse().map_err(|error| format!("is ignored: {error}"))?;
+        let capped = Target::host().capped(cap);
+        settings.compiler.target =
+            Some(capped.ok_or("is ignored: this CPU lacks those instructions")?);
         Ok(())
     }),
     ("THREADS", |settings, value| {
@@ -242,12 +250,15 @@ mod tests {
         assert_eq!(taken("FERROCL_CHECK", "on").reporting.kinds, Kinds::USUAL);
         assert_eq!(taken("FERROCL_THREADS", "").threads, None);
         assert!(taken("FERROCL_BACKEND", "Wide").compiler.backend.is_some());
+        let least = if cfg!(target_arch = "x86_64") { "SSE2" } else { "NEON" };
+        assert!(taken("FERROCL_TARGET", least).compiler.target.is_some_and(|it| !it.is_wide()));
         taken("FERROCL_TEST_PEER", "Portable");
         taken("PATH", "/bin");
     }
 
     #[test]
     fn anything_else_is_named_with_what_it_takes() {
+        let foreign = if cfg!(target_arch = "x86_64") { "neon" } else { "sse2" };
         for (name, value, words) in [
             ("FERROCL_SEED", "-1", "is ignored: it takes a number from 0"),
             ("FERROCL_SEED", "18446744073709551616", "is ignored: it takes a number from 0"),
@@ -255,6 +266,8 @@ mod tests {
             ("FERROCL_THREADS", "0", "is ignored: it takes a number from 1 to 1024"),
             ("FERROCL_THREADS", "5000", "is taken to be 1024"),
             ("FERROCL_BACKEND", "llvm", "is ignored: it takes `cranelift` or `wide`"),
+            ("FERROCL_TARGET", "avx", "is ignored: `avx` is not a target; the targets are sse2, "),
+            ("FERROCL_TARGET", foreign, "is ignored: this CPU lacks those instructions"),
             ("FERROCL_CHECK", "bonds", "is taken to be 1: `bonds` is not a kind"),
             ("FERROCL_DISABLE", "flatten,flod", "is ignored: `flod` is not a pass; the passes are"),
             ("FERROCL_CHECKS", "1", "is not a setting: did you mean FERROCL_CHECK?"),

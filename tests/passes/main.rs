@@ -30,10 +30,13 @@ fn main() -> std::io::Result<std::process::ExitCode> {
     Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
 }
 
-/// The back ends' output depends on the CPU and on the system's calling convention.
+/// The back ends' output depends on the system's calling convention, and Cranelift's on the CPU.
 fn has_usual_output(folder: &str) -> bool {
-    !["cranelift", "wide"].contains(&folder)
-        || (cfg!(unix) && ferrocl_abi::target::Target::host().is_wide())
+    match folder {
+        "wide" => cfg!(unix),
+        "cranelift" => cfg!(unix) && ferrocl_abi::target::Target::host().is_wide(),
+        _ => true,
+    }
 }
 
 fn check(path: &Path) -> Result<(), Failed> {

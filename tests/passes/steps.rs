@@ -134,7 +134,7 @@ fn emit(functions: &Functions, target: Option<Target>) -> Result<String, String>
     let target = target.ok_or("`emit` follows `legalise`")?;
     let made = match target.is_wide() {
         true => ferrocl_wide::compile(functions, target, false, Some(&mut listing)),
-        false => cranelift::compile(functions, false, Some(&mut listing)),
+        false => cranelift::compile(functions, target, false, Some(&mut listing)),
     };
     made.map_err(|error| error.to_string())?;
     let text = if target.is_wide() { listing.assembly } else { listing.clif };

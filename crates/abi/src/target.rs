@@ -43,6 +43,8 @@ pub struct Target {
     pub fma: bool,
     /// Whether to use gather instructions, and not a load for each lane.
     pub gathers: bool,
+    /// The same for scatters.
+    pub scatters: bool,
 }
 
 /// What operations cost, in simple instructions on one register.
@@ -63,22 +65,26 @@ pub struct Costs {
 impl Target {
     /// The first x86-64 CPUs, and the default one of most emulators.
     pub const SSE2: Target =
-        Target { isa: Isa::Sse2, register_bytes: 16, fma: false, gathers: false };
+        Target { isa: Isa::Sse2, register_bytes: 16, fma: false, gathers: false, scatters: false };
     /// x86-64 from Nehalem and Bulldozer on.
     pub const SSE4: Target = Target { isa: Isa::Sse4, ..Target::SSE2 };
     /// x86-64 from Haswell and Zen on.
     pub const AVX2: Target =
-        Target { isa: Isa::Avx2, register_bytes: 32, fma: true, gathers: true };
+        Target { isa: Isa::Avx2, register_bytes: 32, fma: true, gathers: true, scatters: false };
     /// x86-64 from Ice Lake and Zen 4 on.
-    pub const AVX512: Target = Target { isa: Isa::Avx512, register_bytes: 64, ..Target::AVX2 };
+    pub const AVX512: Target =
+        Target { isa: Isa::Avx512, register_bytes: 64, scatters: true, ..Target::AVX2 };
+    /// The same instructions on 256 bits. That suits Skylake's servers, whose clock drops with 512.
+    pub const AVX512_256: Target = Target { register_bytes: 32, ..Target::AVX512 };
     /// 64-bit ARM.
     pub const NEON: Target = Target { isa: Isa::Neon, fma: true, ..Target::SSE2 };
 
     /// The targets that have a name.
-    pub const NAMED: [(&str, Target); 5] = [
+    pub const NAMED: [(&str, Target); 6] = [
         ("sse2", Target::SSE2),
         ("sse4", Target::SSE4),
         ("avx2", Target::AVX2),
+        ("avx512-256", Target::AVX512_256),
         ("avx512", Target::AVX512),
         ("neon", Target::NEON),
     ];
@@ -95,7 +101,17 @@ impl Target {
         // that, so this goes by features that those cores lack: Intel's later ones have AVX-VNNI, and
         // AMD's have SSE4a.
         let gathers = has!("avxvnni") || has!("sse4a");
+        let has_avx512 = has_avx2
+            && (has!("avx512f") && has!("avx512cd") && has!("avx512bw"))
+            && (has!("avx512dq") && has!("avx512vl"));
+        // AMD's scatters are slower than a store for each lane.
+        let scatters = !has!("sse4a");
         match () {
+            // Ice Lake and Zen 4 brought VBMI2.
+            _ if has_avx512 && has!("avx512vbmi2") => {
+                Target { gathers, scatters, ..Target::AVX512 }
+            }
+            _ if has_avx512 => Target { gathers, scatters, ..Target::AVX512_256 },
             _ if has_avx2 => Target { gathers, ..Target::AVX2 },
             _ if has_sse4 => Target { fma: has!("avx") && has!("fma"), ..Target::SSE4 },
             _ => Target::SSE2,
@@ -108,10 +124,22 @@ impl Target {
         Target::NEON
     }
 
+    /// The same CPU with only the instructions and registers of `cap`, if it has all those.
+    pub fn capped(self, cap: Target) -> Option<Target> {
+        let (gathers, scatters) = (self.gathers && cap.gathers, self.scatters && cap.scatters);
+        let is_within = cap.isa <= self.isa && (cap.isa == Isa::Neon) == (self.isa == Isa::Neon);
+        is_within.then_some(Target { gathers, scatters, ..cap })
+    }
+
+    /// The same CPU, on registers of at most 256 bits.
+    pub fn on_256_bits(self) -> Target {
+        Target { register_bytes: self.register_bytes.min(32), ..self }
+    }
+
     /// The same CPU, as far as a back end uses it that knows only 128-bit registers.
     pub fn on_128_bits(self) -> Target {
         let isa = if self.is_wide() { Isa::Sse4 } else { self.isa };
-        Target { isa, register_bytes: 16, gathers: false, ..self }
+        Target { isa, register_bytes: 16, gathers: false, scatters: false, ..self }
     }
 
     /// Whether its registers have more than 128 bits.
@@ -136,12 +164,27 @@ impl Target {
 
     /// Whether a load or store of lanes with so many bits can leave some out.
     pub fn has_masked_moves(self, bits: u32) -> bool {
-        self.is_wide() && bits >= 32
+        self.isa == Isa::Avx512 || (self.is_wide() && bits >= 32)
     }
 
     /// Whether each lane with so many bits can be shifted by a count of its own.
     pub fn has_lane_shifts(self, bits: u32) -> bool {
-        self.is_wide() && bits >= 32
+        self.is_wide() && bits >= if self.isa == Isa::Avx512 { 16 } else { 32 }
+    }
+
+    /// Whether lanes of 32 and 64 bits can be rotated, and have their leading zeros counted.
+    pub fn has_bit_operations(self) -> bool {
+        self.isa == Isa::Avx512
+    }
+
+    /// Whether 64-bit lanes have products, minima, maxima, magnitudes and signed shifts.
+    pub fn has_long_arithmetic(self) -> bool {
+        self.isa == Isa::Avx512
+    }
+
+    /// Whether vectors of floats convert to and from unsigned and 64-bit integers.
+    pub fn has_every_conversion(self) -> bool {
+        self.isa == Isa::Avx512
     }
 
     /// Whether one instruction takes each 32-bit lane from wherever a register of indices says.

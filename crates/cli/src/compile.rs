@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 use ferrocl_abi::bytes_as_text::to_text;
+use ferrocl_abi::target::{Isa, Target};
 use ferrocl_compile::{Backend, Built, Input, Settings, View};
 use ferrocl_runtime::Profile;
 use same_file::is_same_file;
@@ -27,6 +28,9 @@ pub struct Arguments {
     /// The local size that machine code is made for
     #[arg(long, value_name = "X,Y,Z", default_value = "64", value_delimiter = ',', value_parser = clap::value_parser!(u64).range(1..=4096))]
     local_size: Vec<u64>,
+    /// The CPU that machine code is made for: sse2, sse4, avx2, avx512-256, avx512 or neon [default: this one]
+    #[arg(long)]
+    target: Option<Target>,
     /// Make Cranelift's machine code even if this CPU has a better back end
     #[arg(long)]
     cranelift: bool,
@@ -54,7 +58,8 @@ enum Emit {
 }
 
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<(), Error> {
-    let Arguments { file, options, profile, emit, local_size, cranelift, output } = arguments;
+    let Arguments { file, options, profile, emit, local_size, target, cranelift, output } =
+        arguments;
     let source = fs::read(file).map_err(|error| Error::File(file.clone(), error))?;
     // Opening a pipe to compare it would wait for a writer.
     let is_source =
@@ -76,8 +81,14 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<(), Error> {
     io::stderr().write_all(log.as_bytes())?;
     // The device's limits are checked here.
     let backend = (*cranelift || matches!(emit, Some(Emit::Clif))).then_some(Backend::Cranelift);
-    let executable =
-        binary.executable(first.compiling(Settings { backend, ..Settings::default() }))?;
+    let cpu = target.unwrap_or_else(Target::host);
+    // Cranelift is built in for one architecture.
+    let is_foreign = (cpu.isa == Isa::Neon) != (Target::host().isa == Isa::Neon);
+    if is_foreign && matches!(emit, Some(Emit::Asm)) && (*cranelift || !cpu.is_wide()) {
+        return Err(Error::ForeignTarget);
+    }
+    let settings = Settings { backend, target: *target, ..Settings::default() };
+    let executable = binary.executable(first.compiling(settings))?;
     let local = [0, 1, 2].map(|dim| local_size.get(dim).copied().unwrap_or(1));
     let inspect = |view| {
         let texts = executable.kernels().iter().map(|kernel| {

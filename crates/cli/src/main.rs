@@ -71,6 +71,8 @@ enum Error {
     Profile(#[from] ferrocl_runtime::ProfileError),
     #[error("error: {0}")]
     Describe(#[from] profile::Refusal),
+    #[error("error: assembly for that target needs a `ferrocl` that is built for its architecture")]
+    ForeignTarget,
     #[error("error: several seeds need --matrix")]
     SeveralSeeds,
     #[error("error: {0} results differ from those computed on the host")]

@@ -1,4 +1,5 @@
-//! Choices of how code is made. Only the size of sub-groups can change a valid kernel's results.
+//! Choices of how code is made. Only the size of sub-groups, and a target without FMA, can change a
+//! valid kernel's results.
 
 use std::path::Path;
 
@@ -21,8 +22,8 @@ pub struct Settings {
     pub fresh_byte: Option<u8>,
     /// The one back end to use, if the CPU has it. Without it, kernels move up as they get hot.
     pub backend: Option<Backend>,
-    /// Whether the wide back end uses gather instructions. Without it, it does where they are fast.
-    pub gathers: Option<bool>,
+    /// What code is made for, if not this CPU. To run, it must be no more than this CPU has.
+    pub target: Option<Target>,
     /// The folder of the disk cache, which is made if it is missing. Without it, nothing is cached.
     pub cache: Option<&'static Path>,
     /// The parts of the optimiser that are turned off.
@@ -50,8 +51,7 @@ impl Settings {
 
     /// All of the CPU that code may use.
     pub(crate) fn cpu(&self) -> Target {
-        let cpu = Target::host();
-        Target { gathers: cpu.is_wide() && self.gathers.unwrap_or(cpu.gathers), ..cpu }
+        self.target.unwrap_or_else(Target::host)
     }
 }
 
@@ -60,6 +60,6 @@ impl Settings {
 pub enum Backend {
     /// Cranelift, on 128-bit vectors. It serves every CPU.
     Cranelift,
-    /// Our own emitter, on 256-bit vectors. It needs AVX2, FMA and BMI2.
+    /// Our own emitter, on vectors of 256 or 512 bits. It needs AVX2 or AVX-512.
     Wide,
 }

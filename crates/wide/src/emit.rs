@@ -100,7 +100,13 @@ impl Assembler {
         bytes.resize(target.register_bytes.into(), 0);
         bytes.extend(&pool.bytes);
         let object = Object { bytes, ..Object::default() };
-        Assembler { target, encoder: Encoder::new(64), object, starts: Vec::new(), calls: vec![(1, 0)] }
+        Assembler {
+            target,
+            encoder: Encoder::new(64),
+            object,
+            starts: Vec::new(),
+            calls: vec![(1, 0)],
+        }
     }
 
     pub(crate) fn finish(mut self) -> Object {
@@ -231,7 +237,9 @@ impl Assembler {
 
     fn copy(&mut self, from: Allocation, to: Allocation) -> Result<(), Error> {
         let (load, store, size) = match from.as_reg().or(to.as_reg()).map(|real| real.class()) {
-            Some(RegClass::Int) => (Code::Mov_r64_rm64.into(), Code::Mov_rm64_r64.into(), Size::Qword),
+            Some(RegClass::Int) => {
+                (Code::Mov_r64_rm64.into(), Code::Mov_rm64_r64.into(), Size::Qword)
+            }
             Some(MASKS) => {
                 (Code::VEX_Kmovq_kr_km64.into(), Code::VEX_Kmovq_m64_kr.into(), Size::Mask)
             }
@@ -336,7 +344,9 @@ impl Assembler {
         self.encoder.set_buffer(std::mem::take(&mut self.object.bytes));
         let encoded = self.encoder.encode(&instruction, at);
         self.object.bytes = self.encoder.take_buffer();
-        encoded.map(drop).map_err(|error| Error::Backend(format!("{:?}: {error}", instruction.code())))
+        encoded
+            .map(drop)
+            .map_err(|error| Error::Backend(format!("{:?}: {error}", instruction.code())))
     }
 
     /// Jumps to a block, unless that is the one `following`.

@@ -54,7 +54,11 @@ pub(crate) fn register(register: PReg, size: Size) -> Register {
 }
 
 /// The shortest of the family's instructions that can have these operands.
-pub(crate) fn instruction(family: Family, args: &[Real], target: Target) -> Result<Instruction, Error> {
+pub(crate) fn instruction(
+    family: Family,
+    args: &[Real],
+    target: Target,
+) -> Result<Instruction, Error> {
     let has_evex = target.isa == Isa::Avx512;
     let is_evex = family.short == Code::INVALID || args.iter().any(|arg| arg.needs_evex());
     // The lack of an EVEX form is a fault even where the registers happen to be low ones.

@@ -396,6 +396,8 @@ pub(crate) const INSERT_FLOAT: Family = fixed!(VEX_Vinsertps_xmm_xmm_xmmm32_imm8
 pub(crate) const EXTRACT_BLOCK: Family = sized!(VEX_Vextractf128_xmmm128_ymm_imm8, EVEX_Vextractf32x4_xmmm128_k1z_zmm_imm8);
 /// 16 bytes into a register.
 pub(crate) const INSERT_BLOCK: Family = sized!(VEX_Vinsertf128_ymm_ymm_xmmm128_imm8, EVEX_Vinsertf32x4_zmm_k1z_zmm_xmmm128_imm8);
+/// 16 bytes from memory, into every block.
+pub(crate) const BROADCAST_BLOCK: Family = sized!(VEX_Vbroadcastf128_ymm_m128, EVEX_Vbroadcastf32x4_zmm_k1z_m128);
 /// 32 bytes out of a register.
 pub(crate) const EXTRACT_TWO_BLOCKS: Family = fixed!(EVEX_Vextractf64x4_ymmm256_k1z_zmm_imm8);
 /// 32 bytes into a register.

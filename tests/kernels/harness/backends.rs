@@ -2,6 +2,7 @@
 
 use std::env;
 
+use ferrocl_abi::target::{Isa, Target};
 use ferrocl_compile::{Backend as Compiler, Settings};
 
 use super::native::Native;
@@ -9,19 +10,41 @@ use super::peer::Peer;
 use super::script::Run;
 use super::{Test, checked};
 
+/// The target that `FERROCL_TEST_TARGET` names.
+pub(super) fn target() -> Option<Target> {
+    env::var("FERROCL_TEST_TARGET").ok().map(|name| name.parse().expect("a target"))
+}
+
+/// Whether this CPU cannot run the code.
+pub(super) fn is_emulated() -> bool {
+    target().is_some_and(|target| Target::host().capped(target).is_none())
+}
+
 /// Each configuration of the compiler: its name, its settings, and the threads that run a launch.
 fn configurations() -> Vec<(&'static str, Settings, usize)> {
-    let with = |backend, width| Settings { backend, width, verify_ir: true, ..Settings::default() };
+    let with = |backend, width| Settings {
+        backend,
+        width,
+        target: target(),
+        verify_ir: true,
+        ..Settings::default()
+    };
     let (cranelift, wide) = (Some(Compiler::Cranelift), Some(Compiler::Wide));
+    let indexing = |by_hardware: bool, settings: Settings| {
+        let cpu = settings.target.unwrap_or_else(Target::host);
+        let gathers = by_hardware && cpu.is_wide();
+        let scatters = by_hardware && cpu.isa == Isa::Avx512;
+        Settings { target: Some(Target { gathers, scatters, ..cpu }), ..settings }
+    };
     vec![
         ("plain", Settings { plain: true, ..with(None, None) }, 2),
         ("cranelift 1", with(cranelift, Some(1)), 1),
         ("cranelift 4", with(cranelift, Some(4)), 1),
         ("cranelift 16", with(cranelift, Some(16)), 1),
         ("wide 1", with(wide, Some(1)), 1),
-        // Both ways to gather are tried, whichever suits this CPU.
-        ("wide 8", Settings { gathers: Some(false), ..with(wide, Some(8)) }, 1),
-        ("wide 16", Settings { gathers: Some(true), ..with(wide, Some(16)) }, 3),
+        // Both ways to gather and scatter are tried, whichever suits this CPU.
+        ("wide 8", indexing(false, with(wide, Some(8))), 1),
+        ("wide 16", indexing(true, with(wide, Some(16))), 3),
         ("wide 32", with(wide, Some(32)), 1),
         ("wide", with(wide, None), 2),
         ("default", with(None, None), 2),

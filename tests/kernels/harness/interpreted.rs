@@ -2,6 +2,7 @@
 
 use ferrocl_abi::image::Image;
 use ferrocl_abi::kernel::ArgKind;
+use ferrocl_abi::target::Target;
 use ferrocl_ir::Module;
 use ferrocl_ir::interpret::{self, Grid, Interpreter};
 
@@ -25,10 +26,7 @@ impl<'a> Interpreted<'a> {
         if let Some(size) = test.script.sub_group_size {
             interpreter.sub_group_size = size;
         }
-        #[cfg(target_arch = "x86_64")]
-        {
-            interpreter.fuses = std::arch::is_x86_feature_detected!("fma");
-        }
+        interpreter.fuses = super::backends::target().unwrap_or_else(Target::host).fma;
         let buffers = &test.script.buffers[..];
         let addresses = buffers.iter().map(|buffer| interpreter.allocate(&buffer.contents));
         let addresses = addresses.collect::<Result<_, _>>().map_err(|trap| trap.to_string())?;

@@ -2,6 +2,8 @@
 
 mod backends;
 mod blame;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod bochs;
 mod checked;
 mod guarded;
 mod interpreted;
@@ -64,6 +66,8 @@ fn run(path: &str, source: &[u8], announce: &dyn Fn(&str)) -> Result<(), Failure
         problems.iter().map(|(names, what)| format!("[{names}] {what}\n")).collect();
     let mut failed = problems.iter().flat_map(|(names, _)| names.split(", "));
     report.extend(failed.find_map(|name| blame::blame(&test, &oracle, name)));
+    #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+    bochs::stop();
     if report.is_empty() { Ok(()) } else { Err(Failure { is_disagreement: true, report }) }
 }
 

@@ -9,7 +9,7 @@ use ferrocl_abi::limits::ALIGNMENT;
 use ferrocl_check::Kinds;
 use ferrocl_compile::{Arg, Executable, Kernel, Launch, NdRange, Settings, Tracer};
 
-use super::backends::Backend;
+use super::backends::{Backend, is_emulated};
 use super::guarded::Guarded;
 use super::script::{Argument, Run};
 use super::{Test, checked};
@@ -29,6 +29,7 @@ impl Native {
         let settings = Settings { sub_group_size: test.script.sub_group_size, ..settings };
         let executable = test.binary.executable(settings).map_err(|error| error.to_string())?;
         let buffers = test.script.buffers.iter().map(|b| (Guarded::new(&b.contents), b.image));
+        let threads = if is_emulated() { 1 } else { threads };
         Ok(Native { executable, buffers: buffers.collect(), threads, checks: Kinds::NONE })
     }
 
@@ -115,8 +116,9 @@ fn work(launch: &Launch, units: std::ops::Range<u64>) -> Result<(), String> {
     // SAFETY: the scratch memory is this thread's, and is aligned as its size is. The buffers
     // outlive the launch, and the interpreter has found that the kernel stays within them.
     #[expect(unsafe_code)]
-    unsafe {
-        launch.run(units, scratch.start());
-    }
+    let run = || unsafe { launch.run(units, scratch.start()) };
+    #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+    let run = || if is_emulated() { super::bochs::emulating(run) } else { run() };
+    run();
     scratch.read().map(drop)
 }

@@ -46,7 +46,11 @@ pub fn run_briefly(path: &str, source: &[u8]) -> Result<(), Failure> {
 }
 
 fn run_child(path: &str, source: &[u8], switches: &[&str]) -> Result<(), Failure> {
-    let mut command = Command::new(env::current_exe().expect("this program's path"));
+    let runner = env::var("FERROCL_TEST_RUNNER").unwrap_or_default();
+    let own = env::current_exe().expect("this program's path").into_os_string();
+    let mut words = runner.split_whitespace().map(Into::into).chain([own]);
+    let mut command = Command::new(words.next().expect("a program"));
+    command.args(words);
     command.args(["--run", path]).envs(switches.iter().map(|name| (name, "1")));
     let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().expect("a child");
     child.stdin.take().expect("a pipe").write_all(source).expect("a child that reads");
@@ -57,7 +61,8 @@ fn run_child(path: &str, source: &[u8], switches: &[&str]) -> Result<(), Failure
         let (_sender, mut output) = (sender, Vec::new());
         pipe.read_to_end(&mut output).map(|_| String::from_utf8_lossy(&output).into_owned())
     });
-    let late = closed.recv_timeout(TIME_LIMIT) == Err(mpsc::RecvTimeoutError::Timeout);
+    let limit = if super::backends::is_emulated() { 10 * TIME_LIMIT } else { TIME_LIMIT };
+    let late = closed.recv_timeout(limit) == Err(mpsc::RecvTimeoutError::Timeout);
     if late {
         child.kill().expect("a child that can be ended");
     }

@@ -2,26 +2,27 @@
 //!
 //! Cranelift's own optimiser stays off: ours has run, and theirs reorders large blocks for the worse.
 
+mod isa;
 mod lower;
 mod vector;
 
 use std::array;
-use std::sync::OnceLock;
 
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::ExternalName;
-use cranelift_codegen::isa::OwnedTargetIsa;
-use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, FinalizedRelocTarget};
 use cranelift_frontend::FunctionBuilderContext;
+use ferrocl_abi::target::Target;
 use ferrocl_ir::{FuncId, Function, Id, Table, Value};
 
+pub use self::isa::cpu_features;
 use crate::{Error, Fixup, Frame, Listing, Object, Routine, Symbol};
 
 /// Compiles legal functions, of which the first is the kernel. If it `describes` them, the object has
 /// its routines.
 pub fn compile(
     functions: &Table<FuncId, Function>,
+    target: Target,
     describes: bool,
     mut listing: Option<&mut Listing>,
 ) -> Result<Object, Error> {
@@ -30,7 +31,7 @@ pub fn compile(
     /// A frame of less than this is not probed.
     const PAGE: u32 = 4096;
 
-    let isa = isa()?;
+    let isa = isa::isa(target)?;
     let mut object = Object::default();
     let mut starts = Vec::new();
     let (mut context, mut builder) = (Context::new(), FunctionBuilderContext::new());
@@ -114,38 +115,4 @@ fn keep_probe_register() -> [u8; Object::ALIGNMENT] {
     const POP_R11_AND_RETURN: [u8; 3] = [0x41, 0x5b, 0xc3];
     let code = [&PUSH_R11[..], &CALL, &POP_R11_AND_RETURN].concat();
     array::from_fn(|at| code.get(at).copied().unwrap_or(0))
-}
-
-/// Whether this CPU has fused multiply-add.
-pub fn has_fma() -> bool {
-    isa().is_ok_and(|isa| isa.has_native_fma())
-}
-
-/// The features of this CPU that code may depend on.
-pub fn cpu_features() -> &'static [u8] {
-    static FEATURES: OnceLock<Vec<u8>> = OnceLock::new();
-    let flags = || isa().iter().flat_map(|isa| isa.isa_flags()).collect::<Vec<_>>();
-    FEATURES
-        .get_or_init(|| flags().iter().map(|flag| flag.as_bool().unwrap_or(false).into()).collect())
-}
-
-/// Cranelift, set up for this CPU.
-pub(crate) fn isa() -> Result<&'static OwnedTargetIsa, Error> {
-    static ISA: OnceLock<Result<OwnedTargetIsa, String>> = OnceLock::new();
-    let build = || {
-        let mut flags = settings::builder();
-        for (name, value) in [
-            ("opt_level", "none"),
-            ("enable_verifier", "false"),
-            ("unwind_info", "false"),
-            ("enable_probestack", "true"),
-            ("probestack_strategy", "inline"),
-        ] {
-            flags.set(name, value).map_err(|error| error.to_string())?;
-        }
-        cranelift_native::builder()?
-            .finish(settings::Flags::new(flags))
-            .map_err(|error| error.to_string())
-    };
-    ISA.get_or_init(build).as_ref().map_err(|reason| Error::Cpu(reason.clone()))
 }

@@ -8,6 +8,7 @@ impl Expander<'_, '_> {
     pub(super) fn expand_cast(&mut self, cast: Cast, a: Value, to: Scalar) -> Option<Value> {
         let (from, ty) = (self.b.ty(a), self.b.ty(a).of(to));
         let signed = matches!(cast, Cast::SignedToFloat | Cast::FloatToSigned);
+        let has_all = ty.is_vector() && self.target.has_every_conversion();
         Some(match cast {
             Cast::Trunc if let Op::Cast(inner @ (Cast::ZExt | Cast::SExt)) = self.b.func[a].op => {
                 let source = self.b.func[a].args[0];
@@ -40,6 +41,14 @@ impl Expander<'_, '_> {
                 let wide = self.imm(Binary::MaxS, wide, if signed { -max - 1 } else { 0 });
                 self.cast(Cast::Trunc, wide, to)
             }
+            Cast::FloatToSigned | Cast::FloatToUnsigned
+                if has_all && to.bits() > from.scalar.bits() =>
+            {
+                let double = self.cast(Cast::FloatResize, a, Scalar::F64);
+                self.cast(cast, double, to)
+            }
+            Cast::SignedToFloat | Cast::UnsignedToFloat if has_all => return None,
+            Cast::FloatToSigned | Cast::FloatToUnsigned if has_all => return None,
             Cast::SignedToFloat | Cast::UnsignedToFloat
                 if ty.is_vector() && from.scalar == Scalar::I64 =>
             {

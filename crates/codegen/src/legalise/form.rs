@@ -1,8 +1,8 @@
 //! What legal IR is for a target. The back ends select instructions for all of this, and nothing else.
 //!
 //! - Values are `bool`, `i32`, `i64`, `f32`, `f64` and pointers, or whole registers of integers, `f32`
-//!   or `f64`. A mask is a register too, whose lanes are all ones or all zeros; their number tells
-//!   their size.
+//!   or `f64`. A mask has as many lanes as some register, and their number tells their size. In a vector
+//!   register, they are all ones or all zeros.
 //! - Smaller types occur only next to memory or a register's making: an `i8` or `i16` scalar or short
 //!   vector between a `Load` or `Trunc` and an extension, `Store`, `Splat` or `Build`; 16 bytes between
 //!   a `Load` or `Slice` and a `Store` or `Concat`. Halves are held as `i32`s.
@@ -45,14 +45,19 @@ impl Legal {
             && (widens(Scalar::I16) || widens(Scalar::I32))
     }
 
-    fn is_half_register(self, ty: Type) -> bool {
-        ty.bytes() == 16 && self.is_register(ty.times(2 * ty.lanes))
+    /// Whether it is 16 bytes of a larger register.
+    fn is_block(self, ty: Type) -> bool {
+        let count = self.0.register_bytes / 16;
+        ty.bytes() == 16 && count > 1 && self.is_register(ty.times(count * ty.lanes))
     }
 
     fn moves(self, data: Type, is_masked: bool) -> bool {
         match is_masked {
-            true => self.0.has_masked_moves(data.scalar.bits()) && self.is_register(data),
-            false => self.holds(data) || self.is_packed(data) || self.is_half_register(data),
+            true => {
+                self.0.has_masked_moves(data.scalar.bits())
+                    && (self.is_register(data) || (data.is_vector() && self.is_packed(data)))
+            }
+            false => self.holds(data) || self.is_packed(data) || self.is_block(data),
         }
     }
 
@@ -60,7 +65,7 @@ impl Legal {
         let (ty, arg) = (inst.ty, |index: usize| func.ty(inst.args[index]));
         match inst.op {
             Op::Param => self.holds(ty),
-            Op::Unary(op) => self.holds(ty) && unary(op, ty),
+            Op::Unary(op) => self.holds(ty) && unary(op, ty, self.0),
             Op::Binary(op) => {
                 let is_one_count = matches!(func[inst.args[1]].op, Op::Const(_) | Op::Splat);
                 let shifts = is_one_count || self.0.has_lane_shifts(ty.scalar.bits());
@@ -68,14 +73,19 @@ impl Legal {
             }
             Op::Fma => self.holds(ty),
             Op::Cmp(cond) => {
-                let has_vector_form =
-                    arg(0).scalar.is_float() || matches!(cond, Cond::Eq | Cond::LtS);
+                let has_vector_form = arg(0).scalar.is_float()
+                    || self.0.has_every_comparison()
+                    || matches!(cond, Cond::Eq | Cond::LtS);
                 self.holds(arg(0))
                     && arg(0).scalar != Scalar::Bool
                     && (has_vector_form || !ty.is_vector())
             }
             Op::Select => self.holds(ty) && ty.scalar != Scalar::Bool && arg(0).lanes == ty.lanes,
             Op::Cast(cast) => self.casts(cast, arg(0), ty),
+            Op::Widen(Cast::UnsignedToFloat, _)
+            | Op::Narrow(Cast::SignedToFloat | Cast::UnsignedToFloat | Cast::FloatToUnsigned) => {
+                self.is_register(ty) && self.0.has_every_conversion()
+            }
             Op::Widen(cast, _) => {
                 self.holds(ty)
                     && matches!(
@@ -97,9 +107,9 @@ impl Legal {
             Op::Extract(_) | Op::Insert(_) => self.is_register(arg(0)) && is_number(ty.scalar),
             Op::Permute => self.is_register(ty) && ty.scalar.bits() == 32,
             Op::Slice(first) => {
-                self.is_register(arg(0)) && self.is_half_register(ty) && first % ty.lanes == 0
+                self.is_register(arg(0)) && self.is_block(ty) && first % ty.lanes == 0
             }
-            Op::Concat => self.is_register(ty) && self.is_half_register(arg(0)),
+            Op::Concat => self.is_register(ty) && self.is_block(arg(0)),
             Op::Any | Op::All | Op::MaskBits => self.is_mask(arg(0)),
             Op::Load(_) => self.moves(ty, inst.args.len() > 1),
             Op::Store(_) => self.moves(arg(1), inst.args.len() > 2),
@@ -107,9 +117,13 @@ impl Legal {
                 let has_one_size = self.is_register(ty) && arg(1) == ty.as_int();
                 self.0.gathers && has_one_size && matches!(scale, 1 | 2 | 4 | 8)
             }
+            Op::Scatter(scale, _) => {
+                let has_one_size = self.is_register(arg(2)) && arg(1) == arg(2).as_int();
+                self.0.scatters && has_one_size && matches!(scale, 1 | 2 | 4 | 8)
+            }
             Op::Slot(_) | Op::Index(_) => !ty.is_vector(),
             Op::Atomic(..) | Op::Fence(..) | Op::Call(_) | Op::Host(_) => true,
-            Op::Const(_) | Op::Undef | Op::MulAdd | Op::Map(_) | Op::Scatter(..) => false,
+            Op::Const(_) | Op::Undef | Op::MulAdd | Op::Map(_) => false,
             Op::Copy(..)
             | Op::Zero(..)
             | Op::Barrier
@@ -132,11 +146,14 @@ impl Legal {
                 is_held || (self.is_packed(from) && self.holds(to) && to.scalar.bits() <= 32)
             }
             Cast::FloatToSigned | Cast::SignedToFloat => {
-                is_held && (!to.is_vector() || to.scalar.bits() == 32)
+                is_held
+                    && (!to.is_vector() || to.scalar.bits() == 32 || self.0.has_every_conversion())
             }
             Cast::FloatResize => is_held,
             Cast::FromHalf | Cast::ToHalf => is_held && self.0.converts_halves(),
-            Cast::FloatToUnsigned | Cast::UnsignedToFloat => false,
+            Cast::FloatToUnsigned | Cast::UnsignedToFloat => {
+                is_held && to.is_vector() && self.0.has_every_conversion()
+            }
             Cast::SaturateS | Cast::SaturateU => false,
         }
     }
@@ -150,9 +167,10 @@ fn is_scalar(ty: Type) -> bool {
     !ty.is_vector() && (is_number(ty.scalar) || matches!(ty.scalar, Scalar::Bool | Scalar::Ptr(_)))
 }
 
-fn unary(op: Unary, ty: Type) -> bool {
+fn unary(op: Unary, ty: Type, target: Target) -> bool {
     match op {
-        Unary::Abs => ty.is_vector() && ty.scalar != Scalar::I64,
+        Unary::Abs => ty.is_vector() && (ty.scalar != Scalar::I64 || target.has_long_arithmetic()),
+        Unary::Clz if ty.is_vector() => ty.scalar.bits() >= 32 && target.has_bit_operations(),
         Unary::Clz | Unary::Ctz | Unary::Popcount => !ty.is_vector(),
         Unary::Not | Unary::FNeg | Unary::FAbs | Unary::Sqrt => true,
         Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::Nearest => true,
@@ -162,6 +180,12 @@ fn unary(op: Unary, ty: Type) -> bool {
 fn vector_binary(op: Binary, ty: Type, shifts: bool, target: Target) -> bool {
     let bits = ty.scalar.bits();
     match op {
+        Binary::Mul | Binary::ShrS | Binary::MinS | Binary::MinU | Binary::MaxS | Binary::MaxU
+            if bits == 64 && target.has_long_arithmetic() =>
+        {
+            true
+        }
+        Binary::Rotl => bits >= 32 && target.has_bit_operations(),
         Binary::Add | Binary::Sub | Binary::And | Binary::Or | Binary::Xor => true,
         Binary::FAdd | Binary::FSub | Binary::FMul | Binary::FDiv => true,
         Binary::FMin | Binary::FMax => true,
@@ -173,6 +197,6 @@ fn vector_binary(op: Binary, ty: Type, shifts: bool, target: Target) -> bool {
         Binary::Shl | Binary::ShrU => shifts && bits > 8,
         Binary::ShrS => shifts && matches!(bits, 16 | 32),
         Binary::MinS | Binary::MinU | Binary::MaxS | Binary::MaxU => bits < 64,
-        Binary::DivS | Binary::DivU | Binary::RemS | Binary::RemU | Binary::Rotl => false,
+        Binary::DivS | Binary::DivU | Binary::RemS | Binary::RemU => false,
     }
 }

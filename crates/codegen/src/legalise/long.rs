@@ -18,6 +18,9 @@ impl Expander<'_, '_> {
         if short != [true; 2] && fit(Range::signed(Scalar::I32)) == [true; 2] {
             return Some(self.b.binary(Binary::MulHalvesS, a, b));
         }
+        if short != [true; 2] && self.target.has_long_arithmetic() {
+            return None;
+        }
         let (x, y) = (self.high_half(a), self.high_half(b));
         let low = self.product_of_halves(a, b);
         let cross = [x.map(|x| (x, b)), y.map(|y| (a, y))];

@@ -1,6 +1,6 @@
 //! Expands the masked and indexed accesses that the target has no instruction for.
 
-use ferrocl_abi::target::Target;
+use ferrocl_abi::target::{Masks, Target};
 use ferrocl_ir::{
     Args, Binary, Builder, Cast, Cond, Function, Mem, Op, Scalar, Type, Unary, Value,
 };
@@ -50,7 +50,8 @@ pub(super) fn expand_accesses(func: &mut Function, target: Target) {
                     |b| consecutive(b, at, mem, inst.ty).gather_some(b, Some(mask)),
                 )
             }
-            // Masked stores are slow even where they exist.
+            (Op::Store(_), [_, _, _]) if target.masks() == Masks::Bits => return None,
+            // Other masked stores are slow even where they exist.
             (Op::Store(mem), &[at, data, mask]) => if_all(
                 b,
                 mask,
@@ -77,11 +78,7 @@ pub(super) fn expand_accesses(func: &mut Function, target: Target) {
                         slow,
                     ));
                 }
-                let by_hardware = target.gathers
-                    && inst.ty.scalar.bits() >= 32
-                    && access.rows(b) == 1
-                    && matches!(scale, 1 | 2 | 4 | 8)
-                    && b.ty(index).scalar.bits() <= inst.ty.scalar.bits();
+                let by_hardware = target.gathers && access.suits_hardware(b);
                 match (mask.first(), b.func.is_constant(index)) {
                     (None, true) => access.gather(b, target),
                     _ if by_hardware => return None,
@@ -114,6 +111,7 @@ pub(super) fn expand_accesses(func: &mut Function, target: Target) {
             (Op::Scatter(scale, mem), &[base, index, data, ref mask @ ..]) => {
                 let access = Access { base, index, scale, mem, ty: b.ty(data) };
                 match mask.first() {
+                    _ if target.scatters && access.suits_hardware(b) => return None,
                     None => access.scatter(b, data, target),
                     Some(&mask) if access.rows(b) == 1 => access.scatter_some(b, data, mask),
                     Some(&mask) => if_all(
@@ -210,6 +208,13 @@ impl Access {
     /// How many consecutive elements each lane moves.
     fn rows(self, b: &Builder<'_>) -> u16 {
         self.ty.lanes / self.width(b)
+    }
+
+    /// Whether it has the shape of a gather or scatter instruction.
+    fn suits_hardware(self, b: &Builder<'_>) -> bool {
+        let bits = self.ty.scalar.bits();
+        (bits >= 32 && self.rows(b) == 1)
+            && (matches!(self.scale, 1 | 2 | 4 | 8) && b.ty(self.index).scalar.bits() <= bits)
     }
 
     /// Makes the lanes that a mask leaves out repeat the first one that it has.

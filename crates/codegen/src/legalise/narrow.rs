@@ -10,7 +10,8 @@ impl Expander<'_, '_> {
     pub(super) fn expand_narrow_binary(&mut self, op: Binary, a: Value, b: Value) -> Option<Value> {
         let ty = self.b.ty(a);
         let (held, bits, constant) = (self.held(ty), ty.scalar.bits(), self.b.func.as_const(b));
-        let has_one_count = !ty.is_vector() || self.is_uniform(b);
+        let can_shift =
+            !ty.is_vector() || self.is_uniform(b) || self.target.has_lane_shifts(held.bits());
         Some(match op {
             Binary::Add | Binary::Sub | Binary::And | Binary::Or | Binary::Xor => return None,
             Binary::Rotl => self.rotate(a, b),
@@ -20,7 +21,7 @@ impl Expander<'_, '_> {
             Binary::Mul if held == Scalar::I8 => self.multiply_bytes(a, b),
             Binary::Mul => return None,
             // The upper bits of a wider lane do not reach the lower ones.
-            Binary::Shl if has_one_count && held != Scalar::I8 => {
+            Binary::Shl if can_shift && held != Scalar::I8 => {
                 let count = self.keeping_form(b, Binary::And, i64::from(bits) - 1);
                 self.b.binary(op, a, count)
             }
@@ -32,7 +33,7 @@ impl Expander<'_, '_> {
             Binary::Shl | Binary::ShrS | Binary::ShrU if bits == 8 && constant.is_some() => {
                 self.shift_bytes(op, a, constant? as i64 & 7)
             }
-            Binary::ShrS | Binary::ShrU if bits == 16 && has_one_count => {
+            Binary::ShrS | Binary::ShrU if bits == 16 && can_shift => {
                 let count = self.keeping_form(b, Binary::And, 15);
                 self.b.binary(op, a, count)
             }

@@ -177,6 +177,8 @@ impl Expander<'_, '_> {
             {
                 self.promote_unary(op, a)
             }
+            Unary::Abs if ty.is_vector() && self.target.has_long_arithmetic() => return None,
+            Unary::Clz if bits >= 32 && self.target.has_bit_operations() => return None,
             Unary::Abs if bits == 64 || !ty.is_vector() => {
                 let sign = self.imm(Binary::ShrS, a, bits - 1);
                 let flipped = self.binary(Binary::Xor, a, sign);
@@ -232,12 +234,14 @@ impl Expander<'_, '_> {
         let ty = self.b.ty(a);
         let (bits, constant) = (ty.scalar.bits(), self.b.func.as_const(b));
         let by_halves = self.target.multiplies_halves();
+        let lacks_longs = bits == 64 && !self.target.has_long_arithmetic();
         Some(match op {
             Binary::DivS | Binary::DivU | Binary::RemS | Binary::RemU => self.divide(op, a, b),
             Binary::Mul if constant.is_some_and(u64::is_power_of_two) => {
                 self.imm(Binary::Shl, a, constant?.trailing_zeros().into())
             }
             _ if !ty.is_vector() => return None,
+            Binary::Rotl if self.target.has_bit_operations() => return None,
             Binary::Rotl => self.rotate(a, b),
             Binary::Mul if bits == 64 && by_halves => return self.multiply_longs(a, b),
             Binary::MulHiS | Binary::MulHiU if by_halves => match bits {
@@ -253,10 +257,10 @@ impl Expander<'_, '_> {
                 let high = self.imm(Binary::ShrU, product, 32);
                 self.cast(Cast::Trunc, high, Scalar::I32)
             }
-            Binary::ShrS if bits == 64 && constant.is_some_and(|count| count % 64 != 63) => {
+            Binary::ShrS if lacks_longs && constant.is_some_and(|count| count % 64 != 63) => {
                 self.shift_signed(a, constant? as i64 & 63)
             }
-            Binary::ShrS if bits == 64 => {
+            Binary::ShrS if lacks_longs => {
                 let negative = self.b.cmp_imm(Cond::LtS, a, 0);
                 let sign = self.cast(Cast::SExt, negative, Scalar::I64);
                 if constant.is_some() {
@@ -273,7 +277,7 @@ impl Expander<'_, '_> {
                 let count = self.keeping_form(b, Binary::And, i64::from(bits) - 1);
                 self.b.binary(op, a, count)
             }
-            Binary::MinS | Binary::MinU | Binary::MaxS | Binary::MaxU if bits == 64 => {
+            Binary::MinS | Binary::MinU | Binary::MaxS | Binary::MaxU if lacks_longs => {
                 let signed = matches!(op, Binary::MinS | Binary::MaxS);
                 let less = self.cmp(if signed { Cond::LtS } else { Cond::LtU }, a, b);
                 let (first, second) =
@@ -332,7 +336,7 @@ impl Expander<'_, '_> {
                 let [a, b] = [a, b].map(|x| self.extend(x, held, signed));
                 return Some(self.cmp(cond, a, b));
             }
-            _ if !ty.is_vector() => return None,
+            _ if !ty.is_vector() || self.target.has_every_comparison() => return None,
             Cond::LtU if self.range(a).is_natural() && self.range(b).is_natural() => {
                 return Some(self.cmp(Cond::LtS, a, b));
             }

@@ -33,6 +33,7 @@ pub(super) fn mask_bits(func: &Function, cfg: &Cfg, target: Target) -> Table<Val
         let numbers = match func[inst].op {
             Op::Cmp(_) if own.is_vector() => func.ty(args[0]),
             Op::Store(_) if args.len() > 2 => func.ty(args[1]),
+            Op::Scatter(..) if args.len() > 3 => func.ty(args[2]),
             _ if own.is_vector() && !is_mask(inst) && args.iter().any(|&it| is_mask(it)) => own,
             _ => return None,
         };

@@ -6,7 +6,7 @@
 mod convert;
 mod memory;
 
-use ferrocl_abi::target::Target;
+use ferrocl_abi::target::{Masks, Target};
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{
     Args, Binary, Block, Builder, Cast, Cond, Function, Inst, Op, Scalar, Table, Type, Value,
@@ -131,9 +131,8 @@ impl Splitter<'_> {
                 self.store(mem, at, data, mask.first());
                 Args::new()
             }
-            (Op::Gather(..), &[base, index, ref mask @ ..]) => {
-                self.gather(inst, base, index, mask.first())
-            }
+            (Op::Gather(..), _) => self.indexed(inst, ty),
+            (Op::Scatter(..), &[_, _, data, ..]) => self.indexed(inst, self.source.ty(data)),
             (Op::Permute, &[a, indices]) => self.permute(a, indices),
             (Op::Splat, &[a]) => smallvec![self.splat(a, piece, bits); count.into()],
             (Op::Build, lanes) => {
@@ -242,7 +241,7 @@ impl Splitter<'_> {
     /// The signs of 16-bit lanes are read as those of bytes.
     fn mask_bits(&mut self, mask: Value) -> Value {
         let (mut pieces, lanes) = (self.get(mask), self.source.ty(mask).lanes);
-        if self.bits_of(mask) == 16 && self.target.register_bytes <= 32 {
+        if self.bits_of(mask) == 16 && self.target.masks() == Masks::Vectors {
             let twice = self.b.ty(pieces[0]).times(self.target.register_bytes);
             pieces.resize(pieces.len().max(2), self.b.func.constant(self.b.ty(pieces[0]), 0));
             pieces = self.resize(pieces, twice);

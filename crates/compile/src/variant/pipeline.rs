@@ -68,7 +68,6 @@ pub(super) fn compile<'a>(
     let known = |dim: usize| key.class.flat[dim].then_some(1).or(key.assumed.local_size[dim]);
     let is_special = checker.allows(Freedom::Specialise);
     let target = choose_target(kernel, key);
-    checker.target.set(Some(target));
     let facts = Facts {
         target,
         supervisor: Some(&checker),
@@ -100,6 +99,8 @@ impl Pipeline<'_, '_, '_> {
             self.facts.small = if roams { Small::Parameters } else { Small::Everything };
         }
 
+        self.choose_register_size(&functions);
+        self.checker.target.set(Some(self.facts.target));
         let (target, is_wide) = (self.facts.target, self.facts.target.is_wide());
         let isolated = opt::find_isolated(&functions);
         let (lanes, waits) = self.optimise(&mut functions, &isolated)?;
@@ -138,12 +139,18 @@ impl Pipeline<'_, '_, '_> {
         memory::ensure(weight(functions) * MEMORY_IN_BACK_END)?;
         self.passed_with(Stage::Schedule, functions, schedule)?;
         let object = match is_wide {
-            true => {
-                ferrocl_wide::compile(functions, target, program.settings.describes, self.probe.listing())
-            }
-            false => {
-                cranelift::compile(functions, program.settings.describes, self.probe.listing())
-            }
+            true => ferrocl_wide::compile(
+                functions,
+                target,
+                program.settings.describes,
+                self.probe.listing(),
+            ),
+            false => cranelift::compile(
+                functions,
+                target,
+                program.settings.describes,
+                self.probe.listing(),
+            ),
         };
         self.probe.passed(Stage::Emit, &Functions::default());
         Ok(Made {
@@ -156,6 +163,23 @@ impl Pipeline<'_, '_, '_> {
             roams,
             waits,
         })
+    }
+
+    /// Keeps to 256 bits if the kernel's own vectors, or else its work-groups, would not fill more.
+    fn choose_register_size(&mut self, functions: &Functions) {
+        let (class, full) = (&self.key.class, self.facts.target);
+        let (half, lanes) = (full.on_256_bits(), full.register_lanes());
+        let prefers_own = |target: Target| {
+            let kernel = functions.values().last();
+            kernel.is_some_and(|kernel| spmd::prefers_own_vectors(kernel, target.register_lanes()))
+        };
+        let is_filled = half == full
+            || match class.sub_group.or(self.kernel.program.settings.width) {
+                Some(width @ 2..) => width >= lanes,
+                _ if prefers_own(full) => true,
+                _ => class.multiples[usize::from(class.dim)] >= lanes && !prefers_own(half),
+            };
+        self.facts.target = if is_filled { full } else { half };
     }
 
     /// Ends a stage, and checks that there is memory for the next.
@@ -190,7 +214,7 @@ impl Pipeline<'_, '_, '_> {
         checker.border("link", &functions, Form::Linked)?;
         let root = FuncId::new(functions.len() - 1);
         for id in functions.ids() {
-            adapt(&mut functions[id], id == root, key, &module.globals);
+            adapt(&mut functions[id], id == root, key, self.facts.target, &module.globals);
         }
         self.passed(Stage::Adapt, &functions)?;
 

@@ -1,7 +1,7 @@
 //! Fits a kernel to its CPU and its launches, and replaces what may be assumed of them with constants.
 
 use ferrocl_abi::kernel::ArgKind;
-use ferrocl_codegen::cranelift;
+use ferrocl_abi::target::Target;
 use ferrocl_ir::{Binary, Function, Global, GlobalId, ImageField, Op, Space, Table, Type, Value};
 use ferrocl_opt::pass::TIDY;
 use ferrocl_opt::{Facts, fill_undefined, merge_space, resolve_unset, rewrite};
@@ -14,10 +14,11 @@ pub(super) fn adapt(
     func: &mut Function,
     is_kernel: bool,
     Key { class, tier, .. }: &Key,
+    target: Target,
     globals: &Table<GlobalId, Global>,
 ) {
     resolve_unset(func);
-    resolve_mul_add(func, cranelift::has_fma());
+    resolve_mul_add(func, target.fma);
     if class.is_solo {
         dissolve_groups(func, globals);
     }

@@ -91,7 +91,7 @@ fn lifetime(func: &Function, inst: &Inst) -> (Form, Form) {
         Op::Store(_) => (if inst.args.len() > 2 { Widened } else { Linked }, Legal),
         Op::Index(_) | Op::Any | Op::All if func.ty(inst.args[0]).is_vector() => (Widened, Legal),
         Op::MaskBits | Op::Slice(_) | Op::Concat | Op::Gather(..) | Op::Permute => (Widened, Legal),
-        Op::Scatter(..) => (Widened, Bound),
+        Op::Scatter(..) => (Widened, Legal),
         Op::Binary(Binary::AddSatS | Binary::AddSatU | Binary::SubSatS | Binary::SubSatU)
         | Op::Binary(Binary::AvgU | Binary::DotPairs) => (Bound, Legal),
         Op::Binary(Binary::MulHalvesS | Binary::MulHalvesU) => (Legal, Legal),

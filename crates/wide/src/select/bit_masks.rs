@@ -49,7 +49,9 @@ impl Selector<'_> {
                 };
                 (codes, smallvec![self.used(a), self.used(b)])
             }
-            (Op::Binary(Binary::Or), &[a, b]) => (table::K_OR, smallvec![self.used(a), self.used(b)]),
+            (Op::Binary(Binary::Or), &[a, b]) => {
+                (table::K_OR, smallvec![self.used(a), self.used(b)])
+            }
             (Op::Binary(Binary::Xor), &[a, b]) => {
                 (table::K_XOR, smallvec![self.used(a), self.used(b)])
             }

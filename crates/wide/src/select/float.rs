@@ -29,7 +29,8 @@ impl Selector<'_> {
             // An unordered result looks like "below", so the test must be for "above".
             let args = self.two_operands(b, a, false);
             self.emit(table::ORDER[by_width(ty, 0, 1)], &args);
-            let fails = if cond == Cond::FLt { Condition::BELOW_OR_EQUAL } else { Condition::BELOW };
+            let fails =
+                if cond == Cond::FLt { Condition::BELOW_OR_EQUAL } else { Condition::BELOW };
             return fails.not();
         }
         let args = self.comparands(cond, a, b, false);
@@ -130,7 +131,11 @@ impl Selector<'_> {
         let (ty, number) = (self.func.ty(value), self.used(value));
         let (size, ordered) = (self.size(ty), self.ordered(ty, number));
         if self.has_bit_masks() {
-            return self.temporary(self.by_lane(table::K_LOAD, ty), size, &[number, Zeroing(ordered)]);
+            return self.temporary(
+                self.by_lane(table::K_LOAD, ty),
+                size,
+                &[number, Zeroing(ordered)],
+            );
         }
         let and = table::vector(Op::Unary(Unary::FAbs), ty.scalar).unwrap_or_else(|| illegal(ty));
         self.temporary(and, size, &[number, Use(ordered, size)])

@@ -54,8 +54,14 @@ impl Selector<'_> {
                 let (a, all) = (self.used(a), self.temporary(family, self.whole(), &args));
                 (self.by_lane(table::BLEND_FIXED, ty), smallvec![a, all, Immediate(1 << lane)])
             }
-            (Op::Slice(first), &[a]) => {
-                (table::EXTRACT_BLOCK, smallvec![self.used(a), Immediate((first / ty.lanes).into())])
+            (Op::Slice(first), &[a]) => (
+                table::EXTRACT_BLOCK,
+                smallvec![self.used(a), Immediate((first / ty.lanes).into())],
+            ),
+            (Op::Concat, &[first, ref rest @ ..])
+                if rest.iter().all(|&it| it == first) && self.is_repeatable_load(first) =>
+            {
+                (table::BROADCAST_BLOCK, smallvec![Memory(self.address(self.func[first].args[0]))])
             }
             (Op::Concat, &[first, ref rest @ ..]) => {
                 let first = self.register(first);
@@ -94,7 +100,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn permute_words(&self, indices: VReg, source: Arg) -> Operation {
-        let family = table::vector(Op::Permute, Scalar::I32).unwrap_or_else(|| illegal(Op::Permute));
+        let family =
+            table::vector(Op::Permute, Scalar::I32).unwrap_or_else(|| illegal(Op::Permute));
         (family, smallvec![Use(indices, self.whole()), source])
     }
 
@@ -141,7 +148,9 @@ impl Selector<'_> {
             true => (self.zero(), 0),
             false => match self.first_lane(lanes[0]) {
                 Use(register, _) | Any(register, _) => (register, 1),
-                memory => (self.compute(table::FROM_GENERAL[by_width(ty, 0, 1)], Xmm, &[memory]), 1),
+                memory => {
+                    (self.compute(table::FROM_GENERAL[by_width(ty, 0, 1)], Xmm, &[memory]), 1)
+                }
             },
         };
         for (position, &lane) in (0..).zip(lanes).skip(done) {
@@ -155,9 +164,10 @@ impl Selector<'_> {
                     let zip = table::vector(Op::Shuffle(Shuffle::ZipLow), ty.scalar);
                     (zip.unwrap_or_else(|| illegal(ty)), smallvec![so_far, operand])
                 }
-                (_, operand) => {
-                    (self.by_lane(table::INSERT, ty), smallvec![so_far, operand, Immediate(position)])
-                }
+                (_, operand) => (
+                    self.by_lane(table::INSERT, ty),
+                    smallvec![so_far, operand, Immediate(position)],
+                ),
             };
             vector = self.compute(family, Xmm, &args);
         }

@@ -46,12 +46,20 @@ impl Selector<'_> {
                 (self.moves(ty).0, vec![self.def(value), Memory(self.address(from))])
             }
             (Op::Load(_), &[from, mask]) if self.has_bit_masks() => {
-                let (from, mask) = (Memory(self.address(from)), Zeroing(self.register(mask)));
+                let (from, mask) = (Memory(self.address(from)), Zeroing(self.for_move(mask, ty)));
                 (self.by_lane(table::K_LOAD, ty), vec![self.def(value), from, mask])
             }
             (Op::Load(_), &[from, mask]) => {
                 let args = vec![self.def(value), self.used(mask), Memory(self.address(from))];
                 (self.by_lane(table::LOAD_SOME, ty), args)
+            }
+            (Op::Store(_), &[to, data])
+                if let Op::Slice(first @ 1..) = self.func[data].op
+                    && self.is_foldable(data) =>
+            {
+                let block = Arg::Immediate((first / self.func.ty(data).lanes).into());
+                let (to, whole) = (Memory(self.address(to)), self.used(self.func[data].args[0]));
+                (table::EXTRACT_BLOCK, vec![to, whole, block])
             }
             (
                 Op::Store(_) | Op::Atomic(AtomicOp::Store, Order::Relaxed | Order::Release, _),
@@ -61,8 +69,9 @@ impl Selector<'_> {
                 (code, vec![Memory(self.address(to)), Use(self.register(data), size)])
             }
             (Op::Store(_), &[to, data, mask]) if self.has_bit_masks() => {
-                let (to, mask) = (Memory(self.address(to)), Merging(self.register(mask)));
-                (self.by_lane(table::K_STORE, self.func.ty(data)), vec![to, self.used(data), mask])
+                let ty = self.func.ty(data);
+                let (to, mask) = (Memory(self.address(to)), Merging(self.for_move(mask, ty)));
+                (self.by_lane(table::K_STORE, ty), vec![to, self.used(data), mask])
             }
             (Op::Store(_), &[to, data, mask]) => {
                 let args = vec![Memory(self.address(to)), self.used(mask), self.used(data)];
@@ -100,6 +109,16 @@ impl Selector<'_> {
             (op, _) => illegal((op, ty)),
         };
         self.emit(code, &args);
+    }
+
+    /// The write mask of a load or store. An instruction moves 16 bytes at the least, so for fewer the
+    /// mask's upper bits must be clear.
+    fn for_move(&mut self, mask: Value, data: Type) -> VReg {
+        let mask = self.register(mask);
+        match data.bytes() < 16 {
+            true => self.compute(C::VEX_Kmovb_kr_km8, Size::Mask, &[Any(mask, Size::Mask)]),
+            false => mask,
+        }
     }
 
     /// For a gather or scatter, which clears its mask: the operands, the step that makes a copy of the

@@ -246,7 +246,9 @@ impl Selector<'_> {
         for &arg in args {
             match arg {
                 Arg::Def(register, _) => operands.push(Operand::reg_def(register)),
-                Arg::Use(register, _) | Arg::Merging(register) | Arg::Zeroing(register) => operands.push(Operand::reg_use(register)),
+                Arg::Use(register, _) | Arg::Merging(register) | Arg::Zeroing(register) => {
+                    operands.push(Operand::reg_use(register))
+                }
                 Arg::Any(register, _) => operands.push(Operand::any_use(register)),
                 Arg::Update(new, old, _) => {
                     operands.extend([

@@ -85,7 +85,9 @@ impl Selector<'_> {
                 _ if is_copy(self.func, value) => false,
                 Op::Cast(Cast::Bits) | Op::Extract(0) => self.class(from) == self.class(inst.ty),
                 Op::Cast(Cast::Trunc) => !from.is_vector(),
-                Op::Cast(Cast::SExt) => from.scalar == Scalar::Bool && self.size(from) == self.whole(),
+                Op::Cast(Cast::SExt) => {
+                    from.scalar == Scalar::Bool && self.size(from) == self.whole()
+                }
                 Op::Cast(Cast::ZExt) => from == Type::BOOL,
                 Op::Slice(0) => true,
                 Op::Widen(_, Half::Low) => self.size(inst.ty) == Size::Mask,
@@ -107,7 +109,8 @@ impl Selector<'_> {
         }
         let ones = *all.args.first().filter(|_| all.op == Op::Splat)?;
         let inst = &self.func[ones];
-        (inst.op == Op::Cast(Cast::SExt) && self.func.ty(inst.args[0]) == Type::BOOL).then_some(ones)
+        (inst.op == Op::Cast(Cast::SExt) && self.func.ty(inst.args[0]) == Type::BOOL)
+            .then_some(ones)
     }
 
     /// The integers whose signs a mask is.
@@ -199,10 +202,14 @@ impl Selector<'_> {
         {
             value = self.func[value].args[0];
         }
+        (self.is_repeatable_load(value) && self.use_counts[value] == 1).then_some(value)
+    }
+
+    /// Whether the value is a load that would give the same at the current instruction.
+    pub(super) fn is_repeatable_load(&self, value: Value) -> bool {
         let inst = &self.func[value];
         let is_plain = matches!(inst.op, Op::Load(mem) if !mem.volatile) && inst.args.len() == 1;
-        let is_near = self.homes[value] == Some(self.block) && self.epochs[value] == self.epoch;
-        (is_plain && is_near && self.use_counts[value] == 1).then_some(value)
+        is_plain && self.homes[value] == Some(self.block) && self.epochs[value] == self.epoch
     }
 
     fn is_pooled(&self, value: Value) -> bool {

@@ -98,7 +98,8 @@ impl Selector<'_> {
         }
         // Packs each block's lanes into its first bytes, then brings the blocks together.
         let (kept, step) = (to.bytes() as usize, from.scalar.bytes() as usize);
-        let bytes = Memory(self.pool.constant(1, |at| ((at / kept * step + at % kept) % 16) as u64));
+        let bytes =
+            Memory(self.pool.constant(1, |at| ((at / kept * step + at % kept) % 16) as u64));
         let pick = table::vector(Op::Shuffle(Shuffle::Bytes), Scalar::I8);
         let packed = self.temporary(pick.unwrap_or_else(|| illegal(from)), Ymm, &[source, bytes]);
         let (family, args) = match step / kept {
@@ -113,6 +114,11 @@ impl Selector<'_> {
     }
 
     fn half(&mut self, vector: Value, half: Half) -> Arg {
+        if self.is_repeatable_load(vector) && self.use_counts[vector] <= 2 {
+            let mut address = self.address(self.func[vector].args[0]);
+            address.displacement += half as i32 * i32::from(self.target.register_bytes / 2);
+            return Memory(address);
+        }
         match (half, self.whole()) {
             (Half::Low, whole) => Use(self.register(vector), whole.half()),
             (Half::High, Ymm) => self.block(vector, 1),

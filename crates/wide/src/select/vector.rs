@@ -42,8 +42,11 @@ impl Selector<'_> {
                 const QUIETLY: i64 = 8;
                 let modes = [Unary::Nearest, Unary::Floor, Unary::Ceil, Unary::Trunc];
                 let mode = modes.iter().position(|&mode| mode == op);
-                let mut args =
-                    if ty.is_vector() { smallvec![self.any(a)] } else { smallvec![self.used(a); 2] };
+                let mut args = if ty.is_vector() {
+                    smallvec![self.any(a)]
+                } else {
+                    smallvec![self.used(a); 2]
+                };
                 args.extend(mode.map(|mode| Immediate(QUIETLY + mode as i64)));
                 (family(inst.op), args)
             }
@@ -64,7 +67,9 @@ impl Selector<'_> {
                 let one = self.temporary(shift, Xmm, &[all, Immediate(48)]);
                 (family, smallvec![self.used(a), one])
             }
-            (Op::Binary(Binary::And), &[a, b]) if let Some((cleared, kept)) = self.and_not(a, b) => {
+            (Op::Binary(Binary::And), &[a, b])
+                if let Some((cleared, kept)) = self.and_not(a, b) =>
+            {
                 (self.by_lane(table::AND_NOT, ty), self.two_operands(cleared, kept, false))
             }
             (Op::Binary(op), &[a, b]) => (family(inst.op), self.two_operands(a, b, op.commutes())),
@@ -105,31 +110,35 @@ impl Selector<'_> {
     /// The two or three values that the value follows from by several bitwise operations, if one
     /// instruction can do them all.
     fn logic_tree(&self, root: Value) -> Option<SmallVec<[Value; 4]>> {
-        /// Bounds the search, and the evaluation of the tree.
-        const MOST_OPERATIONS: usize = 6;
         if !self.target.has_ternary_logic() || !is_logic(self.func[root].op) {
             return None;
         }
-        let opened = |leaves: &[Value], inner: Value| {
-            let mut all = SmallVec::<[Value; 4]>::new();
-            for &leaf in leaves.iter().filter(|&&leaf| leaf != inner).chain(&self.func[inner].args) {
-                all.extend((!all.contains(&leaf)).then_some(leaf));
-            }
-            Some(all).filter(|all| all.len() <= 3)
-        };
-        let (mut leaves, mut operations) = (opened(&[], root)?, 1);
-        while operations < MOST_OPERATIONS
-            && let Some(more) = (leaves.iter())
-                .filter(|&&leaf| is_logic(self.func[leaf].op) && self.is_foldable(leaf))
-                .find_map(|&inner| opened(&leaves, inner))
-        {
-            (leaves, operations) = (more, operations + 1);
-        }
+        let (operations, leaves) = self.open(&[], root, 1)?;
         // This one needs no copy of an operand.
         let is_and_not = operations == 2
             && matches!((self.func[root].op, &self.func[root].args[..]),
                 (Op::Binary(Binary::And), &[a, b]) if leaves.len() == 2 && self.and_not(a, b).is_some());
         (operations > 1 && !is_and_not).then_some(leaves)
+    }
+
+    /// The largest tree with three leaves or fewer that comes of putting the operands of `inner` in its
+    /// place, and its count of operations. On the way there may be four, as two may share an operand.
+    fn open(
+        &self,
+        leaves: &[Value],
+        inner: Value,
+        count: u8,
+    ) -> Option<(u8, SmallVec<[Value; 4]>)> {
+        const MOST_OPERATIONS: u8 = 5;
+        let mut all = SmallVec::<[Value; 4]>::new();
+        for &leaf in leaves.iter().filter(|&&leaf| leaf != inner).chain(&self.func[inner].args) {
+            all.extend((!all.contains(&leaf)).then_some(leaf));
+        }
+        let goes_on = all.len() <= 4 && count < MOST_OPERATIONS;
+        let inners = (all.iter())
+            .filter(|&&leaf| goes_on && is_logic(self.func[leaf].op) && self.is_foldable(leaf));
+        let larger = inners.filter_map(|&inner| self.open(&all, inner, count + 1));
+        larger.max_by_key(|tree| tree.0).or_else(|| (all.len() <= 3).then_some((count, all)))
     }
 
     /// The result overwrites the first operand, and the last may be in memory.

@@ -71,22 +71,19 @@ impl Splitter<'_> {
         }
     }
 
-    pub(super) fn gather(
-        &mut self,
-        inst: &Inst,
-        base: Value,
-        index: Value,
-        mask: Option<&Value>,
-    ) -> Args {
-        let (base, indices, bits) = (self.get(base)[0], self.get(index), self.held_bits(inst.ty));
-        let piece = self.layout(inst.ty, bits).0;
+    /// A gather or scatter of data of this type.
+    pub(super) fn indexed(&mut self, inst: &Inst, data: Type) -> Args {
+        let (base, indices) = (self.get(inst.args[0])[0], self.get(inst.args[1]));
+        let bits = self.held_bits(data);
+        let piece = self.layout(data, bits).0;
         let indices = self.widen(Cast::SExt, piece.of(Scalar::I64), indices);
-        let masks = mask.map(|&mask| self.get_as(mask, bits));
-        let gather = |(at, index): (usize, Value)| {
+        let rest: Vec<Args> = inst.args[2..].iter().map(|&arg| self.get_as(arg, bits)).collect();
+        let ty = if inst.ty == data { piece } else { inst.ty };
+        let access = |(at, index): (usize, Value)| {
             let args: Args =
-                [base, index].into_iter().chain(masks.as_ref().map(|masks| masks[at])).collect();
-            self.b.emit(inst.op, piece, &args)
+                [base, index].into_iter().chain(rest.iter().map(|it| it[at])).collect();
+            self.b.emit(inst.op, ty, &args)
         };
-        indices.into_iter().enumerate().map(gather).collect()
+        indices.into_iter().enumerate().map(access).collect()
     }
 }
