@@ -25,7 +25,10 @@ pub(super) fn find(name: &str) -> Option<Builtin> {
         "add_sat" => integer(BINARY, |c| add_sat(c, c.args[0], c.args[1], c.element().is_signed())),
         "sub_sat" => integer(BINARY, sub_sat),
         "hadd" => integer(BINARY, |c| mean(c, Binary::And, Binary::Add)),
-        "rhadd" => integer(BINARY, |c| mean(c, Binary::Or, Binary::Sub)),
+        "rhadd" => integer(BINARY, |c| match c.element() {
+            Number::UChar | Number::UShort => c.op(Op::Binary(Binary::AvgU)),
+            _ => mean(c, Binary::Or, Binary::Sub),
+        }),
         "clz" => integer(UNARY, |c| c.op(Op::Unary(Unary::Clz))),
         "ctz" => integer(UNARY, |c| c.op(Op::Unary(Unary::Ctz))).since(200),
         "popcount" => integer(UNARY, |c| c.op(Op::Unary(Unary::Popcount))),
@@ -76,6 +79,9 @@ pub(super) fn range(number: Number) -> (i128, i128) {
 }
 
 fn add_sat(c: &mut Call, a: Value, b: Value, signed: bool) -> Value {
+    if c.ty(a).scalar.bits() < 32 {
+        return c.binary(if signed { Binary::AddSatS } else { Binary::AddSatU }, a, b);
+    }
     if signed {
         let sum = c.binary(Binary::Add, a, b);
         return unless_overflowed(c, a, sum, [b, sum]);
@@ -87,6 +93,10 @@ fn add_sat(c: &mut Call, a: Value, b: Value, signed: bool) -> Value {
 
 fn sub_sat(c: &mut Call) -> Value {
     let [a, b] = c.take();
+    if c.element().bits() < 32 {
+        let op = c.by_sign(Binary::SubSatS, Binary::SubSatU);
+        return c.binary(op, a, b);
+    }
     if c.element().is_signed() {
         let difference = c.binary(Binary::Sub, a, b);
         return unless_overflowed(c, a, difference, [a, b]);

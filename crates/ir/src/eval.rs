@@ -10,6 +10,12 @@ pub fn lane(op: Op, from: Scalar, to: Scalar, args: &[u64]) -> Option<u64> {
     let bits = match (op, args) {
         (Op::Unary(op), &[a]) => unary(op, to, a),
         (Op::Binary(op), &[a, b]) => binary(op, to, a, b),
+        (Op::Packed(op, part), &[a, b]) => {
+            (0..32).step_by(part.bits() as usize).fold(0, |all, at| {
+                let [a, b] = [a, b].map(|word| word >> at & part.ones());
+                all | (binary(op, part, a, b) & part.ones()) << at
+            })
+        }
         (Op::Fma | Op::MulAdd, &[a, b, c]) => match to {
             Scalar::F32 => libm::fmaf(single(a), single(b), single(c)).to_bits().into(),
             // Halves have too little range for the sum to be inexact near a tie.

@@ -149,6 +149,8 @@ pub enum Op {
     Widen(Cast, Half),
     /// `[a, b]`, registers: the cast of all their lanes to half their size. Made by the legaliser.
     Narrow(Cast),
+    /// `[a, b]`, of `i32`: the operation on each of their parts, which are `i8` or `i16`.
+    Packed(Binary, Scalar),
 }
 
 impl Op {
@@ -175,6 +177,7 @@ impl Op {
             self,
             Op::Unary(_)
                 | Op::Binary(_)
+                | Op::Packed(..)
                 | Op::Fma
                 | Op::MulAdd
                 | Op::Cmp(_)
@@ -277,8 +280,7 @@ named! {
         FMin "fmin",
         /// `a > b ? a : b`, so `b` if either is a NaN.
         FMax "fmax",
-        /// The signed sum, or the limit that it passes. This and the next four are for vectors of
-        /// `i8` and `i16`, after vectorising.
+        /// The signed sum, or the limit that it passes. This and the next four are for `i8` and `i16`.
         AddSatS "add_sat_s",
         /// The unsigned sum, or the limit that it passes.
         AddSatU "add_sat_u",

@@ -6,8 +6,8 @@ use ferrocl_ir::Form::{self, Bound, Inlined, Legal, Linked, Scalarised};
 use ferrocl_ir::Function;
 
 use crate::{
-    Facts, dead, flatten, forward, hoist, registers, resize, scalarise, simplify, sink, spaces,
-    sroa, tidy, unroll,
+    Facts, dead, flatten, forward, hoist, packed, registers, resize, scalarise, simplify, sink,
+    spaces, sroa, strands, tidy, unroll,
 };
 
 /// A transformation of one function.
@@ -78,6 +78,9 @@ pub const PROMOTE: Pass =
 pub const UNROLL: Pass = Pass::optional("unroll", Linked..=Bound, |func, facts| {
     unroll::unroll(func, facts.unroll_budget)
 });
+/// Keeps short vectors of bytes and shorts in words.
+pub const PACK: Pass =
+    Pass::optional("pack", Inlined..=Inlined, |func, _| done(|| packed::pack(func)));
 /// Splits short vectors.
 pub const SCALARISE: Pass = Pass {
     name: "scalarise",
@@ -107,8 +110,13 @@ pub const RESIZE: Pass =
 /// Moves instructions down to where they are needed.
 pub const SINK: Pass = Pass::optional("sink", Linked..=Legal, |func, _| done(|| sink::sink(func)));
 
+/// Does the work on one register of a vector before that on the next, where all at once would spill.
+pub const STRANDS: Pass = Pass::optional("strands", Legal..=Legal, |func, facts| {
+    done(|| strands::order_strands(func, facts))
+});
+
 /// Every pass of this crate.
 pub const ALL: &[Pass] = &[
-    SIMPLIFY, DEAD, TIDY, SPACES, PROMOTE, UNROLL, SCALARISE, FORWARD, FLATTEN, HOIST, REGISTERS,
-    ROTATE, RESIZE, SINK,
+    SIMPLIFY, DEAD, TIDY, SPACES, PROMOTE, UNROLL, PACK, SCALARISE, FORWARD, FLATTEN, HOIST,
+    REGISTERS, ROTATE, RESIZE, SINK, STRANDS,
 ];

@@ -62,6 +62,11 @@ fn reshape(b: &mut Builder<'_>, value: Value, to: Type) -> Value {
 pub fn regroup(b: &mut Builder<'_>, parts: &[Value], to: Scalar) -> Args {
     let from = b.ty(parts[0]);
     let (old, new) = (from.scalar.bits(), to.bits());
+    // Each move of a vector between 64-bit lanes and smaller ones takes shuffles, so few are made.
+    if old.max(new) == 64 && old.min(new) < 32 {
+        let words = regroup(b, parts, Scalar::I32);
+        return regroup(b, &words, to);
+    }
     let parts: Args = parts.iter().map(|&part| b.bits(part, from.as_int())).collect();
     let mut lanes = Args::new();
     for group in parts.chunks((new / old).max(1) as usize) {

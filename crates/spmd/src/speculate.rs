@@ -166,6 +166,15 @@ fn add_full_path(func: &mut Function, guard: &Guard) -> Vec<Block> {
 pub(crate) fn compare_ends(b: &mut Builder<'_>, mask: Value, wanted: bool) -> Option<Args> {
     let inst = b.func[mask].clone();
     let (signed, strict) = match inst.op {
+        // Modulo 2^32, no lane is farther above the first than the rise.
+        Op::Cmp(cond @ (Cond::Eq | Cond::Ne)) if wanted == (cond == Cond::Ne) => {
+            let (x, y) = (as_ramp(b, inst.args[0])?, as_ramp(b, inst.args[1])?);
+            let ((first, rise), (bound, 0)) = (if x.1 > 0 { (x, y) } else { (y, x) }) else {
+                return None;
+            };
+            let (distance, rise) = (b.binary(Binary::Sub, bound, first), b.int(Type::I32, rise));
+            return Some(Args::from_slice(&[b.cmp(Cond::LtU, rise, distance)]));
+        }
         Op::Cmp(cond @ (Cond::LtS | Cond::LeS | Cond::LtU | Cond::LeU)) => {
             (matches!(cond, Cond::LtS | Cond::LeS), matches!(cond, Cond::LtS | Cond::LtU) == wanted)
         }

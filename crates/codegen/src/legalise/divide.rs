@@ -11,16 +11,18 @@ impl Expander<'_, '_> {
         let ty = self.b.ty(a);
         let signed = matches!(op, Binary::DivS | Binary::RemS);
         let is_quotient = matches!(op, Binary::DivS | Binary::DivU);
+        let is_long = ty.is_vector() && ty.scalar == Scalar::I64 && self.target.multiplies_halves();
         let quotient = match self.b.func.as_const(b) {
             Some(0) => self.b.int(ty, -1),
+            Some(3..=0xffff_ffff) if is_long && op == Binary::RemU => {
+                return self.divide_unsigned_longs(a, b)[1];
+            }
             Some(1) => a,
             Some(bits) if signed => self.divide_signed_by(a, ty.scalar.signed(bits)),
             Some(bits) => self.divide_unsigned_by(a, bits),
+            None if is_long => return self.divide_longs(a, b, signed)[usize::from(!is_quotient)],
             None if ty.is_vector() && ty.scalar == Scalar::I64 => {
-                return match self.target.multiplies_halves() {
-                    true => self.divide_longs(a, b, signed)[usize::from(!is_quotient)],
-                    false => self.per_lane(Op::Binary(op), ty, &[a, b]),
-                };
+                return self.per_lane(Op::Binary(op), ty, &[a, b]);
             }
             None if self.b.func[b].op == Op::Splat && self.target.multiplies_halves() => {
                 self.divide_by_uniform(a, self.b.func[b].args[0], signed)
@@ -104,58 +106,10 @@ impl Expander<'_, '_> {
     }
 
     /// `size`, negated where `like` is negative.
-    fn with_sign_of(&mut self, like: Value, size: Value) -> Value {
+    pub(super) fn with_sign_of(&mut self, like: Value, size: Value) -> Value {
         let sign = self.imm(Binary::ShrS, like, i64::from(self.b.ty(like).scalar.bits()) - 1);
         let flipped = self.binary(Binary::Xor, size, sign);
         self.binary(Binary::Sub, flipped, sign)
-    }
-
-    /// The quotient and the remainder of 64-bit lanes.
-    fn divide_longs(&mut self, a: Value, b: Value, signed: bool) -> [Value; 2] {
-        let by_zero = self.b.cmp_imm(Cond::Eq, b, 0);
-        let by_zero = self.cast(Cast::SExt, by_zero, Scalar::I64);
-        let [quotient, remainder] = if signed {
-            let [x, y] = [a, b].map(|it| self.emit(Op::Unary(Unary::Abs), self.b.ty(a), &[it]));
-            let [quotient, remainder] = self.divide_unsigned_longs(x, y);
-            let differ = self.binary(Binary::Xor, a, b);
-            [self.with_sign_of(differ, quotient), self.with_sign_of(a, remainder)]
-        } else {
-            self.divide_unsigned_longs(a, b)
-        };
-        [self.binary(Binary::Or, quotient, by_zero), remainder]
-    }
-
-    /// Takes the divisor away as often as doubles say, twice over, and then perhaps once more.
-    ///
-    /// An estimate has four roundings, of 2^-53 each, and is made 2^-50 too small. So it is never too
-    /// great, and falls short by less than 2^-49 of the quotient, plus 1 for rounding down. The first
-    /// leaves a quotient of at most 2^15 + 1, and the second one of at most 1. For a divisor of zero,
-    /// the quotient is anything, and nothing is taken away.
-    fn divide_unsigned_longs(&mut self, a: Value, b: Value) -> [Value; 2] {
-        let divisor = self.cast(Cast::UnsignedToFloat, b, Scalar::F64);
-        let almost_one = self.b.float(self.b.ty(divisor), 1.0 - 2f64.powi(-50));
-        let inverse = self.binary(Binary::FDiv, almost_one, divisor);
-        let estimate = |this: &mut Self, rest: Value| {
-            let rest = this.cast(Cast::UnsignedToFloat, rest, Scalar::F64);
-            let ratio = this.binary(Binary::FMul, rest, inverse);
-            this.b.unary(Unary::Trunc, ratio)
-        };
-        let take = |this: &mut Self, rest: Value, times: Value| {
-            let product = this.binary(Binary::Mul, times, b);
-            this.binary(Binary::Sub, rest, product)
-        };
-        let first = estimate(self, a);
-        let first = self.whole_to_long(first);
-        let rest = take(self, a, first);
-        let second = estimate(self, rest);
-        let second = self.small_whole_to_long(second);
-        let rest = take(self, rest, second);
-
-        let is_done = self.cmp(Cond::LtU, rest, b);
-        let done = self.cast(Cast::SExt, is_done, Scalar::I64);
-        let sum = self.binary(Binary::Add, first, second);
-        let (over, less) = (self.imm(Binary::Add, sum, 1), self.binary(Binary::Sub, rest, b));
-        [self.binary(Binary::Add, over, done), self.select(is_done, rest, less)]
     }
 
     /// 1 where the division would trap.

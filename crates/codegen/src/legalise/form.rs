@@ -122,6 +122,7 @@ impl Legal {
                 self.0.scatters && has_one_size && matches!(scale, 1 | 2 | 4 | 8)
             }
             Op::Slot(_) | Op::Index(_) => !ty.is_vector(),
+            Op::Packed(..) => false,
             Op::Atomic(..) | Op::Fence(..) | Op::Call(_) | Op::Host(_) => true,
             Op::Const(_) | Op::Undef | Op::MulAdd | Op::Map(_) => false,
             Op::Copy(..)

@@ -5,10 +5,10 @@ use ferrocl_opt::Range;
 
 use super::operations::Expander;
 
-const LOW_HALF: i64 = 0xffff_ffff;
-const TWO_TO_32: f64 = (1u64 << 32) as f64;
+pub(super) const LOW_HALF: i64 = 0xffff_ffff;
+pub(super) const TWO_TO_32: f64 = (1u64 << 32) as f64;
 /// The double whose last bit is worth 1. Integers below it can be put into its fraction.
-const WHOLE: f64 = (1u64 << 52) as f64;
+pub(super) const WHOLE: f64 = (1u64 << 52) as f64;
 
 impl Expander<'_, '_> {
     /// `a * b`, if the target does it better by halves.
@@ -90,30 +90,31 @@ impl Expander<'_, '_> {
 
     /// Each half goes into the fraction of a double, which is exact. Only their sum is rounded.
     pub(super) fn long_to_float(&mut self, mut a: Value, to: Scalar, signed: bool) -> Value {
-        let ty = self.b.ty(a).of(Scalar::F64);
         let range = self.range(a);
         if to == Scalar::F32
             && !(range.min >= if signed { -1 << 53 } else { 0 } && range.max <= 1 << 53)
         {
             a = self.without_last_bits(a, signed);
         }
-        let placed = |this: &mut Self, half: Value, unit: f64| {
-            let bits = this.imm(Binary::Xor, half, unit.to_bits() as i64);
-            this.b.bits(bits, ty)
-        };
         let double = if range.is_natural() && range.max < 1 << 52 {
-            let (whole, unit) = (placed(self, a, WHOLE), self.b.float(ty, WHOLE));
-            self.binary(Binary::FSub, whole, unit)
+            self.in_fraction(a, WHOLE, WHOLE)
         } else {
             // With its sign bit flipped, a signed number is an unsigned one that is 2^63 greater.
             let upper = WHOLE * TWO_TO_32 + if signed { (1u64 << 63) as f64 } else { 0.0 };
             let (low, high) = (self.imm(Binary::And, a, LOW_HALF), self.imm(Binary::ShrU, a, 32));
-            let (low, high) = (placed(self, low, WHOLE), placed(self, high, upper));
-            let both = self.b.float(ty, upper + WHOLE);
-            let high = self.binary(Binary::FSub, high, both);
+            let high = self.in_fraction(high, upper, upper + WHOLE);
+            let low = self.in_fraction(low, WHOLE, 0.0);
             self.binary(Binary::FAdd, high, low)
         };
         self.cast(Cast::FloatResize, double, to)
+    }
+
+    /// The double whose bits are those of `frame`, flipped by those of a number, less `excess`.
+    pub(super) fn in_fraction(&mut self, number: Value, frame: f64, excess: f64) -> Value {
+        let ty = self.b.ty(number).of(Scalar::F64);
+        let bits = self.imm(Binary::Xor, number, frame.to_bits() as i64);
+        let (double, taken) = (self.b.bits(bits, ty), self.b.float(ty, excess));
+        if excess == 0.0 { double } else { self.binary(Binary::FSub, double, taken) }
     }
 
     /// Makes a number fit a double, so that it is rounded only once on its way to a `float`. If it is

@@ -4,6 +4,7 @@
 mod arrange;
 mod casts;
 mod divide;
+mod divide_long;
 mod form;
 mod half;
 mod long;
@@ -22,6 +23,7 @@ pub use self::form::verify_legal;
 /// Takes a function from the bound form to the legal one. The lanes of every vector must be a multiple
 /// of the `i32`s that a register holds.
 pub fn legalise(func: &mut Function, target: Target) {
+    ferrocl_opt::unpack(func, target.register_lanes());
     memory::expand_accesses(func, target);
     operations::expand_operations(func, target);
     *func = split::split_into_registers(func, target);

@@ -81,6 +81,13 @@ impl Expander<'_, '_> {
                 let numbers = self.b.emit(op, ty.of(Scalar::I32), &args);
                 Some(self.b.cmp_imm(Cond::LtS, numbers, 0))
             }
+            // Addresses with one index then share the product.
+            (Op::Index(scale), &[base, index])
+                if !matches!(scale, 1 | 2 | 4 | 8) && !self.b.func.is_floating(index) =>
+            {
+                let bytes = self.imm(Binary::Mul, index, scale);
+                Some(self.b.index(base, bytes, 1))
+            }
             (Op::Build, lanes) if is_narrow(ty) => self.swizzle(ty, lanes),
             (Op::Any | Op::All, &[a]) if !from.is_vector() => Some(a),
             _ => None,
@@ -297,6 +304,21 @@ impl Expander<'_, '_> {
     }
 
     pub(super) fn rotate(&mut self, a: Value, count: Value) -> Value {
+        let (ty, size) = (self.b.ty(a), self.b.ty(a).scalar.bytes());
+        if let Some(bits) = self.b.func.as_const(count).filter(|bits| bits % 8 == 0)
+            && ty.is_vector()
+            && self.held(ty) == ty.scalar
+            && self.target.picks_bytes()
+        {
+            let bytes = self.view(a, Scalar::I8);
+            let source = |at: u64| at % 16 / size * size + at.wrapping_sub(bits / 8) % size;
+            let order: Args =
+                (0..ty.bytes()).map(|at| self.b.func.constant(Type::I8, source(at))).collect();
+            let order = self.b.build(&order);
+            let turned =
+                self.b.emit(Op::Shuffle(Shuffle::Bytes), self.b.ty(bytes), &[bytes, order]);
+            return self.view(turned, ty.scalar);
+        }
         let back = self.keeping_form(count, Binary::Mul, -1);
         let (up, down) = (self.binary(Binary::Shl, a, count), self.binary(Binary::ShrU, a, back));
         self.binary(Binary::Or, up, down)
@@ -321,6 +343,7 @@ impl Expander<'_, '_> {
 
     fn expand_cmp(&mut self, cond: Cond, a: Value, b: Value) -> Option<Value> {
         let ty = self.b.ty(a);
+        let limits = Range::signed(ty.scalar);
         let (opposite, a, b) = match cond {
             _ if ty.scalar.is_float() => return None,
             _ if ty.scalar == Scalar::Bool => {
@@ -339,6 +362,14 @@ impl Expander<'_, '_> {
             _ if !ty.is_vector() || self.target.has_every_comparison() => return None,
             Cond::LtU if self.range(a).is_natural() && self.range(b).is_natural() => {
                 return Some(self.cmp(Cond::LtS, a, b));
+            }
+            Cond::LeS if self.b.func.as_signed(b).is_some_and(|it| it < limits.max) => {
+                let next = self.keeping_form(b, Binary::Add, 1);
+                return Some(self.cmp(Cond::LtS, a, next));
+            }
+            Cond::LeS if self.b.func.as_signed(a).is_some_and(|it| it > limits.min) => {
+                let before = self.keeping_form(a, Binary::Add, -1);
+                return Some(self.cmp(Cond::LtS, before, b));
             }
             Cond::LeU if ty.scalar.bits() < 64 => {
                 let least = self.binary(Binary::MinU, a, b);

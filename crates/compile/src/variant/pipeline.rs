@@ -10,7 +10,8 @@ use ferrocl_codegen::{Object, cranelift, legalise};
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{Form, FuncId, Function, Id, Kept, Op, Table, Terminator};
 use ferrocl_opt::pass::{
-    FLATTEN, FORWARD, HOIST, REGISTERS, RESIZE, ROTATE, SCALARISE, SINK, TIDY, UNROLL,
+    FLATTEN, FORWARD, HOIST, PACK, REGISTERS, RESIZE, ROTATE, SCALARISE, SINK, STRANDS, TIDY,
+    UNROLL,
 };
 use ferrocl_opt::{self as opt, Eagerness, Facts, Small};
 use ferrocl_spmd::{self as spmd, Lanes, Leeway, Plan, Polling, Why};
@@ -137,6 +138,7 @@ impl Pipeline<'_, '_, '_> {
         functions.values_mut().for_each(|func| legalise(func, target));
         self.passed(Stage::Legalise, functions)?;
         memory::ensure(weight(functions) * MEMORY_IN_BACK_END)?;
+        let schedule = if self.key.tier == Tier::Hot { schedule_with_care } else { schedule };
         self.passed_with(Stage::Schedule, functions, schedule)?;
         let object = match is_wide {
             true => ferrocl_wide::compile(
@@ -313,6 +315,9 @@ impl Pipeline<'_, '_, '_> {
 
 fn optimise(func: &mut Function, facts: Facts<'_>, is_hot: bool) {
     const ROUNDS: usize = 3;
+    if is_hot && facts.kept.0.is_none() {
+        PACK.run(func, &facts);
+    }
     SCALARISE.run(func, &facts);
     let facts = &Facts { form: Form::Scalarised, ..facts };
     opt::expand_switches(func);
@@ -353,6 +358,12 @@ fn schedule(func: &mut Function, facts: &Facts<'_>) {
     HOIST.run(func, facts);
     SINK.run(func, facts);
     TIDY.run(func, facts);
+}
+
+/// Also orders the instructions within blocks.
+fn schedule_with_care(func: &mut Function, facts: &Facts<'_>) {
+    schedule(func, facts);
+    STRANDS.run(func, facts);
 }
 
 /// The instructions that the functions are worth in memory. A barrier becomes a nest of loops.

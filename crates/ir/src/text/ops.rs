@@ -6,8 +6,8 @@ use super::lex::{Expected, Line};
 use super::parse::Symbols;
 use super::print::{function_name, global_name};
 use crate::{
-    AtomicOp, Binary, Cast, Cond, Half, Host, Id, ImageField, Mem, Module, Op, Order, Query, Scope,
-    Shuffle, Slot, Space, SubGroupOp, Unary,
+    AtomicOp, Binary, Cast, Cond, Half, Host, Id, ImageField, Mem, Module, Op, Order, Query,
+    Scalar, Scope, Shuffle, Slot, Space, SubGroupOp, Unary,
 };
 
 const PLAIN: &[(Op, &str)] = &[
@@ -77,6 +77,7 @@ pub(super) fn write(f: &mut Formatter, op: Op, module: Option<&Module>) -> fmt::
         Op::Map(callee) => write!(f, "map[{}]", function_name(module, callee)),
         Op::Widen(cast, half) => write!(f, "widen[{} {}]", cast.name(), half.name()),
         Op::Narrow(cast) => write!(f, "narrow[{}]", cast.name()),
+        Op::Packed(op, part) => write!(f, "packed[{} {}]", op.name(), part.bits()),
     }
 }
 
@@ -122,6 +123,7 @@ pub(super) fn read(line: &mut Line, symbols: &Symbols) -> Expected<Op> {
         "map" => Op::Map(symbols.function(line)?),
         "widen" => Op::Widen(cast(line)?, line.read("a half", Half::from_name)?),
         "narrow" => Op::Narrow(cast(line)?),
+        "packed" => Op::Packed(binary(line)?, Scalar::int(line.number()?)),
         _ => Op::WorkItem(Query::from_name(name).ok_or("a known operation")?, line.number()?),
     };
     line.expect("]")?;

@@ -75,7 +75,7 @@ pub fn verify_each(func: &Function, allows: impl Fn(&Inst) -> bool) -> Result<()
 
 /// The first and the last form that may have an instruction.
 fn lifetime(func: &Function, inst: &Inst) -> (Form, Form) {
-    use Form::{Bound, Legal, Linked, Scalarised, Widened};
+    use Form::{Bound, Inlined, Legal, Linked, Scalarised, Widened};
     match inst.op {
         Op::Map(_) | Op::MulAdd | Op::Unset(_) => (Linked, Linked),
         Op::Copy(..) | Op::Zero(..) | Op::SubGroup(_) => (Linked, Scalarised),
@@ -92,8 +92,8 @@ fn lifetime(func: &Function, inst: &Inst) -> (Form, Form) {
         Op::Index(_) | Op::Any | Op::All if func.ty(inst.args[0]).is_vector() => (Widened, Legal),
         Op::MaskBits | Op::Slice(_) | Op::Concat | Op::Gather(..) | Op::Permute => (Widened, Legal),
         Op::Scatter(..) => (Widened, Legal),
-        Op::Binary(Binary::AddSatS | Binary::AddSatU | Binary::SubSatS | Binary::SubSatU)
-        | Op::Binary(Binary::AvgU | Binary::DotPairs) => (Bound, Legal),
+        Op::Packed(..) => (Inlined, Bound),
+        Op::Binary(Binary::DotPairs) => (Bound, Legal),
         Op::Binary(Binary::MulHalvesS | Binary::MulHalvesU) => (Legal, Legal),
         Op::Cast(Cast::FromHalf | Cast::ToHalf | Cast::SaturateS | Cast::SaturateU) => {
             (Legal, Legal)

@@ -69,6 +69,9 @@ fn arithmetic(op: Op, args: &[Type], ty: Type) -> bool {
     match (op, args) {
         (Op::Unary(op), &[a]) => a == ty && unary(op, ty.scalar),
         (Op::Binary(op), &[a, b]) => a == ty && b == ty && binary(op, ty.scalar),
+        (Op::Packed(op, part @ (Scalar::I8 | Scalar::I16)), _) => {
+            *args == [ty; 2] && ty.scalar == Scalar::I32 && binary(op, part)
+        }
         (Op::Fma | Op::MulAdd, _) => *args == [ty; 3] && ty.scalar.is_float(),
         (Op::Cmp(cond), &[a, b]) => a == b && ty == a.of(Scalar::Bool) && compare(cond, a.scalar),
         (Op::Select, &[condition, a, b]) => {

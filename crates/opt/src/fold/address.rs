@@ -53,6 +53,13 @@ impl Simplifier<'_> {
         let narrow = narrow.filter(|&narrow| {
             self.func.ty(narrow) == Type::I32 && self.facts.is_small(self.func, base)
         });
+        // The first field of a record then has the base that the others get below.
+        if let Some(product) = narrow.filter(|&narrow| self.as_product(narrow).is_some())
+            && self.func[index].op == Op::Cast(Cast::ZExt)
+        {
+            let index = self.cast(Cast::SExt, Type::I64, product);
+            return Some(self.emit(Op::Index(scale), ty, &[base, index]));
+        }
         let (x, term) = self.with_constant(Binary::Add, narrow.unwrap_or(index))?;
         let bytes = term.checked_mul(scale).filter(|&bytes| is_small(bytes))?;
         let x = self.cast(Cast::SExt, Type::I64, x);

@@ -1,6 +1,6 @@
 //! Rules for bitwise operations, comparisons and selects.
 
-use ferrocl_ir::{Binary, Cast, Cond, Op, Scalar, Type, Unary, Value};
+use ferrocl_ir::{Binary, Cast, Cond, Form, Op, Scalar, Type, Unary, Value};
 
 use crate::range::Range;
 use crate::simplify::Simplifier;
@@ -93,9 +93,12 @@ impl Simplifier<'_> {
             return None;
         }
 
+        // By then, `resize` chooses the lanes of vectors.
+        let is_settled = from.is_vector() && self.facts.form == Form::Bound;
         let both = |outer: Range| ra.within(outer) && rb.within(outer);
         let natural = ra.is_natural() && rb.is_natural();
         let (cond, narrow) = match cond {
+            _ if is_settled && from.scalar == Scalar::I64 => return None,
             Cond::LtU if natural && both(Range::signed(Scalar::I32)) => (Cond::LtS, true),
             Cond::LeU if natural && both(Range::signed(Scalar::I32)) => (Cond::LeS, true),
             _ if from.scalar != Scalar::I64 => return None,

@@ -3,52 +3,11 @@
 
 use ferrocl_ir::{Binary, Builder, Cast, Function, Op, Scalar, Unary, Value};
 
-use super::{Step, fills_register};
+use super::Step;
 use crate::{Facts, Range, Ranges, rewrite};
 
-/// Those that the built-in functions are written with. Says whether it found any.
-pub(super) fn in_own_lanes(func: &mut Function, facts: &Facts<'_>) -> bool {
-    let mut found = false;
-    for value in func.insts().collect::<Vec<_>>() {
-        let ty = func.ty(value);
-        if matches!(ty.scalar, Scalar::I8 | Scalar::I16)
-            && fills_register(ty, facts)
-            && let Some((op, a, b)) = as_one_operation(func, value)
-        {
-            (func[value].op, func[value].args[0], func[value].args[1]) = (Op::Binary(op), a, b);
-            found = true;
-        }
-    }
-    found
-}
-
-fn as_one_operation(func: &Function, value: Value) -> Option<(Binary, Value, Value)> {
-    let flips = |a: Value, b: Value| match (func.as_const(a), func.as_const(b)) {
-        (Some(a), Some(b)) => a ^ b == func.ty(value).scalar.ones(),
-        _ => func[b].op == Op::Unary(Unary::Not) && func[b].args[0] == a,
-    };
-    let cancels =
-        |a: Value, b: Value| func.as_signed(a).zip(func.as_signed(b)).is_some_and(|(a, b)| a == -b);
-    for [x, y] in either_way(func, Binary::Add, value) {
-        // a + min(b, ~a), where ~a is the room above a; also with the constant that room is for.
-        if let Some([b, _]) = either_way(func, Binary::MinU, y).find(|&[_, room]| flips(x, room)) {
-            return Some((Binary::AddSatU, x, b));
-        }
-        if let Some([a, b]) = operands(func, Binary::MaxU, x).filter(|&[_, b]| cancels(b, y)) {
-            return Some((Binary::SubSatU, a, b));
-        }
-    }
-    let [x, y] = operands(func, Binary::Sub, value)?;
-    if let Some([a, _]) = either_way(func, Binary::MaxU, x).find(|&[_, b]| b == y) {
-        return Some((Binary::SubSatU, a, y));
-    }
-    // a + b is 2 (a | b) - (a ^ b).
-    let ([a, b], odd) = (operands(func, Binary::Or, x)?, with_constant(func, Binary::ShrU, y, 1)?);
-    either_way(func, Binary::Xor, odd).any(|it| it == [a, b]).then_some((Binary::AvgU, a, b))
-}
-
-/// Those that need the wider lanes of a step for what comes in between. Says whether it found any.
-pub(super) fn in_narrower_lanes(
+/// Says whether it found any in the wider lanes of a step.
+pub(super) fn replace_idioms(
     func: &mut Function,
     facts: &Facts<'_>,
     ranges: &Ranges,
@@ -179,10 +138,6 @@ impl Finder<'_> {
 pub(super) fn operands(func: &Function, op: Binary, value: Value) -> Option<[Value; 2]> {
     let inst = &func[value];
     (inst.op == Op::Binary(op)).then(|| [inst.args[0], inst.args[1]])
-}
-
-fn either_way(func: &Function, op: Binary, value: Value) -> impl Iterator<Item = [Value; 2]> {
-    operands(func, op, value).into_iter().flat_map(|[a, b]| [[a, b], [b, a]])
 }
 
 /// `x`, if the value is `x op constant`.

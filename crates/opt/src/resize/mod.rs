@@ -13,9 +13,9 @@
 //! and moves down only if their ranges fit the twins, and up only after extending the twins in place.
 
 mod demand;
-mod dot;
 mod idioms;
 mod plan;
+mod sums;
 
 use std::mem;
 
@@ -25,7 +25,7 @@ use ferrocl_ir::{Args, Binary, Builder, Cast, Function, Op, Scalar, Table, Type,
 use self::plan::{Move, Plan};
 use crate::dead::remove_dead_code;
 use crate::simplify::simplify;
-use crate::{Facts, Ranges};
+use crate::{Facts, Ranges, unpack};
 
 /// From which size of lane to which.
 #[derive(Clone, Copy)]
@@ -40,11 +40,11 @@ pub(crate) fn resize(func: &mut Function, facts: &Facts<'_>) {
         simplify(func, facts);
         remove_dead_code(func);
     };
-    let mut casts = Casts::of(func);
-    if dot::pair_products(func, facts) {
+    if unpack(func, facts.target.register_lanes()) {
         clean(func);
     }
-    if idioms::in_own_lanes(func, facts) {
+    let mut casts = Casts::of(func);
+    if sums::regroup_sums(func, facts, casts.may_gain(Step { from: I32, to: I16 }, facts)) {
         clean(func);
     }
     for (from, to) in [(I8, I32), (I16, I32), (I64, I32), (I32, I16), (I16, I8), (I32, I64)] {
@@ -53,7 +53,7 @@ pub(crate) fn resize(func: &mut Function, facts: &Facts<'_>) {
             continue;
         }
         let mut ranges = Ranges::through_params(func, facts);
-        if step.is_down() && idioms::in_narrower_lanes(func, facts, &ranges, step) {
+        if step.is_down() && idioms::replace_idioms(func, facts, &ranges, step) {
             clean(func);
             ranges = Ranges::through_params(func, facts);
         }
@@ -107,7 +107,7 @@ impl Casts {
         };
         let extends = self.0.iter().any(|&(from, to)| crosses(from, to));
         let truncates = self.0.iter().any(|&(from, to)| crosses(to, from));
-        if step.is_down() { extends || truncates } else { extends && truncates }
+        extends || truncates
     }
 }
 

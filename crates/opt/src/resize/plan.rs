@@ -27,6 +27,7 @@ struct Planner<'a> {
     facts: &'a Facts<'a>,
     ranges: &'a Ranges,
     demanded: Table<Value, u32>,
+    selected: Table<Value, u32>,
     step: Step,
 }
 
@@ -39,7 +40,8 @@ impl Plan {
         ranges: &Ranges,
         step: Step,
     ) -> Option<Plan> {
-        let planner = Planner { func, facts, ranges, demanded: demanded_bits(func, cfg), step };
+        let (demanded, selected) = (demanded_bits(func, cfg), selected_bits(func, cfg));
+        let planner = Planner { func, facts, ranges, demanded, selected, step };
         let loops = Loops::new(func, cfg);
         let (mut moves, mut weights) = (func.values.side(None), func.values.side(0.0));
         let mut uses = Vec::new();
@@ -89,6 +91,21 @@ impl Plan {
     }
 }
 
+/// For each mask: the size of some lanes that it selects, perhaps by way of logic.
+fn selected_bits(func: &Function, cfg: &Cfg) -> Table<Value, u32> {
+    let mut bits = func.values.side(0);
+    for &user in cfg.order.iter().flat_map(|&block| &func[block].insts).rev() {
+        let inst = &func[user];
+        let own = if inst.ty.scalar == Scalar::Bool { bits[user] } else { inst.ty.scalar.bits() };
+        for &mask in inst.args.iter().filter(|&&arg| func.ty(arg).scalar == Scalar::Bool) {
+            if inst.ty.is_vector() && own > 0 {
+                bits[mask] = own;
+            }
+        }
+    }
+    bits
+}
+
 impl Planner<'_> {
     fn takes(&self, value: Value) -> bool {
         self.step.takes(self.func.ty(value), self.facts)
@@ -125,6 +142,10 @@ impl Planner<'_> {
                 (source == Scalar::Bool || is_beyond(source)).then_some(plain)?
             }
             Op::Param | Op::Select | Op::Unary(Unary::Not) => plain,
+            // The product of the low halves is one instruction.
+            Op::Binary(Binary::Mul) if to == Scalar::I64 => {
+                Move { reads_signed: Some(false), ..plain }
+            }
             Op::Binary(Binary::Add | Binary::Sub | Binary::Mul) => plain,
             Op::Binary(Binary::And | Binary::Or | Binary::Xor) => plain,
             Op::Binary(op @ (Binary::Shl | Binary::ShrS | Binary::ShrU)) => {
@@ -170,8 +191,9 @@ impl Planner<'_> {
         };
         let how = |op, signed| Move { op, reads_signed: Some(signed), comes_back_signed: false };
         if !self.step.is_down() {
-            return (to != Scalar::I64 || inst.op == Op::Binary(ShrU))
-                .then(|| how(inst.op, inst.op != unsigned));
+            // Few targets can extend a sign in place, or do more than compare and shift, in 64 bits.
+            let is_cheap = inst.op == unsigned && matches!(inst.op, Op::Cmp(_) | Op::Binary(ShrU));
+            return (to != Scalar::I64 || is_cheap).then(|| how(inst.op, inst.op != unsigned));
         }
         let all_fit = |signed| inst.args.iter().all(|&arg| self.fits(arg, signed));
         let is_compared = matches!(inst.op, Op::Cmp(_));
@@ -228,6 +250,11 @@ impl Planner<'_> {
                 cast(source, from) - cast(source, to)
             }
             Op::Cast(_) => cast(from, inst.ty.scalar) - cast(to, inst.ty.scalar),
+            Op::Binary(Binary::Mul) if to == Scalar::I64 => return -(from.bytes() as f32),
+            Op::Cmp(_) if self.selected[value] == to.bits() => {
+                let wide = from.bytes().max(to.bytes()) as f32;
+                cost(inst.op, from) - cost(how.op, to) + EXTENDING * wide
+            }
             op => cost(op, from) - cost(how.op, to),
         };
         saving - cleaning

@@ -1,7 +1,7 @@
 //! What the outline of a kernel decides, before any way is tried.
 
 use ferrocl_ir::cfg::{Cfg, reverse_postorder};
-use ferrocl_ir::{Block, Function, Kept, Op};
+use ferrocl_ir::{Block, Cast, Function, Inst, Kept, Op, Scalar, Type};
 use ferrocl_opt::Loops;
 
 use crate::Lanes;
@@ -10,12 +10,17 @@ use crate::widen::Source;
 
 /// Whether a kernel's own vectors of `register_lanes` or more do most of its work and either come from
 /// memory or have 16 lanes. Spreading those across work-items would mean transposing them all, or
-/// running out of registers.
+/// running out of registers. Bytes and shorts that fill no register do better packed in words.
 pub fn prefers_own_vectors(func: &Function, register_lanes: u16) -> bool {
     let kept = Kept(Some(register_lanes));
     let cfg = Cfg::new(func);
     let loops = Loops::new(func, &cfg);
     let weights = Weights::default();
+    let is_small = |inst: &Inst| {
+        let types = inst.args.iter().map(|&arg| func.ty(arg)).chain([inst.ty]);
+        types.map(Type::bytes).max() < Some(4 * u64::from(register_lanes))
+            && inst.ty.scalar != Scalar::Bool
+    };
     let (mut whole, mut longest, mut moved, mut other) = (0.0, 0.0, 0.0, 0.0);
     for &block in &cfg.order {
         for inst in func[block].insts.iter().map(|&inst| &func[inst]) {
@@ -24,6 +29,10 @@ pub fn prefers_own_vectors(func: &Function, register_lanes: u16) -> bool {
             match inst.op {
                 Op::Load(_) | Op::Store(_) if kept.has(ty) => moved += work,
                 Op::Build | Op::Insert(_) | Op::Extract(_) | Op::Splat | Op::Index(_) => {}
+                Op::Cast(Cast::Bits) if kept.has(ty) && func.ty(inst.args[0]).lanes != ty.lanes => {
+                    other += 4.0 * work
+                }
+                _ if kept.has(ty) && is_small(inst) => other += work,
                 _ if kept.has(ty) => {
                     whole += work;
                     longest += if ty.lanes == 16 { work } else { 0.0 };

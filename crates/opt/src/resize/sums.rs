@@ -1,8 +1,10 @@
-//! Multiplies and adds two pairs of small numbers at once, where they lie side by side in a word.
+//! Regroups sums of `i32`s, which wrap, so that their terms can be taken in any order.
 //!
-//! Sums wrap, so their terms can be taken in any order. Two products whose four factors fit 16 bits are
-//! one [`Binary::DotPairs`] of two words. Such a word is there for little if its halves are the two
-//! 16-bit fields of a loaded word, or every other byte of one, or are the same in all lanes.
+//! Two products whose four factors fit 16 bits are one [`Binary::DotPairs`] of two words. Such a word is
+//! there for little if its halves are the two 16-bit fields of a loaded word, or every other byte of
+//! one, or are the same in all lanes.
+//!
+//! Small terms are added among themselves first, as many as fit 16 bits, so that this can be narrowed.
 
 use ferrocl_ir::{Binary, Builder, Cast, Function, Op, Scalar, Table, Type, Value};
 
@@ -11,6 +13,9 @@ use crate::{Facts, Range, Ranges, rewrite};
 
 /// The most terms of one sum that are looked at together.
 const MAX_TERMS: usize = 128;
+
+/// The most that a small term spans, with zero.
+const SMALL: i64 = 1 << 13;
 
 /// Where a factor comes from.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,15 +26,15 @@ enum Factor {
     Uniform(Value),
 }
 
-/// Says whether it found any.
-pub(super) fn pair_products(func: &mut Function, facts: &Facts<'_>) -> bool {
+/// Says whether it changed any. Small terms are left alone unless there are `lanes_to_narrow`.
+pub(super) fn regroup_sums(func: &mut Function, facts: &Facts<'_>, lanes_to_narrow: bool) -> bool {
     let is_words = |ty: Type| ty.is_vector() && ty.scalar == Scalar::I32;
     let has_field = |inst: Value| {
         operands(func, Binary::Mul, inst).is_some_and(|factors| {
             is_words(func.ty(inst)) && factors.iter().any(|&it| as_field(func, it).is_some())
         })
     };
-    if !func.insts().any(has_field) {
+    if !lanes_to_narrow && !func.insts().any(has_field) {
         return false;
     }
     let (ranges, use_counts) = (Ranges::new(func, facts), func.use_counts());
@@ -44,19 +49,20 @@ pub(super) fn pair_products(func: &mut Function, facts: &Facts<'_>) -> bool {
     let mut found = false;
     rewrite(func, |b, value| {
         let is_sum = is_words(b.ty(value)) && b.func[value].op == Op::Binary(Binary::Add);
-        let new =
-            (is_sum && !is_term[value]).then(|| pair_terms(b, value, &is_term, &ranges))??;
+        let new = (is_sum && !is_term[value])
+            .then(|| regroup(b, value, &is_term, &ranges, lanes_to_narrow))??;
         found = true;
         Some(new)
     });
     found
 }
 
-fn pair_terms(
+fn regroup(
     b: &mut Builder<'_>,
     sum: Value,
     is_term: &Table<Value, bool>,
     ranges: &Ranges,
+    narrows: bool,
 ) -> Option<Value> {
     let is_own = |value: Value| is_term.get(value) == Some(&true);
     let (mut work, mut terms) = (b.func[sum].args.to_vec(), Vec::new());
@@ -99,6 +105,24 @@ fn pair_terms(
             None => others.push(term),
         }
     }
+    let span = |b: &Builder<'_>, term: Value| {
+        let Range { min, max } = ranges.of(b.func, term);
+        max.max(0) - min.min(0)
+    };
+    let is_small = |&term: &Value| span(b, term) <= SMALL && !b.func.is_floating(term);
+    let (mut small, mut others): (Vec<_>, Vec<_>) = others.into_iter().partition(is_small);
+    let gains = narrows && small.len() > 2 && span(b, sum) > i16::MAX.into();
+    if pairs.is_empty() && !gains {
+        return None;
+    }
+    while let Some(mut group) = small.pop() {
+        let mut total = span(b, group);
+        while let Some(next) = small.pop_if(|next| total + span(b, *next) <= i16::MAX.into()) {
+            total += span(b, next);
+            group = b.binary(Binary::Add, group, next);
+        }
+        others.push(group);
+    }
     let dots: Vec<Value> = (pairs.iter())
         .map(|[low, high]| {
             let [x, y] = [0, 1].map(|side| side_by_side(b, low[side], high[side]));
@@ -107,7 +131,7 @@ fn pair_terms(
         .collect();
     // What comes round a loop is among the others, and should wait for as little as possible.
     let terms = dots.into_iter().chain(others.into_iter().rev());
-    terms.filter(|_| !pairs.is_empty()).reduce(|sum, term| b.binary(Binary::Add, sum, term))
+    terms.reduce(|sum, term| b.binary(Binary::Add, sum, term))
 }
 
 /// The field of a word that a value is, if every such number fits an `i16`.
