@@ -7,7 +7,7 @@ use std::path::{self, Path, PathBuf};
 
 use ferrocl_abi::target::Target;
 use ferrocl_check::{Kind, Kinds, Reporting, Suppression};
-use ferrocl_compile::Backend;
+use ferrocl_compile::{Backend, Streaming};
 
 use crate::system;
 
@@ -153,6 +153,7 @@ impl Settings {
                 outcome.err().map(|why| format!("{}={value:?} {why}", name.escape_debug())),
             );
         }
+        settings.compiler.streaming = Streaming::Beyond(system::all_caches);
         let cache = system::user_caches().filter(|_| settings.uses_cache);
         settings.compiler.cache = cache.map(|it| lasting(it.join("ferrocl")));
         if settings.verifies || settings.reporting.kinds.has(Kind::Verify) {

@@ -31,6 +31,7 @@ impl Program {
         for word in given.split_whitespace() {
             match word {
                 "small" => (facts.small, facts.small_ids) = (Small::Parameters, true),
+                "large" => facts.large_outputs = 1,
                 "distinct" => facts.distinct_params = true,
                 "whole" => facts.kept = Kept(Some(4)),
                 _ => facts.form = Form::from_name(word).ok_or(format!("`{word}` is no fact"))?,

@@ -25,7 +25,8 @@ enum Storage {
 
 impl<'a> Place<'a> {
     pub fn memory(address: Value, ty: Ty<'a>) -> Self {
-        let mem = Mem { align: align(ty.alignment()), volatile: ty.qualifiers.is_volatile };
+        let mem =
+            Mem { volatile: ty.qualifiers.is_volatile, ..Mem::aligned(align(ty.alignment())) };
         Place { storage: Storage::Memory(address, mem), ty, lanes: None }
     }
 

@@ -207,6 +207,11 @@ impl Target {
         self.isa != Isa::Neon
     }
 
+    /// Whether a register can be stored past the caches, at an aligned address.
+    pub fn streams(self) -> bool {
+        self.is_wide()
+    }
+
     /// Whether halves are converted to and from `float` by an instruction.
     pub fn converts_halves(self) -> bool {
         self.is_wide()

@@ -35,7 +35,7 @@ pub use checked::Watch;
 pub use compare::Verdict;
 pub use executable::{Executable, Kernel, LimitError};
 pub use launch::{Arg, Launch, LaunchError, NdRange};
-pub use settings::{Backend, Settings};
+pub use settings::{Backend, Settings, Streaming};
 pub use switches::{Disabled, UnknownPass};
 pub use thread::{STACK_SIZE, Threads, use_threads};
 pub use variant::{Tracer, View};

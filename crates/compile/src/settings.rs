@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::Disabled;
 
 /// How an [`crate::Executable`] makes machine code.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Settings {
     /// Work-items that run in step: 1, 4, 8, 16 or 32. Without it, each kernel gets what suits it.
     pub width: Option<u16>,
@@ -24,6 +24,8 @@ pub struct Settings {
     pub backend: Option<Backend>,
     /// What code is made for, if not this CPU. To run, it must be no more than this CPU has.
     pub target: Option<Target>,
+    /// When stores go past the CPU's caches.
+    pub streaming: Streaming,
     /// The folder of the disk cache, which is made if it is missing. Without it, nothing is cached.
     pub cache: Option<&'static Path>,
     /// The parts of the optimiser that are turned off.
@@ -53,6 +55,19 @@ impl Settings {
     pub(crate) fn cpu(&self) -> Target {
         self.target.unwrap_or_else(Target::host)
     }
+}
+
+/// When a kernel's stores go past the CPU's caches, if they can.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Streaming {
+    /// In no launch.
+    #[default]
+    Never,
+    /// In launches whose memory is well beyond the size of those, which this gives in bytes. Only
+    /// large launches ask.
+    Beyond(fn() -> u64),
+    /// In every launch, for tests.
+    Always,
 }
 
 /// A maker of machine code.

@@ -416,12 +416,16 @@ pub struct Mem {
     pub align: u16,
     /// Whether the access must happen as written.
     pub volatile: bool,
+    /// Whether a store may go past the caches, so that other threads see it only when the kernel has
+    /// returned. Linked code has none, so program binaries lack the field.
+    #[serde(skip)]
+    pub streaming: bool,
 }
 
 impl Mem {
     /// An ordinary access.
     pub const fn aligned(align: u16) -> Mem {
-        Mem { align, volatile: false }
+        Mem { align, volatile: false, streaming: false }
     }
 }
 

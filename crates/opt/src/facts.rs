@@ -50,6 +50,9 @@ pub struct Facts<'a> {
     pub small_ids: bool,
     /// No pointer parameter of this function overlaps another that is written through.
     pub distinct_params: bool,
+    /// A bit for each parameter of this function whose buffer would not stay in the caches, if the
+    /// launch has enough work-items to overwrite it.
+    pub large_outputs: u64,
     /// The local size, where it is known and divides the global size.
     pub local_size: [Option<u64>; 3],
 }
@@ -68,7 +71,7 @@ impl Facts<'_> {
     /// These facts about a kernel, as far as they hold for a function that it calls.
     pub fn for_callee(self) -> Self {
         let small = if self.small == Small::Everything { self.small } else { Small::Nothing };
-        Facts { small, distinct_params: false, ..self }
+        Facts { small, distinct_params: false, large_outputs: 0, ..self }
     }
 
     pub(crate) fn is_legal(&self) -> bool {

@@ -36,6 +36,7 @@ mod spaces;
 mod spill;
 mod sroa;
 mod strands;
+mod stream;
 mod tidy;
 mod unroll;
 mod webs;

@@ -7,7 +7,7 @@ use ferrocl_ir::Function;
 
 use crate::{
     Facts, dead, flatten, forward, hoist, packed, registers, resize, scalarise, simplify, sink,
-    spaces, sroa, strands, tidy, unroll,
+    spaces, sroa, strands, stream, tidy, unroll,
 };
 
 /// A transformation of one function.
@@ -101,6 +101,10 @@ pub const HOIST: Pass =
 pub const REGISTERS: Pass = Pass::optional("registers", Linked..=Scalarised, |func, facts| {
     done(|| registers::keep_in_registers(func, facts))
 });
+/// Marks the stores that overwrite a large buffer.
+pub const STREAM: Pass = Pass::optional("stream", Scalarised..=Scalarised, |func, facts| {
+    done(|| stream::mark_streams(func, facts))
+});
 /// Moves the tests of loops to their ends.
 pub const ROTATE: Pass =
     Pass::optional("rotate", Linked..=Bound, |func, _| unroll::rotate_where(func, |_, _, _| true));
@@ -118,5 +122,5 @@ pub const STRANDS: Pass = Pass::optional("strands", Legal..=Legal, |func, facts|
 /// Every pass of this crate.
 pub const ALL: &[Pass] = &[
     SIMPLIFY, DEAD, TIDY, SPACES, PROMOTE, UNROLL, PACK, SCALARISE, FORWARD, FLATTEN, HOIST,
-    REGISTERS, ROTATE, RESIZE, SINK, STRANDS,
+    REGISTERS, STREAM, ROTATE, RESIZE, SINK, STRANDS,
 ];

@@ -320,6 +320,8 @@ pub(crate) const STORE: Family = sized!(VEX_Vmovups_ymmm256_ymm, EVEX_Vmovups_zm
 pub(crate) const COPY: Family = sized!(VEX_Vmovaps_ymm_ymmm256, EVEX_Vmovaps_zmm_k1z_zmmm512);
 /// A store at an aligned address.
 pub(crate) const STORE_ALIGNED: Family = sized!(VEX_Vmovaps_ymmm256_ymm, EVEX_Vmovaps_zmmm512_k1z_zmm);
+/// The same, past the caches.
+pub(crate) const STREAM: Family = sized!(VEX_Vmovntps_m256_ymm, EVEX_Vmovntps_m512_zmm);
 /// A load of 4 or 8 bytes.
 pub(crate) const LOAD_FIRST: [Family; 2] = [
     fixed!(VEX_Vmovss_xmm_m32, EVEX_Vmovss_xmm_k1z_m32),

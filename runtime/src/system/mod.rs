@@ -44,3 +44,10 @@ pub struct Processor {
     /// Bytes in the last level of cache.
     pub cache_size: u64,
 }
+
+/// No fewer bytes than all the last-level caches of the process's cores hold. Eight cores or more
+/// share one.
+pub(crate) fn all_caches() -> u64 {
+    static BYTES: std::sync::OnceLock<u64> = std::sync::OnceLock::new();
+    *BYTES.get_or_init(|| Processor::read().cache_size * usable_cores().div_ceil(8) as u64)
+}

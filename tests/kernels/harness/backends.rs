@@ -3,7 +3,7 @@
 use std::env;
 
 use ferrocl_abi::target::{Isa, Target};
-use ferrocl_compile::{Backend as Compiler, Settings};
+use ferrocl_compile::{Backend as Compiler, Settings, Streaming};
 
 use super::native::Native;
 use super::peer::Peer;
@@ -46,7 +46,7 @@ fn configurations() -> Vec<(&'static str, Settings, usize)> {
         ("wide 8", indexing(false, with(wide, Some(8))), 1),
         ("wide 16", indexing(true, with(wide, Some(16))), 3),
         ("wide 32", with(wide, Some(32)), 1),
-        ("wide", with(wide, None), 2),
+        ("wide", Settings { streaming: Streaming::Always, ..with(wide, None) }, 2),
         ("default", with(None, None), 2),
         (checked::ALL_KINDS, with(None, None), 2),
         (checked::BOUNDS, with(wide, None), 2),

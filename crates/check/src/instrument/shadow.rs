@@ -230,7 +230,7 @@ fn differs_from_memory(b: &mut Builder<'_>, store: Value) -> Value {
     let inst = b.func[store].clone();
     let load = |b: &mut Builder<'_>, ty: Type, base: Value, index: u64| {
         let at = b.offset(base, (index * ty.bytes()) as i64);
-        b.emit(Op::Load(Mem { align: 1, volatile: true }), ty, &[at])
+        b.emit(Op::Load(Mem { volatile: true, ..Mem::aligned(1) }), ty, &[at])
     };
     let (ty, count) = match inst.op {
         Op::Copy(size, _) | Op::Zero(size, _) => {

@@ -8,7 +8,7 @@
 //!   a `Load` or `Slice` and a `Store` or `Concat`. Halves are held as `i32`s.
 //!
 //! The legaliser also promises what no walk can check: a vector's shift count is in range, no divisor
-//! is zero, and no quotient overflows.
+//! is zero, no quotient overflows, and a streaming store is aligned.
 
 use ferrocl_ir::{
     Binary, Cast, Cond, Function, Inst, Op, Scalar, Shuffle, Type, Unary, VerifyError, verify_each,
@@ -112,6 +112,9 @@ impl Legal {
             Op::Concat => self.is_register(ty) && self.is_block(arg(0)),
             Op::Any | Op::All | Op::MaskBits => self.is_mask(arg(0)),
             Op::Load(_) => self.moves(ty, inst.args.len() > 1),
+            Op::Store(mem) if mem.streaming => {
+                self.0.streams() && self.is_register(arg(1)) && inst.args.len() == 2
+            }
             Op::Store(_) => self.moves(arg(1), inst.args.len() > 2),
             Op::Gather(scale, _) => {
                 let has_one_size = self.is_register(ty) && arg(1) == ty.as_int();

@@ -13,6 +13,7 @@ mod narrow;
 mod operations;
 mod sizes;
 mod split;
+mod stream;
 mod strided;
 
 use ferrocl_abi::target::Target;
@@ -24,6 +25,7 @@ pub use self::form::verify_legal;
 /// of the `i32`s that a register holds.
 pub fn legalise(func: &mut Function, target: Target) {
     ferrocl_opt::unpack(func, target.register_lanes());
+    stream::guard_streams(func, target);
     memory::expand_accesses(func, target);
     operations::expand_operations(func, target);
     *func = split::split_into_registers(func, target);

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use crate::grid::Grid;
 use crate::launch::little_endian;
-use crate::{Arg, Backend, Kernel};
+use crate::{Arg, Backend, Kernel, Streaming};
 
 /// Everything that decides a variant's code, beside the kernel itself and the settings.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,6 +62,8 @@ pub(crate) struct Class {
     /// See [`ferrocl_opt::Facts`] for these two.
     pub(crate) small_objects: bool,
     pub(crate) small_ids: bool,
+    /// See [`ferrocl_opt::Facts::large_outputs`].
+    pub(crate) large_outputs: u64,
     /// Whether memory that an argument calls constant is also a global argument's.
     pub(crate) constants_change: bool,
     /// Each image's channel order and type, and each sampler, in the order of the arguments.
@@ -98,6 +100,7 @@ impl Class {
             small_objects: true,
             small_ids: (0..3)
                 .all(|dim| range.offset[dim].saturating_add(range.global[dim]) <= SMALL_ID),
+            large_outputs: large_outputs(kernel, grid, dim, args),
             constants_change: constants_change(kernel.signature(), args),
             formats: SmallVec::new(),
         };
@@ -113,6 +116,38 @@ impl Class {
         }
         class
     }
+}
+
+/// The buffers that take up much of the caches, in a launch whose memory does not fit them. Whatever
+/// reads one next would find little of it there.
+fn large_outputs(kernel: &Kernel, grid: &Grid, dim: usize, args: &[Arg]) -> u64 {
+    /// Fewer work-items do not fill any cache, and fewer in a row do not pay for the fence after it.
+    const MANY: u64 = 1 << 18;
+    const LONG_ROW: u64 = 1024;
+    /// Bytes of a buffer that a work-item's one store may fill, and that it may read.
+    const WRITTEN: u64 = 8;
+    const READ: u64 = 16;
+
+    let items = grid.work_items();
+    let has_long_rows = dim == 0 && grid.range.global[0] >= LONG_ROW && grid.local[0] >= 64;
+    let cache = match kernel.program.settings.streaming {
+        Streaming::Always => return u64::MAX,
+        Streaming::Beyond(cache_size) if items >= MANY && has_long_rows => cache_size(),
+        _ => return 0,
+    };
+    let size = |at: usize| match args[at] {
+        Arg::Memory { size, .. } if !args[..at].iter().any(|it| overlap(it, &args[at])) => size,
+        _ => 0,
+    };
+    let touched = (0..args.len()).map(|at| size(at).min(items.saturating_mul(READ)));
+    if touched.fold(0, u64::saturating_add) < cache + cache / 2 {
+        return 0;
+    }
+    let is_large = |&at: &usize| {
+        let is_apart = !args[at + 1..].iter().any(|it| overlap(it, &args[at]));
+        is_apart && (cache / 2..=items.saturating_mul(WRITTEN)).contains(&size(at))
+    };
+    (0..args.len().min(u64::BITS as usize)).filter(is_large).map(|at| 1 << at).sum()
 }
 
 fn overlap(a: &Arg, b: &Arg) -> bool {

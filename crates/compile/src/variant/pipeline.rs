@@ -10,8 +10,8 @@ use ferrocl_codegen::{Object, cranelift, legalise};
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{Form, FuncId, Function, Id, Kept, Op, Table, Terminator};
 use ferrocl_opt::pass::{
-    FLATTEN, FORWARD, HOIST, PACK, REGISTERS, RESIZE, ROTATE, SCALARISE, SINK, STRANDS, TIDY,
-    UNROLL,
+    FLATTEN, FORWARD, HOIST, PACK, REGISTERS, RESIZE, ROTATE, SCALARISE, SINK, STRANDS, STREAM,
+    TIDY, UNROLL,
 };
 use ferrocl_opt::{self as opt, Eagerness, Facts, Small};
 use ferrocl_spmd::{self as spmd, Lanes, Leeway, Plan, Polling, Why};
@@ -270,7 +270,9 @@ impl Pipeline<'_, '_, '_> {
         checker.kept.set(self.facts.kept);
 
         let distinct_params = key.assumed.distinct && checker.allows(Freedom::Specialise);
-        let facts = Facts { isolated: Some(isolated), distinct_params, ..self.facts };
+        let large_outputs = class.large_outputs;
+        let facts =
+            Facts { isolated: Some(isolated), distinct_params, large_outputs, ..self.facts };
         for id in functions.ids() {
             checker.turn_to(id);
             optimise(
@@ -333,6 +335,7 @@ fn optimise(func: &mut Function, facts: Facts<'_>, is_hot: bool) {
     HOIST.run(func, facts);
     if is_hot {
         REGISTERS.run(func, facts);
+        STREAM.run(func, facts);
     }
 }
 

@@ -33,7 +33,8 @@ const PLAIN: &[(Op, &str)] = &[
 pub(super) fn write(f: &mut Formatter, op: Op, module: Option<&Module>) -> fmt::Result {
     let access = |mem: Mem| {
         let volatile = if mem.volatile { " volatile" } else { "" };
-        fmt::from_fn(move |f| write!(f, "{}{volatile}", mem.align))
+        let streaming = if mem.streaming { " streaming" } else { "" };
+        fmt::from_fn(move |f| write!(f, "{}{volatile}{streaming}", mem.align))
     };
     match op {
         Op::Param | Op::Undef | Op::Fma | Op::MulAdd | Op::Select | Op::Splat | Op::Build => {
@@ -92,7 +93,11 @@ pub(super) fn read(line: &mut Line, symbols: &Symbols) -> Expected<Op> {
     let cast = |line: &mut Line| line.read("a cast", Cast::from_name);
     let binary = |line: &mut Line| line.read("an operation on two numbers", Binary::from_name);
     let mem = |line: &mut Line| -> Expected<Mem> {
-        Ok(Mem { align: line.number()?, volatile: line.eat("volatile") })
+        Ok(Mem {
+            align: line.number()?,
+            volatile: line.eat("volatile"),
+            streaming: line.eat("streaming"),
+        })
     };
     let op = match name {
         "const" => Op::Const(line.number()?),

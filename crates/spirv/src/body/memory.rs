@@ -144,6 +144,7 @@ impl Body<'_, '_> {
         Mem {
             align: align.unwrap_or(natural(ty).align),
             volatile: access.contains(MemoryAccess::VOLATILE) || self.is_volatile(pointer),
+            streaming: false,
         }
     }
 
@@ -225,8 +226,11 @@ fn copy_memory(body: &mut Body<'_, '_>, inst: &Inst<'_>) -> Result<Value> {
     let second = access.get(1 + further as usize..).filter(|second| !second.is_empty());
     let (target, source) =
         (body.mem(to_id, ty, access), body.mem(from_id, ty, second.unwrap_or(access)));
-    let mem =
-        Mem { align: target.align.min(source.align), volatile: target.volatile || source.volatile };
+    let mem = Mem {
+        align: target.align.min(source.align),
+        volatile: target.volatile || source.volatile,
+        ..target
+    };
     Ok(body.emit(IrOp::Copy(known, mem), ir::Type::VOID, &[to, from]))
 }
 

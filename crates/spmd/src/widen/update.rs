@@ -116,7 +116,7 @@ impl Update {
 /// The read of an atomic operation on the scratch memory. It is volatile, since the group's vectors
 /// find different values there.
 pub(super) fn read_unshared(b: &mut Builder<'_>, ty: Type, at: Value) -> Value {
-    b.emit(Op::Load(Mem { align: ty.bytes() as u16, volatile: true }), ty, &[at])
+    b.emit(Op::Load(Mem { volatile: true, ..Mem::aligned(ty.bytes() as u16) }), ty, &[at])
 }
 
 /// The `i32` or `i64` in memory that holds a scalar.

@@ -53,6 +53,9 @@ impl Selector<'_> {
                 let args = vec![self.def(value), self.used(mask), Memory(self.address(from))];
                 (self.by_lane(table::LOAD_SOME, ty), args)
             }
+            (Op::Store(mem), &[to, data]) if mem.streaming => {
+                (table::STREAM, vec![Memory(self.address(to)), self.used(data)])
+            }
             (Op::Store(_), &[to, data])
                 if let Op::Slice(first @ 1..) = self.func[data].op
                     && self.is_foldable(data) =>

@@ -40,6 +40,8 @@ type Operation = (Family, Sources);
 struct Selector<'a> {
     target: Target,
     func: &'a Function,
+    /// Whether it has stores that are not ordered with later ones until a fence.
+    streams: bool,
     loops: &'a Loops,
     pool: &'a mut Pool,
     homes: Table<Value, Option<Block>>,
@@ -70,6 +72,7 @@ pub(crate) fn select(func: &Function, target: Target, pool: &mut Pool) -> Machin
     let mut selector = Selector {
         target,
         func,
+        streams: func.insts().any(|inst| matches!(func[inst].op, Op::Store(mem) if mem.streaming)),
         loops: &loops,
         pool,
         homes: func.homes(),
@@ -176,7 +179,12 @@ impl Selector<'_> {
                 let condition = self.flags(condition);
                 self.group(&[], [Step::Branch(condition)]);
             }
-            Terminator::Return(None) => self.group(&[], [Step::Return]),
+            Terminator::Return(None) => {
+                if self.streams {
+                    self.emit(iced_x86::Code::Sfence, &[]);
+                }
+                self.group(&[], [Step::Return]);
+            }
             ref other => illegal(other),
         }
         let mut reversed: Vec<Group> = self.selected.drain(..).rev().collect();
