@@ -2,9 +2,10 @@
 
 use ferrocl_ir::{Cast, Op, Scalar, Type, Value};
 use regalloc2::VReg;
+use smallvec::smallvec;
 
-use super::Selector;
 use super::float::conversion;
+use super::{Operation, Selector};
 use crate::machine::Arg::{Def, Immediate, Use};
 use crate::machine::Size::{self, Xmm};
 use crate::table;
@@ -14,7 +15,13 @@ impl Selector<'_> {
         let (inst, result) = (&self.func[value], self.def(value));
         let (ty, size) = (inst.ty, self.packed_size(inst.ty));
         if inst.op == Op::Cast(Cast::FromHalf) {
-            let packed = Use(self.packed(inst.args[0]), size);
+            let source = &self.func[inst.args[0]];
+            let packed = match source.op {
+                Op::Widen(Cast::ZExt, half) if self.is_local(inst.args[0]) => {
+                    self.half(source.args[0], half)
+                }
+                _ => Use(self.packed(inst.args[0]), size),
+            };
             return self.emit(table::FROM_HALVES, &[result, packed]);
         }
         let packed = Use(self.convert_to_halves(inst.args[0]), size);
@@ -24,6 +31,15 @@ impl Selector<'_> {
             }
             false => self.emit(table::EXTRACT[1], &[result, packed, Immediate(0)]),
         }
+    }
+
+    /// The `Splat` of a half as a float. The half is in the low bits of an `i32`.
+    pub(super) fn spread_half(&mut self, bits: Value) -> Operation {
+        let narrow = (self.operand_of(Op::Cast(Cast::ZExt), bits))
+            .filter(|&it| self.func.ty(it) == Type::I16 && self.use_counts[bits] == 1);
+        let first = self.first_lane(narrow.unwrap_or(bits));
+        let all = self.temporary(table::BROADCAST[1], self.whole().half(), &[first]);
+        (table::FROM_HALVES, smallvec![all])
     }
 
     fn packed_size(&self, ty: Type) -> Size {

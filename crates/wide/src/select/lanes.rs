@@ -1,7 +1,7 @@
 //! Makes vectors from scalars and blocks of 16 bytes, and takes them apart.
 
 use ferrocl_codegen::illegal;
-use ferrocl_ir::{Op, Scalar, Shuffle, Type, Value};
+use ferrocl_ir::{Cast, Op, Scalar, Shuffle, Type, Value};
 use regalloc2::VReg;
 use smallvec::{SmallVec, smallvec};
 
@@ -16,6 +16,11 @@ impl Selector<'_> {
         let (inst, mut result) = (&self.func[value], self.def(value));
         let (ty, from) = (inst.ty, self.func.ty(inst.args[0]));
         let (family, args): Operation = match (inst.op, &inst.args[..]) {
+            (Op::Splat, &[a])
+                if self.func[a].op == Op::Cast(Cast::FromHalf) && self.is_foldable(a) =>
+            {
+                self.spread_half(self.func[a].args[0])
+            }
             (Op::Splat, &[a]) => self.broadcast(a),
             (Op::Build, lanes) => match self.as_permutation(ty, lanes) {
                 Some((sources, order)) => {
@@ -106,7 +111,7 @@ impl Selector<'_> {
     }
 
     /// A scalar in memory, or in the first lane of a vector register.
-    fn first_lane(&mut self, scalar: Value) -> Arg {
+    pub(super) fn first_lane(&mut self, scalar: Value) -> Arg {
         let ty = self.func.ty(scalar);
         match self.any(scalar) {
             general @ Any(..) if !ty.scalar.is_float() => {

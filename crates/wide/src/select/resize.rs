@@ -113,7 +113,8 @@ impl Selector<'_> {
         self.define(family, Def(result, Ymm), &args);
     }
 
-    fn half(&mut self, vector: Value, half: Half) -> Arg {
+    /// Half of a register.
+    pub(super) fn half(&mut self, vector: Value, half: Half) -> Arg {
         if self.is_repeatable_load(vector) && self.use_counts[vector] <= 2 {
             let mut address = self.address(self.func[vector].args[0]);
             address.displacement += half as i32 * i32::from(self.target.register_bytes / 2);
