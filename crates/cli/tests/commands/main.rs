@@ -84,6 +84,13 @@ fn compile_gives_diagnostics_ir_and_binaries() {
     assert_eq!(compile(&["fill.cl", "--options", "-DN=77"]).as_deref(), Ok(""));
     let ir = compile(&["fill.cl", "--options", "-DN=77", "--emit", "ir"]).unwrap();
     assert!(ir.contains("@fill") && ir.contains("77:i32"), "{ir}");
+    let triple = "kernel void triple(global float *p) { p[get_global_id(0)] *= 3; }";
+    fs::write(folder.join("triple.cl"), triple).unwrap();
+    let for_target = |target, emit| compile(&["triple.cl", "--target", target, "--emit", emit]);
+    assert!(for_target("avx512", "asm").unwrap().contains("zmm"));
+    assert!(!for_target("avx2", "asm").unwrap().contains("zmm"));
+    assert!(for_target("neon", "report").unwrap().contains("Cranelift"));
+    assert!(for_target("avx", "asm").unwrap_err().contains("the targets are sse2"));
     compile(&["fill.cl", "--options", "-DN=77", "-o", "fill.bin"]).unwrap();
     let binary = Binary::from_bytes(&fs::read(folder.join("fill.bin")).unwrap()).unwrap();
     assert_eq!(binary.kind(), BinaryKind::Executable);
