@@ -77,9 +77,10 @@ impl Program {
                 let leeway = Leeway {
                     lanes: Lanes { kept: facts.kept, ..Lanes::SCALAR },
                     width: Some((width, Why::Forced)),
-                    has_rows: true,
+                    widest: 8,
                     multiples: [1 << GROUP_SIZE.trailing_zeros(), 1, 1],
                     is_aligned: true,
+                    is_few: false,
                     is_hot: verb == "choose",
                     strips: true,
                     splits: true,

@@ -1,6 +1,6 @@
 //! Linked programs and their kernels.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use ferrocl_abi::image::{Image, sampler};
@@ -118,14 +118,25 @@ pub struct Kernel {
     pub(crate) twins: Twins,
     /// Whether a comparison with plain code has failed.
     pub(crate) has_differed: AtomicBool,
+    /// See [`Kernel::expect_timing`].
+    pub(crate) is_timed: AtomicBool,
 }
 
 impl Kernel {
     pub(crate) fn new(program: Arc<Program>, id: FuncId, summary: Summary) -> Arc<Kernel> {
         let signature = program.module.functions[id].kernel.as_ref();
-        let (arg_layout, (variants, twins, has_differed)) =
+        let (arg_layout, (variants, twins, has_differed, is_timed)) =
             (signature.map(arg_offsets).unwrap_or_default(), Default::default());
-        Arc::new(Kernel { program, id, summary, arg_layout, variants, twins, has_differed })
+        Arc::new(Kernel {
+            program,
+            id,
+            summary,
+            arg_layout,
+            variants,
+            twins,
+            has_differed,
+            is_timed,
+        })
     }
 
     pub(crate) fn function(&self) -> &Function {
@@ -183,6 +194,12 @@ impl Kernel {
     pub fn suggested_local_size(&self, global: [u64; 3], threads: usize) -> [u64; 3] {
         let required = self.signature().required_size;
         required.unwrap_or_else(|| dividing_size(global, self.max_group_size(), threads))
+    }
+
+    /// Says that its launches are timed, as by a tuner. They then start on hot code, so that the first
+    /// times are like later ones.
+    pub fn expect_timing(&self) {
+        self.is_timed.store(true, Ordering::Relaxed);
     }
 
     /// Readies a launch for `threads` threads, compiling a variant if none suits it. The range and

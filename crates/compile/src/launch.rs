@@ -130,7 +130,7 @@ impl Launch {
         /// Room for a better variant to need more than the first. Untouched pages cost nothing.
         const SPARE: u64 = 64 << 10;
 
-        let needed = choice.variant.scratch_size(grid.local);
+        let needed = choice.variant.scratch_size(grid.local).next_multiple_of(ALIGNMENT);
         let code_scratch = if choice.is_provisional() { 2 * needed + SPARE } else { needed };
         let mut end = code_scratch;
         let (offsets, size) = &kernel.arg_layout;

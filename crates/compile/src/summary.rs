@@ -19,6 +19,7 @@ pub(crate) struct Summary {
     /// Bytes in the largest variable in constant memory that it names.
     pub(crate) largest_constant: u64,
     pub(crate) has_barrier: bool,
+    pub(crate) has_atomics: bool,
     /// Whether it can tell which work-group it is in, other than by local memory in its arguments.
     pub(crate) sees_groups: bool,
     pub(crate) sees_sub_groups: bool,
@@ -111,6 +112,7 @@ impl Summaries {
                         let commutes = op.arithmetic().is_some() && inst.ty.scalar.is_int();
                         let is_used = uses.get_or_insert_with(|| func.use_counts())[value] > 0;
                         summary.orders_by_atomics |= is_used || !commutes;
+                        summary.has_atomics = true;
                     }
                     Op::SubGroup(_) => summary.sees_sub_groups = true,
                     Op::WorkItem(query, _) => {
@@ -131,6 +133,7 @@ impl Summaries {
                     summary.largest_constant =
                         summary.largest_constant.max(callee.largest_constant);
                     summary.has_barrier |= callee.has_barrier;
+                    summary.has_atomics |= callee.has_atomics;
                     summary.sees_groups |= callee.sees_groups;
                     summary.sees_sub_groups |= callee.sees_sub_groups;
                     summary.has_loops |= callee.has_loops;

@@ -160,21 +160,21 @@ impl Group {
     fn cut_into(mut self, runs: &mut Vec<Run>, longest: u64) {
         let mut pieces = mem::take(&mut self.pieces);
         pieces.sort_by_key(|piece| piece.offset);
+        let start = pieces.first().map_or(0, |piece| piece.offset);
         let end = pieces.iter().map(|piece| piece.end()).max().unwrap_or(0);
         let mut rest = &pieces[..];
-        while let [first, _, ..] = rest {
-            let lengths = (1..=longest.ilog2()).rev().map(|log| 1 << log);
-            let found = lengths
-                .filter(|&length| first.offset + length <= end)
-                .find_map(|length| self.run(rest, length));
+        while let [first, ..] = rest {
+            let mut lengths = (1..=longest.ilog2()).rev().map(|log| 1 << log);
+            // The last load may start early, to end where the pieces do.
+            let from = |length: i64| Some(first.offset.min(end - length)).filter(|&it| it >= start);
+            let found = lengths.find_map(|length| self.run(rest, from(length)?, length));
             rest = &rest[found.as_ref().map_or(1, |run| run.pieces.len())..];
             runs.extend(found);
         }
     }
 
-    /// The run of so many bytes that starts with the first piece.
-    fn run(&self, pieces: &[Piece], length: i64) -> Option<Run> {
-        let offset = pieces[0].offset;
+    /// The run of so many bytes from `offset` on, if it is worth making. It has the first piece.
+    fn run(&self, pieces: &[Piece], offset: i64, length: i64) -> Option<Run> {
         let bits = if pieces[0].ty.scalar.bits() == 64 { 64 } else { 32.min(8 * length as u32) };
         let unit = i64::from(bits / 8);
         let fits = |piece: &&Piece| {
@@ -185,10 +185,12 @@ impl Group {
         let covered: u64 = pieces.iter().map(|piece| piece.ty.bytes()).sum();
         let is_worth = match self.is_store {
             true => covered == length as u64,
-            false => pieces.iter().any(|piece| piece.end() > offset + length / 2),
+            false => pieces.iter().any(|piece| piece.end() > pieces[0].offset + length / 2),
         };
         let ty = Type::new(Scalar::int(bits), (length / unit) as u16);
-        (is_worth && pieces.len() > 1).then_some(Run { offset, ty, pieces })
+        // A 3-vector by itself is moved in three parts.
+        let has_parts = pieces.len() > 1 || pieces.iter().any(|piece| piece.ty.lanes == 3);
+        (is_worth && has_parts).then_some(Run { offset, ty, pieces })
     }
 }
 

@@ -23,8 +23,11 @@ mod induction;
 mod interleave;
 mod join;
 mod loops;
+mod peek;
+mod pressure;
 mod private;
 mod reason;
+mod retry;
 mod rows;
 mod scratch;
 mod shape;
@@ -67,8 +70,18 @@ pub const ADDRESSES: Pass = Pass::optional("addresses", Form::Bound..=Form::Boun
     done(|| speculate::speculate_on_addresses(func))
 });
 
+/// Turns loops of compare-and-exchange into atomic additions of floats.
+pub const RETRIES: Pass =
+    Pass::optional("retries", Form::Scalarised..=Form::Scalarised, |func, _| {
+        retry::replace_retries(func)
+    });
+/// Reads before an atomic operation that may change nothing.
+pub const PEEK: Pass = Pass::optional("peek", Form::Scalarised..=Form::Scalarised, |func, _| {
+    done(|| peek::peek_before_atomics(func))
+});
+
 /// Every pass of this crate that works on one function.
-pub const PASSES: &[Pass] = &[MASKS, VOTES, ADDRESSES];
+pub const PASSES: &[Pass] = &[RETRIES, PEEK, MASKS, VOTES, ADDRESSES];
 
 /// How work-items are put into lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,24 +7,27 @@ use ferrocl_ir::{Builder, Cast, Cond, Scalar, Type, Value};
 /// Hands out consecutive ranges of bytes.
 pub(crate) struct Scratch {
     end: u64,
+    /// What its start and its size are multiples of.
+    align: u64,
 }
 
 impl Default for Scratch {
     fn default() -> Scratch {
-        Scratch { end: SCRATCH_MARGIN }
+        Scratch { end: SCRATCH_MARGIN, align: ALIGNMENT }
     }
 }
 
 impl Scratch {
-    /// A frame, which has no margin of its own.
+    /// A frame, which has no margin of its own, and lies as close to the next as its contents allow.
     pub(crate) fn frame() -> Scratch {
-        Scratch { end: 0 }
+        Scratch { end: 0, align: 1 }
     }
 
     /// The offset of a new range. Large ones start on a cache line, so that vectors span none.
     pub(crate) fn take(&mut self, size: u64, align: u64) -> u64 {
-        let offset = self.end.next_multiple_of(align.max(size.next_power_of_two().min(64)));
-        self.end = offset + size;
+        let align = align.max(size.next_power_of_two().min(64));
+        let offset = self.end.next_multiple_of(align);
+        (self.end, self.align) = (offset + size, self.align.max(align.min(ALIGNMENT)));
         offset
     }
 
@@ -34,7 +37,7 @@ impl Scratch {
     }
 
     pub(crate) fn size(&self) -> u64 {
-        self.end.next_multiple_of(ALIGNMENT)
+        self.end.next_multiple_of(self.align)
     }
 }
 

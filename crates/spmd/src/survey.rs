@@ -15,11 +15,12 @@ use crate::loops::Counted;
 use crate::reason::{Reason, Why};
 use crate::shape::{Among, Shape, Shapes};
 use crate::vote::votes;
-use crate::widen::Source;
+use crate::widen::{Source, is_scratch};
 
-/// The passes that a loop is taken to make: one that counts to an unknown bound, one that tries a
-/// compare-and-exchange, and any other.
+/// The passes that a loop is taken to make: one that counts to an unknown bound, the same among few
+/// work-items, one that tries a compare-and-exchange, and any other.
 const COUNTED: f32 = 32.0;
+const LONG: f32 = 1024.0;
 const RETRIES: f32 = 2.0;
 const PASSES: f32 = 8.0;
 
@@ -29,6 +30,9 @@ const RARE: f32 = 1.0 / 64.0;
 /// What a vote adds to the count of instructions and blocks. In scalar code it is a branch that is
 /// always foreseen, and costs next to nothing.
 const VOTE: f32 = 4.0;
+
+/// A mispredicted branch.
+const MISPREDICTED: f32 = 45.0;
 
 /// A loop that runs until its slowest lane is done has idle lanes.
 const IDLING: f32 = 1.5;
@@ -44,16 +48,17 @@ pub(crate) struct Passes {
 }
 
 impl Weights {
-    pub(crate) fn of(func: &mut Function) -> Weights {
+    pub(crate) fn of(func: &mut Function, is_few: bool) -> Weights {
         /// Beyond this many loops, none is looked at.
         const MANY: usize = 64;
         let (cfg, loops) = add_preheaders(func);
+        let unknown = if is_few { LONG } else { COUNTED };
         let passes = |index: usize| {
             let mut insts = loops.list[index].blocks.iter().flat_map(|&block| &func[block].insts);
             let is_try =
                 |&it: &Value| matches!(func[it].op, Op::Atomic(AtomicOp::CompareExchange, ..));
             let (count, is_known) = match Counted::of(func, &cfg, &loops, index) {
-                Some(counted) => counted.passes(func).map_or((COUNTED, false), |it| (it, true)),
+                Some(counted) => counted.passes(func).map_or((unknown, false), |it| (it, true)),
                 None => (if insts.any(is_try) { RETRIES } else { PASSES }, false),
             };
             (loops.list[index].header, Passes { count, is_known })
@@ -115,6 +120,8 @@ pub(crate) struct Survey {
     pub(crate) lanes: Lanes,
     pub(crate) source: Source,
     pub(crate) shapes: Shapes,
+    /// The varying values that are computed from what the lanes have loaded.
+    pub(crate) from_data: Table<Value, bool>,
 }
 
 /// What some blocks cost for a vector, by what the time goes on.
@@ -122,10 +129,18 @@ pub(crate) struct Survey {
 pub(crate) struct Cost {
     pub(crate) total: f32,
     pub(crate) scattered: Share,
+    /// The part of that whose addresses come from data, so that it waits for memory.
+    pub(crate) chased: f32,
+    /// The part of it that moves a piece of a row for each lane.
+    pub(crate) transposed: f32,
+    /// What a wider vector would do only once.
+    pub(crate) shared: f32,
+    /// What it saves over scalar code by having fewer waits and mispredicted branches.
+    pub(crate) hidden: f32,
     /// Whether any access has lanes that are neither together nor consecutive.
     pub(crate) apart: bool,
-    serial: Share,
-    divergent: Share,
+    pub(crate) serial: Share,
+    pub(crate) divergent: Share,
     /// The loop in whose own blocks most of it goes; none for those outside all loops.
     pub(crate) hottest: Option<usize>,
 }
@@ -155,6 +170,11 @@ impl Share {
 }
 
 impl Cost {
+    /// The cost of each register's worth of lanes, if values have so many registers.
+    pub(crate) fn per_register(&self, registers: u16) -> f32 {
+        self.total - self.shared * (1.0 - 1.0 / f32::from(registers))
+    }
+
     /// What is most to blame if it is too high.
     pub(crate) fn culprit(&self) -> Reason {
         let shares = [
@@ -176,7 +196,9 @@ impl Survey {
         let params = vec![Shape::Uniform; func.params().len()];
         let among = Among::Lanes(lanes, &source.slot_strides);
         let shapes = Shapes::new(&source.func, &source.flow, among, &params);
-        Survey { lanes, source, shapes }
+        let mut survey = Survey { lanes, source, shapes, from_data: Table::default() };
+        survey.from_data = survey.find_data();
+        survey
     }
 
     /// The shape of a value of the surveyed function, where it is used.
@@ -194,15 +216,22 @@ impl Survey {
         let Source { func, flow, .. } = &self.source;
         let (schedule, costs) = (&self.shapes.schedule, target.costs());
         let (each, mut cost) = (f32::from(self.lanes.count()), Cost::default());
+        let from_data = &self.from_data;
         let mut loop_costs = vec![0.0; flow.loops.list.len() + 1];
         for &block in flow.order.iter().filter(|&&block| !func[block].cold) {
             let is_uneven = flow.loops.around(block).any(|index| schedule.uneven[index]);
             let idling = if is_uneven { IDLING } else { 1.0 };
             let weight = weights.of_block(func, &flow.loops, block) * idling;
-            let mut own = 0.0;
+            // Passes have a jump for each block in scalar code, as the scalar cost counts it.
+            let jump = f32::from(self.lanes.width == 1 && !func[block].insts.is_empty());
+            let mut own = jump;
+            cost.shared += weight * jump;
             if let Some(test) = func[block].term.operand().filter(|_| schedule.splits[block]) {
                 cost.divergent.add(weight * costs.divergent_branch, func[test].loc);
                 own += costs.divergent_branch;
+                if from_data[test] {
+                    cost.hidden += weight / idling * self.misses(block, weights) * MISPREDICTED;
+                }
             }
             for &value in &func[block].insts {
                 let inst = &func[value];
@@ -220,6 +249,12 @@ impl Survey {
                         }
                         Reach::Far(own) => {
                             cost.apart = true;
+                            let data = func.ty(*inst.args.get(1).unwrap_or(&value));
+                            if from_data[inst.args[0]] {
+                                cost.chased += weight * own;
+                            } else if data.bytes() >= 8 && !is_scratch(func.ty(inst.args[0])) {
+                                cost.transposed += weight * own;
+                            }
                             blame(&mut cost.scattered, own)
                         }
                     },
@@ -231,26 +266,64 @@ impl Survey {
                             each
                         }
                     }
+                    // All but one lane fail, and come again.
+                    Op::Atomic(AtomicOp::CompareExchange, ..) if is_uniform(inst.args[0]) => {
+                        blame(&mut cost.serial, costs.serial_lane * each * each)
+                    }
                     Op::Atomic(..) | Op::Host(_) if self.lanes.width > 1 => {
                         blame(&mut cost.serial, costs.serial_lane * each)
                     }
                     Op::SubGroup(SubGroupOp::Reduce(..)) => each,
                     Op::SubGroup(_) => 2.0,
-                    _ if self.shapes.of(value) == Shape::Uniform => 1.0,
+                    _ if self.shapes.of(value) == Shape::Uniform => {
+                        cost.shared += weight;
+                        1.0
+                    }
                     Op::Extract(_) | Op::Build | Op::Splat => 0.0,
                     Op::Index(_) | Op::Cast(_) => 0.5,
                     _ if self.shapes.of(value) == Shape::Varying => registers(inst.ty.scalar),
                     _ => 1.0,
                 };
             }
-            // Passes have a jump for each block in scalar code, as the scalar cost counts it.
-            own += f32::from(self.lanes.width == 1 && !func[block].insts.is_empty());
             cost.total += weight * own;
             loop_costs[flow.loops.of(block).map_or(0, |index| index + 1)] += weight * own;
         }
         let hottest =
             (0..loop_costs.len()).max_by(|&a, &b| loop_costs[a].total_cmp(&loop_costs[b]));
         Cost { hottest: hottest.and_then(|at| at.checked_sub(1)), ..cost }
+    }
+
+    fn find_data(&self) -> Table<Value, bool> {
+        let Source { func, flow, .. } = &self.source;
+        let mut found = func.values.side(false);
+        // The second round takes in what loops carry.
+        for &block in
+            flow.order.iter().chain(flow.order.iter().filter(|&&it| flow.loops.of(it).is_some()))
+        {
+            for &inst in &func[block].insts {
+                let is_read = matches!(func[inst].op, Op::Load(_) | Op::Atomic(..));
+                found[inst] = self.shapes.of(inst) == Shape::Varying
+                    && (is_read || func[inst].args.iter().any(|&arg| found[arg]));
+            }
+            for edge in func[block].term.edges() {
+                for (&param, &arg) in func[edge.to].params.iter().zip(&edge.args) {
+                    found[param] |= found[arg];
+                }
+            }
+        }
+        found
+    }
+
+    /// The share of its runs in which scalar code would mispredict a branch on data.
+    fn misses(&self, block: Block, weights: &Weights) -> f32 {
+        const BY_CHANCE: f32 = 0.1;
+        let Source { func, flow, .. } = &self.source;
+        let leaves =
+            |&at: &usize| func[block].term.edges().iter().any(|it| !flow.loops.contains(at, it.to));
+        let left = flow.loops.of(block).filter(leaves);
+        left.map_or(BY_CHANCE, |index| {
+            1.0 / weights.get(flow.loops.list[index].header).count.max(1.0)
+        })
     }
 
     fn access(&self, block: Block, value: Value, target: Target) -> Reach {
@@ -270,59 +343,9 @@ impl Survey {
             _ => Reach::Far(apart),
         }
     }
-
-    /// The most registers that varying values need at once in these blocks. Those from outside count
-    /// half, since they can be memory operands.
-    pub(crate) fn pressure(&self, blocks: &[Block]) -> f32 {
-        let (func, shapes) = (&self.source.func, &self.shapes);
-        let native = self.lanes.kept.0.filter(|_| self.lanes.count() == 1);
-        let mut is_inside = func.blocks.side(false);
-        blocks.iter().for_each(|&block| is_inside[block] = true);
-        let cost = |value: Value| {
-            let ty = func.ty(value);
-            let count = match (native, shapes.of(value), func[value].op) {
-                (_, _, Op::Index(_) | Op::Const(_)) => 0,
-                (Some(register_lanes), ..) => ty.lanes / register_lanes,
-                (None, Shape::Varying, _) => ty.lanes,
-                (None, ..) => 0,
-            };
-            let is_own = shapes.homes[value].is_some_and(|home| is_inside[home]);
-            registers(ty.scalar) * f32::from(count) * if is_own { 1.0 } else { 0.5 }
-        };
-        let mut is_live: Table<Value, bool> = func.values.side(false);
-        let (mut now, mut most) = (0.0f32, 0.0f32);
-        let mut set = |value: Value, live: bool| {
-            if std::mem::replace(&mut is_live[value], live) != live {
-                now += if live { cost(value) } else { -cost(value) };
-                most = most.max(now);
-            }
-        };
-        for &block in blocks.iter().rev().filter(|&&block| !func[block].cold) {
-            func[block].term.uses().for_each(|used| set(used, true));
-            for &inst in func[block].insts.iter().rev() {
-                set(inst, false);
-                func[inst].args.iter().for_each(|&arg| set(arg, true));
-            }
-            func[block].params.iter().for_each(|&param| set(param, false));
-        }
-        most
-    }
-
-    /// How many registers each value should have: 1, 2 or 4. More hide the latency of dependent
-    /// operations, until they spill.
-    pub(crate) fn registers_per_value(&self, cost: &Cost, target: Target) -> u16 {
-        let flow = &self.source.flow;
-        let blocks = cost.hottest.map_or(&flow.order, |index| &flow.loops.list[index].blocks);
-        let is_uneven = cost.hottest.is_some_and(|index| self.shapes.schedule.uneven[index]);
-        match self.pressure(blocks) * 16.0 / f32::from(target.registers()) {
-            _ if cost.scattered.total > 0.5 * cost.total => 1,
-            ..=5.0 if !is_uneven => 4,
-            ..=13.0 => 2,
-            _ => 1,
-        }
-    }
 }
 
-fn registers(scalar: Scalar) -> f32 {
+/// The registers that a number needs, where a `float` needs one.
+pub(crate) fn registers(scalar: Scalar) -> f32 {
     if scalar.bits() == 64 { 2.0 } else { 1.0 }
 }

@@ -9,12 +9,14 @@ use std::{iter, mem};
 
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{
-    AtomicOp, Binary, Block, Builder, Cast, Cond, FuncId, Function, Host, Op, Order, Space, Table,
+    AtomicOp, Binary, Block, Builder, Cond, FuncId, Function, Host, Op, Order, Space, Table,
     Terminator, Type, Value,
 };
 use ferrocl_opt::{
     Facts, Loops, add_preheaders, if_else, make_reducible, may_share_object, split_edge,
 };
+
+use crate::retry::bare;
 
 /// The passes of a loop between two yields; a power of two. Most waits are for another thread, and
 /// many loops that may wait do not.
@@ -166,11 +168,11 @@ impl Suspect<'_> {
             Op::Cmp(Cond::Ne | Cond::FNe) => &edges[1],
             _ => return false,
         };
-        let [a, b] = [0, 1].map(|side| self.bare(func[*test].args[side]));
+        let [a, b] = [0, 1].map(|side| bare(self.func, func[*test].args[side]));
         !self.loops.contains(self.index, on_success.to)
             && [(a, b), (b, a)].into_iter().any(|(found, expected)| {
                 matches!(func[found].op, Op::Atomic(AtomicOp::CompareExchange, ..))
-                    && self.bare(func[found].args[1]) == expected
+                    && bare(self.func, func[found].args[1]) == expected
                     && self.is_fresh(self.carried(expected).unwrap_or(expected), found)
             })
     }
@@ -180,7 +182,7 @@ impl Suspect<'_> {
         let header = self.loops.list[self.index].header;
         let position = self.func[header].params.iter().position(|&param| param == value)?;
         let back = self.func[self.latch].term.edges().iter().find(|edge| edge.to == header)?;
-        Some(self.bare(back.args[position]))
+        Some(bare(self.func, back.args[position]))
     }
 
     /// Whether a value is read in this pass from the place of a compare-and-exchange.
@@ -192,15 +194,7 @@ impl Suspect<'_> {
         );
         is_read
             && self.home_inside(value).is_some()
-            && self.bare(inst.args[0]) == self.bare(self.func[exchange].args[0])
-    }
-
-    /// The value that has the same bits, before any casts.
-    fn bare(&self, mut value: Value) -> Value {
-        while self.func[value].op == Op::Cast(Cast::Bits) {
-            value = self.func[value].args[0];
-        }
-        value
+            && bare(self.func, inst.args[0]) == bare(self.func, self.func[exchange].args[0])
     }
 
     fn exit_depends_on_poll(&self) -> bool {

@@ -32,6 +32,11 @@ impl Enqueue {
         unsafe { Enqueue::on(host_queue(queue)?, wait_count, waits, event) }
     }
 
+    /// Whether the application will be able to ask how long the command took.
+    pub fn is_timed(&self) -> bool {
+        self.event.is_some() && self.queue.mode().profiling
+    }
+
     /// For a queue that is checked already.
     ///
     /// # Safety

@@ -53,6 +53,9 @@ pub unsafe extern "system" fn enqueue_task(
 
 #[inline]
 fn launch(enqueue: Enqueue, label: u32, kernel: &Kernel, size: &WorkSize) -> Result {
+    if enqueue.is_timed() {
+        kernel.expect_timing(enqueue.queue.device());
+    }
     let command = kernel.launch(enqueue.queue.device(), size)?;
     kernel.check_maps();
     enqueue.submit(label, command)

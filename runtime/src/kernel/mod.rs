@@ -236,6 +236,11 @@ impl Kernel {
         size.check(self.code(device).map_err(|_| Error::NoExecutable)?, device).map(drop)
     }
 
+    /// Says that its launches are being timed, so that they start on the best code.
+    pub fn expect_timing(&self, device: &Device) {
+        self.code(device).iter().for_each(|code| code.expect_timing());
+    }
+
     /// A command that runs the kernel with the arguments as they are now. The first launch of a
     /// kernel generates its machine code.
     pub fn launch(&self, device: &Device, size: &WorkSize) -> Result<Command> {

@@ -258,7 +258,20 @@ impl Generator {
         const RELEASE: &str =
             "counters[17] += gid; mem_fence(CLK_GLOBAL_MEM_FENCE); atomic_xchg(counters + 16, 0);";
         let at = self.random.pick(&["counters + 18", "counters + 18 + gid % 2"]);
-        let line = match self.random.below(4) {
+        let sum = self.random.pick(&["counters + 20", "counters + 20 + (in[gid] & 1)"]);
+        let line = match self.random.below(7) {
+            // Small whole numbers add up exactly.
+            4 => format!(
+                "{{ volatile global uint *at = {sum}; float by = gid & 3; uint was; do was = *at; \
+                 while (atomic_cmpxchg(at, was, as_uint(as_float(was) + by)) != was); }}"
+            ),
+            5 => format!(
+                "{{ global uint *at = {sum}; float by = n & 3; uint seen = 0, was; do {{ was = seen; \
+                 seen = atomic_cmpxchg(at, was, as_uint(by + as_float(was))); }} while (seen != was); }}"
+            ),
+            // Just one claims a place.
+            6 => "if (!atomic_cmpxchg(counters + 22 + (gid & 1), 0, 9)) atomic_inc(counters + 19);"
+                .into(),
             0 => format!("while (atomic_cmpxchg(counters + 16, 0, 1)) {{}} {RELEASE}"),
             1 => format!(
                 "{{ uint taken = 0; while (!taken) attempt(counters + 16, &taken); {RELEASE} }}"

@@ -174,16 +174,20 @@ pub(crate) struct Assumptions {
     pub(crate) integers: SmallVec<[(u32, u64); 6]>,
     /// Whether no two buffers overlap.
     pub(crate) distinct: bool,
+    /// Whether there are so few work-items that their loops must be long. Only speed depends on it.
+    pub(crate) is_few: bool,
 }
 
 impl Assumptions {
     /// All that is true of this launch.
     pub(crate) fn of(kernel: &Function, grid: &Grid, args: &[Arg]) -> Assumptions {
+        const FEW: u64 = 256;
         let is_even = |dim: usize| grid.last_size(dim) == grid.local[dim];
         let mut assumptions = Assumptions {
             local_size: array::from_fn(|dim| is_even(dim).then_some(grid.local[dim] as u16)),
             integers: SmallVec::new(),
             distinct: true,
+            is_few: grid.work_items() <= FEW,
         };
         for (position, (arg, &param)) in args.iter().zip(kernel.params()).enumerate() {
             match *arg {
@@ -209,6 +213,7 @@ impl Assumptions {
     pub(crate) fn follow_from(&self, other: &Assumptions) -> bool {
         let mut known = other.integers.iter();
         (other.distinct || !self.distinct)
+            && (other.is_few || !self.is_few)
             && self
                 .local_size
                 .iter()
@@ -220,6 +225,7 @@ impl Assumptions {
     /// Drops those that are not among the other's.
     pub(crate) fn narrow_to(&mut self, other: &Assumptions) {
         self.distinct &= other.distinct;
+        self.is_few &= other.is_few;
         self.integers.retain(|own| other.integers.contains(own));
         for (own, other) in self.local_size.iter_mut().zip(other.local_size) {
             *own = own.filter(|&own| other == Some(own));

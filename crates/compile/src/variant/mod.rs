@@ -151,8 +151,9 @@ impl Variants {
         let turn = family.turn.clone();
         drop(families);
         let _turn = turn.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_long = grid.work_items().saturating_mul(kernel.summary.steps) >= PLAINLY_LONG;
-        let is_hot = is_long || kernel.program.settings.backend == Some(Backend::Wide);
+        let is_hot = is_plainly_long(kernel, grid, args, &truths)
+            || kernel.is_timed.load(Ordering::Relaxed)
+            || kernel.program.settings.backend == Some(Backend::Wide);
         let tier = if is_hot { Tier::Hot } else { Tier::Quick };
         let made_meanwhile = self.lock()[position].best(&truths);
         let start = || attempt(|| self.start(kernel, position, tier));
@@ -258,6 +259,15 @@ impl Variants {
     }
 }
 
+fn is_plainly_long(kernel: &Kernel, grid: &Grid, args: &[Arg], truths: &Assumptions) -> bool {
+    // A few work-items that loop are likely to go through all of their buffers, and cannot change
+    // their code on the way.
+    let known = args.iter().filter(|arg| !arg.is_anywhere()).filter_map(Arg::object);
+    let bytes = known.map(|object| object.end - object.start).max().unwrap_or(0);
+    grid.work_items().saturating_mul(kernel.summary.steps) >= PLAINLY_LONG
+        || (truths.is_few && kernel.summary.has_loops && bytes >= PLAINLY_LONG / 2)
+}
+
 /// The more that a variant assumes, the better it is.
 fn rank(key: &Key) -> (Tier, usize) {
     let assumed = &key.assumed;
@@ -265,7 +275,8 @@ fn rank(key: &Key) -> (Tier, usize) {
         key.tier,
         assumed.integers.len()
             + assumed.local_size.iter().flatten().count()
-            + usize::from(assumed.distinct),
+            + usize::from(assumed.distinct)
+            + usize::from(assumed.is_few),
     )
 }
 

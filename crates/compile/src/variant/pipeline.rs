@@ -10,7 +10,7 @@ use ferrocl_codegen::{Object, cranelift, legalise};
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{Form, FuncId, Function, Id, Kept, Op, Table, Terminator};
 use ferrocl_opt::pass::{
-    FLATTEN, FORWARD, HOIST, PACK, REGISTERS, RESIZE, ROTATE, SCALARISE, SINK, STRANDS, STREAM,
+    DEAD, FLATTEN, FORWARD, HOIST, PACK, REGISTERS, RESIZE, ROTATE, SCALARISE, SINK, STRANDS, STREAM,
     TIDY, UNROLL,
 };
 use ferrocl_opt::{self as opt, Eagerness, Facts, Small};
@@ -84,8 +84,10 @@ pub(super) fn compile<'a>(
 fn choose_target(kernel: &Kernel, key: &Key) -> Target {
     let settings = &kernel.program.settings;
     let lanes = key.class.sub_group.or(settings.width).unwrap_or(key.class.widest);
+    let is_chosen = key.class.sub_group.or(settings.width).is_none();
+    let has_long_loops = is_chosen && key.assumed.is_few && kernel.summary.has_loops;
     // Work-groups of four fill only half a wide register.
-    match key.backend == Backend::Wide && lanes != 4 {
+    match key.backend == Backend::Wide && (lanes != 4 || has_long_loops) {
         true => settings.cpu(),
         false => settings.cpu().on_128_bits(),
     }
@@ -281,8 +283,16 @@ impl Pipeline<'_, '_, '_> {
                 is_hot,
             );
         }
+        let facts = Facts { form: Form::Scalarised, ..facts };
+        let improves_atomics = is_hot && self.kernel.summary.has_atomics;
+        if improves_atomics && spmd::RETRIES.run(&mut functions[root], &facts) {
+            opt::clean(&mut functions[root], &facts);
+        }
         let waits = self.kernel.summary.may_wait
             && Polling::of(functions).add_yields(&mut functions[root], &facts);
+        if improves_atomics {
+            spmd::PEEK.run(&mut functions[root], &facts);
+        }
         let is_crowded =
             functions.values_mut().map(opt::spill_if_crowded).fold(false, |a, b| a | b);
         self.passed(Stage::Optimise, functions)?;
@@ -296,16 +306,16 @@ impl Pipeline<'_, '_, '_> {
         let leeway = Leeway {
             lanes: Lanes { dim, as_one_row, kept, ..Lanes::SCALAR },
             width: in_sub_groups.or(scalar).or(forced.map(|width| (width, Why::Forced))),
-            has_rows: class.widest >= 4,
+            widest: class.widest,
             multiples: class.multiples,
             is_aligned: class.is_aligned,
+            is_few: key.assumed.is_few,
             is_hot: is_hot && scalar.is_none(),
             strips: is_free && checker.allows(Freedom::Strip),
             splits: is_free && checker.allows(Freedom::Split),
             joins: checker.allows(Freedom::Join),
             interleaves: is_free && checker.allows(Freedom::Interleave),
         };
-        let facts = Facts { form: Form::Scalarised, ..facts };
         let (lanes, reasons) = spmd::choose(functions, &facts, &leeway);
         if leeway.is_hot {
             checker.border("choose", functions, Form::Scalarised)?;
@@ -325,6 +335,7 @@ fn optimise(func: &mut Function, facts: Facts<'_>, is_hot: bool) {
     opt::expand_switches(func);
     opt::clean(func, facts);
     FORWARD.run(func, facts);
+    DEAD.run(func, facts);
     for _ in 0..ROUNDS {
         let changed = FLATTEN.run(func, facts);
         opt::clean(func, facts);

@@ -9,7 +9,7 @@ use crate::join::{LONGEST, join_accesses};
 use crate::loops::{Counted, unroll_rows};
 use crate::reason::{Reason, Why};
 use crate::rows::{find_divisions, split_ids};
-use crate::survey::{Cost, Survey};
+use crate::survey::{Cost, Survey, Weights};
 use crate::widen::Source;
 
 /// A candidate with what is known of it.
@@ -47,7 +47,7 @@ impl Trial {
         }
         clean(&mut candidate.func, facts);
         // The copies of loops have no weights yet.
-        candidate.weights = crate::survey::Weights::of(&mut candidate.func);
+        candidate.weights = Weights::of(&mut candidate.func, leeway.is_few);
         Some((candidate, done.iter().map(|division| division.widest).min()?))
     }
 
@@ -60,7 +60,10 @@ impl Trial {
             warm.filter_map(|index| Counted::of(&candidate.func, &cfg, &loops, index)).collect();
         let is_scattered = |pointer| longest(&self.survey, pointer) == LONGEST;
         let mut has_changed = false;
-        for counted in &counted {
+        // Rows whose lengths are data leave most lanes waiting for the longest.
+        let is_even =
+            |it: &&Counted| !it.tests(&self.candidate.func).any(|it| self.survey.from_data[it]);
+        for counted in counted.iter().filter(is_even) {
             let loc = counted.loc(&candidate.func);
             if let Some((front, each)) = unroll_rows(&mut candidate.func, counted, is_scattered) {
                 candidate.weights.share(counted.header, front.header, each);
@@ -127,6 +130,9 @@ pub(super) fn try_it(
     let best =
         || (each * survey.registers_per_value(&cost, facts.target)).min(full.min(32).max(each));
     candidate.lanes.width = width.unwrap_or_else(best);
-    candidate.cost = cost.total / f32::from(each);
+    let live = f32::from(if leeway.widest < 8 { leeway.widest } else { each });
+    let own = cost.per_register(candidate.lanes.width / each) / live;
+    candidate.cost = own * scalar.cost / (scalar.cost + cost.hidden);
+    candidate.scattered = cost.scattered.total / live;
     (candidate, cost.culprit())
 }

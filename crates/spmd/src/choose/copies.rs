@@ -2,6 +2,7 @@
 
 use ferrocl_ir::{Block, Function, Op, Value};
 use ferrocl_opt::{Facts, clean};
+use rustc_hash::FxHashSet;
 
 use crate::interleave::Interleaving;
 use crate::shape::Shape;
@@ -10,7 +11,7 @@ use crate::widen::Source;
 use crate::{Copies, Lanes};
 
 /// Interleaves several vectors of work-items if the kernel's largest innermost loop then shares loads
-/// of vectors or, having no loads, hides more latency, and its values still fit in registers. The local
+/// of vectors or hides more latency, and its values still fit in registers. The local
 /// size is a multiple of `multiples`. Gives the lanes to go on with.
 pub(super) fn interleave_if_better(
     func: &mut Function,
@@ -21,18 +22,20 @@ pub(super) fn interleave_if_better(
     /// Larger kernels have enough independent work of their own.
     const MAX_SIZE: usize = 600;
 
-    let is_vectorised = lanes.width > 1 || lanes.kept.0.is_some();
-    let Some(before) =
-        (is_vectorised && func.size() <= MAX_SIZE).then(|| InnerLoop::of(func, lanes)).flatten()
-    else {
-        return lanes;
-    };
+    /// Scalars that an inner loop can keep in registers.
+    const GENERAL: usize = 13;
+
+    let may_gain = func.size() <= MAX_SIZE && multiples != [1; 3];
+    let Some(before) = may_gain.then(|| InnerLoop::of(func, lanes)).flatten() else { return lanes };
+    // Work-items in lanes hide latency by their width.
+    let is_idle = lanes.width == 1 && before.idleness > 1.3;
+    let only_computes = !before.has_memory && (lanes.width > 1 || lanes.kept.0.is_some());
     let register_lanes = facts.target.register_lanes();
     let others = (0..3).rev().filter(|&dim| dim != lanes.dim);
     for dim in others.chain([lanes.dim]).filter(|&dim| multiples[usize::from(dim)] > 1) {
         let Some(plan) = Interleaving::new(func, dim, before.start) else { continue };
         let shares = before.vector_loads.iter().any(|&load| plan.shares(load));
-        if !shares && (before.has_memory || dim != lanes.dim) {
+        if !(shares || (dim == lanes.dim && (is_idle || only_computes))) {
             continue;
         }
         // Loads are shared best in a square of registers.
@@ -45,9 +48,11 @@ pub(super) fn interleave_if_better(
             let mut candidate = plan.apply(count, distance);
             clean(&mut candidate, facts);
             let each = f32::from((width / register_lanes).max(1));
-            if InnerLoop::of(&candidate, tried)
-                .is_some_and(|after| after.pressure * each <= facts.target.registers().into())
-            {
+            let fits = |after: InnerLoop| {
+                after.pressure * each <= facts.target.registers().into()
+                    && (shares || only_computes || after.scalars <= GENERAL)
+            };
+            if InnerLoop::of(&candidate, tried).is_some_and(fits) {
                 *func = candidate;
                 return tried;
             }
@@ -64,6 +69,10 @@ struct InnerLoop {
     vector_loads: Vec<Value>,
     has_memory: bool,
     pressure: f32,
+    /// The integers and pointers that live through it.
+    scalars: usize,
+    /// See [`Survey::idleness`].
+    idleness: f32,
 }
 
 impl InnerLoop {
@@ -91,7 +100,15 @@ impl InnerLoop {
         let insts = || blocks.iter().flat_map(|&block| func[block].insts.iter().copied());
         let is_vector =
             |value: Value| lanes.kept.has(func.ty(value)) || shapes.of(value) != Shape::Uniform;
+        let is_outside =
+            |&value: &Value| shapes.homes[value].is_some_and(|it| !blocks.contains(&it));
+        let used = insts().flat_map(|inst| func[inst].args.iter().copied()).filter(is_outside);
+        let is_general = |&value: &Value| !is_vector(value) && !func.ty(value).scalar.is_float();
+        let scalars: FxHashSet<Value> =
+            used.chain(func[start].params.iter().copied()).filter(is_general).collect();
         Some(InnerLoop {
+            scalars: scalars.len(),
+            idleness: flow.loops.headed_by(start).map_or(0.0, |index| survey.idleness(index)),
             start,
             vector_loads: insts()
                 .filter(|&inst| matches!(func[inst].op, Op::Load(_)) && is_vector(inst))

@@ -20,7 +20,7 @@ use crate::survey::Weights;
 
 /// Vector code must look this much better. Scalar addressing is nearly free, which the count of
 /// instructions does not show.
-const MARGIN: f32 = 0.7;
+const MARGIN: f32 = 0.8;
 
 /// What the launches and the settings leave to be chosen.
 #[derive(Clone, Copy)]
@@ -29,12 +29,14 @@ pub struct Leeway {
     pub lanes: Lanes,
     /// A width that must be used, and why.
     pub width: Option<(u16, Why)>,
-    /// Whether a work-group's rows are long enough for a vector.
-    pub has_rows: bool,
+    /// The widest vector that a work-group's rows fill more than half of, up to 8.
+    pub widest: u16,
     /// A power of two that every work-group is a multiple of, in each dimension.
     pub multiples: [u16; 3],
     /// Whether the global offset along the lanes is a multiple of those.
     pub is_aligned: bool,
+    /// Whether there are so few work-items that their loops are likely to be long.
+    pub is_few: bool,
     /// Whether to spend time on the choice. None of the following is done otherwise.
     pub is_hot: bool,
     /// Whether passes of loops may be lanes.
@@ -55,10 +57,17 @@ struct Candidate {
     lanes: Lanes,
     /// For each work-item.
     cost: f32,
+    /// The part of that which goes on gathers and scatters.
+    scattered: f32,
     reasons: Vec<Reason>,
 }
 
 impl Candidate {
+    /// Accesses far apart cost more in the cache than their instructions do.
+    fn with_misses(&self) -> f32 {
+        self.cost + self.scattered
+    }
+
     fn note(&mut self, loc: Loc, why: Why) {
         if !self.reasons.contains(&Reason { loc, why }) {
             self.reasons.push(Reason { loc, why });
@@ -75,7 +84,7 @@ pub fn choose(
 ) -> (Lanes, Vec<Reason>) {
     let root = FuncId::new(functions.len() - 1);
     let fixed = leeway.width.or_else(|| match () {
-        _ if !leeway.has_rows => Some((1, Why::NarrowGroups)),
+        _ if leeway.widest < 4 => Some((1, Why::NarrowGroups)),
         _ if leeway.lanes.kept.0.is_some() => Some((1, Why::OwnVectors)),
         _ => functions.values().any(is_too_branchy).then_some((1, Why::Branchy)),
     });
@@ -110,10 +119,11 @@ fn cheapest(
     /// Work-items that gain this much leave nothing for passes to do better.
     const IDEAL: f32 = 1.6;
 
-    let weights = Weights::of(func);
+    let weights = Weights::of(func, leeway.is_few);
     let cost = weights.scalar_cost(func, facts.target);
     let func = std::mem::replace(func, Function::new("", &[], func.result));
-    let scalar = Candidate { func, weights, lanes: leeway.lanes, cost, reasons: Vec::new() };
+    let scalar =
+        Candidate { func, weights, lanes: leeway.lanes, cost, scattered: 0.0, reasons: Vec::new() };
     let (across, culprit) =
         (width != Some(1)).then(|| across::try_it(&scalar, facts, leeway, width)).unzip();
     if width.is_some_and(|width| width > 1) {
@@ -121,16 +131,21 @@ fn cheapest(
     }
     let ideal = IDEAL * cost / f32::from(facts.target.register_lanes());
     let mut obstacles = Vec::new();
-    let passes = (leeway.strips && across.as_ref().is_none_or(|it| it.cost > ideal))
-        .then(|| passes::try_it(&scalar, facts, &mut obstacles))
-        .flatten();
+    let passes = (leeway.strips
+        && across.as_ref().is_none_or(|it| it.cost > ideal || it.scattered > it.cost / 8.0))
+    .then(|| passes::try_it(&scalar, facts, &mut obstacles))
+    .flatten();
     let [first, second] = [&across, &passes].map(|it| it.as_ref().map(|it| it.cost / cost));
     reasons.extend(first.or(second).map(|_| whole(Why::Estimates(first, second))));
 
     // Each loop has been seen to gain, so passes need no margin.
     let across = across.filter(|it| it.cost <= MARGIN * cost);
     match (across, passes) {
-        (Some(across), passes) if passes.as_ref().is_none_or(|it| across.cost <= it.cost) => across,
+        (Some(across), passes)
+            if passes.as_ref().is_none_or(|it| across.with_misses() <= it.with_misses()) =>
+        {
+            across
+        }
         (_, passes) => {
             reasons.extend(culprit.into_iter().chain(obstacles));
             passes.unwrap_or(scalar)

@@ -10,7 +10,7 @@ use super::{Candidate, MARGIN};
 use crate::Lanes;
 use crate::loops::{Counted, Strip};
 use crate::reason::{Obstacle, Reason, Why};
-use crate::survey::Survey;
+use crate::survey::{Cost, Survey};
 
 /// Each loop is tried on a copy of the kernel, so only so many are, the hottest first.
 const MAX_TRIALS: usize = 8;
@@ -27,6 +27,7 @@ struct Gain {
     index: usize,
     strip: Strip,
     saved: f32,
+    scattered: f32,
     /// The best number of passes in a round.
     passes: u16,
 }
@@ -79,7 +80,8 @@ pub(super) fn try_it(
     let passes = chosen.first()?.passes;
     let strips: Vec<&Strip> = chosen.iter().map(|gain| &gain.strip).collect();
     let cost = base.cost - chosen.iter().map(|gain| gain.saved).sum::<f32>();
-    Some(Candidate { cost, ..stripped(&base, facts, &strips, passes).0 })
+    let scattered = chosen.iter().map(|gain| gain.scattered).sum();
+    Some(Candidate { cost, scattered, ..stripped(&base, facts, &strips, passes).0 })
 }
 
 /// Whether a loop neither holds nor lies in a chosen one.
@@ -99,17 +101,27 @@ fn gain(
     let each = facts.target.register_lanes();
     let (trial, survey) = stripped(base, facts, &[&strip], each);
     let cost = survey.cost(&trial.weights, facts.target);
-    let saved = before - cost.total;
     let expected = base.weights.get(strip.counted.header);
     // What is left after the last round runs a pass at a time.
     let fills = |passes: &u16| match expected.is_known {
         true => expected.count % f32::from(*passes) <= expected.count / 16.0,
-        false => *passes <= 2 * each,
+        false => f32::from(*passes) <= expected.count / 2.0,
     };
     let most = (each * survey.registers_per_value(&cost, facts.target)).min(WIDEST);
     let most = if strip.is_ordered() { each } else { most };
     let passes = [most, most / 2].into_iter().find(fills).unwrap_or(each).max(each);
-    (saved > (1.0 - MARGIN) * time).then_some(Gain { index, strip, saved, passes })
+    // What lies outside the loop is the same in both, but its shared part shrinks in neither.
+    let outside = (before - time).clamp(0.0, cost.shared);
+    let saved = before - Cost { shared: cost.shared - outside, ..cost }.per_register(passes / each);
+    // Scalar code overlaps much of its other work with a chain of additions.
+    let margin = if strip.is_ordered() { MARGIN / 2.0 } else { MARGIN };
+    (saved > (1.0 - margin) * time).then_some(Gain {
+        index,
+        strip,
+        saved,
+        scattered: cost.scattered.total,
+        passes,
+    })
 }
 
 fn stripped(

@@ -7,7 +7,8 @@
 //! otherwise all share one, which dispatches on where each vector stopped.
 //!
 //! A yield is a stop too, at which a vector waits for nobody. The vectors then run *apart*: in each
-//! round of the one region, those that have yielded go on, or if there are none, those at a barrier.
+//! round of the shared region, those that have yielded go on, or if there are none, those at a barrier.
+//! Most never yield, so the entry keeps a region of its own.
 
 mod carried;
 mod emit;
@@ -85,10 +86,10 @@ pub(crate) fn cut(
         Carried::new(&body, flow, shapes.as_ref(), &mut stops, &stop_at, frame)
     });
 
-    let regions = find_regions(&body, &stops, &stop_at, is_apart);
+    let regions = find_regions(&body, &stops, &stop_at, is_apart, plan.apart);
     let waits =
         |shapes: &Shapes| stops.iter().any(|it| !shapes.schedule.pending[it.block].is_empty());
-    let has_state = regions.len() < stops.len() || shapes.as_ref().is_some_and(waits);
+    let has_state = is_apart || regions.len() < stops.len() || shapes.as_ref().is_some_and(waits);
     let (state, first_yield) =
         (has_state.then(|| frame.take(4, 4)), is_apart.then_some(first_yield));
     let mut pieces = Pieces { body, stops, stop_at, regions, carried, state, first_yield };
@@ -125,7 +126,9 @@ fn find_regions(
     stops: &[Stop],
     stop_at: &Table<Block, Option<usize>>,
     is_apart: bool,
+    is_plain: bool,
 ) -> Vec<Region> {
+    const SMALL: usize = 1000;
     let mut seen_by = func.blocks.side(usize::MAX);
     let mut region = |number: usize, members: Vec<usize>| {
         let mut blocks: Vec<Block> = members.iter().map(|&stop| stops[stop].block).collect();
@@ -140,6 +143,9 @@ fn find_regions(
         Region { stops: members, blocks, bounds: Vec::new() }
     };
 
+    if is_apart && !is_plain && func.size() <= SMALL {
+        return vec![region(0, vec![0]), region(1, (1..stops.len()).collect())];
+    }
     let mut room = if is_apart { 0 } else { 3 * func.size() + 1000 };
     let separate = (0..stops.len()).map(|stop| {
         let own = region(stop, vec![stop]);

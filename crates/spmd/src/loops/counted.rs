@@ -150,9 +150,14 @@ impl Counted {
         }
     }
 
+    /// The conditions of its exits.
+    pub(crate) fn tests<'a>(&'a self, func: &'a Function) -> impl Iterator<Item = Value> + 'a {
+        self.exits.iter().filter_map(|exit| func[exit.block].term.operand())
+    }
+
     /// The place of its first test.
     pub(crate) fn loc(&self, func: &Function) -> Loc {
-        func[self.exits[0].block].term.operand().map(|test| func[test].loc).unwrap_or_default()
+        self.tests(func).next().map(|test| func[test].loc).unwrap_or_default()
     }
 
     /// Whether a value is defined in the loop.
@@ -174,11 +179,11 @@ impl Counted {
         Some(func.as_signed(by)?.wrapping_mul(factor))
     }
 
-    /// About how many passes it makes, if that is the same each time.
+    /// About how many passes it makes in the first work-item, if that is the same each time.
     pub(crate) fn passes(&self, func: &Function) -> Option<f32> {
         let of = |exit: &Exit| {
             let [from, to] = [exit.moving, exit.bound].map(|it| Linear::at_start(func, self, it));
-            let distance = to?.minus(&from?).as_constant()?;
+            let distance = to?.minus(&from?).for_first_item(func).as_constant()?;
             Some((distance as f32 / exit.step as f32).max(1.0))
         };
         self.exits.iter().filter_map(of).reduce(f32::min)

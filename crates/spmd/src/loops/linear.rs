@@ -3,7 +3,7 @@
 //! The sums are modulo 2^32, where extensions change nothing and wrapping does not show. Two places
 //! that are far apart modulo 2^32 are far apart, so that is enough to tell accesses from each other.
 
-use ferrocl_ir::{Binary, Builder, Cast, Function, Op, Scalar, Type, Value};
+use ferrocl_ir::{Binary, Builder, Cast, Function, Op, Query, Scalar, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::Counted;
@@ -73,6 +73,13 @@ impl Linear {
 
     pub(super) fn minus(self, other: &Linear) -> Linear {
         self.plus(other, -1)
+    }
+
+    /// Leaves out the ids that it subtracts, as from where each work-item starts.
+    pub(super) fn for_first_item(mut self, func: &Function) -> Linear {
+        let is_id = |op| matches!(op, Op::WorkItem(Query::LocalId | Query::GlobalId, _));
+        self.terms.retain(|&mut (value, factor)| !(is_id(func[value].op) && factor == -1));
+        self
     }
 
     pub(super) fn as_constant(&self) -> Option<i32> {

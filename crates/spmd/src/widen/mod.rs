@@ -37,7 +37,7 @@ const PARAMS: [Type; 3] =
     [Type::ptr(Space::Constant), Type::ptr(Space::Private), Type::ptr(Space::Private)];
 
 /// Whether a pointer is into the scratch memory, which no other thread can see.
-fn is_scratch(pointer: Type) -> bool {
+pub(crate) fn is_scratch(pointer: Type) -> bool {
     matches!(pointer.scalar, Scalar::Ptr(Space::Private | Space::Local))
 }
 

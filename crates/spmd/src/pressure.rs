@@ -1,0 +1,113 @@
+//! How much independent work a loop needs to keep a core busy, and how much fits its registers.
+
+use ferrocl_abi::target::Target;
+use ferrocl_ir::{Binary, Block, Op, Table, Unary, Value};
+
+use crate::shape::Shape;
+use crate::survey::{Cost, Survey, registers};
+
+/// The instructions that a core starts in a cycle.
+const ISSUED: f32 = 3.0;
+
+impl Survey {
+    /// The time of a pass through a loop, as its longest recurrence has it, over the time that its
+    /// instructions alone would take.
+    pub(crate) fn idleness(&self, index: usize) -> f32 {
+        const MAX_PARAMS: usize = 32;
+        let (func, flow) = (&self.source.func, &self.source.flow);
+        let found = &flow.loops.list[index];
+        let insts = || found.blocks.iter().flat_map(|&block| func[block].insts.iter().copied());
+        let Some(latch) = flow.loops.latches(&flow.cfg, index).next() else { return 0.0 };
+        let carried = func[found.header].params.iter().zip(&func[latch].term.edges()[0].args);
+        let recurrence = |(&param, &next): (&Value, &Value)| {
+            let mut ready = rustc_hash::FxHashMap::from_iter([(param, 0.0f32)]);
+            for inst in insts() {
+                let last = func[inst].args.iter().filter_map(|arg| ready.get(arg).copied());
+                ready.extend(last.reduce(f32::max).map(|at| (inst, at + latency(func[inst].op))));
+            }
+            ready.get(&next).copied().unwrap_or(0.0)
+        };
+        let share = |inst: Value| match func[inst].op {
+            Op::Index(_) | Op::Cast(_) => 0.0,
+            // Most become operands of other instructions.
+            Op::Load(_) => 0.5,
+            _ => 1.0,
+        };
+        let size =
+            |inst: Value| self.lanes.kept.0.map_or(1, |each| (func.ty(inst).lanes / each).max(1));
+        let work = insts().map(|inst| share(inst) * f32::from(size(inst))).sum::<f32>();
+        carried.take(MAX_PARAMS).map(recurrence).fold(0.0, f32::max) * ISSUED / work.max(1.0)
+    }
+
+    /// The most registers that varying values need at once in these blocks. Those from outside count
+    /// half, since they can be memory operands.
+    pub(crate) fn pressure(&self, blocks: &[Block]) -> f32 {
+        let (func, shapes) = (&self.source.func, &self.shapes);
+        let native = self.lanes.kept.0.filter(|_| self.lanes.count() == 1);
+        let mut is_inside = func.blocks.side(false);
+        blocks.iter().for_each(|&block| is_inside[block] = true);
+        let cost = |value: Value| {
+            let ty = func.ty(value);
+            let count = match (native, shapes.of(value), func[value].op) {
+                (_, _, Op::Index(_) | Op::Const(_)) => 0,
+                (Some(register_lanes), ..) => ty.lanes / register_lanes,
+                (None, Shape::Varying, _) => ty.lanes,
+                (None, ..) => 0,
+            };
+            let is_own = shapes.homes[value].is_some_and(|home| is_inside[home]);
+            registers(ty.scalar) * f32::from(count) * if is_own { 1.0 } else { 0.5 }
+        };
+        let mut is_live: Table<Value, bool> = func.values.side(false);
+        let (mut now, mut most) = (0.0f32, 0.0f32);
+        let mut set = |value: Value, live: bool| {
+            if std::mem::replace(&mut is_live[value], live) != live {
+                now += if live { cost(value) } else { -cost(value) };
+                most = most.max(now);
+            }
+        };
+        for &block in blocks.iter().rev().filter(|&&block| !func[block].cold) {
+            func[block].term.uses().for_each(|used| set(used, true));
+            for &inst in func[block].insts.iter().rev() {
+                set(inst, false);
+                func[inst].args.iter().for_each(|&arg| set(arg, true));
+            }
+            func[block].params.iter().for_each(|&param| set(param, false));
+        }
+        most
+    }
+
+    /// How many registers each value should have: 1, 2 or 4. More hide the latency of dependent
+    /// operations, until they spill.
+    pub(crate) fn registers_per_value(&self, cost: &Cost, target: Target) -> u16 {
+        let flow = &self.source.flow;
+        let blocks = cost.hottest.map_or(&flow.order, |index| &flow.loops.list[index].blocks);
+        let is_uneven = cost.hottest.is_some_and(|index| self.shapes.schedule.uneven[index]);
+        let waits = cost.chased + cost.hidden > 0.25 * cost.total;
+        // Transposing gives the core enough to do, and each row takes a way of the cache.
+        let much = if cost.hottest.is_some() { 0.1 } else { 0.3 };
+        match self.pressure(blocks) * 16.0 / f32::from(target.registers()) {
+            _ if cost.transposed > much * cost.total => 1,
+            // More lanes have more loads under way, and mispredict less often. That is worth some spills.
+            ..=7.0 if waits && cost.chased > 0.0 => 4,
+            ..=16.0 if waits => 2,
+            ..=5.0 if !is_uneven && cost.scattered.total < 0.5 * cost.total => 4,
+            ..=13.0 => 2,
+            _ => 1,
+        }
+    }
+}
+
+/// The cycles from an instruction's operands to its result.
+fn latency(op: Op) -> f32 {
+    match op {
+        Op::Binary(Binary::FDiv | Binary::DivS | Binary::DivU | Binary::RemS | Binary::RemU) => {
+            12.0
+        }
+        Op::Unary(Unary::Sqrt) => 14.0,
+        Op::Load(_) => 5.0,
+        Op::Fma | Op::Binary(Binary::FAdd | Binary::FSub | Binary::FMul) => 4.0,
+        Op::Binary(Binary::Mul | Binary::MulHiS | Binary::MulHiU) => 3.0,
+        Op::Index(_) | Op::Extract(_) | Op::Build => 0.0,
+        _ => 1.0,
+    }
+}
