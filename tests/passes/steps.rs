@@ -81,13 +81,15 @@ impl Program {
                     multiples: [1 << GROUP_SIZE.trailing_zeros(), 1, 1],
                     is_aligned: true,
                     is_few: false,
+                    has_long_rows: false,
                     is_hot: verb == "choose",
                     strips: true,
                     splits: true,
                     joins: true,
                     interleaves: true,
+                    prefetches: true,
                 };
-                let target = facts.target.on_128_bits();
+                let target = if width == 4 { facts.target.on_128_bits() } else { facts.target };
                 let told = Facts { isolated: Some(&known), target, ..facts };
                 let plan = Plan {
                     lanes: spmd::choose(functions, &told, &leeway).0,

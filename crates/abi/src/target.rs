@@ -227,6 +227,11 @@ impl Target {
         self.isa == Isa::Avx512
     }
 
+    /// Whether a cache line can be asked for ahead of a write. Haswell takes that for no operation.
+    pub fn prefetches(self) -> bool {
+        self.is_wide() && self.reads_whole_pages()
+    }
+
     /// What operations cost.
     pub fn costs(self) -> Costs {
         Costs {

@@ -210,7 +210,7 @@ impl Kernel {
         args: &[Arg],
         threads: usize,
     ) -> Result<Launch, LaunchError> {
-        let mut grid = Grid::of(self, range, threads);
+        let mut grid = Grid::best(self, range, args, threads);
         let choice = self.choose(&grid, args)?;
         if choice.variant.made.fits_any_groups {
             grid = grid.refined(self, threads);

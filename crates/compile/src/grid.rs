@@ -5,10 +5,13 @@ use std::ops::Range;
 
 use ferrocl_abi::kernel::ArgKind;
 use ferrocl_abi::limits::WORK_GROUP_SIZE;
+use ferrocl_opt::SMALL_ID;
+use ferrocl_spmd::RowLength;
 
+use crate::launch::little_endian;
 use crate::summary::Summary;
 use crate::switches::Freedom;
-use crate::{Kernel, NdRange};
+use crate::{Arg, Kernel, NdRange};
 
 /// The most work-items that we put in a group if they loop, as they may take long, and unequally so.
 const TILE: u64 = 1024;
@@ -24,6 +27,8 @@ pub(crate) struct Grid {
     pub(crate) groups: [u64; 3],
     /// Whether the kernel is to see groups of one work-item in the place of these.
     pub(crate) is_solo: bool,
+    /// Whether the range is not the launch's, but that folded into rows.
+    pub(crate) is_folded: bool,
     origin: Origin,
 }
 
@@ -44,6 +49,7 @@ impl Grid {
             range: *range,
             local,
             is_solo: false,
+            is_folded: false,
             origin: Origin::Fixed,
             groups: array::from_fn(|dim| range.global[dim].div_ceil(local[dim])),
         }
@@ -78,6 +84,30 @@ impl Grid {
         if is_solo { Grid { is_solo, ..free() } } else { named }
     }
 
+    /// As [`Grid::of`], but the range may be folded too; see [`ferrocl_spmd::fold_launch`].
+    pub(crate) fn best(kernel: &Kernel, range: &NdRange, args: &[Arg], threads: usize) -> Grid {
+        const LEAST_LENGTH: u64 = 32;
+        const LEAST_ROWS: u64 = 4;
+        let grid = Grid::of(kernel, range, threads);
+        let length = match kernel.summary.row_length {
+            Some(RowLength::Constant(length)) => length,
+            Some(RowLength::Argument(at)) if let Arg::Bytes(bytes) = &args[at] => little_endian(bytes),
+            _ => return grid,
+        };
+        let size = range.global[0];
+        let is_flat = range.dims == 1 && range.offset[0] == 0 && size < SMALL_ID / 2;
+        let may_fold = grid.origin == Origin::Free
+            && !grid.is_solo
+            && !kernel.program.settings.disabled.forbids(Freedom::Split);
+        if !(may_fold && is_flat && (LEAST_LENGTH..=size / LEAST_ROWS).contains(&length)) {
+            return grid;
+        }
+        // Whole bands of rows can be interleaved. Work-items past the end return at once.
+        let global = [length, size.div_ceil(length).next_multiple_of(LEAST_ROWS), 1];
+        let folded = NdRange { dims: 3, offset: [0, 0, size], global, local: None };
+        Grid { is_folded: true, ..Grid::of(kernel, &folded, threads) }
+    }
+
     /// Smaller groups for code that needs no full vectors, so that a few long work-items can be shared
     /// out and stolen one by one.
     pub(crate) fn refined(self, kernel: &Kernel, threads: usize) -> Grid {
@@ -90,7 +120,7 @@ impl Grid {
         }
         let finest = free_size(self.range.global, &kernel.summary, share);
         let local = array::from_fn(|dim| finest[dim].min(self.local[dim]));
-        Grid { origin: Origin::Refined, is_solo: self.is_solo, ..Grid::new(&self.range, local) }
+        Grid { origin: Origin::Refined, local, groups: Grid::new(&self.range, local).groups, ..self }
     }
 
     pub(crate) fn is_refined(&self) -> bool {

@@ -6,7 +6,7 @@ use ferrocl_abi::enqueue::Call;
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{FuncId, Function, GlobalId, Host, Module, Op, Query, Space, Table};
 use ferrocl_opt::{Loops, callees_first};
-use ferrocl_spmd::{Polling, best_dimension};
+use ferrocl_spmd::{Polling, RowLength, best_dimension};
 
 use crate::Kernel;
 
@@ -28,6 +28,8 @@ pub(crate) struct Summary {
     pub(crate) has_loops: bool,
     /// The dimension in which neighbours use neighbouring memory.
     pub(crate) dim: u8,
+    /// What it divides its id by, if it takes that apart.
+    pub(crate) row_length: Option<RowLength>,
     /// Whether a work-item may wait for another, as far as that can be told without optimising.
     pub(crate) may_wait: bool,
     /// Whether it has atomic operations whose order may show in its results.
@@ -86,7 +88,8 @@ impl Summaries {
         let (has_loops, may_wait) =
             (!loops.list.is_empty(), self.1.is_in_cycle(func, &cfg, &loops));
         let dim = if func.kernel.is_some() { best_dimension(func, &cfg, &loops) } else { 0 };
-        let mut summary = Summary { has_loops, may_wait, dim, ..Summary::default() };
+        let row_length = (has_loops && func.kernel.is_some()).then(|| RowLength::of(func)).flatten();
+        let mut summary = Summary { has_loops, may_wait, dim, row_length, ..Summary::default() };
         let mut uses = None;
         for &block in &cfg.order {
             let passes = PASSES.pow(loops.around(block).take(3).count() as u32);

@@ -25,12 +25,14 @@ pub(crate) enum Freedom {
     Join,
     /// Interleaving vectors.
     Interleave,
+    /// Fetching cache lines early.
+    Prefetch,
     /// Keeping one copy of what a group's vectors agree on at a barrier.
     Share,
 }
 
 /// The name of each [`Freedom`].
-const FREEDOMS: [&str; 10] = [
+const FREEDOMS: [&str; 11] = [
     "inline",
     "specialise",
     "small",
@@ -40,6 +42,7 @@ const FREEDOMS: [&str; 10] = [
     "split",
     "join",
     "interleave",
+    "prefetch",
     "share",
 ];
 

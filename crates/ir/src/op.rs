@@ -149,6 +149,9 @@ pub enum Op {
     Widen(Cast, Half),
     /// `[a, b]`, registers: the cast of all their lanes to half their size. Made by the legaliser.
     Narrow(Cast),
+
+    /// `[pointer]`: a hint that this place will soon be written. The pointer may be anything.
+    Prefetch,
     /// `[a, b]`, of `i32`: the operation on each of their parts, which are `i8` or `i16`.
     Packed(Binary, Scalar),
 }
@@ -165,7 +168,7 @@ impl Op {
             Op::Load(mem) | Op::Gather(_, mem) => mem.volatile,
             Op::Store(_) | Op::Scatter(..) | Op::Copy(..) | Op::Zero(..) => true,
             Op::Atomic(..) | Op::Fence(..) | Op::Barrier | Op::Yield | Op::SubGroup(_) => true,
-            Op::Call(_) | Op::Map(_) | Op::Host(_) => true,
+            Op::Call(_) | Op::Map(_) | Op::Host(_) | Op::Prefetch => true,
             _ => false,
         }
     }

@@ -37,7 +37,7 @@ pub(crate) struct Place {
 #[derive(Clone, Copy)]
 pub(crate) enum Effect {
     None,
-    /// It is a call that touches nothing of the caller's.
+    /// It is a hint, or a call that touches nothing of the caller's.
     Isolated,
     Reads(Place),
     Writes(Place),
@@ -55,6 +55,7 @@ pub(crate) fn effect(func: &Function, facts: &Facts<'_>, value: Value) -> Effect
         (Op::Load(mem), 1) if !mem.volatile => Effect::Reads(place(value)),
         (Op::Store(mem), 2) if !mem.volatile => Effect::Writes(place(inst.args[1])),
         (op, _) if op.is_pure() => Effect::None,
+        (Op::Prefetch, _) => Effect::Isolated,
         (Op::Call(callee), _) if facts.isolated.is_some_and(|isolated| isolated[callee]) => {
             Effect::Isolated
         }

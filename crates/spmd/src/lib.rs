@@ -19,11 +19,13 @@ mod choose;
 mod cut;
 mod direction;
 mod flow;
+mod fold;
 mod induction;
 mod interleave;
 mod join;
 mod loops;
 mod peek;
+mod prefetch;
 mod pressure;
 mod private;
 mod reason;
@@ -42,6 +44,7 @@ mod widen;
 
 pub use choose::{Leeway, choose, prefers_own_vectors};
 pub use direction::best_dimension;
+pub use fold::{RowLength, fold_launch};
 pub use interleave::Copies;
 pub use reason::{Obstacle, Reason, Why};
 pub use solo::dissolve_groups;
@@ -50,7 +53,7 @@ pub use wait::Polling;
 
 use ferrocl_ir::{
     Block, Builder, Cond, Form, FuncId, Function, Global, GlobalId, Id, Kept, Op, Query, Table,
-    Terminator, Type,
+    Terminator, Type, Value,
 };
 use ferrocl_opt::Facts;
 use ferrocl_opt::pass::{Pass, done};
@@ -194,17 +197,23 @@ fn has_yield(func: &Function) -> bool {
 
 /// Makes lanes past the end of the work-group return at once.
 fn guard_tail(func: &mut Function, lanes: Lanes) {
+    guard(func, |b| {
+        let place_and_size = match lanes.as_one_row {
+            true => [sub_group::place_in_row(b, lanes.width), sub_group::row_length(b)],
+            false => [Query::LocalId, Query::LocalSize].map(|it| sub_group::ask(b, it, lanes.dim)),
+        };
+        let [id, size] = place_and_size.map(|wide| b.resize(wide, Type::I32.scalar, false));
+        b.cmp(Cond::LtS, id, size)
+    });
+}
+
+/// Makes a kernel return at once unless a condition holds.
+fn guard(func: &mut Function, condition: impl FnOnce(&mut Builder<'_>) -> Value) {
     let (body, past) = (func.add_block(), func.add_block());
     func[body].insts = std::mem::take(&mut func[Block::ENTRY].insts);
     func[body].term = std::mem::take(&mut func[Block::ENTRY].term);
     func[past].term = Terminator::Return(None);
     let mut b = Builder::new(func, Block::ENTRY);
-    let place_and_size = match lanes.as_one_row {
-        true => [sub_group::place_in_row(&mut b, lanes.width), sub_group::row_length(&mut b)],
-        false => [Query::LocalId, Query::LocalSize]
-            .map(|query| b.emit(Op::WorkItem(query, lanes.dim), Type::I64, &[])),
-    };
-    let [id, size] = place_and_size.map(|wide| b.resize(wide, Type::I32.scalar, false));
-    let inside = b.cmp(Cond::LtS, id, size);
-    b.branch(inside, body, past);
+    let holds = condition(&mut b);
+    b.branch(holds, body, past);
 }

@@ -23,7 +23,7 @@ pub fn resolve_sub_groups(func: &mut Function, width: u16, as_one_row: bool) {
     });
 }
 
-fn ask(b: &mut Builder<'_>, query: Query, dim: u8) -> Value {
+pub(crate) fn ask(b: &mut Builder<'_>, query: Query, dim: u8) -> Value {
     b.emit(Op::WorkItem(query, dim), Type::I64, &[])
 }
 

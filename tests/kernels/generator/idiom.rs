@@ -27,7 +27,7 @@ impl Generator {
         if self.random.one_in(4) {
             return self.lanes_idiom();
         }
-        match self.random.below(34) {
+        match self.random.below(35) {
             0..=4 => self.twin_arms(),
             5 => self.twin_cases(),
             6 | 7 => self.swizzled_store(),
@@ -44,6 +44,7 @@ impl Generator {
             27 | 28 => self.neighbours(),
             29 | 30 => self.flat_id(),
             31 => self.shared_loop(),
+            32 => self.folded_id(),
             _ => {
                 let (place, value) = (self.element(), self.expression(self.element, 2));
                 self.line(format!("{place} = {value};"));

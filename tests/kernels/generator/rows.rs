@@ -135,6 +135,17 @@ impl Generator {
         ));
     }
 
+    /// A global id that a whole launch can be folded by.
+    pub(super) fn folded_id(&mut self) {
+        let id = self.random.pick(&["get_global_id(0)", "(int)get_global_id(0)"]);
+        let (length, update) = (self.random.pick(&["32", "37", "n"]), self.update());
+        let column = self.random.pick(&["id % LENGTH", "id - id / LENGTH * LENGTH"]);
+        self.line(format!(
+            "if (n) {{ uint id = {id}; for (int k = 0; k < 3; k++) held {update} \
+             (T)((in[id / LENGTH % 64 + k] * in[({column}) + 40 * k] + get_work_dim()) & 63); }}"
+        ).replace("LENGTH", length));
+    }
+
     /// A loop in which neighbours share loads, and a branch in it that they may take differently.
     pub(super) fn shared_loop(&mut self) {
         let rare = self.random.pick(&[

@@ -127,6 +127,7 @@ impl Legal {
             Op::Slot(_) | Op::Index(_) => !ty.is_vector(),
             Op::Packed(..) => false,
             Op::Atomic(..) | Op::Fence(..) | Op::Call(_) | Op::Host(_) => true,
+            Op::Prefetch => self.0.prefetches(),
             Op::Const(_) | Op::Undef | Op::MulAdd | Op::Map(_) => false,
             Op::Copy(..)
             | Op::Zero(..)

@@ -77,7 +77,7 @@ struct Splitter<'a> {
 /// Whether all of an operation's values fit a register as they are.
 fn works_on_registers(op: Op) -> bool {
     matches!(op, Op::Slot(_) | Op::Index(_) | Op::Shuffle(_))
-        || matches!(op, Op::Atomic(..) | Op::Fence(..) | Op::Call(_) | Op::Host(_))
+        || matches!(op, Op::Atomic(..) | Op::Fence(..) | Op::Prefetch | Op::Call(_) | Op::Host(_))
 }
 
 impl Splitter<'_> {

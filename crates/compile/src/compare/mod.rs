@@ -142,7 +142,10 @@ impl Trial<'_> {
 
     fn launch(&self, tier: Tier) -> Result<Launch, Failure> {
         let (kernel, Comparison { range, threads, .. }) = (self.kernel, self.comparison);
-        let grid = if tier.is_plain() { Grid::named } else { Grid::of }(kernel, range, *threads);
+        let grid = match tier.is_plain() {
+            true => Grid::named(kernel, range, *threads),
+            false => Grid::best(kernel, range, self.copies.args(), *threads),
+        };
         let choice = kernel.variants.choose_tier(kernel, &grid, self.copies.args(), tier)?;
         Ok(Launch::new(kernel, choice, grid, self.copies.args()))
     }

@@ -51,6 +51,8 @@ pub(crate) struct Class {
     pub(crate) as_one_row: bool,
     /// See [`Grid::is_solo`].
     pub(crate) is_solo: bool,
+    /// See [`Grid::is_folded`].
+    pub(crate) is_folded: bool,
     /// The widest vector that the local size can fill more than half of, up to 8.
     pub(crate) widest: u16,
     /// A power of two that every work-group is a multiple of, in each dimension.
@@ -91,6 +93,7 @@ impl Class {
         let mut class = Class {
             dim: dim as u8,
             is_solo: grid.is_solo,
+            is_folded: grid.is_folded,
             sub_group,
             as_one_row: sub_group.is_some_and(|width| multiple(0) < width) && local[1..] != [1, 1],
             widest: local[dim].next_power_of_two().min(8) as u16,
@@ -176,6 +179,8 @@ pub(crate) struct Assumptions {
     pub(crate) distinct: bool,
     /// Whether there are so few work-items that their loops must be long. Only speed depends on it.
     pub(crate) is_few: bool,
+    /// Whether the groups have rows so long that a ragged end hardly matters. Nor does more on this.
+    pub(crate) has_long_rows: bool,
 }
 
 impl Assumptions {
@@ -188,6 +193,7 @@ impl Assumptions {
             integers: SmallVec::new(),
             distinct: true,
             is_few: grid.work_items() <= FEW,
+            has_long_rows: grid.local.iter().any(|&size| size >= Class::MAX_WIDTH),
         };
         for (position, (arg, &param)) in args.iter().zip(kernel.params()).enumerate() {
             match *arg {
@@ -214,6 +220,7 @@ impl Assumptions {
         let mut known = other.integers.iter();
         (other.distinct || !self.distinct)
             && (other.is_few || !self.is_few)
+            && (other.has_long_rows || !self.has_long_rows)
             && self
                 .local_size
                 .iter()
@@ -226,6 +233,7 @@ impl Assumptions {
     pub(crate) fn narrow_to(&mut self, other: &Assumptions) {
         self.distinct &= other.distinct;
         self.is_few &= other.is_few;
+        self.has_long_rows &= other.has_long_rows;
         self.integers.retain(|own| other.integers.contains(own));
         for (own, other) in self.local_size.iter_mut().zip(other.local_size) {
             *own = own.filter(|&own| other == Some(own));

@@ -276,6 +276,7 @@ fn rank(key: &Key) -> (Tier, usize) {
         assumed.integers.len()
             + assumed.local_size.iter().flatten().count()
             + usize::from(assumed.distinct)
+            + usize::from(assumed.has_long_rows)
             + usize::from(assumed.is_few),
     )
 }

@@ -310,10 +310,12 @@ impl Pipeline<'_, '_, '_> {
             multiples: class.multiples,
             is_aligned: class.is_aligned,
             is_few: key.assumed.is_few,
+            has_long_rows: key.assumed.has_long_rows,
             is_hot: is_hot && scalar.is_none(),
             strips: is_free && checker.allows(Freedom::Strip),
             splits: is_free && checker.allows(Freedom::Split),
             joins: checker.allows(Freedom::Join),
+            prefetches: checker.allows(Freedom::Prefetch),
             interleaves: is_free && checker.allows(Freedom::Interleave),
         };
         let (lanes, reasons) = spmd::choose(functions, &facts, &leeway);

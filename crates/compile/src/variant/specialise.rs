@@ -5,7 +5,7 @@ use ferrocl_abi::target::Target;
 use ferrocl_ir::{Binary, Function, Global, GlobalId, ImageField, Op, Space, Table, Type, Value};
 use ferrocl_opt::pass::TIDY;
 use ferrocl_opt::{Facts, fill_undefined, merge_space, resolve_unset, rewrite};
-use ferrocl_spmd::{dissolve_groups, resolve_sub_groups};
+use ferrocl_spmd::{RowLength, dissolve_groups, fold_launch, resolve_sub_groups};
 
 use super::key::{Key, Tier};
 
@@ -19,6 +19,9 @@ pub(super) fn adapt(
 ) {
     resolve_unset(func);
     resolve_mul_add(func, target.fma);
+    if class.is_folded {
+        fold_launch(func, is_kernel.then(|| RowLength::of(func)).flatten());
+    }
     if class.is_solo {
         dissolve_groups(func, globals);
     }

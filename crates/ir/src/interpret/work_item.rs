@@ -384,7 +384,7 @@ impl<'a> Frame<'a> {
                 out.clear();
                 out.push(old);
             }
-            Op::Fence(..) => {}
+            Op::Fence(..) | Op::Prefetch => {}
             Op::InSpace(space) => out.push((memory.space_of(scalar(0)) == space).into()),
             // The only clock here is the count of steps.
             Op::Host(Host::Service) if scalar(0) == service::CLOCK => {

@@ -20,6 +20,7 @@ const PLAIN: &[(Op, &str)] = &[
     (Op::Build, "build"),
     (Op::Barrier, "barrier"),
     (Op::Yield, "yield"),
+    (Op::Prefetch, "prefetch"),
     (Op::Any, "any"),
     (Op::All, "all"),
     (Op::MaskBits, "mask_bits"),
@@ -44,7 +45,7 @@ pub(super) fn write(f: &mut Formatter, op: Op, module: Option<&Module>) -> fmt::
         Op::SubGroup(SubGroupOp::Scan(op)) => write!(f, "scan[{}]", op.name()),
         Op::SubGroup(SubGroupOp::ScanBefore(op)) => write!(f, "scan_before[{}]", op.name()),
         Op::InSpace(space) => write!(f, "in_space[{}]", space.name()),
-        Op::Barrier | Op::Yield | Op::SubGroup(_) => f.write_str(super::name_in(PLAIN, op)),
+        Op::Barrier | Op::Yield | Op::Prefetch | Op::SubGroup(_) => f.write_str(super::name_in(PLAIN, op)),
         Op::Any | Op::All | Op::MaskBits | Op::Concat | Op::Permute => {
             f.write_str(super::name_in(PLAIN, op))
         }

@@ -83,6 +83,7 @@ fn lifetime(func: &Function, inst: &Inst) -> (Form, Form) {
             (Linked, Widened)
         }
         Op::Yield => (Scalarised, Widened),
+        Op::Prefetch => (Scalarised, Legal),
         Op::Atomic(op, ..) => {
             let ty = if op == AtomicOp::Store { func.ty(inst.args[1]) } else { inst.ty };
             (Linked, if ty == Type::I32 || ty == Type::I64 { Legal } else { Scalarised })

@@ -126,7 +126,8 @@ pub(super) fn try_it(
 
     let Trial { mut candidate, survey, cost, widest } = trial;
     // Narrower vectors that are all full beat wider ones with a ragged end.
-    let full = leeway.multiples[usize::from(leeway.lanes.dim)].min(widest);
+    let multiple = leeway.multiples[usize::from(leeway.lanes.dim)];
+    let full = if multiple < each && leeway.has_long_rows { widest } else { multiple.min(widest) };
     let best =
         || (each * survey.registers_per_value(&cost, facts.target)).min(full.min(32).max(each));
     candidate.lanes.width = width.unwrap_or_else(best);

@@ -15,6 +15,7 @@ use ferrocl_opt::Facts;
 use self::outline::is_too_branchy;
 pub use self::outline::prefers_own_vectors;
 use crate::Lanes;
+use crate::prefetch::prefetch_for_atomics;
 use crate::reason::{Reason, Why};
 use crate::survey::Weights;
 
@@ -37,6 +38,8 @@ pub struct Leeway {
     pub is_aligned: bool,
     /// Whether there are so few work-items that their loops are likely to be long.
     pub is_few: bool,
+    /// Whether the work-groups' rows are so long that a ragged end hardly matters.
+    pub has_long_rows: bool,
     /// Whether to spend time on the choice. None of the following is done otherwise.
     pub is_hot: bool,
     /// Whether passes of loops may be lanes.
@@ -47,6 +50,8 @@ pub struct Leeway {
     pub joins: bool,
     /// Whether vectors may be interleaved.
     pub interleaves: bool,
+    /// Whether cache lines may be fetched early.
+    pub prefetches: bool,
 }
 
 /// A kernel that is ready for some kind of lanes.
@@ -99,6 +104,9 @@ pub fn choose(
         if leeway.interleaves && lanes.passes == 1 {
             lanes =
                 copies::interleave_if_better(&mut functions[root], facts, lanes, leeway.multiples);
+        }
+        if leeway.prefetches {
+            prefetch_for_atomics(&mut functions[root], facts, lanes);
         }
     }
     lanes.ragged = leeway.multiples[usize::from(lanes.dim)] < lanes.width;

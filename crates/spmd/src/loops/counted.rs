@@ -179,6 +179,12 @@ impl Counted {
         Some(func.as_signed(by)?.wrapping_mul(factor))
     }
 
+    /// Emits what a parameter of the header is so many passes later, if it is an induction.
+    pub(crate) fn ahead(&self, b: &mut Builder<'_>, param: Value, passes: i64) -> Option<Value> {
+        let passes = b.int(Type::I64, passes);
+        self.carried(param).filter(|it| it.step.is_some()).map(|it| it.ahead(b, param, passes))
+    }
+
     /// About how many passes it makes in the first work-item, if that is the same each time.
     pub(crate) fn passes(&self, func: &Function) -> Option<f32> {
         let of = |exit: &Exit| {

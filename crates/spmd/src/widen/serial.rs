@@ -90,6 +90,18 @@ impl Widener<'_> {
         })
     }
 
+    pub(super) fn prefetch(&mut self, pointer: Value) -> Args {
+        let hint = |b: &mut Builder<'_>, at: Value| b.emit(Op::Prefetch, Type::VOID, &[at]);
+        match self.address(pointer, None) {
+            Address::Uniform(at) | Address::Consecutive(at) => smallvec![hint(&mut self.b, at)],
+            Address::Indexed { base, index, scale } => self.serialise(&[index], Type::VOID, |b, lane| {
+                let index = b.resize(lane[0], Scalar::I64, true);
+                let at = b.index(base, index, scale);
+                hint(b, at)
+            }),
+        }
+    }
+
     /// Emits an instruction once for each live lane.
     pub(super) fn for_each_lane(&mut self, op: Op, ty: Type, args: &[Value]) -> Args {
         let inputs: Args = args.iter().map(|&arg| self.natural(arg)).collect();

@@ -33,6 +33,7 @@ impl Widener<'_> {
             }
             Op::Atomic(op, order, scope) => self.atomic(value, op, order, scope),
             Op::Host(_) => self.for_each_lane(inst.op, inst.ty, &inst.args),
+            Op::Prefetch => self.prefetch(inst.args[0]),
             Op::SubGroup(op) => self.across_lanes(op, &inst.args),
             Op::Barrier => smallvec![self.b.emit(Op::Barrier, Type::VOID, &[])],
             Op::Call(callee) => self.call(callee, &inst.args),

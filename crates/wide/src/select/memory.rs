@@ -104,6 +104,7 @@ impl Selector<'_> {
             // Loads and stores keep their order on x86, except that a load may pass a store.
             (Op::Fence(Order::Sequential, _), _) => (C::Mfence.into(), vec![]),
             (Op::Fence(..), _) => return,
+            (Op::Prefetch, &[at]) => (C::Prefetchw_m8.into(), vec![Memory(self.address(at))]),
             (Op::Call(callee), args) => {
                 let operands = self.arguments(args.iter().copied());
                 return self.group(&operands, [Step::Call(callee)]);
