@@ -80,7 +80,7 @@ impl Program {
                     widest: 8,
                     multiples: [1 << GROUP_SIZE.trailing_zeros(), 1, 1],
                     is_aligned: true,
-                    is_few: false,
+                    is_few: width == 1,
                     has_long_rows: false,
                     is_hot: verb == "choose",
                     strips: true,
@@ -93,7 +93,8 @@ impl Program {
                 let told = Facts { isolated: Some(&known), target, ..facts };
                 let plan = Plan {
                     lanes: spmd::choose(functions, &told, &leeway).0,
-                    facts: Facts { distinct_params: false, ..facts },
+                    facts: told,
+                    tallies: verb == "choose",
                     apart: false,
                     isolated: &known,
                     globals: &globals,

@@ -91,7 +91,9 @@ impl Grid {
         let grid = Grid::of(kernel, range, threads);
         let length = match kernel.summary.row_length {
             Some(RowLength::Constant(length)) => length,
-            Some(RowLength::Argument(at)) if let Arg::Bytes(bytes) = &args[at] => little_endian(bytes),
+            Some(RowLength::Argument(at)) if let Arg::Bytes(bytes) = &args[at] => {
+                little_endian(bytes)
+            }
             _ => return grid,
         };
         let size = range.global[0];
@@ -120,7 +122,12 @@ impl Grid {
         }
         let finest = free_size(self.range.global, &kernel.summary, share);
         let local = array::from_fn(|dim| finest[dim].min(self.local[dim]));
-        Grid { origin: Origin::Refined, local, groups: Grid::new(&self.range, local).groups, ..self }
+        Grid {
+            origin: Origin::Refined,
+            local,
+            groups: Grid::new(&self.range, local).groups,
+            ..self
+        }
     }
 
     pub(crate) fn is_refined(&self) -> bool {

@@ -88,7 +88,8 @@ impl Summaries {
         let (has_loops, may_wait) =
             (!loops.list.is_empty(), self.1.is_in_cycle(func, &cfg, &loops));
         let dim = if func.kernel.is_some() { best_dimension(func, &cfg, &loops) } else { 0 };
-        let row_length = (has_loops && func.kernel.is_some()).then(|| RowLength::of(func)).flatten();
+        let row_length =
+            (has_loops && func.kernel.is_some()).then(|| RowLength::of(func)).flatten();
         let mut summary = Summary { has_loops, may_wait, dim, row_length, ..Summary::default() };
         let mut uses = None;
         for &block in &cfg.order {

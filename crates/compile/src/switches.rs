@@ -27,12 +27,14 @@ pub(crate) enum Freedom {
     Interleave,
     /// Fetching cache lines early.
     Prefetch,
+    /// Gathering a thread's atomic additions.
+    Tally,
     /// Keeping one copy of what a group's vectors agree on at a barrier.
     Share,
 }
 
 /// The name of each [`Freedom`].
-const FREEDOMS: [&str; 11] = [
+const FREEDOMS: [&str; 12] = [
     "inline",
     "specialise",
     "small",
@@ -43,6 +45,7 @@ const FREEDOMS: [&str; 11] = [
     "join",
     "interleave",
     "prefetch",
+    "tally",
     "share",
 ];
 

@@ -6,9 +6,7 @@
 //!
 //! The folded launch has a third dimension of one work-item, whose id is the size of the original.
 
-use ferrocl_ir::{
-    Binary, Builder, Cast, Cond, Function, Op, Query, Scalar, Type, Value,
-};
+use ferrocl_ir::{Binary, Builder, Cast, Cond, Function, Op, Query, Scalar, Type, Value};
 use ferrocl_opt::rewrite;
 
 use crate::sub_group::ask;
@@ -110,4 +108,3 @@ fn flat_id(b: &mut Builder<'_>) -> Value {
     let (start, column) = (b.binary(Binary::Mul, row, length), ask(b, Query::GlobalId, 0));
     b.binary(Binary::Add, start, column)
 }
-

@@ -37,6 +37,7 @@ mod solo;
 mod speculate;
 mod sub_group;
 mod survey;
+mod tally;
 mod turns;
 mod vote;
 mod wait;
@@ -59,6 +60,7 @@ use ferrocl_opt::Facts;
 use ferrocl_opt::pass::{Pass, done};
 
 use crate::scratch::Scratch;
+use crate::tally::Tally;
 
 /// Copies masked code for when all lanes are there.
 pub const MASKS: Pass = Pass::optional("masks", Form::Bound..=Form::Bound, |func, _| {
@@ -137,6 +139,8 @@ pub struct Plan<'a> {
     pub facts: Facts<'a>,
     /// Whether the vectors of a group are to share nothing, and each keep its own place in the kernel.
     pub apart: bool,
+    /// Whether atomic additions may be gathered by each thread, where nothing can see that.
+    pub tallies: bool,
     /// What [`ferrocl_opt::find_isolated`] says of the functions.
     pub isolated: &'a Table<FuncId, bool>,
     /// The module's variables.
@@ -163,6 +167,7 @@ pub struct Widened {
     pub functions: Table<FuncId, Function>,
     scratch: Scratch,
     frame: Scratch,
+    tally: Option<Tally>,
 }
 
 /// Takes scalarised functions to the widened form. The last is a kernel that may call the others, and
@@ -176,15 +181,22 @@ pub fn widen(mut functions: Table<FuncId, Function>, plan: &Plan<'_>) -> Widened
         turns::take_turns(&mut functions);
     }
     let mut scratch = Scratch::default();
-    let (functions, frame) = widen::widen(&functions, kernel, plan, &mut scratch);
-    Widened { functions, scratch, frame }
+    let facts = Facts { isolated: Some(plan.isolated), ..plan.facts };
+    let additions = plan.tallies.then(|| tally::find_deferrable(&functions[kernel], &facts));
+    let deferred = additions.filter(|it| !it.is_empty()).map(|it| (Tally::new(&mut scratch), it));
+    let (functions, frame) =
+        widen::widen(&functions, kernel, plan, &mut scratch, deferred.as_ref());
+    Widened { functions, scratch, frame, tally: deferred.map(|(tally, _)| tally) }
 }
 
 impl Widened {
     /// Takes the functions to the bound form.
     pub fn cut(self, plan: &Plan<'_>) -> Vectorised {
-        let Widened { mut functions, mut scratch, mut frame } = self;
+        let Widened { mut functions, mut scratch, mut frame, tally } = self;
         let frame_per_vector = cut::cut(&mut functions, plan, &mut frame);
+        if let Some(tally) = tally {
+            tally.surround(&mut functions[FuncId::new(0)], plan.facts.target.register_lanes());
+        }
         bind::bind(&mut functions, plan, &mut scratch);
         let (fixed_scratch, frame_size) = (scratch.size(), frame.size());
         Vectorised { functions, fixed_scratch, frame_size, frame_per_vector }

@@ -22,7 +22,7 @@ const AHEAD: i64 = 8;
 const MAX_STEPS: usize = 32;
 
 /// The least size of a page of memory.
-const PAGE: i64 = 4096;
+pub(crate) const PAGE: i64 = 4096;
 
 pub(crate) fn prefetch_for_atomics(func: &mut Function, facts: &Facts<'_>, lanes: Lanes) {
     let is_wanted = |func: &Function, inst: Value| {

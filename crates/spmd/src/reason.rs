@@ -46,6 +46,7 @@ pub enum Why {
 #[expect(missing_docs, reason = "the text of `Why` describes each")]
 pub enum Obstacle {
     Uncounted,
+    Breaks,
     Effect,
     Vectors,
     Recurs,
@@ -115,6 +116,7 @@ impl fmt::Display for Obstacle {
             Obstacle::Uncounted => {
                 "it is very long, or its end is not a fixed bound on a counter with a constant step"
             }
+            Obstacle::Breaks => "it may end early, so this cannot be done ahead of time",
             Obstacle::Effect => "this must happen in order; move it out of the loop",
             Obstacle::Vectors => "it works on whole vectors already",
             Obstacle::Recurs => "this depends on the pass before",

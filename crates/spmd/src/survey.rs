@@ -59,7 +59,9 @@ impl Weights {
                 |&it: &Value| matches!(func[it].op, Op::Atomic(AtomicOp::CompareExchange, ..));
             let (count, is_known) = match Counted::of(func, &cfg, &loops, index) {
                 Some(counted) => counted.passes(func).map_or((unknown, false), |it| (it, true)),
-                None => (if insts.any(is_try) { RETRIES } else { PASSES }, false),
+                None if insts.any(is_try) => (RETRIES, false),
+                None if is_few && loops.list[index].parent.is_none() => (LONG, false),
+                None => (PASSES, false),
             };
             (loops.list[index].header, Passes { count, is_known })
         };

@@ -32,7 +32,7 @@ impl Generator {
         self.line(format!("//! buffer in uint[{INPUTS}] = random({bound})"));
         self.line(format!("//! buffer real float[{INPUTS}] = random(10)"));
         self.line(format!("//! buffer out uint[{}]", most * OUTPUTS));
-        self.line("//! buffer counters uint[24]");
+        self.line("//! buffer counters uint[32]");
         self.line(format!("//! buffer p {lane}[{}] = random(100)", most * ELEMENTS * lanes));
         self.line(format!("//! buffer q {lane}[{}] = random(50)", most * 2 * lanes));
         self.line(format!("//! buffer rows uint[{}] = random({bound})", most * ROW + SHIFT));

@@ -15,7 +15,13 @@ impl Generator {
     pub(super) fn counted_loop(&mut self) {
         let end = self.random.pick(&["37", "64", "(n % 40 + 30)", "(gid % 60 + 9)"]);
         let (before, after) = self.loop_frame(end);
-        let body: String = (0..1 + self.random.below(3)).map(|_| self.pass_statement()).collect();
+        let mut body: String =
+            (0..1 + self.random.below(3)).map(|_| self.pass_statement()).collect();
+        if self.random.one_in(5) {
+            let tested = self.random.pick(&["in[gid + k]", "b[70 - k]", "((global uchar *)a)[k]"]);
+            let second = self.random.pick(&["", "if (in[2 * k] % 61 == 7) break;"]);
+            body = format!("if ({tested} % 47 == 3) break; s += in[k] ^ k; {second}");
+        }
         let start = self.random.pick(&["-1.0f", "0.0f", "real[gid]", "-INFINITY", "NAN"]);
         let update = self.update();
         self.line(format!(
@@ -63,7 +69,7 @@ impl Generator {
         let [operator, order] = [&["+", "-", "^", "|", "&", "*"][..], &["<", "<=", ">", ">="]]
             .map(|all| self.random.pick(all));
         let (extreme, test) = (self.random.pick(&["min", "max"]), "in[k + gid] & 2");
-        match self.random.below(20) {
+        match self.random.below(23) {
             0..=2 => format!("a[k] = {word} * 3 + k;"),
             3 => format!("b[{near}] {operator}= {word};"),
             4 => format!("if ({test}) a[k] = {word}; else b[k + 1] += 2;"),
@@ -86,6 +92,9 @@ impl Generator {
             17 => format!(
                 "{{ uint x = 0; for (int j = 0; j < n % 5; j++) x += in[j * 70 + k]; a[k] = x; }}"
             ),
+            20 => format!("{{ uint x = {word}; s += x ^ t; t = x; }}"),
+            21 => format!("{{ uint x = {word} + 1; a[k] = x - t; t = x; }}"),
+            22 => format!("atomic_sub(counters + 24 + ({word} & 7), k);"),
             18 => format!("s = s * 31 + {word} / (in[k] | 1);"),
             _ => format!("a[2 * (k & 31)] = s; s += {word};"),
         }
@@ -140,10 +149,13 @@ impl Generator {
         let id = self.random.pick(&["get_global_id(0)", "(int)get_global_id(0)"]);
         let (length, update) = (self.random.pick(&["32", "37", "n"]), self.update());
         let column = self.random.pick(&["id % LENGTH", "id - id / LENGTH * LENGTH"]);
-        self.line(format!(
-            "if (n) {{ uint id = {id}; for (int k = 0; k < 3; k++) held {update} \
+        self.line(
+            format!(
+                "if (n) {{ uint id = {id}; for (int k = 0; k < 3; k++) held {update} \
              (T)((in[id / LENGTH % 64 + k] * in[({column}) + 40 * k] + get_work_dim()) & 63); }}"
-        ).replace("LENGTH", length));
+            )
+            .replace("LENGTH", length),
+        );
     }
 
     /// A loop in which neighbours share loads, and a branch in it that they may take differently.

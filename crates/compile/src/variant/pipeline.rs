@@ -114,9 +114,15 @@ impl Pipeline<'_, '_, '_> {
             self.facts.local_size = self.facts.local_size.map(|size| size.filter(|&it| it == 1));
         }
 
+        let assumed = &self.key.assumed;
+        let is_long = assumed.has_long_rows || (assumed.is_few && self.kernel.summary.has_loops);
+        let distinct_params = assumed.distinct && self.checker.allows(Freedom::Specialise);
         let plan = Plan {
             lanes,
-            facts: self.facts,
+            facts: Facts { distinct_params, ..self.facts },
+            tallies: self.kernel.summary.has_atomics
+                && is_long
+                && self.checker.allows(Freedom::Tally),
             apart: !self.checker.allows(Freedom::Share),
             isolated: &isolated,
             globals: &program.module.globals,

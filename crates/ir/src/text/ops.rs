@@ -45,7 +45,9 @@ pub(super) fn write(f: &mut Formatter, op: Op, module: Option<&Module>) -> fmt::
         Op::SubGroup(SubGroupOp::Scan(op)) => write!(f, "scan[{}]", op.name()),
         Op::SubGroup(SubGroupOp::ScanBefore(op)) => write!(f, "scan_before[{}]", op.name()),
         Op::InSpace(space) => write!(f, "in_space[{}]", space.name()),
-        Op::Barrier | Op::Yield | Op::Prefetch | Op::SubGroup(_) => f.write_str(super::name_in(PLAIN, op)),
+        Op::Barrier | Op::Yield | Op::Prefetch | Op::SubGroup(_) => {
+            f.write_str(super::name_in(PLAIN, op))
+        }
         Op::Any | Op::All | Op::MaskBits | Op::Concat | Op::Permute => {
             f.write_str(super::name_in(PLAIN, op))
         }

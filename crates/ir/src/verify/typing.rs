@@ -205,7 +205,9 @@ fn memory(op: Op, args: &[Type], ty: Type) -> bool {
         (Op::Atomic(op, ..), &[pointer, ref values @ ..]) => {
             is_address(pointer) && atomic(op, values, ty)
         }
-        (Op::Prefetch, [pointer]) => void && !pointer.is_vector() && pointer.scalar.space().is_some(),
+        (Op::Prefetch, [pointer]) => {
+            void && !pointer.is_vector() && pointer.scalar.space().is_some()
+        }
         (Op::Fence(..) | Op::Barrier | Op::Yield, []) | (Op::Barrier, [Type::I32]) => void,
         (Op::ImageField(field), &[image]) => {
             image == Type::ptr(Space::Image) && ty == field_type(field)

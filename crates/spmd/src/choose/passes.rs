@@ -10,7 +10,7 @@ use super::{Candidate, MARGIN};
 use crate::Lanes;
 use crate::loops::{Counted, Strip};
 use crate::reason::{Obstacle, Reason, Why};
-use crate::survey::{Cost, Survey};
+use crate::survey::{Cost, Passes, Survey};
 
 /// Each loop is tried on a copy of the kernel, so only so many are, the hottest first.
 const MAX_TRIALS: usize = 8;
@@ -58,7 +58,11 @@ pub(super) fn try_it(
         let header = loops.list[index].header;
         let test = func[header].term.operand().or(func[header].insts.first().copied());
         let loc = test.map(|it| func[it].loc).unwrap_or_default();
-        let strip = Counted::of(func, &cfg, &loops, index).ok_or((Obstacle::Uncounted, loc));
+        // A short search would only lose the round that finds its end.
+        let is_long = base.weights.get(header).count > 4.0 * f32::from(WIDEST);
+        let counted = Counted::with_breaks(func, &cfg, &loops, index);
+        let strip =
+            counted.filter(|it| is_long || !it.has_breaks()).ok_or((Obstacle::Uncounted, loc));
         let strip = strip.and_then(|counted| {
             Strip::new(func, facts, counted, WIDEST).map_err(|(why, at)| (why, func[at].loc))
         });
@@ -138,6 +142,9 @@ fn stripped(
         candidate.weights.share(header, front.header, passes);
         for (&block, &copy) in copies.iter().filter(|(block, _)| **block != header) {
             candidate.weights.set(copy, base.weights.get(block));
+        }
+        if strip.counted.has_breaks() {
+            candidate.weights.set(front.preheader, Passes { count: 1.0, is_known: false });
         }
         candidate.note(loc, Why::Stripped { is_ordered: strip.is_ordered() });
     }

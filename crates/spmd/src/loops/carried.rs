@@ -17,6 +17,8 @@ pub(super) enum Way {
     /// Each lane combines its own passes by this operation, for which order does not matter, and
     /// the lanes are combined at the end.
     Reduction(Binary),
+    /// It is what the pass before computed from scratch, so each lane takes its neighbour's.
+    Previous,
     /// It is part of a [`Selection`].
     Selected,
     /// It stays one value, which the passes update in order at the end of the round, as a sum of
@@ -24,6 +26,7 @@ pub(super) enum Way {
     Ordered,
 }
 
+#[derive(Clone)]
 pub(super) struct Ways {
     /// One for each parameter.
     pub(super) ways: Vec<Way>,
@@ -36,11 +39,17 @@ impl Ways {
     /// Fails with a value that depends on an earlier pass in some other way.
     pub(super) fn of(func: &Function, counted: &Counted) -> Result<Ways, Value> {
         let others = || counted.params.iter().filter(|it| it.step.is_none()).map(|it| it.param);
-        let tainted = dependents(func, counted, others());
+        let from_any = dependents(func, counted, others());
+        let is_previous = |param: Value| {
+            let next = counted.carried(param).map_or(param, |it| it.next);
+            !from_any.contains(&next) && comes_before_uses(func, counted, next, param)
+        };
+        let tainted = dependents(func, counted, others().filter(|&param| !is_previous(param)));
         let selections = Selection::all(func, counted, &tainted);
         let ways: Vec<Way> = (counted.params.iter().enumerate())
             .map(|(at, carried)| match carried.step {
                 Some(_) => Way::Induction,
+                None if is_previous(carried.param) => Way::Previous,
                 None if selections.iter().any(|it| it.has(at)) => Way::Selected,
                 None => reduction(func, counted, at, &tainted).map_or(Way::Ordered, Way::Reduction),
             })
@@ -76,6 +85,25 @@ impl Ways {
             None => Ok(Ways { ways, selections, ordered }),
         }
     }
+}
+
+/// Whether every pass computes the scalar `next` before it first uses `param`.
+fn comes_before_uses(func: &Function, counted: &Counted, next: Value, param: Value) -> bool {
+    // Outside inner loops, each block that comes later than a certain one is dominated by it.
+    for &block in counted.nested.iter().chain(&counted.blocks) {
+        for &inst in &func[block].insts {
+            if inst == next {
+                return counted.certain.contains(&block) && !func.ty(next).is_vector();
+            }
+            if func[inst].args.contains(&param) {
+                return false;
+            }
+        }
+        if func[block].term.uses().any(|used| used == param) {
+            return false;
+        }
+    }
+    false
 }
 
 /// These parameters, and all values of one pass that are computed from them.

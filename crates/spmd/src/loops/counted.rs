@@ -15,13 +15,18 @@ use super::linear::Linear;
 const MAX_SIZE: usize = 1000;
 const MAX_PARAMS: usize = 24;
 
+/// A selection takes one more than this to mean "never".
+const MAX_ROUNDS: i64 = i32::MAX as i64 - 1;
+
 /// How far the operands of a test may be from the header's parameters.
 const MAX_DEPTH: u32 = 4;
 
-/// A loop that ends only where an induction passes a bound.
+/// A loop that ends where an induction passes a bound, or at one of its breaks.
+#[derive(Clone)]
 pub(crate) struct Counted {
     pub(crate) header: Block,
     pub(super) preheader: Block,
+    pub(super) latch: Block,
     pub(super) blocks: Vec<Block>,
     /// Those that run once in each pass.
     pub(super) certain: Vec<Block>,
@@ -31,6 +36,8 @@ pub(crate) struct Counted {
     pub(super) params: Vec<Carried>,
     is_inside: Table<Value, bool>,
     exits: Vec<Exit>,
+    /// The other blocks that may leave, in order, each with the edge that stays. All are certain.
+    pub(super) breaks: Vec<(Block, usize)>,
 }
 
 /// A parameter of the header.
@@ -44,6 +51,7 @@ pub(super) struct Carried {
 }
 
 /// A branch that stays in the loop while `moving` has not passed `bound`.
+#[derive(Clone)]
 struct Exit {
     block: Block,
     /// The edge that stays.
@@ -58,6 +66,8 @@ struct Exit {
 
 /// A loop that has been put before a counted one.
 pub(crate) struct Front {
+    /// The block before it, which heads a further loop if it can be started again.
+    pub(crate) preheader: Block,
     /// Its header, which has the original's parameters and then the rounds that are left.
     pub(crate) header: Block,
     /// Where a round starts, and where it ends with the parameters for the next. Both are open.
@@ -70,8 +80,21 @@ pub(crate) struct Front {
 }
 
 impl Counted {
-    /// Looks at a loop that has a preheader and one latch.
+    /// Looks at a loop that has a preheader and one latch, and must have no breaks.
     pub(crate) fn of(func: &Function, cfg: &Cfg, loops: &Loops, index: usize) -> Option<Counted> {
+        Counted::with_breaks(func, cfg, loops, index).filter(|it| !it.has_breaks())
+    }
+
+    pub(crate) fn has_breaks(&self) -> bool {
+        !self.breaks.is_empty()
+    }
+
+    pub(crate) fn with_breaks(
+        func: &Function,
+        cfg: &Cfg,
+        loops: &Loops,
+        index: usize,
+    ) -> Option<Counted> {
         let (header, blocks) = (loops.list[index].header, &loops.list[index].blocks);
         let size: usize = blocks.iter().map(|&block| func[block].insts.len() + 1).sum();
         if size > MAX_SIZE || func[header].params.len() > MAX_PARAMS {
@@ -98,16 +121,33 @@ impl Counted {
         let (own, nested): (Vec<Block>, _) =
             blocks.iter().partition(|&&block| loops.of(block) == Some(index));
         let certain = own.into_iter().filter(|&block| cfg.dominates(block, latch)).collect();
-        let (blocks, exits) = (blocks.clone(), Vec::new());
-        let mut this =
-            Counted { header, preheader, blocks, certain, nested, params, is_inside, exits };
+        let (blocks, (exits, breaks)) = (blocks.clone(), Default::default());
+        let mut this = Counted {
+            header,
+            preheader,
+            latch,
+            blocks,
+            certain,
+            nested,
+            params,
+            is_inside,
+            exits,
+            breaks,
+        };
 
         let stays = |edge: &Edge| loops.contains(index, edge.to);
         for &block in this.blocks.iter().filter(|&&it| !func[it].term.edges().iter().all(stays)) {
             let Terminator::Branch(test, edges) = &func[block].term else { return None };
-            this.exits.push(this.exit(func, block, *test, edges.iter().position(stays)?)?);
+            let stays = edges.iter().position(stays)?;
+            match this.exit(func, block, *test, stays) {
+                Some(exit) => this.exits.push(exit),
+                None if loops.list[index].innermost && this.certain.contains(&block) => {
+                    this.breaks.push((block, stays))
+                }
+                None => return None,
+            }
         }
-        (!this.exits.is_empty()).then_some(this)
+        (!this.exits.is_empty() || this.has_breaks()).then_some(this)
     }
 
     fn exit(&self, func: &Function, block: Block, test: Value, stays: usize) -> Option<Exit> {
@@ -152,7 +192,8 @@ impl Counted {
 
     /// The conditions of its exits.
     pub(crate) fn tests<'a>(&'a self, func: &'a Function) -> impl Iterator<Item = Value> + 'a {
-        self.exits.iter().filter_map(|exit| func[exit.block].term.operand())
+        let blocks = self.exits.iter().map(|it| it.block).chain(self.breaks.iter().map(|it| it.0));
+        blocks.filter_map(|block| func[block].term.operand())
     }
 
     /// The place of its first test.
@@ -211,7 +252,8 @@ impl Counted {
 
         let mut b = Builder::new(func, self.preheader);
         let each: Args = self.exits.iter().map(|it| self.rounds(&mut b, it, passes)).collect();
-        let mut rounds = each[1..].iter().fold(each[0], |x, &y| b.binary(Binary::MinU, x, y));
+        let least = each.into_iter().reduce(|x, y| b.binary(Binary::MinU, x, y));
+        let mut rounds = least.unwrap_or_else(|| b.int(Type::I32, MAX_ROUNDS));
         if let Some(allowed) = allowed {
             let none = b.int(Type::I32, 0);
             rounds = b.select(allowed, rounds, none);
@@ -220,10 +262,10 @@ impl Counted {
         b.block = header;
         let more = b.cmp_imm(Cond::Ne, left, 0);
         b.branch(more, round, after);
-        Front { header, round, end, after, params, left }
+        Front { preheader: self.preheader, header, round, end, after, params, left }
     }
 
-    /// Emits how many whole rounds are sure not to take an exit, or fewer: an `i32` below its maximum.
+    /// Emits how many whole rounds are sure not to take an exit, or fewer, as an `i32`.
     fn rounds(&self, b: &mut Builder<'_>, exit: &Exit, passes: u16) -> Value {
         let Exit { moving, bound, step, cond, .. } = *exit;
         let ty = b.ty(moving).as_int();
@@ -246,7 +288,7 @@ impl Counted {
         let further = b.binary_imm(Binary::DivU, slack, step.abs());
         let all = b.binary_imm(Binary::Add, further, 1);
         let rounds = b.binary_imm(Binary::DivU, all, passes.into());
-        let rounds = b.binary_imm(Binary::MinU, rounds, i64::from(i32::MAX) - 1);
+        let rounds = b.binary_imm(Binary::MinU, rounds, MAX_ROUNDS);
         let (rounds, none) = (b.resize(rounds, Scalar::I32, false), b.int(Type::I32, 0));
         b.select(holds, rounds, none)
     }
@@ -264,7 +306,7 @@ impl Counted {
         b.emit(inst.op, inst.ty, &args)
     }
 
-    /// Copies one pass without its exits. It goes on to `next` in place of the header.
+    /// Copies one pass without its exits, but with its breaks. It goes on to `next` in place of the header.
     pub(super) fn copy_pass(&self, func: &mut Function, next: Block) -> Copier {
         let mut copier = Copier::default();
         copier.copy(func, None, &self.blocks);

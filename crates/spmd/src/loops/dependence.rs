@@ -18,6 +18,7 @@ const MAX_TESTS: usize = 12;
 const MAX_STRIDE: u32 = 1 << 20;
 
 /// A round may run if a distance between two places is outside these bounds.
+#[derive(Clone)]
 pub(super) struct Test {
     distance: Linear,
     least: i32,

@@ -10,6 +10,7 @@ mod carried;
 mod counted;
 mod dependence;
 mod linear;
+mod search;
 mod selection;
 mod strip;
 mod unroll;

@@ -12,6 +12,7 @@ use super::Counted;
 use super::carried::{dependents, stays_within};
 
 /// Parameters of the header that are replaced in the same passes.
+#[derive(Clone)]
 pub(super) struct Selection {
     members: Vec<usize>,
     /// Without one, the last pass wins in which `test` holds.

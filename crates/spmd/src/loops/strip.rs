@@ -5,21 +5,26 @@
 //! inner loops included. All else in the kernel is uniform, and stays scalar.
 
 use ferrocl_ir::{
-    Args, Binary, Block, Builder, Cast, Cond, Function, Op, Query, Scalar, SubGroupOp, Type, Value,
+    Args, Binary, Block, Builder, Cast, Cond, Function, Op, Query, Scalar, SubGroupOp, Terminator,
+    Type, Unary, Value,
 };
 use ferrocl_opt::{Copier, Facts};
 use rustc_hash::FxHashMap;
 
 use super::carried::{Way, Ways};
+use super::counted::Carried;
 use super::dependence::{Test, find_tests};
+use super::search::{Stream, find_streams, make_restartable, restart_after};
 use super::{Counted, Front};
 use crate::reason::Obstacle;
 
 /// A loop whose passes can run together.
+#[derive(Clone)]
 pub(crate) struct Strip {
     pub(crate) counted: Counted,
     ways: Ways,
     tests: Vec<Test>,
+    streams: Vec<Stream>,
 }
 
 impl Strip {
@@ -48,7 +53,8 @@ impl Strip {
         }
         let ways = Ways::of(func, &counted).map_err(|value| (Obstacle::Recurs, value))?;
         let tests = find_tests(func, facts, &counted, passes)?;
-        Ok(Strip { counted, ways, tests })
+        let streams = find_streams(func, facts, &counted).map_err(|at| (Obstacle::Breaks, at))?;
+        Ok(Strip { counted, ways, tests, streams })
     }
 
     /// Whether some of its work is still done for one pass after another.
@@ -63,6 +69,23 @@ impl Strip {
         func: &mut Function,
         passes: u16,
     ) -> (Front, FxHashMap<Block, Block>) {
+        if !self.counted.has_breaks() {
+            return self.add_front(func, passes);
+        }
+        let strip = Strip { counted: make_restartable(func, &self.counted), ..self.clone() };
+        let (front, copies) = strip.add_front(func, passes);
+        for &(block, stays) in &self.counted.breaks {
+            let b = &mut Builder::new(func, copies[&block]);
+            let Terminator::Branch(test, edges) = b.func[b.block].term.clone() else { continue };
+            let own = if stays == 0 { test } else { b.unary(Unary::Not, test) };
+            let all = b.emit(Op::All, Type::BOOL, &[own]);
+            b.terminate(Terminator::Branch(all, [edges[stays].clone(), front.after.into()]));
+        }
+        restart_after(func, &strip.counted, front.after, passes);
+        (front, copies)
+    }
+
+    fn add_front(&self, func: &mut Function, passes: u16) -> (Front, FxHashMap<Block, Block>) {
         let (counted, Ways { ways, selections, .. }) = (&self.counted, &self.ways);
         let mut b = Builder::new(func, counted.preheader);
         let starts: Args = (counted.params.iter().zip(ways))
@@ -83,19 +106,25 @@ impl Strip {
             selections.iter().map(|_| func.add_param(front.header, Type::I32)).collect();
         func[counted.preheader].term.edges_mut()[0].args.extend(whens.iter().map(|_| never));
 
-        let copier = counted.copy_pass(func, front.end);
-        self.begin_round(&mut Builder::new(func, front.round), &front, &copier);
+        let mut copier = counted.copy_pass(func, front.end);
+        for (at, carried) in
+            counted.params.iter().enumerate().filter(|it| ways[it.0] == Way::Previous)
+        {
+            take_from_neighbour(func, &mut copier, carried, front.params[at]);
+        }
+        self.begin_round(&mut Builder::new(func, front.round), &front, &copier, passes);
         self.end_round(&mut Builder::new(func, front.end), &front, &copier, &whens, passes);
         self.combine(&mut Builder::new(func, front.after), &front, &whens);
         (front, copier.blocks)
     }
 
-    fn begin_round(&self, b: &mut Builder<'_>, front: &Front, copier: &Copier) {
+    fn begin_round(&self, b: &mut Builder<'_>, front: &Front, copier: &Copier, passes: u16) {
         let params = &self.counted.params;
         let current = |value: Value| {
             params.iter().position(|it| it.param == value).map_or(value, |at| front.params[at])
         };
-        let holds: Args = self.tests.iter().map(|test| test.emit(b, current)).collect();
+        let mut holds: Args = self.tests.iter().map(|test| test.emit(b, current)).collect();
+        holds.extend(self.streams.iter().map(|stream| stream.is_in_page(b, current, passes)));
         if let Some(all) = holds.into_iter().reduce(|x, y| b.binary(Binary::And, x, y)) {
             let next = b.func.add_block();
             b.branch(all, next, front.after);
@@ -123,6 +152,7 @@ impl Strip {
         for (at, (carried, way)) in with_ways() {
             match way {
                 Way::Induction => nexts[at] = carried.ahead(b, front.params[at], all),
+                Way::Previous => nexts[at] = of_lane(b, copy(carried.next), passes - 1),
                 Way::Ordered => nexts[at] = front.params[at],
                 Way::Reduction(_) | Way::Selected => {}
             }
@@ -162,13 +192,35 @@ impl Strip {
                 values[at] = b.binary(op, carried.start, all);
             }
         }
-        let lane = b.emit(Op::WorkItem(Query::SubGroupLocalId, 0), Type::I64, &[]);
-        let lane = b.resize(lane, Scalar::I32, false);
+        let lane = own_lane(b);
         for (selection, &when) in self.ways.selections.iter().zip(whens) {
             selection.decide(b, &self.counted, &mut values, [lane, when]);
         }
         b.jump(self.counted.header, &values);
     }
+}
+
+/// Makes a copied pass use its neighbour's next value for a parameter, and the first pass `first`.
+fn take_from_neighbour(func: &mut Function, copier: &mut Copier, carried: &Carried, first: Value) {
+    let [param, next] = [carried.param, carried.next].map(|value| copier.values[&value]);
+    let block = func.homes()[next].expect("it is an instruction of the loop");
+    let at = func[block].insts.iter().position(|&inst| inst == next).unwrap_or(0);
+    let rest = func[block].insts.split_off(at + 1);
+    let b = &mut Builder::new(func, block);
+    let lane = own_lane(b);
+    let before = b.binary_imm(Binary::Add, lane, -1);
+    let shuffle = Op::SubGroup(SubGroupOp::Shuffle);
+    let shifted = as_number(b, next, |b, it| b.emit(shuffle, b.ty(it), &[it, before]));
+    let is_first = b.cmp_imm(Cond::Eq, lane, 0);
+    let previous = b.select(is_first, first, shifted);
+    func[block].insts.extend(rest);
+    func.map_uses(|value| if value == param { previous } else { value });
+    copier.values.insert(carried.param, previous);
+}
+
+fn own_lane(b: &mut Builder<'_>) -> Value {
+    let lane = b.emit(Op::WorkItem(Query::SubGroupLocalId, 0), Type::I64, &[]);
+    b.resize(lane, Scalar::I32, false)
 }
 
 fn of_lane(b: &mut Builder<'_>, value: Value, lane: u16) -> Value {

@@ -29,6 +29,7 @@ use crate::induction::split_inductions;
 use crate::private::lay_out_slots;
 use crate::scratch::Scratch;
 use crate::shape::{Among, Shape, Shapes};
+use crate::tally::Tally;
 use crate::{Lanes, Plan};
 
 /// The parameters of a widened function: the context, the scratch memory and, only in the kernel,
@@ -74,6 +75,7 @@ pub(crate) fn widen(
     kernel: FuncId,
     plan: &Plan<'_>,
     scratch: &mut Scratch,
+    deferred: Option<&Deferred>,
 ) -> (Table<FuncId, Function>, Scratch) {
     let mut sources: FxHashMap<(FuncId, u16), Source> = FxHashMap::default();
     let mut instances = Instances::new(kernel, functions[kernel].params().len(), plan.lanes.width);
@@ -105,6 +107,7 @@ pub(crate) fn widen(
             instances: &mut instances,
             scratch,
             frame: is_kernel.then_some(&mut frame),
+            deferred: deferred.filter(|_| is_kernel),
             b: Builder::new(&mut out, Block::ENTRY),
             variables: Variables::default(),
             block: Block::ENTRY,
@@ -120,6 +123,9 @@ pub(crate) fn widen(
     }
     (widened, frame)
 }
+
+/// A table, and the kernel's atomic additions that go into it.
+type Deferred = (Tally, Vec<Value>);
 
 /// One variable for each part of a value.
 type Vars = SmallVec<[Var; 2]>;
@@ -151,6 +157,7 @@ struct Widener<'a> {
     /// Where the kernel's slots go. Those of other functions go straight into the scratch memory,
     /// since no function is active twice, or at a barrier.
     frame: Option<&'a mut Scratch>,
+    deferred: Option<&'a Deferred>,
     b: Builder<'a>,
     variables: Variables,
     /// The source's block that is being widened.

@@ -24,7 +24,14 @@ impl Widener<'_> {
         let is_unshared = is_scratch(self.source.ty(pointer));
         let ty = operands.first().map_or(inst.ty, |&operand| self.source.ty(operand));
         let update = Update { op, order, scope, ty };
+        let tally =
+            self.deferred.filter(|(_, additions)| additions.contains(&value)).map(|it| it.0);
         let perform = |b: &mut Builder<'_>, args: &[Value]| match is_unshared {
+            _ if let Some(tally) = tally => {
+                let amount =
+                    b.binary_imm(Binary::Mul, args[1], if op == AtomicOp::Sub { -1 } else { 1 });
+                tally.add(b, args[0], amount)
+            }
             _ if update.is_needed() => update.once(b, args[0], &args[1..]),
             true => plain_atomic(b, op, inst.ty, args),
             false => b.emit(inst.op, inst.ty, args),
@@ -94,11 +101,13 @@ impl Widener<'_> {
         let hint = |b: &mut Builder<'_>, at: Value| b.emit(Op::Prefetch, Type::VOID, &[at]);
         match self.address(pointer, None) {
             Address::Uniform(at) | Address::Consecutive(at) => smallvec![hint(&mut self.b, at)],
-            Address::Indexed { base, index, scale } => self.serialise(&[index], Type::VOID, |b, lane| {
-                let index = b.resize(lane[0], Scalar::I64, true);
-                let at = b.index(base, index, scale);
-                hint(b, at)
-            }),
+            Address::Indexed { base, index, scale } => {
+                self.serialise(&[index], Type::VOID, |b, lane| {
+                    let index = b.resize(lane[0], Scalar::I64, true);
+                    let at = b.index(base, index, scale);
+                    hint(b, at)
+                })
+            }
         }
     }
 

@@ -209,7 +209,9 @@ impl Selector<'_> {
                 self.group(&[Operand::any_def(to), Operand::reg_use(from)], [Step::Move]);
             }
             Op::Load(_) | Op::Store(_) | Op::Gather(..) | Op::Scatter(..) => self.access(value),
-            Op::Atomic(..) | Op::Fence(..) | Op::Prefetch | Op::Slot(_) | Op::Index(_) => self.access(value),
+            Op::Atomic(..) | Op::Fence(..) | Op::Prefetch | Op::Slot(_) | Op::Index(_) => {
+                self.access(value)
+            }
             Op::Call(_) | Op::Host(_) => self.access(value),
             _ if self.size(inst.ty) == Size::Mask => {
                 let operation = self.make_bits(value);
