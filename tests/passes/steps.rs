@@ -87,7 +87,6 @@ impl Program {
                     splits: true,
                     joins: true,
                     interleaves: true,
-                    prefetches: true,
                 };
                 let target = if width == 4 { facts.target.on_128_bits() } else { facts.target };
                 let told = Facts { isolated: Some(&known), target, ..facts };
@@ -95,6 +94,7 @@ impl Program {
                     lanes: spmd::choose(functions, &told, &leeway).0,
                     facts: told,
                     tallies: verb == "choose",
+                    prefetches: verb == "choose",
                     apart: false,
                     isolated: &known,
                     globals: &globals,

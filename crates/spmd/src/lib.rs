@@ -141,6 +141,8 @@ pub struct Plan<'a> {
     pub apart: bool,
     /// Whether atomic additions may be gathered by each thread, where nothing can see that.
     pub tallies: bool,
+    /// Whether the cache lines of other atomic operations may be fetched early.
+    pub prefetches: bool,
     /// What [`ferrocl_opt::find_isolated`] says of the functions.
     pub isolated: &'a Table<FuncId, bool>,
     /// The module's variables.
@@ -183,7 +185,12 @@ pub fn widen(mut functions: Table<FuncId, Function>, plan: &Plan<'_>) -> Widened
     let mut scratch = Scratch::default();
     let facts = Facts { isolated: Some(plan.isolated), ..plan.facts };
     let additions = plan.tallies.then(|| tally::find_deferrable(&functions[kernel], &facts));
-    let deferred = additions.filter(|it| !it.is_empty()).map(|it| (Tally::new(&mut scratch), it));
+    if plan.prefetches {
+        let tallied = additions.as_deref().unwrap_or_default();
+        prefetch::prefetch_for_atomics(&mut functions[kernel], &facts, plan.lanes, tallied);
+    }
+    let deferred = additions.filter(|it| !it.is_empty());
+    let deferred = deferred.map(|it| (Tally::new(&mut scratch, facts.target), it));
     let (functions, frame) =
         widen::widen(&functions, kernel, plan, &mut scratch, deferred.as_ref());
     Widened { functions, scratch, frame, tally: deferred.map(|(tally, _)| tally) }

@@ -29,7 +29,9 @@ pub(crate) fn peek_before_atomics(func: &mut Function) {
         }
         let read = match order {
             // Lanes do this one together.
-            Order::Relaxed => Op::Load(Mem { align: inst.ty.bytes() as u16, volatile: true }),
+            Order::Relaxed => {
+                Op::Load(Mem { volatile: true, ..Mem::aligned(inst.ty.bytes() as u16) })
+            }
             Order::Sequential => Op::Atomic(AtomicOp::Load, order, scope),
             Order::Acquire | Order::Release | Order::AcquireRelease => {
                 Op::Atomic(AtomicOp::Load, Order::Acquire, scope)

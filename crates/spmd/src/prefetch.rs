@@ -24,10 +24,17 @@ const MAX_STEPS: usize = 32;
 /// The least size of a page of memory.
 pub(crate) const PAGE: i64 = 4096;
 
-pub(crate) fn prefetch_for_atomics(func: &mut Function, facts: &Facts<'_>, lanes: Lanes) {
+/// Those that are `tallied` seldom touch their places.
+pub(crate) fn prefetch_for_atomics(
+    func: &mut Function,
+    facts: &Facts<'_>,
+    lanes: Lanes,
+    tallied: &[Value],
+) {
     let is_wanted = |func: &Function, inst: Value| {
         matches!(func[inst].op, Op::Atomic(op, ..) if op != AtomicOp::Load)
             && func.ty(func[inst].args[0]) == Type::ptr(Space::Global)
+            && !tallied.contains(&inst)
     };
     if !facts.target.prefetches() || !func.insts().any(|inst| is_wanted(func, inst)) {
         return;

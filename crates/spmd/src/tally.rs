@@ -6,6 +6,7 @@
 
 use std::mem;
 
+use ferrocl_abi::target::Target;
 use ferrocl_ir::{
     AtomicOp, Binary, Block, Builder, Cond, Function, Op, Order, Scope, Space, Terminator, Type,
     Value,
@@ -22,6 +23,7 @@ pub(crate) struct Tally {
     /// Where its `i32` sums and its addresses start. A slot with a sum of 0 is free.
     sums: i64,
     places: i64,
+    prefetches: bool,
 }
 
 /// The additions of a kernel that may wait in the table.
@@ -48,7 +50,7 @@ pub(crate) fn find_deferrable(func: &Function, facts: &Facts<'_>) -> Vec<Value> 
             }
             Op::Copy(..) => others.extend(&inst.args),
             Op::Call(callee) if facts.isolated.is_some_and(|isolated| isolated[callee]) => {}
-            Op::Barrier | Op::SubGroup(_) | Op::Prefetch => {}
+            Op::Barrier | Op::SubGroup(_) => {}
             op if op.is_pure() => {}
             _ => return Vec::new(),
         }
@@ -64,9 +66,9 @@ pub(crate) fn find_deferrable(func: &Function, facts: &Facts<'_>) -> Vec<Value> 
 }
 
 impl Tally {
-    pub(crate) fn new(scratch: &mut Scratch) -> Tally {
+    pub(crate) fn new(scratch: &mut Scratch, target: Target) -> Tally {
         let [sums, places] = [4, 8].map(|size| scratch.take(size * SLOTS, size) as i64);
-        Tally { sums, places }
+        Tally { sums, places, prefetches: target.prefetches() }
     }
 
     /// The addresses of a slot's sum and place.
@@ -89,6 +91,9 @@ impl Tally {
             let (is_used, nothing) = (b.cmp_imm(Cond::Ne, sum, 0), b.int(Type::I32, 0));
             if_else(b, is_used, false, |b| apply(b, owner, sum), |_| nothing);
             b.store(place_at, place);
+            if self.prefetches {
+                b.emit(Op::Prefetch, Type::VOID, &[place]);
+            }
             nothing
         };
         let before = if_else(b, is_own, false, |_| sum, evict);

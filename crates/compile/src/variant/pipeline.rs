@@ -10,8 +10,8 @@ use ferrocl_codegen::{Object, cranelift, legalise};
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{Form, FuncId, Function, Id, Kept, Op, Table, Terminator};
 use ferrocl_opt::pass::{
-    DEAD, FLATTEN, FORWARD, HOIST, PACK, REGISTERS, RESIZE, ROTATE, SCALARISE, SINK, STRANDS, STREAM,
-    TIDY, UNROLL,
+    DEAD, FLATTEN, FORWARD, HOIST, PACK, REGISTERS, RESIZE, ROTATE, SCALARISE, SINK, STRANDS,
+    STREAM, TIDY, UNROLL,
 };
 use ferrocl_opt::{self as opt, Eagerness, Facts, Small};
 use ferrocl_spmd::{self as spmd, Lanes, Leeway, Plan, Polling, Why};
@@ -115,14 +115,14 @@ impl Pipeline<'_, '_, '_> {
         }
 
         let assumed = &self.key.assumed;
+        let improves_atomics = self.key.tier == Tier::Hot && self.kernel.summary.has_atomics;
         let is_long = assumed.has_long_rows || (assumed.is_few && self.kernel.summary.has_loops);
         let distinct_params = assumed.distinct && self.checker.allows(Freedom::Specialise);
         let plan = Plan {
             lanes,
             facts: Facts { distinct_params, ..self.facts },
-            tallies: self.kernel.summary.has_atomics
-                && is_long
-                && self.checker.allows(Freedom::Tally),
+            tallies: improves_atomics && is_long && self.checker.allows(Freedom::Tally),
+            prefetches: improves_atomics && self.checker.allows(Freedom::Prefetch),
             apart: !self.checker.allows(Freedom::Share),
             isolated: &isolated,
             globals: &program.module.globals,
@@ -321,7 +321,6 @@ impl Pipeline<'_, '_, '_> {
             strips: is_free && checker.allows(Freedom::Strip),
             splits: is_free && checker.allows(Freedom::Split),
             joins: checker.allows(Freedom::Join),
-            prefetches: checker.allows(Freedom::Prefetch),
             interleaves: is_free && checker.allows(Freedom::Interleave),
         };
         let (lanes, reasons) = spmd::choose(functions, &facts, &leeway);

@@ -15,7 +15,6 @@ use ferrocl_opt::Facts;
 use self::outline::is_too_branchy;
 pub use self::outline::prefers_own_vectors;
 use crate::Lanes;
-use crate::prefetch::prefetch_for_atomics;
 use crate::reason::{Reason, Why};
 use crate::survey::Weights;
 
@@ -50,8 +49,6 @@ pub struct Leeway {
     pub joins: bool,
     /// Whether vectors may be interleaved.
     pub interleaves: bool,
-    /// Whether cache lines may be fetched early.
-    pub prefetches: bool,
 }
 
 /// A kernel that is ready for some kind of lanes.
@@ -104,9 +101,6 @@ pub fn choose(
         if leeway.interleaves && lanes.passes == 1 {
             lanes =
                 copies::interleave_if_better(&mut functions[root], facts, lanes, leeway.multiples);
-        }
-        if leeway.prefetches {
-            prefetch_for_atomics(&mut functions[root], facts, lanes);
         }
     }
     lanes.ragged = leeway.multiples[usize::from(lanes.dim)] < lanes.width;
