@@ -30,7 +30,7 @@ impl Size {
     pub(crate) fn of_vector(bytes: u64) -> Size {
         match bytes {
             ..=16 => Size::Xmm,
-            ..=32 => Size::Ymm,
+            17..=32 => Size::Ymm,
             _ => Size::Zmm,
         }
     }
