@@ -93,6 +93,9 @@ pub struct Options {
     /// Implies the two before it.
     pub(crate) fast_relaxed_math: bool,
     pub(crate) uniform_work_group_size: bool,
+    /// `-g` and `-cl-opt-disable`.
+    pub(crate) debug: bool,
+    pub(crate) opt_disable: bool,
     /// See [`Options::library`].
     pub(crate) library: bool,
 }
@@ -187,6 +190,11 @@ impl Options {
         self.standard < Standard::Cl20 || self.uniform_work_group_size
     }
 
+    /// Whether a debugger is to see the variables.
+    pub(crate) fn shows_variables(&self) -> bool {
+        self.debug && self.opt_disable
+    }
+
     /// The compiler whose verdicts and warnings the program gets, if any.
     pub(crate) fn judge(&self) -> Option<Compiler> {
         (!self.is_stored && !self.library).then_some(self.features.compiler())
@@ -250,11 +258,11 @@ impl Options {
             "-cl-finite-math-only" => self.finite_math = true,
             "-cl-fast-relaxed-math" => self.fast_relaxed_math = true,
             "-cl-uniform-work-group-size" => self.uniform_work_group_size = true,
+            "-g" => self.debug = true,
+            "-cl-opt-disable" => self.opt_disable = true,
             // These ask for what is always so, or for what a compiler is free to ignore.
             "-cl-fp32-correctly-rounded-divide-sqrt"
             | "-cl-kernel-arg-info"
-            | "-g"
-            | "-cl-opt-disable"
             | "-cl-denorms-are-zero"
             | "-cl-mad-enable"
             | "-cl-no-signed-zeros"

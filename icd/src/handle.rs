@@ -18,12 +18,12 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use crossbeam::queue::SegQueue;
 use ferrocl_runtime::{
     CommandBuffer, Context, Device, Dispatch, Event, Identity, Kernel, Memory, Platform, Program,
-    Queue, Sampler, are_reasons_wanted,
+    Queue, Sampler, Trace, are_reasons_wanted,
 };
 
 use crate::dispatch::{self, Table};
 use crate::status::{Code, Result, ensure, refusal};
-use crate::{cl, misuse};
+use crate::{cl, leaks, misuse};
 
 /// A type of object that the application holds handles to.
 pub trait Object: Any + Send + Sync {
@@ -82,8 +82,10 @@ pub struct Handle<T>(usize, PhantomData<fn() -> T>);
 impl<T: Object> Handle<T> {
     /// Gives the application its first reference to an object.
     pub fn new(object: Arc<T>) -> Handle<T> {
+        let made = (leaks::are_watched() || are_reasons_wanted()).then(Trace::here);
         let (handle, mut entry) = Handle::enter(&object);
         entry.references += 1;
+        entry.made = made;
         entry.held = Some(object);
         handle
     }
@@ -167,8 +169,11 @@ impl<T: Object> Handle<T> {
     #[cold]
     fn refusal(self) -> Code {
         let c_name = |tag: u32| C_NAMES[tag as usize - 1];
-        let wanted = c_name(T::TAG);
-        match Slot::find(self.0).map_or(0, |slot| slot.tag.load(Ordering::Relaxed)) {
+        let (wanted, slot) = (c_name(T::TAG), Slot::find(self.0));
+        if let Some(made) = slot.and_then(|slot| slot.lock().made.clone()) {
+            misuse::note_refused(made);
+        }
+        match slot.map_or(0, |slot| slot.tag.load(Ordering::Relaxed)) {
             0 if self.is_null() => refusal!(T::INVALID, "the `{wanted}` is NULL"),
             0 => refusal!(T::INVALID, "the `{wanted}` is not an object of this driver"),
             tag if tag == T::TAG => refusal!(T::INVALID, "the `{wanted}` has been released"),
@@ -200,6 +205,7 @@ pub struct Live {
     pub c_name: &'static str,
     /// Whether the application has a reference to release.
     pub is_held: bool,
+    pub made: Option<Trace>,
 }
 
 /// The objects that have handles. It waits for no lock, as their holders may be gone at exit.
@@ -210,6 +216,7 @@ pub fn live_objects() -> impl Iterator<Item = Live> {
             object: entry.object()?,
             c_name: C_NAMES[slot.tag.load(Ordering::Relaxed) as usize - 1],
             is_held: entry.references > 0,
+            made: entry.made.clone(),
         })
     })
 }
@@ -228,6 +235,8 @@ struct Entry {
     references: u32,
     held: Option<Arc<Erased>>,
     lent: Option<Weak<Erased>>,
+    /// In checked mode, where the application got it. This outlives the object.
+    made: Option<Trace>,
 }
 
 impl Entry {

@@ -1,11 +1,12 @@
-//! Checked mode's report of the objects that the application still holds when the process ends.
+//! Checked mode's report of what the application still holds, or has not waited for, when the process
+//! ends.
 
 use std::any::Any;
-use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, OnceLock};
 use std::{panic, process};
 
-use ferrocl_runtime::{Driver, Kernel, Kind, Memory, Report};
+use ferrocl_runtime::{Driver, Finding, Kernel, Kind, Memory, Report, Trace};
 
 use crate::{handle, misuse};
 
@@ -27,6 +28,11 @@ pub fn watch() {
     WATCHED.get_or_init(process::id);
 }
 
+#[inline]
+pub fn are_watched() -> bool {
+    WATCHED.get().is_some()
+}
+
 extern "C" fn at_exit() {
     if WATCHED.get().is_some_and(|&watched| watched == process::id()) {
         _ = panic::catch_unwind(report_leaks);
@@ -35,25 +41,28 @@ extern "C" fn at_exit() {
 
 /// No callback is told, as the application's data is gone by now.
 fn report_leaks() {
-    let runtime = Driver::get().runtime();
-    let mut counts: BTreeMap<&str, BTreeMap<String, usize>> = BTreeMap::new();
+    let (runtime, mut seen) = (Driver::get().runtime(), BTreeSet::new());
+    let mut counts: BTreeMap<&str, BTreeMap<String, (usize, Option<Trace>)>> = BTreeMap::new();
     for live in handle::live_objects() {
-        if let Some(context) = misuse::context_of(&live.object) {
-            context.shared_memory_leaks().for_each(|leak| _ = runtime.report(&leak));
+        let context = misuse::context_of(&live.object);
+        if let Some(context) = context.filter(|context| seen.insert(Arc::as_ptr(context))) {
+            context.last_findings().for_each(|finding| _ = runtime.report(&finding));
         }
         if live.is_held {
             let details = counts.entry(live.c_name).or_default();
-            *details.entry(detail(&*live.object)).or_default() += 1;
+            details.entry(detail(&*live.object)).or_insert((0, live.made)).0 += 1;
         }
     }
     for (c_name, details) in counts {
         let mut details = details.into_iter();
         let mut lines: Vec<_> = details.by_ref().take(REPORT_LIMIT).collect();
-        lines.push((" (of other kinds)".to_owned(), details.map(|(_, count)| count).sum()));
-        for (detail, count) in lines.into_iter().filter(|(_, count)| *count > 0) {
+        let others = details.map(|(_, (count, _))| count).sum();
+        lines.push((" (of other kinds)".to_owned(), (others, None)));
+        for (detail, (count, made)) in lines.into_iter().filter(|(_, (count, _))| *count > 0) {
             let verb = if count == 1 { "was" } else { "were" };
             let message = format!("{count} `{c_name}`{detail} {verb} never released");
-            runtime.report(&Report::new(Kind::Leak, message));
+            let finding = Finding::from(Report::new(Kind::Leak, message));
+            runtime.report(&finding.with("made", made.as_ref()));
         }
     }
 }

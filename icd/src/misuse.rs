@@ -5,8 +5,8 @@ use std::cell::Cell;
 use std::sync::{Arc, Weak};
 
 use ferrocl_runtime::{
-    CommandBuffer, Context, Driver, Event, Kernel, Kind, Memory, Program, Queue, Report, Sampler,
-    take_reason,
+    CommandBuffer, Context, Driver, Event, Finding, Kernel, Kind, Memory, Program, Queue, Report,
+    Sampler, Trace, take_reason,
 };
 
 use crate::status::Code;
@@ -19,6 +19,8 @@ const ANSWERS: [Code; 3] =
 thread_local! {
     /// The context of the first object that this thread's call has named.
     static CONTEXT: Cell<Option<Weak<Context>>> = const { Cell::new(None) };
+    /// Where the object was made whose handle the call has refused.
+    static REFUSED: Cell<Option<Trace>> = const { Cell::new(None) };
     static IS_EXCUSED: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -32,6 +34,11 @@ pub fn excuse() {
 pub fn note_object(object: Arc<dyn Any + Send + Sync>) {
     let owner = context_of(&object).as_ref().map(Arc::downgrade);
     _ = CONTEXT.try_with(|context| context.set(context.take().or(owner)));
+}
+
+/// Notes where an object was made that is released, or of another type than the call wants.
+pub fn note_refused(made: Trace) {
+    _ = REFUSED.try_with(|refused| refused.set(Some(made)));
 }
 
 /// The context that an object is, or belongs to.
@@ -54,7 +61,7 @@ fn owner_of(object: &dyn Any) -> Option<&Arc<Context>> {
 #[cold]
 pub fn end_call(body: &str, code: Code) {
     let context = CONTEXT.try_with(Cell::take).ok().flatten().and_then(|weak| weak.upgrade());
-    let reason = code.take_reason();
+    let (reason, made) = (code.take_reason(), REFUSED.try_with(Cell::take).ok().flatten());
     take_reason();
     if IS_EXCUSED.take() || code.0 == 0 || ANSWERS.contains(&code) {
         return;
@@ -63,6 +70,7 @@ pub fn end_call(body: &str, code: Code) {
     let message = reason.map_or(name.clone(), |reason| format!("{name}: {reason}"));
     let function = dispatch::enclosing_entry_point(body).map(str::to_owned);
     let report = Report { function, ..Report::new(Kind::Api, message) };
+    let report = Finding::of_call(report).with("made", made.as_ref());
     match context {
         Some(context) => context.report(&report),
         None => _ = Driver::get().runtime().report(&report),

@@ -13,7 +13,9 @@ use crate::history::History;
 use crate::storage::{Budget, Epochs, SharedMemory, Vault, Visit};
 use crate::system::sync::Lock;
 use crate::system::{Destructors, Signals};
-use crate::{Attributes, Device, Error, Identity, Profile, Result, Runtime, Sharing, ensure};
+use crate::{
+    Attributes, Device, Error, Finding, Identity, Profile, Result, Runtime, Sharing, Trace, ensure,
+};
 
 /// Tells the application why something failed.
 pub type Notify = Box<dyn Fn(&str) + Send + Sync>;
@@ -167,31 +169,49 @@ impl Context {
     }
 
     /// Does what [`Runtime::report`] does, and tells the callback too. The caller must hold no lock.
-    pub fn report(&self, report: &Report) {
-        self.runtime().report(report).inspect(|text| self.notify(text));
+    pub fn report(&self, finding: &Finding) {
+        self.runtime().report(finding).inspect(|text| self.notify(text));
+    }
+
+    /// Where this thread is, if a report may want to say where some memory was made.
+    #[inline]
+    pub(crate) fn trace(&self) -> Option<Trace> {
+        self.checks().any().then(Trace::here)
+    }
+
+    /// Hears that the host gives the driver these bytes to read at once. The caller must hold no lock.
+    #[inline]
+    pub(crate) fn take_from_host(&self, start: usize, size: usize) {
+        self.review(|history| history.take_from_host(start as u64..start as u64 + size as u64));
     }
 
     /// Reports what its history finds, if it has one. The caller must hold no lock.
     #[inline]
-    pub(crate) fn review(&self, find: impl FnOnce(&History) -> Vec<Report>) {
+    pub(crate) fn review(&self, find: impl FnOnce(&History) -> Vec<Finding>) {
         if let Some(history) = &self.history {
             find(history).iter().for_each(|report| self.report(report));
         }
     }
 
-    /// The reports of its live allocations of shared memory as leaks.
-    pub fn shared_memory_leaks(&self) -> impl Iterator<Item = Report> {
+    /// What is wrong if it goes now.
+    pub fn last_findings(&self) -> impl Iterator<Item = Finding> {
+        let unread = self.history.as_ref().and_then(|history| history.last_finding());
+        unread.into_iter().chain(self.shared_memory_leaks())
+    }
+
+    fn shared_memory_leaks(&self) -> impl Iterator<Item = Finding> + use<> {
         let blocks = self.shared_memory.blocks();
         let kinds = [(false, "clSVMAlloc"), (true, "unified shared memory")];
         kinds.into_iter().filter_map(move |(is_unified, of)| {
             let own = blocks.iter().filter(|block| block.is_unified() == is_unified);
             let size: usize = own.clone().map(|block| block.bytes().len()).sum();
+            let made = own.clone().find_map(|block| block.made.as_ref());
             let message = match own.count() {
                 0 => return None,
                 1 => format!("1 allocation of {of} ({size} bytes) was never freed"),
                 count => format!("{count} allocations of {of} ({size} bytes) were never freed"),
             };
-            Some(Report::new(Kind::Leak, message))
+            Some(Finding::from(Report::new(Kind::Leak, message)).with("made", made))
         })
     }
 
@@ -204,7 +224,6 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
-        self.review(|history| history.last_report().into_iter().collect());
-        self.shared_memory_leaks().for_each(|leak| self.report(&leak));
+        self.last_findings().for_each(|finding| self.report(&finding));
     }
 }

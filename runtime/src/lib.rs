@@ -25,6 +25,7 @@ mod system;
 mod scheduler;
 
 // Floor: the event graph, and storage
+mod finding;
 mod graph;
 mod history;
 mod storage;
@@ -65,6 +66,7 @@ pub use driver::Driver;
 pub use error::{Error, Result};
 pub use ferrocl_check::{Kind, Report};
 pub use ferrocl_compile::{Binary, BinaryKind, Header};
+pub use finding::{Finding, Trace};
 pub use graph::{Event, Failure, Mode, Order, Request, Status, Times};
 pub use identity::Identity;
 pub use kernel::{ArgValue, Kernel};

@@ -3,10 +3,10 @@
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use ferrocl_check::{Kinds, Report, Reporter};
+use ferrocl_check::{Kinds, Reporter};
 
 use crate::graph::Graph;
-use crate::{Error, Processor, Result, Settings, system};
+use crate::{Error, Finding, Processor, Result, Settings, system};
 
 /// The settings, the threads and the facts about the machine. Every device holds one, and its threads
 /// end when the last does.
@@ -49,8 +49,8 @@ impl Runtime {
 
     /// Sends a report to standard error and the report file, unless it is a repeat or its kind is
     /// off. Gives the text that is owed to the context's callback.
-    pub fn report(&self, report: &Report) -> Option<String> {
-        let text = self.reporter.deliver(report)?;
+    pub fn report(&self, finding: &Finding) -> Option<String> {
+        let text = self.reporter.deliver(&finding.report, || finding.stacks())?;
         if self.settings.stops {
             system::trap();
         }

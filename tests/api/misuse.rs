@@ -11,7 +11,9 @@ fn expect(checks: &str, expected: &[&str], body: impl FnOnce()) {
     let output = Child { variables: &[("FERROCL_CHECK", checks)], ..Child::default() }.output(body);
     let errors = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.success(), "{errors}");
-    let lines: Vec<_> = errors.lines().map(|line| line.trim_start_matches("ferrocl: ")).collect();
+    // Call stacks are indented.
+    let lines = errors.lines().filter(|line| !line.starts_with(' '));
+    let lines: Vec<_> = lines.map(|line| line.trim_start_matches("ferrocl: ")).collect();
     assert_eq!(lines, expected);
 }
 

@@ -76,12 +76,21 @@ fn only_allocations_of_shared_memory_migrate() {
 #[test]
 fn a_depth_argument_takes_only_depth_images() {
     let f = Fixture::new();
-    let kernel = kernel_of(f.program("kernel void k(image2d_depth_t i) {}", "-cl-std=CL3.0"), &[]);
-    let statuses = [cl::DEPTH, cl::R].map(|order| {
-        let image = make!(clCreateImage(f.context, 0, &[order, cl::FLOAT], &plane(2, 2, 0), NULL));
-        call!(clSetKernelArg(kernel, 0, size_of::<H>(), &image.unwrap()))
-    });
-    assert_eq!(statuses, [0, cl::INVALID_MEM_OBJECT]);
+    for (ty, refusal) in [
+        ("image2d_depth_t", cl::INVALID_MEM_OBJECT),
+        ("shadows", cl::INVALID_MEM_OBJECT),
+        ("no_depth_t", 0),
+    ] {
+        let types = "typedef image2d_depth_t shadows; typedef image2d_t no_depth_t;";
+        let program = f.program(&format!("{types} kernel void k({ty} i) {{}}"), "-cl-std=CL3.0");
+        let kernel = kernel_of(program, &[]);
+        let statuses = [cl::DEPTH, cl::R].map(|order| {
+            let format = [order, cl::FLOAT];
+            let image = make!(clCreateImage(f.context, 0, &format, &plane(2, 2, 0), NULL));
+            call!(clSetKernelArg(kernel, 0, size_of::<H>(), &image.unwrap()))
+        });
+        assert_eq!(statuses, [0, refusal], "{ty}");
+    }
 }
 
 #[test]

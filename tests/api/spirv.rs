@@ -431,6 +431,32 @@ fn a_fault_in_a_runtimes_header_gets_the_line_that_called_it() {
 }
 
 #[test]
+fn checks_find_an_unwritten_variable_and_pass_over_padding() {
+    const SOURCE: &str = "typedef struct { char tag; int value; } Padded;
+        kernel void faulty(global int *out) { int sum; sum += out[1]; out[0] = sum; }
+        kernel void sound(global Padded *out) {
+            int sum, unused[4];
+            Padded own;
+            own.tag = own.value = sum = 3;
+            *out = own;
+        }";
+    let child = Child { variables: &[("FERROCL_CHECK", "unwritten")], ..Child::default() };
+    let output = child.output(|| {
+        let f = Fixture::new();
+        let program = build(f, create(f, &clang(SOURCE, &["-O0"])).unwrap());
+        for name in [c"faulty", c"sound"] {
+            let kernel = make!(clCreateKernel(program, name)).unwrap();
+            ok!(clSetKernelArg(kernel, 0, size_of::<H>(), &f.buffer(&[0; 2])));
+            f.run(kernel, 1);
+        }
+        ok!(clFinish(f.queue));
+    });
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert!(errors.starts_with("ferrocl: unwritten: kernel `faulty`"), "{errors}");
+    assert!(output.status.success() && !errors.contains("sound"), "{errors}");
+}
+
+#[test]
 fn a_work_group_multiplies_and_combines_bits() {
     let module = clang(include_str!("../spirv/group_operators.cl"), &["-cl-std=CL2.0", "-O0"]);
     let f = Fixture::new();

@@ -64,3 +64,7 @@ int share(int total, int parts) {
 kernel void division_by_a_constant(global int *out, int n) {
     out[get_global_id(0)] = share(n, 0);
 }
+
+kernel void atomic_on_a_write_only_buffer(global int *write_only_flag) {
+    atomic_inc(write_only_flag); // access: which is write-only
+}

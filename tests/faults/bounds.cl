@@ -190,3 +190,41 @@ kernel void private_table(global int *out) {
     size_t i = get_global_id(0);
     out[i] = weights[i]; // bounds: `weights`
 }
+
+kernel void into_the_next_row(global int *out) {
+    local int rows[4][8];
+    size_t i = get_local_id(0);
+    rows[i / 8][i % 8] = i;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = rows[i % 3][i / 4 + 1]; // bounds: index 8 is outside this row or member of 8 elements
+}
+
+typedef struct { short parts[2]; int whole; } Parted;
+
+kernel void into_the_next_member(global Parted *out) {
+    int i = get_global_id(0);
+    if (i < 32)
+        out[i].parts[i / 15] = 1; // bounds: index 2 is outside
+}
+
+kernel void before_a_private_row(global int *out) {
+    int square[3][3] = {0}, sum = get_global_id(0);
+    for (int column = 2; column >= -1; column--)
+        sum += square[1][column]; // bounds: index -1 is outside
+    out[get_global_id(0)] = sum;
+}
+
+int fetch(global int *from, int i) {
+    return from[i]; // bounds: `in`
+}
+
+int fetch_pair(global int *from, int i) {
+    return fetch(from, i) +
+           fetch(from, i + 1);
+}
+
+kernel void two_calls_deep(global int *in, global int *out) {
+    int i = get_global_id(0);
+    out[i] = fetch_pair(in, i / 2);
+    out[i] += fetch_pair(in, i);
+}

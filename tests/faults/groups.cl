@@ -149,3 +149,90 @@ kernel void each_copies_its_own(global int *in, local int *tile) {
     event_t done = async_work_group_copy(tile, in + get_local_id(0), 32, 0); // copy: the same
     wait_group_events(1, &done);
 }
+
+kernel void waits_for_one_of_two(global int *in, local int *tile) {
+    event_t first = async_work_group_copy(tile, in, 16, 0); // copy: ends before
+    event_t second = async_work_group_copy(tile + 16, in, 16, 0);
+    wait_group_events(1, &second);
+}
+
+kernel void waits_for_nothing(void) {
+    event_t none = 0;
+    wait_group_events(1, &none); // copy: no event
+}
+
+kernel void next_pass_overtakes(global int *in, global int *out, local int *tile, int n) {
+    int i = get_local_id(0), sum = 0;
+    for (int start = 0; start < n; start += 32) {
+        tile[i] = in[start + i]; // race: `tile`
+        barrier(CLK_LOCAL_MEM_FENCE);
+        sum += tile[31 - i]; // race
+    }
+    out[get_global_id(0)] = sum;
+}
+
+kernel void barrier_that_is_skipped(global int *out, local int *tile, int n) {
+    size_t i = get_local_id(0);
+    tile[i] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    tile[i] = i; // race: `tile`
+    if (n > 100)
+        barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = tile[31 - i]; // race
+}
+
+__attribute__((noinline)) void publish(local int *place, int value) {
+    *place = value; // race: `tile`
+}
+
+kernel void written_in_a_callee(global int *out, local int *tile) {
+    size_t i = get_local_id(0);
+    tile[i] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    publish(tile + i, i);
+    out[get_global_id(0)] = tile[31 - i]; // race
+}
+
+kernel void both_arguments_are_written(global int *in, global int *in_again) {
+    size_t i = get_global_id(0);
+    int old = in[(i + 1) % 64]; // race: races with
+    in_again[i] = old; // race
+    if (old == 1000)
+        in[0] = 0;
+}
+
+kernel void scope_too_narrow(global atomic_int *out) {
+    atomic_fetch_add_explicit(out, 1, memory_order_relaxed, memory_scope_work_group); // race: `out`
+}
+
+kernel void one_pixel_for_two(write_only image2d_t image) {
+    int i = get_global_id(0);
+    write_imagef(image, (int2)(i % 8, min(i / 8, 6)), (float4)i); // race: write of pixel (0,6,0) of image argument `image`
+}
+
+kernel void filter_in_place(read_only image2d_t image, write_only image2d_t image_again) {
+    int2 place = (int2)(get_global_id(0) % 8, get_global_id(0) / 8);
+    float4 left = read_imagef(image, max(place - (int2)(1, 0), 0)); // race: pixel
+    write_imagef(image_again, place, left + 1); // race
+}
+
+kernel void own_share_of_a_copy(global int *out, local int *tile) {
+    tile[get_local_id(0)] = 1; // race: `tile`
+    event_t done = async_work_group_copy(out + 32 * get_group_id(0), tile, 32, 0); // race
+    wait_group_events(1, &done);
+}
+
+kernel void updates_that_agree(global int *out, local int *tile) {
+    size_t i = get_local_id(0);
+    tile[i] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    tile[i / 2] += 1; // race: `tile`
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = tile[i];
+}
+
+kernel void part_of_a_sub_group(global int *out) {
+    int i = get_global_id(0);
+    if (i % 16 < 13)
+        out[i] = sub_group_reduce_add(i); // barrier: only 13 of the sub-group's 16
+}

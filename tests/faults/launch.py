@@ -27,6 +27,7 @@ def arguments(context: cl.Context) -> dict[str, Any]:
     source, whole = counting(FLAGS.READ_WRITE), counting(FLAGS.READ_WRITE)
     shared, link = cl.fsvm_empty(context, SIZE, np.int32), cl.fsvm_empty(context, 1, np.uint64)
     shared[:], link[0] = np.arange(SIZE), shared.ctypes.data
+    picture = image(FLAGS.READ_WRITE)
     return {
         "in": source,
         "in_again": source,
@@ -38,7 +39,8 @@ def arguments(context: cl.Context) -> dict[str, Any]:
         "fresh": cl.Buffer(context, FLAGS.READ_WRITE, 4 * SIZE),
         "null": None,
         "integer_image": image(FLAGS.READ_ONLY, cl.channel_type.UNSIGNED_INT8),
-        "image": image(FLAGS.READ_WRITE),
+        "image": picture,
+        "image_again": picture,
         "read_only_image": image(FLAGS.READ_ONLY),
         "svm_middle": cl.SVM(shared[SIZE // 2 :]),
         "svm_link": cl.SVM(link),

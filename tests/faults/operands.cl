@@ -50,3 +50,15 @@ kernel void outside_with_no_addressing(global float *out, read_only image2d_t re
     float2 point = (float2)(get_global_id(0) / 63.0f, 0);
     out[get_global_id(0)] = read_imagef(read_only_image, none, point).x; // bounds: pixel (8,0,0)
 }
+
+kernel void too_bright(global uchar *out) {
+    out[get_global_id(0)] = 4.1f * get_global_id(0); // conversion
+}
+
+kernel void rounded_past_the_end(global char2 *out) {
+    out[get_global_id(0)] = convert_char2_rtp((float2)(0, 64.5f + get_global_id(0))); // conversion
+}
+
+kernel void signed_of_unsigned(global int *out, read_only image2d_t integer_image) {
+    out[get_global_id(0)] = read_imagei(integer_image, (int2)(1, 2)).x; // image: holds unsigned integers
+}

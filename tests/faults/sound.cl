@@ -212,3 +212,47 @@ kernel void suitable_samplers(global int *out, read_only image2d_t integer_image
     read_imagef(read_only_image, smooth, (float2)(i));
     out[i] = read_imageui(integer_image, none, (float2)(i % 8 + 0.5f, 7.9f)).x;
 }
+
+typedef struct { int count, items[1]; } Growing;
+
+kernel void whole_rows_and_open_ends(global Growing *in, global int *out) {
+    local int rows[4][8];
+    size_t i = get_local_id(0);
+    (&rows[0][0])[i] = in->items[i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    local int *end = &rows[i / 8][8];
+    out[get_global_id(0)] = end[-1] + (i < 8 ? rows[1][i] : sizeof rows[0][i]);
+}
+
+kernel void conversions_that_fit(global int *out) {
+    float x = get_global_id(0);
+    out[get_global_id(0)] = (uchar)(4.06f * x) + convert_char_rtn(64.5f + x) + convert_uchar_sat(9 * x);
+}
+
+kernel void copies_in_two_halves(global int *in, global int *out, local int *tile) {
+    event_t halves[2];
+    halves[0] = async_work_group_copy(tile, in, 8, 0);
+    halves[0] = async_work_group_copy(tile + 8, in + 8, 8, halves[0]);
+    halves[1] = async_work_group_copy(tile + 16, in + 16, 16, 0);
+    wait_group_events(2, halves);
+    out[get_global_id(0)] = tile[get_local_id(0)];
+}
+
+kernel void counter_of_each_group(global atomic_int *out) {
+    atomic_fetch_add_explicit(out + get_group_id(0), 1, memory_order_relaxed, memory_scope_work_group);
+}
+
+kernel void pixels_across_a_barrier(read_write image2d_t image, global int *out) {
+    int2 place = (int2)(get_global_id(0) % 8, get_global_id(0) / 8);
+    write_imagef(image, place, (float4)place.x);
+    work_group_barrier(CLK_IMAGE_MEM_FENCE);
+    out[get_global_id(0)] = read_imagef(image, (int2)(7 - place.x, place.y)).x;
+}
+
+kernel void whole_sub_groups_or_any_part(global int *out) {
+    int i = get_global_id(0);
+    if (get_sub_group_id() == 1)
+        out[i] = sub_group_reduce_add(i);
+    else if (i % 3)
+        out[i] = sub_group_non_uniform_reduce_add(i);
+}

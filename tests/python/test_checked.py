@@ -125,6 +125,18 @@ def test_a_race_names_both_work_items():
     assert {report[key]["work_item"]["global"][0] for key in ("site", "other")} == {0, 40}
 
 
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_report_has_the_calls_that_lead_to_it(backend):
+    checked = run(EVERY_KIND, FILES, backend)
+    [report], lines = checked.of("two_calls_deep"), (FAULTS / "bounds.cl").read_text().splitlines()
+    calls = [(it["function"], lines[it["line"] - 1].strip()) for it in report["site"]["calls"]]
+    assert calls == [
+        ("fetch_pair", "fetch(from, i + 1);"),
+        ("two_calls_deep", "out[i] += fetch_pair(in, i);"),
+    ]
+    assert re.search(r"\^\n    from program.cl:\d+:12 in `fetch_pair`\n    from ", checked.stderr)
+
+
 def test_kinds_are_switched_singly():
     def kinds(checks, name):
         return {report["kind"] for report in run(checks, (name,)).reports}

@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from conftest import TARGET
@@ -87,6 +89,19 @@ FAULTS = {
         "sent = cl.enqueue_copy(one, a, host, is_blocking=False); consume(one, a, b).wait()\n"
         "host[7] = 0",
     ),
+    "target_changed": (
+        "got = cl.enqueue_copy(one, host, a, is_blocking=False); host[7] = 0; count(one, b)",
+        "the host has changed the 1024 bytes of a non-blocking read",
+        "got = [cl.enqueue_copy(one, host, it, is_blocking=False) for it in (a, fresh)]\n"
+        "count(one, b).wait(); host[7] = 0",
+    ),
+    "target_passed_on": (
+        "got = cl.enqueue_copy(one, host, a, is_blocking=False); count(one, b)\n"
+        "cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=host[100:])",
+        "the host passes on memory of a non-blocking read",
+        "got = cl.enqueue_copy(one, host[:100], a, is_blocking=False); count(one, b)\n"
+        "cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=host[100:])",
+    ),
     "half_written": (
         "cl.enqueue_copy(one, fresh, host[:255]); consume(one, fresh, b)",
         "from global argument `from`",
@@ -141,3 +156,26 @@ def test_printed_text_outlives_a_crash(tmp_path):
     crash = f"cl.Program(context, '{source}').build().k(one, (1,), None, np.int64(8)).wait()"
     done = subprocess.run([sys.executable, "-c", PRELUDE + crash], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (-11, "reached\n")
+
+
+def test_reports_name_the_calls_of_the_host(tmp_path):
+    source, program, log = (
+        Path(__file__).parents[1] / "faults/host.c",
+        tmp_path / "a",
+        tmp_path / "b",
+    )
+    subprocess.run(["cc", "-g", "-o", program, source, "-lOpenCL"], check=True)
+    settings = {"FERROCL_CHECK": "1", "FERROCL_REPORT": str(log)}
+    done = subprocess.run([program], env=os.environ | settings, capture_output=True, text=True)
+    found = {
+        (report["kind"], call["file"], call["line"])
+        for report in map(json.loads, log.read_text().splitlines())
+        for stack in report["stacks"]
+        for call in stack["calls"]
+    }
+    assert found == {
+        (kind, str(source), number)
+        for number, line in enumerate(source.read_text().splitlines(), 1)
+        for kind in re.findall(r"\w+", line.partition("; //")[2])
+    }, done.stderr
+    assert re.search(r"\n  made at .*:9:12 in `make_buffer`\n    from .* in `main`\n", done.stderr)

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use ferrocl_ir::{Binary, Builder, Cast, Cond, Op, Scalar, Type, Value, eval};
+use ferrocl_ir::{Binary, Builder, Cast, Cond, Op, Promise, Scalar, Type, Value, eval};
 use smallvec::SmallVec;
 
 use super::{Imports, Number, Ty};
@@ -53,6 +53,12 @@ impl Call<'_> {
     /// The call as one instruction on all its arguments.
     pub fn op(&mut self, op: Op) -> Value {
         self.builder.emit(op, self.result.ir(), self.args)
+    }
+
+    /// Tells the checks what the language asks of some values, and gives the first.
+    pub fn promise(&mut self, promise: Promise, args: &[Value]) -> Value {
+        let ty = self.ty(args[0]);
+        self.emit(Op::Promise(promise), ty, args)
     }
 
     /// The value of a `void` call.

@@ -1,6 +1,6 @@
 //! The `convert_` and `as_` functions.
 
-use ferrocl_ir::{Binary, Cast, Cond, Scalar, Unary, Value};
+use ferrocl_ir::{Binary, Cast, Cond, Scalar, Type, Unary, Value};
 use smallvec::smallvec;
 
 use super::call::Call;
@@ -59,6 +59,11 @@ fn convert(c: &mut Call) -> Value {
     // Every `half` is a `float`, and so is every integer within the range of `half`.
     if from != to && (from == Number::Half || to == Number::Half && !from.is_float()) {
         (x, from) = (cast(c, x, from, Number::Float), Number::Float);
+    }
+    if from.is_float() && !to.is_float() && !saturated {
+        let whole = if rounding == Unary::Trunc { x } else { c.unary(rounding, x) };
+        let bits = c.int(Type::I32, to.bits().into());
+        c.promise(to.fits(), &[whole, bits]);
     }
     match (from.is_float(), to.is_float()) {
         (false, false) => {

@@ -5,7 +5,7 @@
 //! A colour of `half`s, and a depth, are converted from and to a colour of `float`s.
 
 use ferrocl_abi::kernel::{Access, ImageKind};
-use ferrocl_ir::{Cast, ImageField, Op, Scalar, Space, Type, Value};
+use ferrocl_ir::{Cast, ImageField, Op, Promise, Scalar, Space, Type, Value};
 use smallvec::smallvec;
 
 use super::call::{Call, Emit};
@@ -134,6 +134,11 @@ fn place(c: &mut Call, coordinates: Value) -> Vec<Value> {
     xyz[..used].copy_from_slice(&given[..used]);
     if layered {
         xyz[2] = given[used];
+    }
+    if colours(c) == Number::Int {
+        let is_signed = !c.name.ends_with("ui");
+        let is_signed = c.int(Type::BOOL, is_signed.into());
+        c.promise(Promise::Signed, &[c.args[0], is_signed]);
     }
     let dimensions = c.int(Type::I32, dimensions.into());
     vec![c.args[0], dimensions, c.int(Type::BOOL, layered.into()), c.build(&xyz)]

@@ -1,6 +1,6 @@
 //! Vector loads and stores, and copies between global and local memory.
 
-use ferrocl_ir::{Mem, Op, Scalar, Space, Type, Unary, Value};
+use ferrocl_ir::{Mem, Op, Promise, Scalar, Space, Type, Unary, Value};
 
 use super::call::Call;
 use super::overload::Slot::{self, Each, Element, Fixed, Gen, To};
@@ -24,7 +24,10 @@ pub(super) fn find(name: &str) -> Option<Builtin> {
         "async_work_group_strided_copy" => Builtin::generic(any, STRIDED, copy),
         "wait_group_events" => {
             const FORMS: &[Form] = &[&[VOID, INT, To(&EVENT, WRITABLE)]];
-            Builtin::fixed(FORMS, |c| c.emit(Op::Barrier, Type::VOID, &[]))
+            Builtin::fixed(FORMS, |c| {
+                c.promise(Promise::Events, c.args);
+                c.emit(Op::Barrier, Type::VOID, &[])
+            })
         }
         "prefetch" => Builtin::generic(any, &[&[VOID, GLOBAL, SIZE]], |c| c.nothing()),
         _ => {
@@ -93,13 +96,14 @@ fn load_or_store(c: &mut Call) -> Value {
     }
 }
 
-/// The group copies at once and together, so the event is never looked at.
+/// The group copies at once and together, so only checks look at the event.
 fn copy(c: &mut Call) -> Value {
     let [to, from, count] = c.take();
     let stride = if c.args.len() == 5 { c.args[3] } else { c.int(Type::I64, 1) };
     let (element, lanes) = c.params[0].shape().expect("the forms take pointers to numbers");
     let size = Type::new(element.scalar(), padded(lanes)).bytes();
     let space = if c.ty(to) == Type::ptr(Space::Local) { "local" } else { "global" };
+    let event = c.promise(Promise::Awaited, &c.args[c.args.len() - 1..]);
     c.library(&format!("__copy_to_{space}_{size}"), Type::VOID, &[to, from, count, stride]);
-    c.args[c.args.len() - 1]
+    event
 }

@@ -125,7 +125,9 @@ pub fn lower(
 ) -> Option<Value> {
     let Overload { params, result, name, emit } = overload;
     let builder = Builder { func: builder.func, block: builder.block, loc: builder.loc };
-    let value = emit(&mut Call { builder, imports, name, params, result: *result, args });
+    let call = &mut Call { builder, imports, name, params, result: *result, args };
+    sub_group::expect_all(call);
+    let value = emit(call);
     (*result != Ty::Void).then_some(value)
 }
 

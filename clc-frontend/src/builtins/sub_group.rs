@@ -3,7 +3,7 @@
 //! The IR's sub-group operations involve just the active work-items, so a function and its
 //! `non_uniform` twin are the same code.
 
-use ferrocl_ir::{Binary, Cond, Op, Query, Scalar, SubGroupOp, Type, Unary, Value};
+use ferrocl_ir::{Binary, Cond, Op, Promise, Query, Scalar, SubGroupOp, Type, Unary, Value};
 
 use super::call::{Call, Emit};
 use super::overload::Slot::Gen;
@@ -94,6 +94,16 @@ pub(super) fn own_id(c: &mut Call) -> Value {
 /// The size of a full sub-group.
 pub(super) fn width(c: &mut Call) -> Value {
     ask_uint(c, Query::SubGroupWidth)
+}
+
+/// Tells the checks if the whole sub-group must make this call.
+pub(super) fn expect_all(c: &mut Call) {
+    let Some(rest) = c.name.strip_prefix("sub_group_") else { return };
+    let combines = ["reduce_", "scan_"].iter().any(|start| rest.starts_with(start));
+    if combines || matches!(rest, "barrier" | "all" | "any" | "broadcast") {
+        let size = size(c);
+        c.promise(Promise::Together, &[size]);
+    }
 }
 
 fn size(c: &mut Call) -> Value {

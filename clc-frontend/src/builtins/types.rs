@@ -195,6 +195,14 @@ impl Number {
     }
 }
 
+impl Number {
+    /// What a float must do that is converted to this type of integer.
+    pub(crate) fn fits(self) -> ferrocl_ir::Promise {
+        use ferrocl_ir::Promise::{FitsSigned, FitsUnsigned};
+        if self.is_signed() { FitsSigned } else { FitsUnsigned }
+    }
+}
+
 impl Ty {
     pub(super) const BOOL: Ty = Ty::Number(Number::Bool, 1);
     pub(super) const INT: Ty = Ty::Number(Number::Int, 1);

@@ -7,6 +7,7 @@ use ferrocl_ir::{
 
 use super::Unit;
 use super::place::Place;
+use super::record::Record;
 use crate::sema::tree::{self, Case, Kind, Label, Local, Node, Stmt};
 use crate::syntax::ast::At;
 
@@ -23,6 +24,8 @@ pub struct Body<'f, 'a> {
     labels: Vec<Option<Block>>,
     /// Where a struct result goes.
     result: Option<Value>,
+    /// Present if a debugger is to see the variables.
+    pub(super) record: Option<Record>,
 }
 
 #[derive(Clone, Copy)]
@@ -50,8 +53,12 @@ pub(super) fn lower<'a>(
         updates: Vec::new(),
         labels: vec![None; code.labels],
         result: source.prototype.result.is_aggregate().then(|| params.remove(0)),
+        record: None,
     };
     body.locate(code.at);
+    if body.unit.program.shows_variables {
+        body.open_record();
+    }
     for (&index, param) in code.params.iter().zip(params) {
         if code.locals[index].ty.is_aggregate() && !is_launched {
             body.homes[index] = Some(Home::Argument(param));
@@ -60,21 +67,27 @@ pub(super) fn lower<'a>(
             body.store(&place, param);
         }
     }
+    body.end_prologue();
     body.statements(code.statements);
     // Running off the end is allowed as long as the result is not used.
     let result = body.builder.func.result;
     let zero = (result != ferrocl_ir::Type::VOID).then(|| body.builder.int(result, 0));
     body.builder.terminate(Terminator::Return(zero));
+    body.close_record(code);
     body.variables.finish(function);
 }
 
 impl<'a> Body<'_, 'a> {
     pub fn locate(&mut self, at: At) {
         self.builder.loc = self.unit.loc(at);
+        if let Some(record) = &mut self.record {
+            record.reach(self.builder.loc);
+        }
     }
 
     pub fn statements(&mut self, statements: &[Stmt<'a>]) {
         for statement in statements {
+            self.begin_statement(statement);
             match *statement {
                 Stmt::Expr(expr) => drop(self.evaluate(expr)),
                 Stmt::Declare(local, init) => self.declare(local, init),

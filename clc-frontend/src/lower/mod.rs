@@ -3,6 +3,7 @@
 mod body;
 mod expr;
 mod place;
+mod record;
 
 use ferrocl_ir::{
     self as ir, FuncId, Function, GlobalId, Linkage, Loc, Module, Relocation, SlotData, Space, Type,

@@ -19,7 +19,8 @@ pub struct Place<'a> {
 
 #[derive(Clone, Copy)]
 enum Storage {
-    Variable(Var),
+    /// With the index of its local.
+    Variable(Var, usize),
     Memory(Value, Mem),
 }
 
@@ -30,11 +31,16 @@ impl<'a> Place<'a> {
         Place { storage: Storage::Memory(address, mem), ty, lanes: None }
     }
 
+    /// One in memory that has no alignment.
+    pub fn packed(address: Value, ty: Ty<'a>) -> Self {
+        Place { storage: Storage::Memory(address, Mem::aligned(1)), ty, lanes: None }
+    }
+
     /// Sema has put every local whose address is needed in memory.
     pub fn address(&self) -> Value {
         match self.storage {
             Storage::Memory(address, _) => address,
-            Storage::Variable(_) => unreachable!("a variable with an address is in memory"),
+            Storage::Variable(..) => unreachable!("a variable with an address is in memory"),
         }
     }
 }
@@ -61,17 +67,20 @@ impl<'a> Body<'_, 'a> {
             }
             Kind::Global(index) => {
                 self.locate(expr.at);
-                let global = Op::Global(self.unit.global(index));
-                let space = expr.ty.space();
-                let start = self.builder.emit(global, Type::ptr(space), &[]);
-                let ty = self.unit.program.globals[index].ty;
-                let address = if space == Space::Local { self.realigned(start, ty) } else { start };
-                Place::memory(address, expr.ty)
+                self.record.iter_mut().for_each(|record| record.globals.push(index));
+                Place::memory(self.address_of_global(index, expr.ty.space()), expr.ty)
             }
             Kind::Deref(pointer) => Place::memory(self.value(pointer), expr.ty),
             Kind::Swizzle(vector, lanes) => Place { lanes: Some(lanes), ..self.place(vector) },
             _ => unreachable!("sema has checked that this is a place"),
         }
+    }
+
+    pub fn address_of_global(&mut self, index: usize, space: Space) -> Value {
+        let global = Op::Global(self.unit.global(index));
+        let start = self.builder.emit(global, Type::ptr(space), &[]);
+        let ty = self.unit.program.globals[index].ty;
+        if space == Space::Local { self.realigned(start, ty) } else { start }
     }
 
     pub fn local(&mut self, index: usize) -> Place<'a> {
@@ -82,7 +91,7 @@ impl<'a> Body<'_, 'a> {
         });
         match home {
             Home::Variable(var) => {
-                Place { storage: Storage::Variable(var), ty: local.ty, lanes: None }
+                Place { storage: Storage::Variable(var, index), ty: local.ty, lanes: None }
             }
             Home::Slot(slot) => self.slot(slot, local.ty),
             Home::Argument(address) => Place::memory(address, local.ty),
@@ -115,7 +124,7 @@ impl<'a> Body<'_, 'a> {
     pub fn load(&mut self, place: &Place<'a>) -> Value {
         let ty = place.ty.ir();
         let whole = match (place.storage, place.lanes) {
-            (Storage::Variable(var), _) => {
+            (Storage::Variable(var, _), _) => {
                 self.variables.read(self.builder.func, var, self.builder.block)
             }
             (Storage::Memory(address, _), _) if place.ty.is_aggregate() => address,
@@ -154,7 +163,7 @@ impl<'a> Body<'_, 'a> {
         let moves =
             (0..).zip(place.lanes.unwrap_or_default()).filter(|(_, to)| u16::from(**to) < ty.lanes);
         match place.storage {
-            Storage::Variable(var) => {
+            Storage::Variable(var, local) => {
                 let mut whole = value;
                 if place.lanes.is_some() {
                     whole = self.load(&Place { lanes: None, ..*place });
@@ -164,6 +173,9 @@ impl<'a> Body<'_, 'a> {
                     whole = self.builder.insert(whole, to.into(), lane);
                 }
                 self.variables.write(var, self.builder.block, whole);
+                if !matches!(self.builder.func[whole].op, Op::Unset(_)) {
+                    self.show(local, whole);
+                }
             }
             Storage::Memory(address, mem) if place.lanes.is_some() => {
                 for (from, &to) in moves {

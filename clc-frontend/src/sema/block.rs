@@ -129,7 +129,7 @@ impl<'a> Sema<'a, '_> {
         let block = &mut self.outer_frames[level + 1];
         let copy = block.locals.len();
         let constant = value.is_constant().then_some(value);
-        block.locals.push(Local { ty, in_memory: ty.is_aggregate(), constant });
+        block.locals.push(Local { ty, in_memory: ty.is_aggregate(), constant, is_named: false });
         block.params.push(copy);
         block.captures.values.push(value);
         block.captures.copies.insert(local, copy);

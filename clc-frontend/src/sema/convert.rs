@@ -39,7 +39,16 @@ impl<'a> Sema<'a, '_> {
     }
 
     /// Converts each lane of a scalar or vector.
-    pub(super) fn convert(&self, value: Node<'a>, to: Number) -> Node<'a> {
+    pub(super) fn convert(&self, mut value: Node<'a>, to: Number) -> Node<'a> {
+        let is_float = value.ty.shape().is_some_and(|(from, _)| from.is_float());
+        if is_float && !to.is_float() && to != Number::Bool && !value.is_constant() {
+            let bits = self.constant(value.at, Type::INT, to.bits().into());
+            value = self.promised(to.fits(), [value, bits], value.at);
+        }
+        self.cast_lanes(value, to)
+    }
+
+    fn cast_lanes(&self, value: Node<'a>, to: Number) -> Node<'a> {
         let Some((from, lanes)) = value.ty.shape().filter(|&(from, _)| from != to) else {
             return value;
         };
@@ -53,7 +62,7 @@ impl<'a> Sema<'a, '_> {
             (false, false) => Cast::ZExt,
             // CPUs convert between floats and narrow integers through `int`.
             _ if (if from.is_float() { to } else { from }).bits() < 32 => {
-                return self.convert(self.convert(value, Number::Int), to);
+                return self.cast_lanes(self.cast_lanes(value, Number::Int), to);
             }
             (false, true) if from.is_signed() => Cast::SignedToFloat,
             (false, true) => Cast::UnsignedToFloat,

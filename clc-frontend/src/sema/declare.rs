@@ -3,7 +3,7 @@
 use ferrocl_ir::{Linkage, Space};
 
 use super::specifier::Specified;
-use super::tree::{Data, Global, Local};
+use super::tree::{Data, Global, Local, Named};
 use super::types::{Kind, Ty, Type};
 use super::{Checked, Entity, Sema};
 use crate::syntax::ast::{Declaration, InitDeclarator, Modifier, Name, Specifier, SpecifierKind};
@@ -31,6 +31,9 @@ impl<'a> Sema<'a, '_> {
     }
 
     pub(super) fn declare(&mut self, name: Name, entity: Entity<'a>) -> Checked<()> {
+        if let Entity::Global(index) = entity {
+            self.program.globals[index].is_named = true;
+        }
         if let Some(before) = self.names.find_here(name.symbol) {
             match (before.meaning, entity) {
                 (Entity::Broken, _) | (Entity::Function, Entity::Function) => {}
@@ -46,12 +49,21 @@ impl<'a> Sema<'a, '_> {
 
     pub(super) fn declare_local(&mut self, name: Name, ty: Ty<'a>) -> Checked<usize> {
         let local = self.add_local(ty);
+        self.name_local(name, local);
         self.declare(name, Entity::Local(local)).map(|()| local)
+    }
+
+    /// Keeps a local's name, if a debugger is to see it.
+    pub(super) fn name_local(&mut self, name: Name, local: usize) {
+        if self.program.shows_variables {
+            self.frame.locals[local].is_named = true;
+            self.frame.in_scope.push(Named { name: self.text(name.symbol), at: name.at, local });
+        }
     }
 
     pub(super) fn add_local(&mut self, ty: Ty<'a>) -> usize {
         let in_memory = ty.is_aggregate() || ty.qualifiers.is_volatile;
-        self.frame.locals.push(Local { ty, in_memory, constant: None });
+        self.frame.locals.push(Local { ty, in_memory, constant: None, is_named: false });
         self.frame.locals.len() - 1
     }
 
@@ -61,7 +73,8 @@ impl<'a> Sema<'a, '_> {
         let name = format!("{name}.{index}");
         let is_fixed = ty.space() != Space::Local;
         let linkage = Linkage::Internal;
-        self.program.globals.push(Global { name, ty, linkage, data, is_fixed, kernel: None });
+        let (is_named, kernel) = (false, None);
+        self.program.globals.push(Global { name, ty, linkage, data, is_fixed, is_named, kernel });
         index
     }
 

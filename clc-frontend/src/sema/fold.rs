@@ -1,6 +1,6 @@
 //! Makes the nodes of the checked tree, and evaluates constant expressions as they are made.
 
-use ferrocl_ir::{Binary, Cast, Op, eval};
+use ferrocl_ir::{Binary, Op, Promise, eval};
 use smallvec::SmallVec;
 
 use super::tree::{Expr, Kind, Node};
@@ -38,10 +38,18 @@ impl<'a> Sema<'a, '_> {
     ) -> Node<'a> {
         self.fold(at, ty, op, args).unwrap_or_else(|| {
             let no_wrap = matches!(op, Op::Binary(Binary::Add | Binary::Sub | Binary::Mul))
-                && matches!(ty.shape(), Some((Number::Int | Number::Long, 1)))
-                || matches!(op, Op::Cast(Cast::FloatToSigned | Cast::FloatToUnsigned));
+                && matches!(ty.shape(), Some((Number::Int | Number::Long, 1)));
             self.node(at, ty, Kind::Op { op, args: self.slice(args), first, no_wrap })
         })
+    }
+
+    /// A value, with what the language asks of it and of a constant. The library needs no checks.
+    pub(super) fn promised(&self, promise: Promise, args: [Node<'a>; 2], at: At) -> Node<'a> {
+        if self.input.options.library {
+            return args[0];
+        }
+        let (op, args) = (Op::Promise(promise), self.slice(&args));
+        self.node(at, args[0].ty, Kind::Op { op, args, first: 0, no_wrap: false })
     }
 
     fn fold(&self, at: At, ty: Ty<'a>, op: Op, args: &[Node<'a>]) -> Option<Node<'a>> {

@@ -159,6 +159,7 @@ impl<'a> Sema<'a, '_> {
         self.scoped(|sema| {
             sema.parameters(types, params);
             body.iter().for_each(|statement| sema.statement(statement));
+            sema.frame.outermost = std::mem::take(&mut sema.frame.in_scope);
         });
         self.check_gotos();
         self.check_unset();
@@ -173,8 +174,9 @@ impl<'a> Sema<'a, '_> {
     }
 
     pub(super) fn close(&self, frame: Frame<'a>, signature: Option<Signature>, at: At) -> Body<'a> {
-        let Frame { locals, params, labels, statements, .. } = frame;
-        Body { locals, params, labels, statements: self.slice(&statements), signature, at }
+        let Frame { locals, params, labels, statements, outermost, scopes, .. } = frame;
+        let statements = self.slice(&statements);
+        Body { locals, params, labels, statements, signature, at, outermost, scopes }
     }
 
     fn parameters(&mut self, types: &[Ty<'a>], params: &[&TypeName<'a>]) {
@@ -191,7 +193,10 @@ impl<'a> Sema<'a, '_> {
                 self.frame.array_params.insert(local);
             }
             match param.declarator.name {
-                Some(name) => self.names.declare(name, Entity::Local(local)),
+                Some(name) => {
+                    self.name_local(name, local);
+                    self.names.declare(name, Entity::Local(local));
+                }
                 None => {
                     self.broken(Rule::LaterC, param.specifiers[0].at, "this parameter needs a name")
                 }

@@ -117,5 +117,6 @@ fn arg_info(name: &str, ty: Ty<'_>, kind: ArgKind) -> ArgInfo {
         is_const: target.is_const || kind == ArgKind::Constant,
         is_volatile: target.is_volatile,
         is_restrict: ty.qualifiers.is_restrict,
+        is_depth: matches!(ty.kind, Kind::Image(_, _, true)),
     }
 }

@@ -53,7 +53,7 @@ pub use attribute::knows_attribute;
 pub use extension::knows_extension;
 pub use predefined::{is_macro_constant, is_predefined_type};
 use scope::Scopes;
-use tree::{Node, Program};
+use tree::{Member, Node, Program, Scope};
 use types::{Qualifiers, Ty, Type};
 
 /// An error that is in the log already.
@@ -139,7 +139,7 @@ pub fn check<'a>(input: Input<'a>, unit: Unit<'a>, diagnostics: &mut Diagnostics
     let mut sema = Sema {
         input,
         diagnostics,
-        program: Program::default(),
+        program: Program { shows_variables: input.options.shows_variables(), ..Program::default() },
         names: Scopes::new(),
         tags: Scopes::new(),
         members: Vec::new(),
@@ -168,6 +168,14 @@ pub fn check<'a>(input: Input<'a>, unit: Unit<'a>, diagnostics: &mut Diagnostics
         sema.statement(declaration);
     }
     sema.check_program();
+    if sema.program.shows_variables {
+        let member = |field: &record::Field<'a>| {
+            let name = field.name.map_or("", |name| sema.text(name));
+            Member { name, ty: field.ty, offset: field.offset }
+        };
+        let all = sema.members.iter().map(|members| members.fields.iter().map(member).collect());
+        sema.program.members = all.collect();
+    }
     sema.program
 }
 
@@ -265,7 +273,12 @@ impl<'a> Sema<'a, '_> {
     fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
         self.names.enter();
         self.tags.enter();
+        let outer = self.frame.in_scope.len();
         let result = check(self);
+        if self.frame.in_scope.len() > outer {
+            let variables = self.frame.in_scope.split_off(outer);
+            self.frame.scopes.push(Scope { variables, next: None });
+        }
         self.names.leave();
         self.tags.leave();
         result

@@ -1,6 +1,6 @@
 //! Places: how they are reached, read and assigned to.
 
-use ferrocl_ir::{Op, Space};
+use ferrocl_ir::{Op, Promise, Space};
 
 use super::tree::{Init, Kind, Node};
 use super::types::{self, Qualifiers, Ty, Type};
@@ -194,7 +194,7 @@ impl<'a> Sema<'a, '_> {
         for_address: bool,
     ) -> Checked<Node<'a>> {
         let ExprKind::Index(written, index) = expr.kind else { return Ok(base) };
-        let index = self.value(index)?;
+        let mut index = self.value(index)?;
         // A last member of one element is often meant to go on.
         let least =
             if matches!(written.kind, ExprKind::Member(..) | ExprKind::Arrow(..)) { 2 } else { 1 };
@@ -205,6 +205,20 @@ impl<'a> Sema<'a, '_> {
         {
             let text = format!("index {index} is outside this array of {count} elements");
             self.warn_of_value(Warning::ArrayBounds, expr.at, text);
+        }
+        // A row or a member has others beside it, where the bounds of the whole object do not help.
+        if let (Kind::Deref(_), types::Kind::Array(_, Some(count))) = (base.kind, base.ty.kind)
+            && count >= least
+            && !for_address
+            && index.ty.is_integer()
+            && index.integer().is_none_or(|index| {
+                let may_be_folded = base.ty.space() == Space::Constant;
+                !(0..count.into()).contains(&index) && self.frame.is_in_function() && !may_be_folded
+            })
+        {
+            let count = self.constant(expr.at, Type::LONG, count);
+            index =
+                self.promised(Promise::Below, [self.convert(index, Number::Long), count], expr.at);
         }
         self.subscript(base, index, expr.at)
     }

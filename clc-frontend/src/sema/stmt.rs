@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attribute::Attributes;
 use super::block::Captures;
-use super::tree::{Case, Kind, Label, Local, Node, Stmt};
+use super::tree::{Case, Kind, Label, Local, Named as NamedLocal, Node, Scope, Stmt};
 use super::types::{Ty, Type};
 use super::unset::Unset;
 use super::{Checked, Sema};
@@ -34,6 +34,10 @@ pub struct Frame<'a> {
     pub unset: Unset,
     /// The parameters that were declared as arrays.
     pub array_params: FxHashSet<usize>,
+    /// For a debugger: the variables of the blocks that are open, and of those that have ended.
+    pub in_scope: Vec<NamedLocal<'a>>,
+    pub outermost: Vec<NamedLocal<'a>>,
+    pub scopes: Vec<Scope<'a>>,
     is_function: bool,
     named: FxHashMap<Symbol, Named>,
     /// Each `goto`, with the number of the statement expression that it is in, or 0.
@@ -81,6 +85,8 @@ impl<'a> Frame<'a> {
 
 impl<'a> Sema<'a, '_> {
     pub(super) fn statement(&mut self, statement: &ast::Stmt<'a>) {
+        let just_ended = self.frame.scopes.iter_mut().rev().take_while(|it| it.next.is_none());
+        just_ended.for_each(|scope| scope.next = Some(statement.at));
         if !self.diagnostics.is_full() {
             let _ = self.nested(statement.at, |sema| sema.check_statement(statement));
         }

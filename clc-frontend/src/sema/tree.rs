@@ -16,6 +16,16 @@ pub struct Program<'a> {
     pub globals: Vec<Global<'a>>,
     /// The built-ins that calls refer to.
     pub overloads: Vec<Overload>,
+    /// Whether a debugger is to see the variables. Only then are their names and scopes kept.
+    pub shows_variables: bool,
+    /// Those of each struct and union, by its index.
+    pub members: Vec<Vec<Member<'a>>>,
+}
+
+pub struct Member<'a> {
+    pub name: &'a str,
+    pub ty: Ty<'a>,
+    pub offset: u64,
 }
 
 pub struct Function<'a> {
@@ -40,6 +50,22 @@ pub struct Body<'a> {
     /// Present for a kernel.
     pub signature: Option<Signature>,
     pub at: At,
+    /// The parameters and the variables beside them, and those of all other blocks.
+    pub outermost: Vec<Named<'a>>,
+    pub scopes: Vec<Scope<'a>>,
+}
+
+/// A block that declares variables.
+pub struct Scope<'a> {
+    pub variables: Vec<Named<'a>>,
+    /// The first statement after it.
+    pub next: Option<At>,
+}
+
+pub struct Named<'a> {
+    pub name: &'a str,
+    pub at: At,
+    pub local: usize,
 }
 
 /// A private variable.
@@ -49,6 +75,8 @@ pub struct Local<'a> {
     pub in_memory: bool,
     /// Its value, if that is a constant for good.
     pub constant: Option<Node<'a>>,
+    /// Whether a [`Named`] stands for it.
+    pub is_named: bool,
 }
 
 /// A constant, global or local variable, or a string.
@@ -59,6 +87,8 @@ pub struct Global<'a> {
     pub data: Data,
     /// Whether constant expressions may read its data.
     pub is_fixed: bool,
+    /// Whether the source declares it.
+    pub is_named: bool,
     /// The hidden kernel whose name it holds.
     pub kernel: Option<usize>,
 }

@@ -36,6 +36,8 @@ pub struct ArgInfo {
     pub is_volatile: bool,
     /// Whether it is a `restrict` pointer.
     pub is_restrict: bool,
+    /// Whether it is an image of depths.
+    pub is_depth: bool,
 }
 
 /// What the host passes for an argument.

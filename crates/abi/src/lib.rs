@@ -17,3 +17,4 @@ pub mod printf;
 pub mod service;
 pub mod spirv;
 pub mod target;
+pub mod variables;

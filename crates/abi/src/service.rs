@@ -12,6 +12,10 @@ pub const FIRST_OF_ENQUEUE: u64 = 0x100;
 /// The first of the numbers that are kept for checked mode.
 pub const FIRST_OF_CHECKS: u64 = 0x200;
 
+/// The first of the numbers that only name a record of [`crate::variables`]: this plus the position of
+/// its description among the module's variables. Nobody answers, and a back end need not call.
+pub const FIRST_OF_RECORDS: u64 = 1 << 32;
+
 /// The result of a call that nobody answers.
 pub const UNANSWERED: i32 = -1;
 

@@ -37,7 +37,7 @@ kinds! {
     Released "released",
     /// A write to read-only memory, or a read of write-only memory.
     Access "access",
-    /// A barrier that only part of a work-group reaches.
+    /// A barrier that only part of a work-group reaches, or the like in a sub-group.
     Barrier "barrier",
     /// An integer division or remainder by zero.
     Division "division",

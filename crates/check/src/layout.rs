@@ -70,10 +70,13 @@ pub(crate) enum State {
     Arrivals = 0,
     /// Whether the group has acquired what others released.
     Acquired = 2,
-    /// 1 more than the site of the last asynchronous copy, until that is waited for.
+    /// 1 more than the site of the last asynchronous copy or wait for one.
     CopySite = 3,
-    /// A sum of the copies' arguments, which is 0 if all work-items have passed the same.
+    /// A sum of their arguments, which is 0 if all work-items have passed the same.
     CopySum = 4,
+    /// The events of the copies that have not been waited for. An event is a bit, whose position is
+    /// that of the copy's site in [`crate::Plan::copies`].
+    Unawaited = 5,
 }
 
 pub(crate) const STATE_BYTES: u64 = 64;
@@ -82,8 +85,9 @@ pub(crate) const STATE_BYTES: u64 = 64;
 pub(crate) const ARRIVAL_BITS: u32 = 16;
 
 /// A shadow has a cell for each granule of its object in each of three planes: the last writer, and
-/// two readers. A cell holds 0 or a *stamp*, which has from its lowest bit up: the number of the
-/// site plus 1, [`SHARED`], [`ATOMIC`], the linear local id, the barriers passed, and the linear group id.
+/// two readers. One of global memory that nothing reads has only the first. A cell holds 0 or a *stamp*, which has from its lowest bit up: the number of the
+/// site plus 1, [`SHARED`], [`ATOMIC`], the linear local id, the barriers passed, and 1 more than
+/// the linear group id. An asynchronous copy is no work-item's, so it has the local id inverted.
 pub(crate) const PLANES: u64 = 3;
 pub(crate) const CELL_BYTES: u64 = 8;
 /// All sites from this number on share the last value.
@@ -93,6 +97,7 @@ pub(crate) const SHARED: u64 = 1 << 14;
 pub(crate) const ATOMIC: u64 = 1 << 15;
 pub(crate) const ITEM_SHIFT: u32 = 16;
 pub(crate) const EPOCH_SHIFT: u32 = ITEM_SHIFT + WORK_GROUP_SIZE.ilog2();
+pub(crate) const ITEM_MASK: u64 = (1 << EPOCH_SHIFT) - (1 << ITEM_SHIFT);
 
 /// Why checked code calls the driver. It passes seven words: this, the site, the object, an
 /// offset, a detail, and the linear ids of the group and of the work-item within it.
@@ -111,16 +116,24 @@ pub(crate) enum Alarm {
     Nan,
     /// The object is the number of a rule in `support.cl`, and the detail the image's address.
     Image,
-    /// The detail is 1 at a wait, and 0 at the kernel's end.
+    /// The offset is an index, and the detail the number of elements.
+    Index,
+    /// The offset is [`State::Unawaited`] at the kernel's end.
+    Unawaited,
+    /// The work-items disagree on a copy or a wait.
     Copy,
+    /// A wait for nothing but zeros.
+    Wait,
     /// The offset is by how much the sum of arrivals falls short, and the detail the group's size.
     Barrier,
+    /// The offset is how many of a sub-group make a call, and the detail its size.
+    SubGroup,
     /// The object is the third coordinate, the offset the first two, and the detail the address.
     Pixel,
 }
 
 impl Alarm {
-    pub(crate) const ALL: [Alarm; 12] = [
+    pub(crate) const ALL: [Alarm; 16] = [
         Alarm::Access,
         Alarm::Race,
         Alarm::SameValue,
@@ -130,8 +143,12 @@ impl Alarm {
         Alarm::Conversion,
         Alarm::Nan,
         Alarm::Image,
+        Alarm::Index,
+        Alarm::Unawaited,
         Alarm::Copy,
+        Alarm::Wait,
         Alarm::Barrier,
+        Alarm::SubGroup,
         Alarm::Pixel,
     ];
 }

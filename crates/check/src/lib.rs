@@ -29,6 +29,6 @@ pub use monitor::{
     has_aliases, marked_arguments,
 };
 pub use plan::Plan;
-pub use report::{Object, Report, Site, WorkItem};
+pub use report::{Call, Object, Report, Site, Stack, WorkItem};
 pub use reporter::{Reporter, Reporting};
 pub use suppression::Suppression;

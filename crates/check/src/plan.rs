@@ -10,7 +10,9 @@ use crate::layout::{FIRST_ARGUMENT, ObjectId};
 pub struct Plan {
     pub(crate) kinds: Kinds,
     pub(crate) kernel: String,
+    /// The module's files, and then one for each of the contexts.
     pub(crate) files: Vec<String>,
+    contexts: Vec<Context>,
     pub(crate) sites: Vec<Site>,
     /// By their ids.
     pub(crate) objects: Vec<Object>,
@@ -19,6 +21,12 @@ pub struct Plan {
     pub(crate) global_granule: u64,
     /// Whether some write to global memory is through a pointer whose object is not known.
     pub(crate) writes_anywhere: bool,
+    /// Whether any buffer may be read through a pointer that is not plainly its own.
+    pub(crate) reads_anywhere: bool,
+    /// Whether each access to an image is to one whole pixel of a known one, which then has a cell.
+    pub(crate) follows_pixels: bool,
+    /// The sites of asynchronous copies.
+    pub(crate) copies: Vec<u32>,
     /// Whether the code finds the objects of some pointers by their addresses.
     pub(crate) searches: bool,
     /// Whether values that nothing wrote are followed. The *mark* of each byte of one is 1 more than
@@ -28,6 +36,16 @@ pub struct Plan {
     /// Where variables are declared with no value. Few of them live to be a birth.
     pub(crate) declarations: Vec<Loc>,
     numbers: FxHashMap<Site, u32>,
+}
+
+/// One function's code in a file, as it is reached by one way.
+pub(crate) struct Context {
+    pub(crate) file: u16,
+    pub(crate) function: String,
+    /// Where it is called, if that is known.
+    pub(crate) call: Option<Loc>,
+    /// Whether it is only the asynchronous copy that is at some place there.
+    pub(crate) is_copy: bool,
 }
 
 /// Where a value that nothing wrote comes from.
@@ -58,6 +76,7 @@ pub(crate) enum Action {
     Barrier,
     Branch,
     Call,
+    Subscript,
 }
 
 /// Something that pointers point into.
@@ -70,6 +89,8 @@ pub(crate) struct Object {
     /// Whether the kernel plainly reads it, and plainly writes to it.
     pub(crate) is_read: bool,
     pub(crate) is_written: bool,
+    /// Whether it is plainly read or changed atomically, either of which leaves a reader's stamp.
+    pub(crate) has_readers: bool,
     /// If it has marks: how far they are from it if it is private, and else a word of its own mark.
     pub(crate) marks: Option<u64>,
 }
@@ -90,11 +111,15 @@ impl Plan {
             kinds,
             kernel,
             files,
+            contexts: Vec::new(),
             sites: Vec::new(),
             objects: Vec::new(),
             local_granule: u64::MAX,
             global_granule: u64::MAX,
             writes_anywhere: false,
+            reads_anywhere: false,
+            follows_pixels: false,
+            copies: Vec::new(),
             searches: false,
             follows_marks: false,
             births: Vec::new(),
@@ -107,6 +132,43 @@ impl Plan {
     pub fn uses(&self, argument: usize) -> [bool; 2] {
         let Object { is_read, is_written, .. } = self.objects[FIRST_ARGUMENT as usize + argument];
         [is_read, is_written]
+    }
+
+    /// The file that stands for a context; or the real one, if there are too many.
+    pub(crate) fn add_context(&mut self, context: Context) -> u16 {
+        let Ok(file) = u16::try_from(self.files.len()) else { return context.file };
+        self.files.push(self.files.get(usize::from(context.file)).cloned().unwrap_or_default());
+        self.contexts.push(context);
+        file
+    }
+
+    /// The context of a place. The kernel's own code has none.
+    pub(crate) fn context(&self, loc: Loc) -> Option<&Context> {
+        let position = usize::from(loc.file).checked_sub(self.files.len() - self.contexts.len())?;
+        self.contexts.get(position).filter(|_| loc.line != 0)
+    }
+
+    /// The same place, for an asynchronous copy. A macro may have other accesses there too.
+    pub(crate) fn for_copy(&mut self, loc: Loc) -> Loc {
+        let own = self.context(loc);
+        let (function, call) = own.map_or((&self.kernel, None), |it| (&it.function, it.call));
+        let (file, function) = (self.bare(loc).file, function.clone());
+        Loc { file: self.add_context(Context { file, function, call, is_copy: true }), ..loc }
+    }
+
+    pub(crate) fn is_of_copy(&self, loc: Loc) -> bool {
+        self.context(loc).is_some_and(|context| context.is_copy)
+    }
+
+    /// A place as the program's own module has it.
+    pub(crate) fn bare(&self, loc: Loc) -> Loc {
+        Loc { file: self.context(loc).map_or(loc.file, |context| context.file), ..loc }
+    }
+
+    /// Whether the shadow of a buffer or an image may get the stamps of readers.
+    pub(crate) fn keeps_readers(&self, id: ObjectId) -> bool {
+        let has_readers = self.objects.get(id as usize).is_none_or(|object| object.has_readers);
+        has_readers || self.reads_anywhere || self.writes_anywhere
     }
 
     /// A word with the mark of a birth in each byte.
@@ -134,8 +196,18 @@ impl Plan {
         space: Space,
         size: Option<u64>,
     ) -> ObjectId {
-        let (name, (is_read, is_written, marks)) = (name.to_owned(), Default::default());
-        self.objects.push(Object { source, name, space, size, is_read, is_written, marks });
+        let (name, (is_read, is_written, has_readers, marks)) =
+            (name.to_owned(), Default::default());
+        self.objects.push(Object {
+            source,
+            name,
+            space,
+            size,
+            is_read,
+            is_written,
+            has_readers,
+            marks,
+        });
         self.objects.len() as ObjectId - 1
     }
 
@@ -183,6 +255,7 @@ impl Action {
             Action::Barrier => "barrier",
             Action::Branch => "branch",
             Action::Call => "call",
+            Action::Subscript => "subscript",
         }
     }
 }

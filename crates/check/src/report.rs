@@ -29,6 +29,32 @@ pub struct Report {
     /// The earlier access of a race, or the declaration of a variable that nothing wrote.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other: Option<Site>,
+    /// The host's calls that have to do with it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stacks: Vec<Stack>,
+}
+
+/// Where the host did something.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stack {
+    /// Such as `called` or `made`.
+    pub action: String,
+    /// The innermost first.
+    pub calls: Vec<Call>,
+}
+
+/// A place at which one function calls another.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Call {
+    /// The function that calls, if its name is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
+    /// The source file; or else the program or library, with an offset.
+    pub file: String,
+    /// The line, from 1; or 0 if it is not known.
+    pub line: u32,
+    /// The column, likewise.
+    pub column: u32,
 }
 
 /// A kernel's argument or variable.
@@ -63,6 +89,9 @@ pub struct Site {
     /// Who did it, if that is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub work_item: Option<WorkItem>,
+    /// The calls that lead from the kernel to here, the innermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<Call>,
 }
 
 /// The ids of a work-item.
@@ -88,6 +117,7 @@ impl Report {
             object: None,
             site: None,
             other: None,
+            stacks: Vec::new(),
         }
     }
 
@@ -108,20 +138,41 @@ impl fmt::Display for Report {
             write!(f, "kernel `{}`: ", readable(kernel))?;
         }
         f.write_str(&self.message)?;
-        self.site.iter().chain(&self.other).try_for_each(|site| write!(f, "\n{site}"))
+        self.site.iter().chain(&self.other).try_for_each(|site| write!(f, "\n{site}"))?;
+        for Stack { action, calls } in &self.stacks {
+            let Some((first, rest)) = calls.split_first() else { continue };
+            write!(f, "\n  {action} at {first}")?;
+            write_callers(f, rest)?;
+        }
+        Ok(())
+    }
+}
+
+fn write_callers(f: &mut fmt::Formatter<'_>, calls: &[Call]) -> fmt::Result {
+    calls.iter().try_for_each(|call| write!(f, "\n    from {call}"))
+}
+
+impl fmt::Display for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.file)?;
+        let mut numbers = [self.line, self.column].into_iter().take_while(|&number| number != 0);
+        numbers.try_for_each(|number| write!(f, ":{number}"))?;
+        self.function.iter().try_for_each(|name| write!(f, " in `{name}`"))
     }
 }
 
 impl fmt::Display for Site {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Site { action, file, line, column, source, work_item } = self;
+        let Site { action, file, line, column, source, work_item, calls } = self;
         write!(f, "  {file}:{line}:{column}: {action}")?;
         work_item.iter().try_for_each(|ids| write!(f, " by work-item {ids}"))?;
-        let Some(source) = source else { return Ok(()) };
-        // Tabs are kept, so that the mark lines up however wide they are shown.
-        let before = source.chars().take((*column as usize).saturating_sub(1));
-        let indent: String = before.map(|c| if c == '\t' { c } else { ' ' }).collect();
-        write!(f, "\n  {line:>5} | {source}\n        | {indent}^")
+        if let Some(source) = source {
+            // Tabs are kept, so that the mark lines up however wide they are shown.
+            let before = source.chars().take((*column as usize).saturating_sub(1));
+            let indent: String = before.map(|c| if c == '\t' { c } else { ' ' }).collect();
+            write!(f, "\n  {line:>5} | {source}\n        | {indent}^")?;
+        }
+        write_callers(f, calls)
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashSet;
 
-use crate::{Kind, Kinds, Report, Site, Suppression};
+use crate::{Kind, Kinds, Report, Site, Stack, Suppression};
 
 /// What is reported, and where.
 #[derive(Clone, Debug, Default)]
@@ -60,14 +60,15 @@ impl Reporter {
     }
 
     /// Writes a report out, unless it is a repeat, is accepted, or its kind is off. If it did, it gives the text,
-    /// which the caller owes to the context's callback.
-    pub fn deliver(&self, report: &Report) -> Option<String> {
+    /// which the caller owes to the context's callback. Only then does it ask for the host's `stacks`.
+    pub fn deliver(&self, report: &Report, stacks: impl FnOnce() -> Vec<Stack>) -> Option<String> {
         let seen = || self.seen.lock().unwrap_or_else(PoisonError::into_inner);
         let Reporting { kinds, accepted, file, .. } = &self.settings;
         let is_wanted = kinds.has(report.kind) && !accepted.iter().any(|it| it.accepts(report));
         if !is_wanted || !seen().insert(Fold::of(report)) {
             return None;
         }
+        let report = Report { stacks: stacks(), ..report.clone() };
         let text = report.to_string();
         let mut lines = format!("{text}\n");
         if let Some(path) = file

@@ -14,8 +14,8 @@ const LIMIT: u32 = 256;
 const RUNS: usize = 5;
 
 pub fn run(out: &mut impl Write) -> Result<(), Error> {
-    let beside = env::current_exe()?.with_file_name(system::LIBRARY);
-    let library = if beside.exists() { beside } else { library::unpack()? };
+    let beside = env::current_exe().map(|command| command.with_file_name(system::LIBRARY));
+    let library = beside.ok().filter(|path| path.exists()).map_or_else(library::unpack, Ok)?;
     let platforms = Library::open(&library)?.vendor_platforms()?;
     let platform = platforms.first().ok_or(driver::Error::NoDevice)?;
     let driver = Driver::new(platform)?;

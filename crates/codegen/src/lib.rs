@@ -4,13 +4,15 @@
 //! Functions follow [`ferrocl_abi::launch`]. This crate knows nothing of work-items or of OpenCL.
 
 pub mod cranelift;
+mod disassemble;
 mod legalise;
 mod load;
 mod object;
 
+pub use disassemble::disassemble;
 pub use legalise::{legalise, verify_legal};
 pub use load::{Code, Sources, is_debugged, is_profiled};
-pub use object::{Fixup, Frame, Object, Routine, Symbol};
+pub use object::{Fixup, Frame, Object, Record, Routine, Symbol};
 
 /// For a back end that meets what [`verify_legal`] refuses.
 #[track_caller]

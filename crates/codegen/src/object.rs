@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ferrocl_ir::Loc;
+use ferrocl_ir::{GlobalId, Loc};
 use serde::{Deserialize, Serialize};
 
 /// A kernel and the functions that it calls. It holds no address, and is entered at its first byte.
@@ -16,6 +16,23 @@ pub struct Object {
     pub stack_size: usize,
     /// Its functions, if it is to be described to debuggers and profilers.
     pub routines: Vec<Routine>,
+    /// Where those show their variables.
+    pub records: Vec<Record>,
+}
+
+/// Where a routine keeps the address of a record of [`ferrocl_abi::variables`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    /// The routine's position in the object.
+    pub routine: usize,
+    /// The variable of the module that describes the record.
+    pub description: GlobalId,
+    /// The file that the lines there are in.
+    pub file: u16,
+    /// Bytes from the frame pointer.
+    pub place: i32,
+    /// The offsets in the object at which the function's statements start, in order.
+    pub statements: Vec<(u32, Loc)>,
 }
 
 /// A function of an [`Object`].
@@ -62,6 +79,17 @@ impl Routine {
             self.lines.pop_if(|(start, _)| *start == offset);
             self.lines.push((offset, loc));
         }
+    }
+
+    /// The ranges of the object that hold its code for some places.
+    pub fn code_where(&self, is_wanted: impl Fn(Loc) -> bool) -> Vec<Range<u32>> {
+        let ends = self.lines.iter().skip(1).map(|&(start, _)| start).chain([self.bytes.end]);
+        let mut ranges: Vec<Range<u32>> = Vec::new();
+        for (&(start, _), end) in self.lines.iter().zip(ends).filter(|(it, _)| is_wanted(it.1)) {
+            let joined = ranges.pop_if(|last| last.end == start);
+            ranges.push(joined.map_or(start, |last| last.start)..end);
+        }
+        ranges
     }
 
     /// Its name in the source.

@@ -36,8 +36,8 @@ pub struct Inst {
     pub args: Args,
     /// Where it comes from.
     pub loc: Loc,
-    /// The source promises that the result fits: on `Add`, `Sub` and `Mul` as a signed number, and on
-    /// a cast of a float to an integer. The operation means the same without it; only checks heed it.
+    /// On `Add`, `Sub` and `Mul`: the source promises that the result fits as a signed number. The
+    /// operation means the same without it; only checks heed it.
     pub no_wrap: bool,
 }
 

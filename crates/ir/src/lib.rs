@@ -33,8 +33,8 @@ pub use function::{Args, BlockData, Edge, Function, Inline, Inst, Loc, SlotData,
 pub use id::{Block, FuncId, GlobalId, Id, Slot, Table, Value, Var};
 pub use module::{Global, Linkage, Module, Relocation};
 pub use op::{
-    AtomicOp, Binary, Cast, Cond, Half, Host, ImageField, Mem, Op, Order, Query, Scope, Shuffle,
-    SubGroupOp, Unary,
+    AtomicOp, Binary, Cast, Cond, Half, Host, ImageField, Mem, Op, Order, Promise, Query, Scope,
+    Shuffle, SubGroupOp, Unary,
 };
 pub use ssa::Variables;
 pub use types::{Scalar, Space, Type};

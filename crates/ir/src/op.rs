@@ -49,6 +49,8 @@ pub enum Op {
     /// Where the source declares a variable and gives it no value. `[]`: it is an `Undef`, and the
     /// size is 0. `[private pointer]`: so many bytes are the variable. Only checks heed it.
     Unset(u64),
+    /// `[a, ...]`: it is `a`. The language asks something of the operands, which only checks heed.
+    Promise(Promise),
 
     /// `[a]`
     Unary(Unary),
@@ -195,6 +197,26 @@ impl Op {
             Op::Call(callee) | Op::Map(callee) => Some(callee),
             _ => None,
         }
+    }
+}
+
+named! {
+    /// What the language asks of some values.
+    Promise {
+        /// `[i64 index, i64 count]`: the index is that of one of an array's elements.
+        Below "below",
+        /// `[floats, i32 bits]`: rounded toward zero, each fits a signed integer of so many bits.
+        FitsSigned "fits_s",
+        /// The same for an unsigned one.
+        FitsUnsigned "fits_u",
+        /// `[image, bool]`: if it holds integers, they are signed just if this is true.
+        Signed "signed",
+        /// `[i64 event]`: the result is waited for. An asynchronous copy follows.
+        Awaited "awaited",
+        /// `[i32 count, pointer]`: so many such events are there. A barrier follows.
+        Events "events",
+        /// `[i32 count]`: so many work-items of the sub-group are active.
+        Together "together",
     }
 }
 
@@ -601,6 +623,9 @@ named! {
         /// `[i64 number, private record, i64 size of the record]`: a call as
         /// [`ferrocl_abi::service`] says, with an `i32` result.
         Service "service",
+        /// `[constant description, private record, i64 0]`: shows a debugger where the function keeps
+        /// its [`ferrocl_abi::variables`]. The `i32` result means nothing.
+        Describe "describe",
     }
 }
 
@@ -609,7 +634,7 @@ impl Host {
     pub fn offset(self) -> usize {
         match self {
             Host::Printf => offset_of!(Context, printf),
-            Host::Service => offset_of!(Context, service),
+            Host::Service | Host::Describe => offset_of!(Context, service),
         }
     }
 }

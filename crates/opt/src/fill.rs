@@ -1,24 +1,29 @@
 //! Gives what is undefined a known value, so that a kernel's reliance on it shows.
 
-use std::mem;
+use std::{iter, mem};
 
-use ferrocl_ir::{Block, Builder, Function, Op, Space, Type, Value};
+use ferrocl_ir::{Block, Builder, Function, Inst, Op, Space, Type};
 
 use crate::for_each_index;
 
-/// Takes out each `Unset`.
+/// Takes out what only checks heed: each `Unset` and each `Promise`.
 pub fn resolve_unset(func: &mut Function) {
-    let is_unset = |func: &Function, value: Value| matches!(func[value].op, Op::Unset(_));
-    let unset: Vec<_> = func.insts().filter(|&inst| is_unset(func, inst)).collect();
-    if unset.is_empty() {
+    let is_hint = |inst: &Inst| matches!(inst.op, Op::Unset(_) | Op::Promise(_));
+    let hints: Vec<_> = func.insts().filter(|&inst| is_hint(&func[inst])).collect();
+    if hints.is_empty() {
         return;
     }
     let mut replaced = func.values.side(None);
-    for value in unset {
-        replaced[value] = Some(func.undef(func.ty(value)));
+    for value in hints {
+        replaced[value] = Some(match func[value].op {
+            Op::Promise(_) => func[value].args[0],
+            _ => func.undef(func.ty(value)),
+        });
     }
     let replacement = |value| replaced.get(value).copied().flatten();
-    func.map_uses(|value| replacement(value).unwrap_or(value));
+    // One hint may be of another. Only code that nothing reaches can have a circle of them.
+    let chain = |value| iter::successors(Some(value), |&it| replacement(it)).take(replaced.len());
+    func.map_uses(|value| chain(value).last().unwrap_or(value));
     for block in func.blocks.values_mut() {
         block.insts.retain(|&inst| replacement(inst).is_none());
     }

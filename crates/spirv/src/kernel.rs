@@ -180,6 +180,7 @@ impl<'a> Unit<'a> {
                 || is_pointer && has(FunctionParameterAttribute::NoWrite),
             is_volatile: is_pointer && self.annotations.has(param.id, Decoration::Volatile),
             is_restrict: is_pointer && is_restrict,
+            is_depth: matches!(param.ty.kind, Kind::Image(image) if image.is_depth),
         };
         self.data.spend((info.name.len() + info.type_name.len()) as u64).map(|()| info)
     }

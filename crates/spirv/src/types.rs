@@ -17,6 +17,8 @@ pub(crate) struct Type {
     /// Bytes in memory, with padding.
     pub size: u64,
     pub align: u64,
+    /// Whether some of its bytes belong to no number.
+    pub has_padding: bool,
     /// How many arrays and structs nest in it.
     depth: u8,
 }
@@ -185,10 +187,10 @@ impl Unit<'_> {
             Op::TypeFunction | Op::TypeOpaque => Kind::Opaque,
             _ => return Ok(false),
         };
-        let bare = Type { id, kind, size: 0, align: 1, depth: 0 };
+        let bare = Type { id, kind, size: 0, align: 1, has_padding: false, depth: 0 };
         let value = bare.ir();
         let size = value.scalar.bytes().max(1) * u64::from(value.lanes.next_power_of_two());
-        self.add_type(Type { size, align: size, ..bare })
+        self.add_type(Type { size, align: size, has_padding: value.lanes == 3, ..bare })
     }
 
     fn add_type(&mut self, ty: Type) -> Result<bool> {
@@ -216,23 +218,25 @@ impl Unit<'_> {
         let [element, count] = inst.take()?;
         let (element, count) = (self.types.of_values(element)?, self.integer(count)?);
         let (kind, size) = (Kind::Array(element.id, count), element.size.saturating_mul(count));
-        Ok(Type { id: inst.id, kind, size, align: element.align, depth: deeper(element)? })
+        Ok(Type { id: inst.id, kind, size, depth: deeper(element)?, ..element })
     }
 
     fn structure(&mut self, inst: &Inst<'_>) -> Result<Type> {
         self.code.spend(inst.operands.len() as u64)?;
         let is_packed = self.annotations.has(inst.id, Decoration::CPacked);
         let kind = Kind::Struct(self.types.members.len() as u32, inst.operands.len() as u32);
-        let mut ty = Type { id: inst.id, kind, size: 0, align: 1, depth: 1 };
+        let mut ty = Type { id: inst.id, kind, size: 0, align: 1, has_padding: false, depth: 1 };
         for &member in inst.operands {
             let member = self.types.of_values(member)?;
             let align = if is_packed { 1 } else { member.align };
             let offset = ty.size.next_multiple_of(align);
             self.types.members.push((member.id, offset));
+            ty.has_padding |= member.has_padding || offset != ty.size;
             ty.size = offset + member.size;
             (ty.align, ty.depth) = (ty.align.max(align), ty.depth.max(deeper(member)?));
         }
-        Ok(Type { size: ty.size.next_multiple_of(ty.align), ..ty })
+        let size = ty.size.next_multiple_of(ty.align);
+        Ok(Type { size, has_padding: ty.has_padding || size != ty.size, ..ty })
     }
 }
 

@@ -18,9 +18,8 @@ mod table;
 mod unpack;
 
 use ferrocl_abi::target::Target;
-use ferrocl_codegen::{Error, Listing, Object, Routine};
+use ferrocl_codegen::{Error, Listing, Object, disassemble};
 use ferrocl_ir::{FuncId, Function, Table};
-use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
 use regalloc2::{Edit, RegallocOptions};
 
 use crate::emit::Assembler;
@@ -61,20 +60,4 @@ pub fn compile(
         object.routines.iter().for_each(|routine| disassemble(&object, routine, text));
     }
     Ok(object)
-}
-
-fn disassemble(object: &Object, routine: &Routine, text: &mut String) {
-    let mut formatter = IntelFormatter::new();
-    formatter.options_mut().set_branch_leading_zeros(false);
-    let (start, mut lines) = (routine.bytes.start, routine.lines.iter().peekable());
-    let bytes = &object.bytes[start as usize..routine.bytes.end as usize];
-    *text += &format!("{}:\n", routine.name);
-    for instruction in Decoder::with_ip(64, bytes, start.into(), DecoderOptions::NONE) {
-        *text += &format!("{:6X}  ", instruction.ip());
-        formatter.format(&instruction, text);
-        if let Some((_, loc)) = lines.next_if(|&&(at, _)| u64::from(at) <= instruction.ip()) {
-            *text += &format!("  ; line {}", loc.line);
-        }
-        text.push('\n');
-    }
 }

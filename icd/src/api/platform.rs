@@ -26,7 +26,8 @@ pub unsafe extern "system" fn get_ids(
     silence_panics();
     status(|| {
         let all = Driver::get().platforms();
-        if Driver::get().runtime().checks().has(Kind::Leak) {
+        let checks = Driver::get().runtime().checks();
+        if checks.has(Kind::Leak) || checks.has(Kind::Race) {
             leaks::watch();
         }
         check_listing(capacity, platforms.is_null(), &count)?;

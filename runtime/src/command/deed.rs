@@ -1,15 +1,28 @@
 //! Says what a command does, for the check of races between commands.
 
+use std::sync::Arc;
+
 use ferrocl_check::{Touch, Usage};
 
 use super::{Action, Command};
-use crate::Context;
-use crate::history::Deed;
+use crate::history::{Deed, Loan};
 use crate::storage::Region;
+use crate::{Context, Trace};
 
 impl Command {
     /// A kernel leaves its footprint only if commands can race yet.
-    pub(crate) fn deed(&self, context: &std::sync::Arc<Context>, is_concurrent: bool) -> Deed {
+    pub(crate) fn deed(
+        &mut self,
+        context: &Arc<Context>,
+        is_concurrent: bool,
+        blocks: bool,
+    ) -> Deed {
+        let deed = self.describe(context, is_concurrent, blocks);
+        self.loan.clone_from(&deed.loan);
+        Deed { trace: (!deed.reach.is_empty()).then(Trace::here), ..deed }
+    }
+
+    fn describe(&self, context: &Arc<Context>, is_concurrent: bool, blocks: bool) -> Deed {
         if let Some(&(region, writes)) = self.mapping.as_deref() {
             let usage = if writes { Usage::Write } else { Usage::Read };
             return Deed {
@@ -45,12 +58,17 @@ impl Command {
                 };
                 let read: Vec<_> =
                     source.into_iter().flat_map(|it| touches(it, Usage::Read)).collect();
-                let reads_host = match &read[..] {
-                    [only] if from_host == Some(true) => Some(only.bytes.clone()),
+                let written: Vec<_> = touches(target, Usage::Write).collect();
+                let lent = match (from_host, to_host, &read[..], &written[..]) {
+                    (Some(true), _, [only], _) => Some((only, false)),
+                    (Some(false), true, _, [only]) => Some((only, true)),
                     _ => None,
                 };
-                let reach = read.into_iter().chain(touches(target, Usage::Write)).collect();
-                Deed { what, reach, reads_host, writes_host: to_host, ..Deed::default() }
+                let loan = lent.filter(|_| !blocks);
+                let loan =
+                    loan.map(|(it, is_filled)| Loan::new(it.bytes.clone(), is_filled).into());
+                let reach = [read, written].concat();
+                Deed { what, reach, loan, writes_host: to_host, ..Deed::default() }
             }
         }
     }

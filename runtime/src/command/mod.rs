@@ -14,6 +14,7 @@ use ferrocl_compile::{Kernel as Code, Launch};
 use smallvec::SmallVec;
 
 use crate::graph::{Ending, Reach, Skipped, Stream, Work};
+use crate::history::Loan;
 use crate::memory::Site;
 use crate::scheduler::{BRIEF, Claims, Needs};
 use crate::storage::{Allocation, Region, Transfer, Visit};
@@ -44,6 +45,8 @@ pub struct Command {
     placed: Option<Box<Placed>>,
     /// If it is a map whose races are checked: its region, and whether that is for writing.
     mapping: Option<Box<(Region, bool)>>,
+    /// If it is a non-blocking transfer whose races are checked: the host's memory.
+    loan: Option<Arc<Loan>>,
 }
 
 /// A command in a context whose devices each have a copy of an object.
@@ -87,6 +90,7 @@ impl Command {
             visit: None,
             placed: None,
             mapping: None,
+            loan: None,
         }
     }
 
@@ -252,8 +256,11 @@ impl Command {
         self.placed.iter().for_each(|placed| self.acquire(placed));
         match &self.action {
             Action::Nothing => {}
-            // SAFETY: the operands own the views' memory, or the application has vouched for it.
-            Action::Transfer(transfer) => claims.for_each(|units| unsafe { transfer.run(units) }),
+            Action::Transfer(transfer) => {
+                self.loan.as_deref().inspect(|loan| loan.begin());
+                // SAFETY: the operands own the views' memory, or the application has vouched for it.
+                claims.for_each(|units| unsafe { transfer.run(units) });
+            }
             Action::Kernel { launch, .. } => with_scratch(launch.scratch_size(), |scratch| {
                 // SAFETY: the scratch memory is this thread's, large enough and aligned, and the
                 // operands keep the arguments alive. Kernels are trusted to stay within them.
@@ -266,6 +273,7 @@ impl Command {
 
     /// Hands over what it has to tell, after all its units have run. The caller must hold no lock.
     fn finish(&self) {
+        self.loan.as_deref().inspect(|loan| loan.end());
         if let Action::Kernel { launch, .. } = &self.action {
             let text = launch.finish();
             if !text.is_empty() {

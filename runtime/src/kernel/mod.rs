@@ -12,7 +12,7 @@ use crate::launch::{self, Recent, watch};
 use crate::system::sync::Lock;
 use crate::{
     ChannelOrder, Command, Context, Device, Error, Identity, Kind, Memory, Program, Result,
-    Sampler, Sharing, WorkSize, ensure, refusal,
+    Sampler, Sharing, Trace, WorkSize, ensure, refusal,
 };
 
 /// A generous guess at how much of a memory object one work-item touches.
@@ -47,14 +47,15 @@ struct Args {
 enum Binding {
     Unset,
     Plain,
-    /// OpenCL forbids a kernel to keep its memory objects alive.
-    Memory(Weak<Memory>),
+    /// OpenCL forbids a kernel to keep its memory objects alive. Checked mode keeps where it was made.
+    Memory(Weak<Memory>, Option<Trace>),
     /// A pointer. Its allocation is looked up at each launch, as the address may have been reused.
     Pointer {
         address: usize,
         needs: Sharing,
-        /// Whether checked mode has seen it lead somewhere.
-        was_allocated: bool,
+        /// Where its allocation was made, if checked mode has seen one. That tells it from any
+        /// later one at its address.
+        made: Option<Trace>,
     },
 }
 
@@ -171,7 +172,13 @@ impl Kernel {
             _ => return Err(Error::InvalidArgValue),
         };
         let binding = match value {
-            ArgValue::Memory(Some(memory)) => Binding::Memory(Arc::downgrade(memory)),
+            ArgValue::Memory(Some(memory)) => {
+                Binding::Memory(Arc::downgrade(memory), memory.made.clone())
+            }
+            ArgValue::Bytes(bytes) => {
+                self.context().take_from_host(bytes.as_ptr().addr(), bytes.len());
+                Binding::Plain
+            }
             _ => Binding::Plain,
         };
         let mut args = self.args.lock();
@@ -191,14 +198,14 @@ impl Kernel {
             return self.set_arg(index, ArgValue::Memory(None));
         }
         let context = self.context();
-        let was_allocated =
-            context.checks().has(Kind::Released) && context.memory_at(address).is_some();
-        if context.was_freed(address) {
-            context.report(&misuse::released(self.name(), index, &self.signature().args[index]));
+        let is_checked = context.checks().has(Kind::Released);
+        let made = is_checked.then(|| context.memory_at(address)?.made.clone()).flatten();
+        if let Some(freed) = context.freed_at(address) {
+            context.report(&misuse::released(&self.model, index, freed.made.as_ref()));
         }
         let mut args = self.args.lock();
         args.values[index] = Arg::anywhere(address as u64);
-        args.bindings[index] = Binding::Pointer { address, needs, was_allocated };
+        args.bindings[index] = Binding::Pointer { address, needs, made };
         args.has_seen_pointers |= needs > Sharing::None;
         Ok(())
     }
@@ -249,9 +256,14 @@ impl Kernel {
         let (mut operands, mut lack) = (Operands::new(), None);
         let mut args = self.args.lock();
         if let Err(index) = self.gather(&mut args, &mut operands, self.context().copy_of(device)) {
-            let is_unset = args.bindings[index].is_unset();
+            let binding = args.bindings[index].clone();
             drop(args);
-            return Err(if is_unset { self.unset(index) } else { self.released(index) });
+            return Err(match binding {
+                Binding::Unset | Binding::Plain => self.unset(index),
+                Binding::Memory(_, made) | Binding::Pointer { made, .. } => {
+                    self.released(index, made.as_ref())
+                }
+            });
         }
         if self.context().devices().len() > 1 {
             check_device(device, &args.bindings, &operands)?;
@@ -290,7 +302,7 @@ impl Kernel {
             match *binding {
                 Binding::Unset => return Err(index),
                 Binding::Plain => {}
-                Binding::Memory(ref memory) => {
+                Binding::Memory(ref memory, _) => {
                     let memory = memory.upgrade().ok_or(index)?;
                     match (&mut args.values[index], copy) {
                         (Arg::Memory { address, .. }, Some(copy)) => {
@@ -303,10 +315,11 @@ impl Kernel {
                     }
                     operands.push(memory);
                 }
-                Binding::Pointer { address, was_allocated, .. } => {
+                Binding::Pointer { address, ref made, .. } => {
                     let buffer = self.context().memory_at(address);
                     // A pointer to freed memory does no harm until it is followed.
-                    if buffer.is_none() && was_allocated {
+                    let now = buffer.as_ref().and_then(|buffer| buffer.made.as_ref());
+                    if made.as_ref().is_some_and(|made| !now.is_some_and(|now| now.is(made))) {
                         return Err(index);
                     }
                     let buffer = buffer.or_else(|| self.context().nothing_at(address));
@@ -327,7 +340,7 @@ impl Kernel {
         let bindings = self.args.lock().bindings.clone();
         for (index, binding) in bindings.into_iter().enumerate() {
             let memory = match binding {
-                Binding::Memory(memory) => memory.upgrade(),
+                Binding::Memory(memory, _) => memory.upgrade(),
                 Binding::Pointer { address, .. } => self.context().memory_at(address),
                 Binding::Unset | Binding::Plain => None,
             };
@@ -338,10 +351,10 @@ impl Kernel {
     }
 
     #[cold]
-    fn released(&self, index: usize) -> Error {
-        let found = misuse::released(self.name(), index, &self.signature().args[index]);
+    fn released(&self, index: usize, made: Option<&Trace>) -> Error {
+        let found = misuse::released(&self.model, index, made);
         self.context().report(&found);
-        refusal!(Error::InvalidMemory, "{}", found.message)
+        refusal!(Error::InvalidMemory, "{}", found.report.message)
     }
 
     #[cold]
@@ -372,7 +385,7 @@ fn memory_argument(info: &ArgInfo, memory: &Memory) -> Result<Arg> {
             let (image, allowed) = (memory.image()?, memory.attributes().kernel_access());
             ensure!(image.kind == kind, Error::InvalidMemory, "the image is of another type");
             ensure!(
-                !info.type_name.ends_with("_depth_t") || image.format.order == ChannelOrder::Depth,
+                !info.is_depth || image.format.order == ChannelOrder::Depth,
                 Error::InvalidMemory,
                 "the image's channel order is not CL_DEPTH"
             );

@@ -9,7 +9,7 @@ use ferrocl_compile::{Arg, Binary, Kernel as Code, Watch};
 
 use crate::history::History;
 use crate::system::sync::Lock;
-use crate::{Attributes, Context, Device, Memory, Program};
+use crate::{Attributes, Context, Device, Finding, Memory, Program};
 
 /// Gives nothing unless kernels are checked. `operands` are the memory objects of the arguments, in
 /// their order, or none at all. If the launch `is_open`, pointers in memory may lead anywhere.
@@ -37,10 +37,9 @@ pub(crate) fn watch(
         operands.iter().filter(|memory| checks.has(Kind::Released) && memory.has_lost_host());
     let message = "the host has freed the memory of an argument with CL_MEM_USE_HOST_PTR";
     let kernel = Some(code.name().to_owned());
-    let report = |_| {
-        context
-            .runtime()
-            .report(&Report { kernel: kernel.clone(), ..Report::new(Kind::Released, message) })
+    let report = |memory: &Arc<Memory>| {
+        let report = Report { kernel: kernel.clone(), ..Report::new(Kind::Released, message) };
+        context.runtime().report(&Finding::of_call(report).with("made", memory.made.as_ref()))
     };
     let owed = Lock::new(freed.filter_map(report).collect());
     let binary = program.last_build(device).ok().and_then(|build| build.binary);
@@ -95,7 +94,7 @@ impl Witness for Messenger {
     }
 
     fn report(&self, report: &Report) {
-        let text = self.context.runtime().report(report);
+        let text = self.context.runtime().report(&report.clone().into());
         self.owed.lock().extend(text);
     }
 

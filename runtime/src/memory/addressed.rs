@@ -59,7 +59,7 @@ impl Context {
     pub(crate) fn nothing_at(self: &Arc<Self>, address: usize) -> Option<Arc<Memory>> {
         let is_listed = || self.reachable().iter().any(|(bytes, _)| bytes.contains(&address));
         let is_wrong =
-            || self.was_freed(address) || self.sharing() < Sharing::System && !is_listed();
+            || self.freed_at(address).is_some() || self.sharing() < Sharing::System && !is_listed();
         (self.checks().has(Kind::Bounds) && is_wrong()).then(|| {
             let storage = Storage::Host(HostMemory(address));
             Arc::new(Memory::new(self.clone(), Attributes::default(), storage, 0))

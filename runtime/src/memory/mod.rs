@@ -22,7 +22,7 @@ pub use self::view::{HostMemory, View};
 use crate::storage::{Allocation, Block, Charge, Copies, Maps, Marks};
 use crate::system::Destructors;
 use crate::system::sync::Lock;
-use crate::{Attributes, Context, Error, Identity, Image, Pitches, Result, ensure, refusal};
+use crate::{Attributes, Context, Error, Identity, Image, Pitches, Result, Trace, ensure, refusal};
 
 /// A buffer, an image or a pipe.
 pub struct Memory {
@@ -44,6 +44,8 @@ pub struct Memory {
     copies: Option<Box<Copies>>,
     /// Only a fresh buffer has these, in checked mode.
     marks: Option<Box<Marks>>,
+    /// Where it was made, in checked mode.
+    pub(crate) made: Option<Trace>,
 }
 
 enum Storage {
@@ -149,6 +151,9 @@ impl Memory {
         shape: Shape,
         contents: Contents,
     ) -> Result<Arc<Memory>> {
+        if let Contents::Copied(host) = contents {
+            context.take_from_host(host.0, size);
+        }
         let is_separate = context.has_separate_memory();
         let shared = match contents {
             Contents::Borrowed(host) | Contents::Copied(host) => {
@@ -186,6 +191,10 @@ impl Memory {
             Storage::Part { parent, offset } => parent.address + offset,
         };
         let (destructors, identity, maps, mirror, copies, marks) = Default::default();
+        let made = match &storage {
+            Storage::Shared { block, .. } => block.made.clone(),
+            _ => context.trace(),
+        };
         let shape = Shape::Buffer;
         Memory {
             destructors,
@@ -200,6 +209,7 @@ impl Memory {
             mirror,
             copies,
             marks,
+            made,
         }
     }
 

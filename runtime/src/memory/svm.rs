@@ -36,14 +36,16 @@ impl Context {
         let charge = (home != Some(Home::Host)).then(|| self.budget.charge(size as u64));
         let charge = Lock::new(charge.transpose()?);
         let vault = self.vault.as_ref().filter(|_| home == Some(Home::Device));
-        let mut place =
-            Place::new(size, align, self.fresh_byte(), vault).ok_or_else(|| no_room(size))?;
+        let find = || Place::new(size, align, self.fresh_byte(), vault);
+        let find_again = || self.shared_memory.forget_freed().then(find).flatten();
+        let mut place = find().or_else(find_again).ok_or_else(|| no_room(size))?;
         if let (Origin::Virtual { is_coarse: true }, Some(vault), Sharing::Coarse) =
             (&origin, &self.vault, self.sharing())
         {
             place.veil(vault, self.fresh_byte());
         }
-        let block = Block { place, charge, attributes, origin, maps: Lock::default() };
+        let block =
+            Block { place, charge, attributes, origin, maps: Lock::default(), made: self.trace() };
         let address = block.bytes().start;
         self.shared_memory.insert(block);
         Ok(address)
@@ -65,9 +67,9 @@ impl Context {
         Ok(())
     }
 
-    /// Whether checked mode knows that an address is in an allocation that has been freed.
-    pub(crate) fn was_freed(&self, address: usize) -> bool {
-        self.checks().has(Kind::Released) && self.shared_memory.was_freed(address)
+    /// The allocation that checked mode knows an address to be in, and that has been freed.
+    pub(crate) fn freed_at(&self, address: usize) -> Option<Arc<Block>> {
+        self.checks().has(Kind::Released).then(|| self.shared_memory.find_freed(address)).flatten()
     }
 
     /// The bytes of the allocation that an address is in, or just after.
@@ -87,7 +89,7 @@ impl Context {
     pub fn svm_view(self: &Arc<Self>, start: HostMemory, size: usize) -> Result<View> {
         match self.svm_buffer(start.0) {
             Some(buffer) => buffer.bytes(start.0 - buffer.address, size),
-            None if self.was_freed(start.0) => {
+            None if self.freed_at(start.0).is_some() => {
                 Err(refusal!(Error::InvalidValue, "the memory has been freed"))
             }
             None => start.view([0; 3], [size, 1, 1], Pitches::default()),

@@ -85,9 +85,9 @@ impl Queue {
     }
 
     /// Adds a command. If it is ready and brief, it has run by the time this returns.
-    pub fn enqueue(self: &Arc<Self>, command: Command, request: Request<'_>) -> Arc<Event> {
+    pub fn enqueue(self: &Arc<Self>, mut command: Command, request: Request<'_>) -> Arc<Event> {
         let Some(history) = &self.context.history else { return self.add(command, request) };
-        let deed = command.deed(&self.context, history.is_concurrent());
+        let deed = command.deed(&self.context, history.is_concurrent(), request.blocking);
         let id = history.add(deed, self.key(), !self.mode().out_of_order, request);
         self.context.review(History::judge);
         let event = self.add(command, request);

@@ -70,6 +70,13 @@ impl Allocation {
         }
     }
 
+    /// Gives its pages back to the system and keeps its addresses, if it is large enough for that.
+    pub fn discard(&mut self) -> bool {
+        let Source::System { pages, .. } = &self.source else { return false };
+        // SAFETY: the pages are its own, and their contents are not wanted.
+        unsafe { system::discard(pages.as_ptr().expose_provenance(), pages.len()) }
+    }
+
     pub fn address(&self) -> usize {
         self.address
     }

@@ -9,6 +9,7 @@ mod format;
 mod image;
 mod maps;
 mod marks;
+mod quarantine;
 mod region;
 mod shared;
 mod transfer;

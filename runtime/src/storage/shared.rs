@@ -3,26 +3,25 @@
 #![expect(unsafe_code)]
 
 use std::any::Any;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use ferrocl_abi::limits::ALIGNMENT;
 
+use super::quarantine::Quarantine;
 use super::vault::Deposit;
 use super::{Allocation, Attributes, Charge, Maps, Vault};
+use crate::Trace;
 use crate::system::sync::Lock;
-
-/// How many allocations, and how many bytes of them, are remembered after they are freed.
-const REMEMBERED: (usize, usize) = (1024, 256 << 20);
 
 /// A context's allocations. They do not hold the context, and go when it does.
 #[derive(Default)]
 pub(crate) struct SharedMemory {
     /// By their addresses.
     live: Lock<BTreeMap<usize, Arc<Block>>>,
-    /// The latest that were freed in checked mode. Nothing else can get their addresses.
-    freed: Lock<VecDeque<Arc<Block>>>,
+    /// Those that were freed in checked mode.
+    freed: Lock<Quarantine<Block>>,
 }
 
 pub(crate) struct Block {
@@ -31,6 +30,8 @@ pub(crate) struct Block {
     pub attributes: Attributes,
     pub origin: Origin,
     pub maps: Lock<Maps>,
+    /// Where it was made, in checked mode.
+    pub made: Option<Trace>,
 }
 
 /// The bytes of a block.
@@ -120,18 +121,27 @@ impl SharedMemory {
     }
 
     /// Keeps one that has been taken out for a while, so that pointers into it can be told.
-    pub fn remember(&self, block: Arc<Block>) {
+    pub fn remember(&self, mut block: Arc<Block>) {
+        /// A vault's deposits cost each command time, so few are kept.
+        const DEPOSIT: usize = 256 << 10;
         *block.charge.lock() = None;
-        let mut freed = self.freed.lock();
-        let mut size: usize = freed.iter().map(|block| block.bytes().len()).sum();
-        while freed.len() >= REMEMBERED.0 || size > REMEMBERED.1 {
-            size -= freed.pop_front().map_or(size, |block| block.bytes().len());
-        }
-        freed.push_back(block);
+        let (bytes, has_deposit) = (block.bytes(), block.place.deposit.is_some());
+        // A command may still be using it.
+        let unused = Arc::get_mut(&mut block).filter(|_| !has_deposit);
+        let resident = match unused.is_some_and(|block| block.place.allocation.discard()) {
+            true => 0,
+            false => bytes.len().max(if has_deposit { DEPOSIT } else { 0 }),
+        };
+        self.freed.lock().add(bytes, resident, block);
     }
 
-    /// Whether an address is in one that is remembered.
-    pub fn was_freed(&self, address: usize) -> bool {
-        self.freed.lock().iter().any(|block| block.reaches(address))
+    /// The remembered one that an address is in, or just after.
+    pub fn find_freed(&self, address: usize) -> Option<Arc<Block>> {
+        self.freed.lock().before(address).filter(|block| block.reaches(address)).cloned()
+    }
+
+    /// Gives back all that is remembered, and says whether there was any.
+    pub fn forget_freed(&self) -> bool {
+        !std::mem::take(&mut *self.freed.lock()).is_empty()
     }
 }

@@ -14,8 +14,8 @@ pub(crate) mod threads;
 pub(crate) use self::destructors::Destructors;
 pub use self::native::now;
 pub(crate) use self::native::{
-    Signals, address_space, at_fork, hash_memory, memory_size, prefer_huge_pages, print,
-    set_access, trap, usable_cores, user_caches,
+    Signals, address_space, at_fork, calls_of_host, discard, hash_memory, memory_size,
+    prefer_huge_pages, print, return_addresses, set_access, trap, usable_cores, user_caches,
 };
 
 #[cfg(not(any(target_os = "linux", windows)))]

@@ -88,6 +88,11 @@ pub(crate) fn user_caches() -> Option<PathBuf> {
 /// Huge pages would need a privilege.
 pub(crate) fn prefer_huge_pages(_: usize, _: usize) {}
 
+/// A mapping's pages count against the system's limit here for as long as it has its addresses.
+pub(crate) unsafe fn discard(_: usize, _: usize) -> bool {
+    false
+}
+
 /// Makes whole pages readable and writable, or neither.
 ///
 /// # Safety
@@ -155,6 +160,15 @@ static STAY_LOADED: extern "C" fn() = {
 /// Memory that may have been freed is not looked at here.
 pub(crate) fn hash_memory(_: std::ops::Range<u64>) -> Option<Result<u64, super::Unmapped>> {
     None
+}
+
+/// Call stacks are not taken here.
+pub(crate) fn return_addresses() -> Vec<usize> {
+    Vec::new()
+}
+
+pub(crate) fn calls_of_host(_: &[usize]) -> Vec<ferrocl_check::Call> {
+    Vec::new()
 }
 
 /// Stops in the debugger, or else ends the process.

@@ -22,7 +22,7 @@ pub(super) fn mark(func: &mut Function, plan: &mut Plan) {
         let (Op::Unset(size), ty) = (b.func[value].op, b.ty(value)) else { return None };
         let address = FIRST + ((plan.declarations.len() as u64) << OFFSET_BITS);
         let source = b.func.constant(Type::ptr(Space::Constant), address);
-        plan.declarations.push(b.loc);
+        plan.declarations.push(plan.bare(b.loc));
         match b.func[value].args.first().copied() {
             Some(variable) => {
                 let copy = Op::Copy(size, Mem::aligned(1));

@@ -12,7 +12,7 @@ use ferrocl_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use super::access::UsedLanes;
+use super::access::Accesses;
 use super::barrier::Barriers;
 use super::marks::Marks;
 use super::objects::{Identity, Survey, inherits, is_near};
@@ -42,11 +42,13 @@ pub(super) struct Body<'a> {
     pub(super) survey: &'a Survey,
     pub(super) plan: &'a mut Plan,
     pub(super) support: &'a Support,
+    /// For shadows that are plainly in local memory, if there are any.
+    pub(super) local_support: Option<&'a Support>,
     pub(super) table: Value,
     pub(super) state: Value,
     pub(super) clock: Clock,
     pub(super) marks: Marks,
-    pub(super) lanes: UsedLanes,
+    pub(super) accesses: Accesses,
     pub(super) use_counts: Table<Value, u32>,
     directory: Option<Value>,
     origins: FxHashMap<Value, Origin>,
@@ -62,8 +64,9 @@ pub(super) fn rewrite(
     survey: &Survey,
     plan: &mut Plan,
     support: &Support,
+    local_support: Option<&Support>,
 ) {
-    let (lanes, use_counts) = (UsedLanes::new(func), func.use_counts());
+    let (accesses, use_counts) = (Accesses::new(func), func.use_counts());
     let (is_kernel, own_params) = (id == survey.kernel, func.params().to_vec());
     let follows_pointers = checks_memory(plan.kinds);
     let receive_marks = Marks::receivers(func, id, survey, plan);
@@ -106,11 +109,12 @@ pub(super) fn rewrite(
         survey,
         plan,
         support,
+        local_support,
         table,
         state,
         clock,
         marks,
-        lanes,
+        accesses,
         use_counts,
         directory,
         origins,
@@ -136,7 +140,7 @@ pub(super) fn rewrite(
         }
         Op::Call(callee) if Some(callee) == survey.copy_herald => {
             let args = [&[state], &b.func[value].args[..]].concat();
-            Some(support.begin_copy.call(b, &args))
+            Some(support.note_copy.call(b, &args))
         }
         _ => follows_pointers.then(|| body.instruction(b, value)),
     });

@@ -28,6 +28,9 @@ pub(super) struct Checked {
     pub(super) root: Origin,
     /// The space of its shadow, if it has one.
     pub(super) shadowed: Option<Space>,
+    /// Whether a read may race with it.
+    pub(super) has_readers: bool,
+    pub(super) is_of_copy: bool,
     /// The bytes of its object that allow such an access.
     room: Value,
     /// The library keeps inside an image, so only whether there is any room is in doubt.
@@ -37,9 +40,9 @@ pub(super) struct Checked {
 impl Body<'_> {
     /// Emits any instruction so that its accesses are safe, and gives its result.
     pub(super) fn guard(&mut self, b: &mut Builder<'_>, value: Value) -> Value {
-        let accesses = self.lanes.accesses(b.func, value);
+        let accesses = self.accesses.of(b.func, value);
         let all: Vec<Checked> =
-            accesses.into_iter().filter_map(|access| self.describe(b, access)).collect();
+            accesses.into_iter().filter_map(|access| self.describe(b, value, access)).collect();
         if all.is_empty() {
             b.func[b.block].insts.push(value);
             return value;
@@ -75,7 +78,12 @@ impl Body<'_> {
     }
 
     /// Gives nothing for an access that needs no check.
-    fn describe(&mut self, b: &mut Builder<'_>, mut access: Access) -> Option<Checked> {
+    fn describe(
+        &mut self,
+        b: &mut Builder<'_>,
+        inst: Value,
+        mut access: Access,
+    ) -> Option<Checked> {
         let origin = self.origin(b, access.pointer);
         if origin.identity == Identity::Fixed(TRUSTED) {
             return None;
@@ -85,9 +93,18 @@ impl Body<'_> {
         }
         let Access { pointer, action, size, align, .. } = access;
         let space = b.ty(pointer).scalar.space().unwrap_or(Space::Generic);
+        let meets =
+            |writes| self.survey.may_meet(self.plan, (self.id, inst), origin.identity, writes);
         let shadowed = self.survey.shadowed(self.plan, origin.identity, space);
-        let room = if action.writes() { Field::Writable } else { Field::Readable };
-        let room = self.field(b, origin, room);
+        let (shadowed, has_readers) =
+            (shadowed.filter(|_| meets(true) && !access.is_covered()), meets(false));
+        let is_of_copy = self.plan.is_of_copy(b.loc);
+        let mut room =
+            self.field(b, origin, if action.writes() { Field::Writable } else { Field::Readable });
+        if action.writes() && access.consumes {
+            let readable = self.field(b, origin, Field::Readable);
+            room = b.binary(Binary::MinS, room, readable);
+        }
         let linear = Linear::of(b.func, pointer);
         let root = self.origin(b, linear.root);
 
@@ -100,7 +117,21 @@ impl Body<'_> {
         let site = self.plan.site(Site { loc: b.loc, action, size, align });
         let is_image = |id| self.plan.object(id).space == Space::Image;
         let is_pixel = matches!(origin.identity, Identity::Fixed(id) if is_image(id));
-        Some(Checked { access, site, origin, linear, root, shadowed, room, is_pixel })
+        if is_pixel {
+            access.used = (0, size);
+        }
+        Some(Checked {
+            access,
+            site,
+            origin,
+            linear,
+            root,
+            shadowed,
+            has_readers,
+            is_of_copy,
+            room,
+            is_pixel,
+        })
     }
 }
 

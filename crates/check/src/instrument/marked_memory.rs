@@ -43,7 +43,11 @@ impl Cells {
     }
 
     fn load_if_any(self, b: &mut Builder<'_>, ty: Type, align: u16) -> Value {
-        if_else(b, self.exist, false, |b| self.load(b, ty, align), |b| b.int(ty, 0))
+        let (load, unanimous) = (
+            |b: &mut Builder<'_>| self.load(b, ty, align),
+            b.emit(Op::All, Type::BOOL, &[self.exist]),
+        );
+        if_else(b, unanimous, true, load, |b| if_else(b, self.exist, false, load, |b| b.int(ty, 0)))
     }
 
     /// Those of one of the units of this type.
@@ -113,7 +117,7 @@ impl Body<'_> {
         value: Value,
         inst: &Inst,
     ) -> Option<Value> {
-        let accesses = self.lanes.accesses(b.func, value);
+        let accesses = self.accesses.of(b.func, value);
         for access in accesses.iter().take(inst.args.len()) {
             if let Some(&marks) = self.marks.of.get(&access.pointer) {
                 self.forbid(b, marks, access.action, Use::Address);

@@ -1,10 +1,12 @@
 //! Compiles checks into a kernel.
 //!
-//! 1. [`operands`] checks arithmetic and the calls of image functions, and [`births`] makes
-//!    undefined values opaque, before folding can hide either.
+//! 1. [`calls`] gives each place its call stack. [`operands`] checks arithmetic, subscripts and the
+//!    calls of built-in functions, and [`births`] makes undefined values opaque, before folding can
+//!    hide either.
 //! 2. Calls are inlined and private memory is taken apart, as for any kernel. Most pointers then
 //!    plainly come from one object, and code from the built-in library has its caller's location.
-//! 3. [`objects`] numbers the objects, and finds what the whole kernel does to them.
+//! 3. [`objects`] numbers the objects, and finds what the whole kernel does to them; [`phases`]
+//!    finds what it does between two barriers.
 //! 4. [`body`] gives each pointer its object and its offset there, as values of their own. With
 //!    those, [`guard`] keeps each access inside the object, [`shadow`] notes who touched what, and
 //!    [`barrier`] counts who arrives. [`marks`] and [`marked_memory`] follow what nothing wrote.
@@ -13,18 +15,22 @@ mod access;
 mod barrier;
 mod births;
 mod body;
+mod calls;
 mod guard;
 mod marked_memory;
 mod marks;
 mod objects;
 mod operands;
+mod phases;
 mod shadow;
 mod support;
 
 use ferrocl_abi::kernel::{ArgInfo, ArgKind};
 use ferrocl_ir::{
-    Builder, FuncId, Function, Host, Id, Inline, Loc, Module, Op, SubGroupOp, Table, Type, Value,
+    Builder, Form, FuncId, Function, Host, Id, Inline, Loc, Module, Op, Space, SubGroupOp, Table,
+    Type, Value,
 };
+use ferrocl_opt::pass::{Pass, Supervisor};
 use ferrocl_opt::{self as opt, Eagerness, Facts, TooLarge};
 use rustc_hash::FxHashSet;
 
@@ -74,7 +80,12 @@ pub fn instrument(
     let kinds = purpose.kinds;
     let mut plan = Plan::new(kinds, module.functions[kernel].name.clone(), module.files.clone());
     let mut functions = module.functions.clone();
-    let support = Support::append_to(&mut functions, 1);
+    calls::unfold(&mut functions, kernel, &mut plan);
+    let reached = opt::callees_first(kernel, |id| &functions[id]);
+    let moves_bytes =
+        |name: &str| ["__read_bytes_", "__write_bytes_"].iter().any(|it| name.starts_with(it));
+    plan.follows_pixels = !reached.iter().any(|&id| moves_bytes(&functions[id].name));
+    let support = Support::append_to(&mut functions, 1, Space::Global);
     let mut copies = FxHashSet::default();
     for &id in &reached {
         let func = &mut functions[id];
@@ -95,7 +106,9 @@ pub fn instrument(
     let closed = births::close_library(&mut functions, &reached, kinds);
 
     let (globals, unroll_budget) = (Some(&module.globals), UNROLL_BUDGET);
-    let facts = Facts { globals, unroll_budget, ..Facts::default() };
+    let is_stepped = has_op(&functions, |op| op == Op::Host(Host::Describe));
+    let supervisor = is_stepped.then_some(&KeepLoops as &dyn Supervisor);
+    let facts = Facts { globals, unroll_budget, supervisor, ..Facts::default() };
     let reached = opt::reachable(&functions, kernel);
     let mut functions = opt::inline(reached, Eagerness::Profitable, |_, func| {
         opt::simplify_structure(func, &facts);
@@ -106,15 +119,19 @@ pub fn instrument(
     for func in functions.values_mut() {
         func.inline = closed.get(&func.name).copied().unwrap_or(func.inline);
     }
+    operands::settle_subscripts(&mut functions);
     let survey = Survey::new(&mut functions, &mut globals, &mut plan, copies, purpose);
 
     let is_sub_group_barrier = |op: Op| op == Op::SubGroup(SubGroupOp::Barrier);
     let in_step = if has_op(&functions, is_sub_group_barrier) { sub_group_size } else { 1 };
-    let support = Support::append_to(&mut functions, in_step);
+    let support = Support::append_to(&mut functions, in_step, Space::Global);
+    let has_local = checks_races(kinds) && plan.objects.iter().any(|it| it.space == Space::Local);
+    let local_support =
+        has_local.then(|| Support::append_to(&mut functions, in_step, Space::Local));
     for id in own {
         let func = &mut functions[id];
         if survey.is_checked(id) {
-            body::rewrite(func, id, &survey, &mut plan, &support);
+            body::rewrite(func, id, &survey, &mut plan, &support, local_support.as_ref());
             // Or the rare paths would share offsets with the common one, and keep them alive there.
             opt::pass::DEAD.run(func, &facts);
         }
@@ -124,12 +141,27 @@ pub fn instrument(
     }
     let signature = functions[kernel].kernel.as_mut().expect("only kernels are instrumented");
     signature.args.extend([ArgKind::Constant, ArgKind::Local].map(hidden_argument));
-    Ok(Instrumented { module: Module { functions, globals, ..module.clone() }, kernel, plan })
+    Ok(Instrumented {
+        module: Module { functions, globals, files: plan.files.clone() },
+        kernel,
+        plan,
+    })
+}
+
+/// A debugger would stop in only one pass of a loop that is unrolled.
+struct KeepLoops;
+
+impl Supervisor for KeepLoops {
+    fn skips(&self, pass: &Pass) -> bool {
+        pass.name == opt::pass::UNROLL.name
+    }
+
+    fn passed(&self, _: &Pass, _: &Function, _: Form) {}
 }
 
 fn hidden_argument(kind: ArgKind) -> ArgInfo {
-    let (name, type_name) = Default::default();
-    ArgInfo { name, type_name, kind, is_const: false, is_volatile: false, is_restrict: false }
+    let (name, type_name, [is_const, is_volatile, is_restrict, is_depth]) = Default::default();
+    ArgInfo { name, type_name, kind, is_const, is_volatile, is_restrict, is_depth }
 }
 
 /// Whether this is a function of the driver's, and not of the program's.

@@ -12,12 +12,13 @@ use ferrocl_ir::{
 use ferrocl_opt::SlotUses;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::access::{Access, Linear, UsedLanes};
+use super::access::{Access, Accesses, Linear};
+use super::phases::Phases;
 use super::{
     Functions, Purpose, births, checks_memory, checks_races, has_op, is_library, is_pointer,
 };
 use crate::layout::{FIRST_ARGUMENT, NULL, ObjectId, TRUSTED};
-use crate::plan::{Birth, Source};
+use crate::plan::{Action, Birth, Source};
 use crate::{Kind, Plan};
 
 /// What is known of a pointer's object before the kernel runs.
@@ -46,6 +47,7 @@ pub(super) struct Survey {
     /// What the checks of operands call when they fail.
     pub(super) alarm: Option<FuncId>,
     purpose: Purpose,
+    phases: Phases,
     slots: FxHashMap<(FuncId, Slot), ObjectId>,
     variables: FxHashMap<GlobalId, ObjectId>,
 }
@@ -75,6 +77,7 @@ impl Survey {
             copy_herald: named("__herald_copy"),
             alarm: named("__alarm"),
             purpose,
+            phases: Phases::default(),
             slots: FxHashMap::default(),
             variables: FxHashMap::default(),
         };
@@ -91,6 +94,7 @@ impl Survey {
         survey.mark_slots(functions, plan);
         survey.note_uses(functions, plan);
         survey.choose_granules(functions, plan);
+        survey.phases = Phases::new(&functions[survey.kernel], &survey);
         survey
     }
 
@@ -115,9 +119,27 @@ impl Survey {
         let is_followed = match space {
             Space::Local | Space::Generic => true,
             Space::Global => may_be_written || plan.writes_anywhere || self.purpose.has_aliases,
-            Space::Private | Space::Constant | Space::Image => false,
+            Space::Image => plan.follows_pixels && (may_be_written || self.purpose.has_aliases),
+            Space::Private | Space::Constant => false,
         };
         (is_followed && checks_races(plan.kinds)).then_some(space)
+    }
+
+    /// Whether nothing may order an instruction and some read of its object; or some write.
+    pub(super) fn may_meet(
+        &self,
+        plan: &Plan,
+        (func, inst): (FuncId, Value),
+        identity: Identity,
+        writes: bool,
+    ) -> bool {
+        match identity {
+            Identity::Changing => true,
+            Identity::Fixed(id) if plan.object(id).space == Space::Local => {
+                func != self.kernel || self.phases.uses(inst, id, writes)
+            }
+            Identity::Fixed(id) => writes || plan.keeps_readers(id),
+        }
     }
 
     /// Whether what a pointer of `space` points into may have marks.
@@ -327,8 +349,8 @@ impl Survey {
         mut visit: impl FnMut(&Function, Access, Identity, Space),
     ) {
         for (id, func) in functions.iter().filter(|&(id, _)| self.is_checked(id)) {
-            let lanes = UsedLanes::new(func);
-            for access in func.insts().flat_map(|inst| lanes.accesses(func, inst)) {
+            let accesses = Accesses::new(func);
+            for access in func.insts().flat_map(|inst| accesses.of(func, inst)) {
                 let space = func.ty(access.pointer).scalar.space().unwrap_or(Space::Generic);
                 visit(func, access, self.identity(id, access.pointer), space);
             }
@@ -336,23 +358,32 @@ impl Survey {
     }
 
     fn note_uses(&self, functions: &Functions, plan: &mut Plan) {
-        self.for_each_access(functions, |_, access, identity, space| match identity {
-            Identity::Fixed(id) if !access.action.writes() => {
-                plan.objects[id as usize].is_read = true;
-            }
-            _ if !access.action.writes() => {}
-            Identity::Fixed(id) => plan.objects[id as usize].is_written = true,
-            Identity::Changing => {
-                plan.writes_anywhere |= matches!(space, Space::Global | Space::Generic);
-            }
+        plan.reads_anywhere = self.purpose.has_aliases;
+        self.for_each_access(functions, |_, access @ Access { action, .. }, identity, space| {
+            let is_global = matches!(space, Space::Global | Space::Generic);
+            let Identity::Fixed(id) = identity else {
+                plan.writes_anywhere |= is_global && action.writes();
+                return plan.reads_anywhere |= is_global;
+            };
+            let object = &mut plan.objects[id as usize];
+            object.is_read |= !action.writes();
+            object.is_written |= action.writes();
+            object.has_readers |= action != Action::Write && !access.is_covered();
         });
+        // SPIR-V can choose among images.
+        let kernel = &functions[self.kernel];
+        let mut pixels =
+            kernel.insts().filter(|&it| kernel[it].op == Op::ImageField(ImageField::Data));
+        plan.follows_pixels &=
+            pixels.all(|it| self.identity(self.kernel, it) != Identity::Changing);
     }
 
     /// A granule is as large as it can be with no access ending inside one.
     fn choose_granules(&self, functions: &Functions, plan: &mut Plan) {
         let (mut local, mut global, mut shares) = (ALIGNMENT, ALIGNMENT, false);
         self.for_each_access(functions, |func, access, identity, space| {
-            let Some(space) = self.shadowed(plan, identity, space) else { return };
+            let space = self.shadowed(plan, identity, space);
+            let Some(space) = space.filter(|&space| space != Space::Image) else { return };
             let linear = Linear::of(func, access.pointer);
             let is_start = matches!(func[linear.root].op, Op::Global(_))
                 || identity != Identity::Changing && func.params().contains(&linear.root);

@@ -2,9 +2,11 @@
 
 use ferrocl_abi::image::sampler;
 use ferrocl_ir::{
-    Binary, Builder, Cast, Cond, Function, ImageField, Inst, Op, Scalar, Space, Type, Unary, Value,
+    Binary, Builder, Cast, Cond, Function, ImageField, Inline, Inst, Op, Promise, Scalar, Space,
+    SubGroupOp, Type, Unary, Value,
 };
 use ferrocl_opt::rewrite;
+use rustc_hash::FxHashSet;
 
 use super::support::Support;
 use super::{Functions, is_library, when};
@@ -20,20 +22,32 @@ const IMAGE_FUNCTIONS: [(&str, Action); 3] =
 struct Checker<'a> {
     plan: &'a mut Plan,
     support: &'a Support,
+    /// What has been promised for the next call: the event of a copy, and the sign of a pixel.
+    event: Option<Value>,
+    is_signed: Option<Value>,
 }
 
 pub(super) fn check(func: &mut Function, callees: &Functions, plan: &mut Plan, support: &Support) {
-    let (kinds, mut checker) = (plan.kinds, Checker { plan, support });
+    let (kinds, mut checker) =
+        (plan.kinds, Checker { plan, support, event: None, is_signed: None });
     rewrite(func, |b, value| {
         let inst = b.func[value].clone();
-        let built_in = inst.op.callee().map(|id| &callees[id]).filter(|callee| is_library(callee));
+        if let Op::Promise(promise) = inst.op {
+            return Some(checker.promise(b, promise, &inst.args));
+        }
+        let built_in = inst.op.callee().and_then(|id| callees.get(id)).filter(|it| is_library(it));
         let name = built_in.map_or("", |callee| &callee.name);
         if let Some(&(_, action)) = IMAGE_FUNCTIONS.iter().find(|it| name.starts_with(it.0)) {
             checker.image(b, name, action, &inst.args);
             return None;
         }
-        if name.starts_with("__copy_to_") && kinds.has(Kind::Copy) {
-            checker.copy(b, &inst.args);
+        if name.starts_with("__copy_to_") {
+            if kinds.has(Kind::Copy) {
+                checker.copy(b, &inst.args);
+            }
+            if inst.loc.line != 0 {
+                b.func[value].loc = checker.plan.for_copy(inst.loc);
+            }
             return None;
         }
         b.func[b.block].insts.push(value);
@@ -46,12 +60,34 @@ pub(super) fn check(func: &mut Function, callees: &Functions, plan: &mut Plan, s
         };
         test(Kind::Division, Alarm::Division, Action::Division, divides_by_zero);
         test(Kind::Overflow, Alarm::Overflow, Action::Arithmetic, overflows);
-        test(Kind::Conversion, Alarm::Conversion, Action::Arithmetic, is_out_of_range);
         if computes {
             test(Kind::Nan, Alarm::Nan, Action::Arithmetic, makes_nan);
         }
         Some(value)
     });
+}
+
+/// Drops the checks of subscripts that folding has settled, or that their block has made already. Until
+/// now each was a single instruction, so as not to keep loops from being unrolled.
+pub(super) fn settle_subscripts(functions: &mut Functions) {
+    let Some(helper) = functions.ids().find(|&id| functions[id].name == "__check_index") else {
+        return;
+    };
+    functions[helper].inline = Inline::Always;
+    for func in functions.values_mut() {
+        for block in func.blocks.ids() {
+            let (mut insts, mut seen) =
+                (std::mem::take(&mut func[block].insts), FxHashSet::default());
+            insts.retain(|&inst| match (func[inst].op, &func[inst].args[..]) {
+                (Op::Call(callee), &[index, count, _]) if callee == helper => {
+                    let known = func.as_const(index).zip(func.as_const(count));
+                    known.is_none_or(|(index, count)| index >= count) && seen.insert((index, count))
+                }
+                _ => true,
+            });
+            func[block].insts = insts;
+        }
+    }
 }
 
 fn divides_by_zero(b: &mut Builder<'_>, value: Value) -> Option<Value> {
@@ -92,18 +128,15 @@ fn overflows(b: &mut Builder<'_>, result: Value) -> Option<Value> {
     })
 }
 
-fn is_out_of_range(b: &mut Builder<'_>, value: Value) -> Option<Value> {
-    let Inst { op: Op::Cast(cast), ty, ref args, no_wrap: true, .. } = b.func[value] else {
-        return None;
-    };
-    let (number, size) = (args[0], f64::from(ty.scalar.bits()).exp2());
-    let bounds = if cast == Cast::FloatToSigned { [-size / 2.0, size / 2.0] } else { [0.0, size] };
+fn is_out_of_range(b: &mut Builder<'_>, number: Value, is_signed: bool, bits: u64) -> Value {
+    let size = (bits as f64).exp2();
+    let bounds = if is_signed { [-size / 2.0, size / 2.0] } else { [0.0, size] };
     let number = b.cast(Cast::FloatResize, number, Scalar::F64);
     let whole = b.unary(Unary::Trunc, number);
     let [least, end] = bounds.map(|bound| b.float(b.ty(whole), bound));
     let (above, below) = (b.cmp(Cond::FLe, least, whole), b.cmp(Cond::FLt, whole, end));
     let fits = b.binary(Binary::And, above, below);
-    Some(b.unary(Unary::Not, fits))
+    b.unary(Unary::Not, fits)
 }
 
 /// A function of no floats, such as `nan`, is meant to.
@@ -142,16 +175,89 @@ impl Checker<'_> {
         });
     }
 
-    /// Announces an asynchronous copy, with a hash of its arguments.
+    /// Emits the check of a promise, and gives its result.
+    fn promise(&mut self, b: &mut Builder<'_>, promise: Promise, args: &[Value]) -> Value {
+        let kinds = self.plan.kinds;
+        match (promise, args) {
+            (Promise::Below, &[index, count]) if kinds.has(Kind::Bounds) => {
+                let site = self.site(b, Action::Subscript);
+                self.support.check_index.call(b, &[index, count, site]);
+            }
+            (Promise::FitsSigned | Promise::FitsUnsigned, &[number, bits])
+                if kinds.has(Kind::Conversion)
+                    && let Some(bits) = b.func.as_const(bits) =>
+            {
+                let faulty = is_out_of_range(b, number, promise == Promise::FitsSigned, bits);
+                self.raise_if(b, faulty, Alarm::Conversion, Action::Arithmetic);
+            }
+            (Promise::Together, &[size]) if kinds.has(Kind::Barrier) => self.roll_call(b, size),
+            (Promise::Signed, &[_, is_signed]) => self.is_signed = Some(is_signed),
+            (Promise::Awaited, &[given]) if kinds.has(Kind::Copy) => {
+                let own = b.int(Type::I64, 1 << (self.plan.copies.len() % 64));
+                let site = self.plan.site(Site::at(b.loc, Action::Call));
+                self.plan.copies.push(site);
+                let is_new = b.cmp_imm(Cond::Eq, given, 0);
+                return *self.event.insert(b.select(is_new, own, given));
+            }
+            (Promise::Events, &[count, list]) if kinds.has(Kind::Copy) => self.wait(b, count, list),
+            _ => {}
+        }
+        args[0]
+    }
+
+    fn roll_call(&mut self, b: &mut Builder<'_>, size: Value) {
+        let is_here = b.int(Type::BOOL, 1);
+        let active = b.emit(Op::SubGroup(SubGroupOp::Ballot), Type::I32, &[is_here]);
+        let count = b.unary(Unary::Popcount, active);
+        let (site, lacks) =
+            (self.plan.site(Site::at(b.loc, Action::Call)), b.cmp(Cond::LtU, count, size));
+        when(b, lacks, true, |b| {
+            let [count, size] = [count, size].map(|it| b.cast(Cast::ZExt, it, Scalar::I64));
+            let none = b.int(Type::I32, 0);
+            self.support.raise(b, Alarm::SubGroup, site, [none, count, size]);
+        });
+    }
+
+    fn site(&mut self, b: &mut Builder<'_>, action: Action) -> Value {
+        b.int(Type::I32, self.plan.site(Site::at(b.loc, action)).into())
+    }
+
     fn copy(&mut self, b: &mut Builder<'_>, args: &[Value]) {
+        let none = b.int(Type::I64, 0);
+        let event = self.event.take().unwrap_or(none);
+        self.announce(b, args, [event, none]);
+    }
+
+    fn wait(&mut self, b: &mut Builder<'_>, count: Value, list: Value) {
+        let (count, none) = (b.cast(Cast::SExt, count, Scalar::I64), b.int(Type::I64, 0));
+        let [head, body, end] = [(); 3].map(|()| b.func.add_block());
+        let [index, events] = [(); 2].map(|()| b.func.add_param(head, Type::I64));
+        b.jump(head, &[none, none]);
+        b.block = head;
+        let has_more = b.cmp(Cond::LtS, index, count);
+        b.branch(has_more, body, end);
+        b.block = body;
+        let place = b.index(list, index, 8);
+        let (event, next) = (b.load(Type::I64, place), b.binary_imm(Binary::Add, index, 1));
+        let more = b.binary(Binary::Or, events, event);
+        b.jump(head, &[next, more]);
+        b.block = end;
+        let (has_any, are_zeros) = (b.cmp_imm(Cond::Ne, index, 0), b.cmp_imm(Cond::Eq, events, 0));
+        let is_idle = b.binary(Binary::And, has_any, are_zeros);
+        self.raise_if(b, is_idle, Alarm::Wait, Action::Call);
+        self.announce(b, &[events], [none, events]);
+    }
+
+    /// Announces a copy or a wait, with a hash of its arguments, and the events that begin and end.
+    fn announce(&mut self, b: &mut Builder<'_>, args: &[Value], [begun, ended]: [Value; 2]) {
         const MIXER: i64 = 0x2545_f491_4f6c_dd1d;
         let hash = args.iter().fold(b.int(Type::I64, 1), |hash, &arg| {
             let arg = b.bits(arg, Type::I64);
             let sum = b.binary(Binary::Add, hash, arg);
             b.binary_imm(Binary::Mul, sum, MIXER)
         });
-        let site = b.int(Type::I32, self.plan.site(Site::at(b.loc, Action::Call)).into());
-        self.support.herald_copy.call(b, &[hash, site]);
+        let site = self.site(b, Action::Call);
+        self.support.herald_copy.call(b, &[hash, site, begun, ended]);
     }
 
     fn image(&mut self, b: &mut Builder<'_>, name: &str, action: Action, args: &[Value]) {
@@ -161,14 +267,16 @@ impl Checker<'_> {
         let has_integer_place = b.ty(place).scalar.is_int();
         let data = b.emit(Op::ImageField(ImageField::Data), Type::ptr(Space::Global), &[image]);
         let data = b.bits(data, Type::I64);
+        let is_signed = self.is_signed.take();
         if self.plan.kinds.has(Kind::Image) {
             let ty = b.emit(Op::ImageField(ImageField::ChannelType), Type::I32, &[image]);
             let [site, none] = [site, 0].map(|number| b.int(Type::I32, number.into()));
             let [colour, place] =
                 [name.ends_with("_int"), has_integer_place].map(|is| b.int(Type::BOOL, is.into()));
-            self.support
-                .check_image
-                .call(b, &[site, data, ty, sampler.unwrap_or(none), colour, place]);
+            let is_signed = is_signed.and_then(|is| b.func.as_const(is));
+            let sign = b.int(Type::I32, is_signed.map_or(0, |is| if is != 0 { -1 } else { 1 }));
+            let args = [site, data, ty, sampler.unwrap_or(none), colour, place, sign];
+            self.support.check_image.call(b, &args);
         }
         if !self.plan.kinds.has(Kind::Bounds) {
             return;

@@ -13,17 +13,20 @@ use ferrocl_opt::if_else;
 
 use super::body::Body;
 use super::guard::Checked;
+use super::objects::Identity;
+use super::support::Support;
 use super::{checks_races, when};
 use crate::layout::{
-    ATOMIC, Alarm, CELL_BYTES, EPOCH_SHIFT, Field, Header, ITEM_SHIFT, SITE_MASK, State,
+    ATOMIC, Alarm, CELL_BYTES, EPOCH_SHIFT, Field, Header, ITEM_MASK, ITEM_SHIFT, SITE_MASK, State,
 };
 use crate::plan::Action;
 use crate::{Kind, Kinds};
 
-/// `CLK_LOCAL_MEM_FENCE` and `CLK_GLOBAL_MEM_FENCE`, in the order of a [`Clock`]'s epochs.
-const FENCES: [i64; 2] = [1, 2];
+/// The flags of a barrier that order local memory, buffers and images: a [`Clock`]'s epochs. A fence
+/// for images may stand beside a barrier for global memory, so that counts for them too.
+const FENCES: [i64; 3] = [1, 2, 2 | 4];
 
-/// A work-item's stamps for local and for global memory, without their site.
+/// A work-item's stamps for each kind of memory, without their site.
 pub(super) struct Clock {
     variables: Variables,
     /// None if no shadow is kept.
@@ -35,7 +38,7 @@ struct Hands {
     groups: Value,
     identity: Value,
     /// The barriers passed, where a stamp has them.
-    epochs: [Var; 2],
+    epochs: [Var; 3],
 }
 
 impl Clock {
@@ -51,9 +54,10 @@ impl Clock {
         let item = linear_id(b, Query::LocalId, Query::LocalSize);
         let item = b.binary_imm(Binary::Shl, item, ITEM_SHIFT.into());
         let group = linear_id(b, Query::GroupId, Query::NumGroups);
+        let group = b.binary_imm(Binary::Add, group, 1);
         let group = b.binary(Binary::Shl, group, shift);
         let identity = b.binary(Binary::Add, group, item);
-        let epochs = [(); 2].map(|()| {
+        let epochs = FENCES.map(|_| {
             let var = variables.declare(Type::I64);
             let start =
                 if is_kernel { b.int(Type::I64, 0) } else { b.func.add_param(b.block, Type::I64) };
@@ -94,36 +98,56 @@ impl Clock {
     fn stamp(&mut self, b: &mut Builder<'_>, checked: &Checked, is_local: Value) -> (Value, Value) {
         let epochs = self.stamps(b);
         let hands = self.hands.as_ref().expect("only the kinds that keep a clock have shadows");
-        let epoch = b.select(is_local, epochs[0], epochs[1]);
+        let far = epochs[if checked.shadowed == Some(Space::Image) { 2 } else { 1 }];
+        let epoch = b.select(is_local, epochs[0], far);
         let atomic = if checked.access.action.is_atomic() { ATOMIC } else { 0 };
         let site = (u64::from(checked.site) + 1).min(SITE_MASK) | atomic;
         let time = b.binary_imm(Binary::Add, epoch, site as i64);
-        (b.binary(Binary::Add, hands.identity, time), hands.groups)
+        let stamp = b.binary(Binary::Add, hands.identity, time);
+        (
+            if checked.is_of_copy {
+                b.binary_imm(Binary::Xor, stamp, ITEM_MASK as i64)
+            } else {
+                stamp
+            },
+            hands.groups,
+        )
     }
 }
 
 /// The arguments that `support.cl` takes for an access, and when it has a shadow.
-struct Trace {
+struct Trace<'a> {
+    support: &'a Support,
+    /// Whether it is a write that stands for a read too, so that no value excuses a rival.
+    is_update: bool,
     args: [Value; 9],
     has_shadow: Value,
 }
 
-impl Trace {
+impl Trace<'_> {
     /// The last arguments are the site, the object and the offset.
     const SITE: usize = 6;
 }
 
-impl Body<'_> {
+impl<'a> Body<'a> {
     /// Emits an instruction whose accesses are allowed, notes them, and gives its result.
     pub(super) fn follow(&mut self, b: &mut Builder<'_>, value: Value, all: &[Checked]) -> Value {
-        let (inst, support) = (b.func[value].clone(), self.support);
+        let inst = b.func[value].clone();
         let mut last = None;
         for checked in all {
             let Some(trace) = self.trace(b, checked) else { continue };
+            let support = trace.support;
             when(b, trace.has_shadow, false, |b| match checked.access.action {
-                Action::AtomicWrite => _ = support.note_atomic.call(b, &trace.args),
+                Action::AtomicWrite => {
+                    let is_narrow = b.int(Type::BOOL, checked.access.is_narrow.into());
+                    support.note_atomic.call(b, &[&trace.args[..], &[is_narrow]].concat());
+                }
                 Action::Write => {
-                    let earlier = support.before_write.call(b, &trace.args);
+                    let before = match checked.has_readers {
+                        true => support.before_write,
+                        false => support.before_unread_write,
+                    };
+                    let earlier = before.call(b, &trace.args);
                     self.compare_values(b, value, &trace, earlier);
                 }
                 _ => _ = support.note_read.call(b, &trace.args),
@@ -133,14 +157,14 @@ impl Body<'_> {
         let result = b.emit(inst.op, inst.ty, &inst.args);
         if let Some((trace, Action::Write)) = &last {
             when(b, trace.has_shadow, false, |b| {
-                let rival = support.after_write.call(b, &trace.args);
+                let rival = trace.support.after_write.call(b, &trace.args);
                 self.compare_values(b, value, trace, rival);
             });
         }
         if checks_races(self.plan.kinds) && self.acquires(b.func, value) {
             let always = b.int(Type::BOOL, 1);
             let is_shared = last.map_or(always, |(trace, _)| {
-                let look = |b: &mut Builder<'_>| support.is_shared.call(b, &trace.args);
+                let look = |b: &mut Builder<'_>| trace.support.is_shared.call(b, &trace.args);
                 if_else(b, trace.has_shadow, true, look, |_| always)
             });
             when(b, is_shared, false, |b| {
@@ -165,22 +189,21 @@ impl Body<'_> {
         is_synchronised && is_heeded && !func[value].args.last().is_some_and(is_of_float)
     }
 
-    fn trace(&mut self, b: &mut Builder<'_>, checked: &Checked) -> Option<Trace> {
+    fn trace(&mut self, b: &mut Builder<'_>, checked: &Checked) -> Option<Trace<'a>> {
         let (space, origin) = (checked.shadowed?, checked.origin);
-        let plan = &self.plan;
-        let granule = if space == Space::Local { plan.local_granule } else { plan.global_granule };
-        let [shadow, plane] = [Field::Shadow, Field::Plane].map(|own| self.field(b, origin, own));
-        let is_local = match space {
-            Space::Generic => self.field(b, origin, Field::IsLocal),
-            _ => b.int(Type::I64, (space == Space::Local).into()),
+        let granule = match space {
+            Space::Local => self.plan.local_granule,
+            Space::Image => checked.access.size,
+            _ => self.plan.global_granule,
         };
-        let [has_shadow, is_local] = [shadow, is_local].map(|word| b.cmp_imm(Cond::Ne, word, 0));
-        let is_local = b.binary(Binary::And, is_local, has_shadow);
-
-        let [state, table] = [self.state, self.table].map(|base| b.bits(base, Type::I64));
-        let (base, zero) = (b.select(is_local, state, table), b.int(Type::I64, 0));
-        let shadow = b.binary(Binary::Add, base, shadow);
-        let shadow = b.bits(shadow, Type::ptr(Space::Global));
+        let [shadow, plane] = [Field::Shadow, Field::Plane].map(|own| self.field(b, origin, own));
+        let is_fixed = matches!(origin.identity, Identity::Fixed(_));
+        let local = self.local_support.filter(|_| space == Space::Local && is_fixed);
+        let (zero, always) = (b.int(Type::I64, 0), b.int(Type::BOOL, 1));
+        let (shadow, has_shadow, is_local) = match local {
+            Some(_) => (b.index(self.state, shadow, 1), always, always),
+            None => self.any_shadow(b, checked, space, shadow),
+        };
         let cells = first_cell(b, shadow, checked, granule);
         let (own, groups) = self.clock.stamp(b, checked, is_local);
         let strangers = b.select(is_local, zero, groups);
@@ -188,15 +211,37 @@ impl Body<'_> {
         let site = b.int(Type::I32, checked.site.into());
         let args =
             [self.state, cells, plane, count, own, strangers, site, origin.object, origin.offset];
-        Some(Trace { args, has_shadow })
+        let (support, is_update) = (local.unwrap_or(self.support), checked.access.is_of_update);
+        Some(Trace { support, is_update, args, has_shadow })
+    }
+
+    /// A shadow at a distance from the table or the state; whether there is one; and if it is local.
+    fn any_shadow(
+        &mut self,
+        b: &mut Builder<'_>,
+        checked: &Checked,
+        space: Space,
+        distance: Value,
+    ) -> (Value, Value, Value) {
+        let is_local = match space {
+            Space::Generic => self.field(b, checked.origin, Field::IsLocal),
+            _ => b.int(Type::I64, (space == Space::Local).into()),
+        };
+        let [has_shadow, is_local] = [distance, is_local].map(|word| b.cmp_imm(Cond::Ne, word, 0));
+        let is_local = b.binary(Binary::And, is_local, has_shadow);
+        let [state, table] = [self.state, self.table].map(|base| b.bits(base, Type::I64));
+        let base = b.select(is_local, state, table);
+        let shadow = b.binary(Binary::Add, base, distance);
+        (b.bits(shadow, Type::ptr(Space::Global)), has_shadow, is_local)
     }
 
     /// If `other` is the stamp of a write, reports it: as a race unless memory holds what `store`
     /// stores.
-    fn compare_values(&self, b: &mut Builder<'_>, store: Value, trace: &Trace, other: Value) {
+    fn compare_values(&self, b: &mut Builder<'_>, store: Value, trace: &Trace<'_>, other: Value) {
         let collides = b.cmp_imm(Cond::Ne, other, 0);
         when(b, collides, true, |b| {
-            let differs = differs_from_memory(b, store);
+            let differs =
+                if trace.is_update { b.int(Type::BOOL, 1) } else { differs_from_memory(b, store) };
             let always = b.int(Type::BOOL, self.plan.kinds.has(Kind::SameValue).into());
             let is_reported = b.binary(Binary::Or, differs, always);
             when(b, is_reported, true, |b| {

@@ -23,20 +23,28 @@ void __start_group(constant ulong *table, local ulong *state)
 {
     if (get_local_linear_id() != 0)
         return;
-    state[ACQUIRED] = state[COPY_SITE] = state[COPY_SUM] = 0;
+    state[ACQUIRED] = state[COPY_SITE] = state[COPY_SUM] = state[UNAWAITED] = 0;
     local ulong *marks = state + STATE_BYTES / 8;
     for (ulong i = 0; i < table[LOCAL_MARKS] / 8; i += 4)
         marks[i] = marks[i + 1] = marks[i + 2] = marks[i + 3] = 0;
 }
 
-// Its calls become those of `__begin_copy`, once a function has the state.
-OUT_OF_LINE void __herald_copy(ulong arguments, uint site) {}
+// It is inlined once the calls that are not needed have been dropped.
+OUT_OF_LINE void __check_index(ulong index, ulong count, uint site)
+{
+    if (index >= count)
+        __alarm(ALARM_INDEX, site, 0, index, count);
+}
+
+// Its calls become those of `__note_copy`, once a function has the state.
+OUT_OF_LINE void __herald_copy(ulong arguments, uint site, ulong begun, ulong ended) {}
 
 // The first work-item takes from the sum all that the others should add.
-void __begin_copy(local ulong *state, ulong arguments, uint site)
+void __note_copy(local ulong *state, ulong arguments, uint site, ulong begun, ulong ended)
 {
     if (get_local_linear_id() == 0) {
-        state[COPY_SITE] = site + 1;
+        state[COPY_SITE] = begun != 0 || state[COPY_SITE] == 0 ? site + 1 : state[COPY_SITE];
+        state[UNAWAITED] = (state[UNAWAITED] | begun) & ~ended;
         arguments *= 1 - get_local_size(0) * get_local_size(1) * get_local_size(2);
     }
     atom_add(state + COPY_SUM, arguments);
@@ -46,14 +54,17 @@ void __end_copies(local ulong *state, uint is_wait)
 {
     if (get_local_linear_id() != 0)
         return;
-    if (state[COPY_SITE] != 0 && (!is_wait || state[COPY_SUM] != 0))
-        __alarm(ALARM_COPY, state[COPY_SITE] - 1, 0, 0, is_wait);
+    if (is_wait && state[COPY_SITE] != 0 && state[COPY_SUM] != 0)
+        __alarm(ALARM_COPY, state[COPY_SITE] - 1, 0, 0, 0);
+    if (!is_wait && state[UNAWAITED] != 0)
+        __alarm(ALARM_UNAWAITED, 0, 0, state[UNAWAITED], 0);
     state[COPY_SITE] = state[COPY_SUM] = 0;
 }
 
-// The rules are in the order of their words in `explain.rs`. A call with no sampler passes 0.
+// The rules are in the order of their words in `explain.rs`. A call with no sampler passes 0. The
+// sign is -1 for a function of signed integers, 1 for one of unsigned integers, and else 0.
 void __check_image(uint site, ulong address, uint type, uint sampler, bool integer_colour,
-                   bool integer_place)
+                   bool integer_place, int sign)
 {
     bool has_integers = (type >= CLK_SIGNED_INT8) & (type <= CLK_UNSIGNED_INT32);
     bool has_floats = !has_integers & (type <= CLK_UNORM_INT_101010_2);
@@ -61,7 +72,9 @@ void __check_image(uint site, ulong address, uint type, uint sampler, bool integ
     bool repeats = (sampler & (CLK_ADDRESS_REPEAT | CLK_ADDRESS_MIRRORED_REPEAT)) >= CLK_ADDRESS_REPEAT;
     uint broken = (!integer_colour & has_integers) | (integer_colour & has_floats) << 1 |
                   (integer_colour & is_linear) << 2 |
-                  (integer_place & (is_linear | is_normal | repeats)) << 3 | (repeats & !is_normal) << 4;
+                  (integer_place & (is_linear | is_normal | repeats)) << 3 | (repeats & !is_normal) << 4 |
+                  (has_integers & (type >= CLK_UNSIGNED_INT8) & (sign < 0)) << 5 |
+                  (has_integers & (type < CLK_UNSIGNED_INT8) & (sign > 0)) << 6;
     if (broken != 0)
         __alarm(ALARM_IMAGE, site, ctz(broken), 0, address);
 }
@@ -101,12 +114,13 @@ OUT_OF_LINE ulong __find_near(constant ulong *table, ulong *directory, uint coun
 }
 
 // Whether nothing orders the access with the stamp `other` and this work-item's. `strangers` has
-// the bits in which stamps of other groups differ, if those groups share the memory.
+// the bits in which stamps of other groups differ, if those groups share the memory. Those of
+// neighbours differ in no higher bits than their ids, and by `NEAREST` at least.
 static bool unordered(ulong other, ulong own, ulong strangers)
 {
     ulong difference = other ^ own;
-    bool neighbour = (difference >> EPOCH_SHIFT == 0) & ((difference & RIVALS) != 0);
-    return (other != 0) & (neighbour | ((difference & strangers) != 0));
+    bool neighbour = difference - NEAREST < (1ul << EPOCH_SHIFT) - NEAREST;
+    return neighbour | (((difference & strangers) != 0) & (other != 0));
 }
 
 static bool races(ulong other, ulong own, ulong strangers)
@@ -122,14 +136,16 @@ OUT_OF_LINE void __conflict(local ulong *state, uint alarm, uint site, uint obje
         __alarm(alarm, site, object, offset, other);
 }
 
-// The parameters of the functions that follow an access.
+// The parameters of the functions that follow an access. Those are compiled for each space that
+// `CELL` can be in. They only test for trouble, and leave finding it to functions out of line.
 #define ACCESS                                                                                     \
-    local ulong *state, global ulong *cells, ulong plane, uint count, ulong own, ulong strangers,  \
+    local ulong *state, CELL *cells, ulong plane, uint count, ulong own, ulong strangers,          \
         uint site, uint object, long offset
+#define PASS_ON state, cells, plane, count, own, strangers, site, object, offset
 
 // The lanes of a vector all look at a cell before any of them writes to it. They find each other
 // by looking again.
-#define AGAIN(cell) (*(volatile global ulong *)&(cell))
+#define AGAIN(cell) (*(volatile CELL *)&(cell))
 
 // Whether another work-item has written where an atomic operation has just read.
 bool __is_shared(ACCESS)
@@ -139,13 +155,15 @@ bool __is_shared(ACCESS)
 }
 
 // It comes before the write, so that of two threads the one that writes second sees both stamps.
-void __note_atomic(ACCESS)
+// One whose scope `is_narrow` is no atomic operation to other groups.
+void __note_atomic(ACCESS, bool is_narrow)
 {
-    global ulong *first = cells + plane, *second = first + plane;
+    CELL *first = cells + plane, *second = first + plane;
     ulong other = 0;
     for (uint i = 0; i < count; i++) {
         ulong last = AGAIN(cells[i]);
-        other = races(last, own, strangers) ? last : other;
+        bool is_foreign = (last != 0) & (((last ^ own) & strangers) != 0);
+        other = races(last, own, strangers) | (is_narrow & is_foreign) ? last : other;
         other = races(second[i], own, strangers) ? second[i] : other;
         other = races(first[i], own, strangers) ? first[i] : other;
         bool is_contended = unordered(last, own, strangers);
@@ -163,49 +181,77 @@ void __note_atomic(ACCESS)
         __conflict(state, ALARM_RACE, site, object, offset, other);
 }
 
+OUT_OF_LINE void __blame_writers(ACCESS)
+{
+    ulong other = 0;
+    for (uint i = 0; i < count; i++)
+        other = races(cells[i], own, strangers) ? cells[i] : other;
+    if (other != 0)
+        __conflict(state, ALARM_RACE, site, object, offset, other);
+}
+
 // Two readers are kept, so that whoever writes next is not both of them.
 void __note_read(ACCESS)
 {
-    global ulong *first = cells + plane, *second = first + plane;
-    ulong other = 0;
+    CELL *first = cells + plane, *second = first + plane;
+    bool is_written = false;
     for (uint i = 0; i < count; i++) {
-        other = races(cells[i], own, strangers) ? cells[i] : other;
+        is_written |= unordered(cells[i], own, strangers);
         if (!unordered(first[i], own, strangers))
             first[i] = own;
-        if (unordered(AGAIN(first[i]), own, strangers) & !unordered(second[i], own, strangers))
+        if (unordered(AGAIN(first[i]), own, strangers) && !unordered(AGAIN(second[i]), own, strangers))
             second[i] = own;
+    }
+    if (is_written)
+        __blame_writers(PASS_ON);
+}
+
+// Reports what races with a write, but gives a plain write, which may have stored the same.
+OUT_OF_LINE ulong __blame_all(ACCESS, uint planes)
+{
+    ulong other = 0, writer = 0;
+    for (uint i = 0; i < count; i++) {
+        ulong last = unordered(cells[i], own, strangers) ? cells[i] : 0;
+        bool is_plain = (last & ATOMIC) == 0;
+        writer = is_plain & (last != 0) ? last : writer;
+        other = is_plain ? other : last;
+        for (uint p = planes - 1; p > 0; p--)
+            other = unordered(cells[p * plane + i], own, strangers) ? cells[p * plane + i] : other;
     }
     if (other != 0)
         __conflict(state, ALARM_RACE, site, object, offset, other);
+    return writer;
 }
 
 // Gives a plain write that races with this one unless both store the same, or else 0.
 ulong __before_write(ACCESS)
 {
-    global ulong *first = cells + plane, *second = first + plane;
-    ulong other = 0, writer = 0;
+    CELL *first = cells + plane, *second = first + plane;
+    bool is_met = false;
     for (uint i = 0; i < count; i++) {
-        ulong last = races(cells[i], own, strangers) ? cells[i] : 0;
-        bool is_plain = (last & ATOMIC) == 0;
-        writer = is_plain & (last != 0) ? last : writer;
-        other = !is_plain & (last != 0) ? last : other;
-        other = races(second[i], own, strangers) ? second[i] : other;
-        other = races(first[i], own, strangers) ? first[i] : other;
+        is_met |= unordered(cells[i], own, strangers) | unordered(first[i], own, strangers) |
+                  unordered(second[i], own, strangers);
     }
-    if (other != 0)
-        __conflict(state, ALARM_RACE, site, object, offset, other);
-    return writer;
+    return is_met ? __blame_all(PASS_ON, PLANES) : 0;
+}
+
+// The same, where no reader can have left a stamp.
+ulong __before_unread_write(ACCESS)
+{
+    bool is_met = false;
+    for (uint i = 0; i < count; i++)
+        is_met |= unordered(cells[i], own, strangers);
+    return is_met ? __blame_all(PASS_ON, 1) : 0;
 }
 
 // Gives a write that has come between, or else 0. It follows the store, so that a thread that sees
 // the stamp sees the value too.
 ulong __after_write(ACCESS)
 {
-    ulong writer = 0;
+    bool is_met = false;
     for (uint i = 0; i < count; i++) {
         AGAIN(cells[i]) = own;
-        ulong last = AGAIN(cells[i]);
-        writer = races(last, own, strangers) ? last : writer;
+        is_met |= AGAIN(cells[i]) != own;
     }
-    return writer;
+    return is_met ? __blame_all(PASS_ON, 1) : 0;
 }

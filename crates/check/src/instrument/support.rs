@@ -3,7 +3,7 @@
 use clc_frontend::{Define, NoIncludes, Options};
 use ferrocl_abi::service::FIRST_OF_CHECKS;
 use ferrocl_ir::{
-    Block, Builder, FuncId, Function, Host, Id, Linkage, Loc, Op, Terminator, Type, Value,
+    Block, Builder, FuncId, Function, Host, Id, Linkage, Loc, Op, Space, Terminator, Type, Value,
 };
 
 use super::Functions;
@@ -22,20 +22,23 @@ pub(super) struct Support {
     pub(super) start_group: Helper,
     pub(super) check_image: Helper,
     pub(super) herald_copy: Helper,
-    pub(super) begin_copy: Helper,
+    pub(super) check_index: Helper,
+    pub(super) note_copy: Helper,
     pub(super) end_copies: Helper,
     pub(super) is_shared: Helper,
     pub(super) note_atomic: Helper,
     pub(super) note_read: Helper,
     pub(super) before_write: Helper,
+    pub(super) before_unread_write: Helper,
     pub(super) after_write: Helper,
 }
 
 impl Support {
     /// Work-items never race with others of the same aligned run of `in_step`.
-    pub(super) fn append_to(functions: &mut Functions, in_step: u16) -> Support {
+    /// The functions that follow accesses take shadows in one space.
+    pub(super) fn append_to(functions: &mut Functions, in_step: u16, shadows: Space) -> Support {
         let first = functions.len();
-        for mut func in compile(in_step).values().cloned() {
+        for mut func in compile(in_step, shadows).values().cloned() {
             for inst in func.values.values_mut() {
                 inst.loc = Loc::default();
                 if let Op::Call(callee) = &mut inst.op {
@@ -62,12 +65,14 @@ impl Support {
             start_group: named("__start_group"),
             check_image: named("__check_image"),
             herald_copy: named("__herald_copy"),
-            begin_copy: named("__begin_copy"),
+            check_index: named("__check_index"),
+            note_copy: named("__note_copy"),
             end_copies: named("__end_copies"),
             is_shared: named("__is_shared"),
             note_atomic: named("__note_atomic"),
             note_read: named("__note_read"),
             before_write: named("__before_write"),
+            before_unread_write: named("__before_unread_write"),
             after_write: named("__after_write"),
         }
     }
@@ -85,8 +90,7 @@ impl Helper {
     }
 }
 
-fn compile(in_step: u16) -> Functions {
-    let rivals = (1 << layout::EPOCH_SHIFT) - (u64::from(in_step) << layout::ITEM_SHIFT);
+fn compile(in_step: u16, shadows: Space) -> Functions {
     let constants = [
         ("ACQUIRED", State::Acquired as u64),
         ("ADDRESSES", Header::Addresses as u64),
@@ -95,7 +99,9 @@ fn compile(in_step: u16) -> Functions {
         ("ALARM_ACCESS", Alarm::Access as u64),
         ("ALARM_COPY", Alarm::Copy as u64),
         ("ALARM_IMAGE", Alarm::Image as u64),
+        ("ALARM_INDEX", Alarm::Index as u64),
         ("ALARM_RACE", Alarm::Race as u64),
+        ("ALARM_UNAWAITED", Alarm::Unawaited as u64),
         ("ALIGNMENT", ferrocl_abi::limits::ALIGNMENT),
         ("ATOMIC", layout::ATOMIC),
         ("COPY_SITE", State::CopySite as u64),
@@ -104,18 +110,21 @@ fn compile(in_step: u16) -> Functions {
         ("HEADER_WORDS", layout::HEADER_WORDS as u64),
         ("LOCAL_MARKS", Header::LocalMarks as u64),
         ("MIDDLE", layout::MIDDLE),
+        ("NEAREST", u64::from(in_step) << layout::ITEM_SHIFT),
         ("OBJECT_WORDS", layout::OBJECT_WORDS as u64),
+        ("PLANES", layout::PLANES),
         ("READABLE", Field::Readable as u64),
         ("RECORD_WORDS", layout::RECORD_WORDS as u64),
-        ("RIVALS", rivals),
         ("SHARED", layout::SHARED),
         ("STATE_BYTES", layout::STATE_BYTES),
         ("TRUSTED", layout::TRUSTED.into()),
+        ("UNAWAITED", State::Unawaited as u64),
         ("WILD", layout::WILD.into()),
     ];
     let mut options = Options::library();
     let define = |(name, value): (&str, u64)| Define::Set(name.into(), format!("{value}ul"));
     options.defines.extend(constants.map(define));
+    options.defines.push(Define::Set("CELL".into(), format!("{} ulong", shadows.name())));
     let source = include_bytes!("support.cl");
     let output = clc_frontend::compile(source, "support.cl", &options, &NoIncludes);
     output.module.unwrap_or_else(|| panic!("{}", output.log)).functions

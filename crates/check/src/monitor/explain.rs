@@ -1,16 +1,17 @@
 //! Turns the numbers that checked code passes into a report.
 
-use std::array;
+use std::{array, iter};
 
+use ferrocl_abi::name::readable;
 use ferrocl_ir::{Loc, Space};
 
 use super::{Geometry, Monitor, Permit};
 use crate::layout::{
-    ARRIVAL_BITS, Alarm, BOUNDLESS, EPOCH_SHIFT, ITEM_SHIFT, NULL, ObjectId, RECORD_WORDS,
-    SITE_MASK, WILD,
+    ARRIVAL_BITS, Alarm, BOUNDLESS, ITEM_MASK, ITEM_SHIFT, NULL, ObjectId, RECORD_WORDS, SITE_MASK,
+    WILD,
 };
-use crate::plan::{self, Birth, Source};
-use crate::{Kind, Object, Report, Site, WorkItem};
+use crate::plan::{self, Action, Birth, Source};
+use crate::{Call, Kind, Object, Report, Site, WorkItem};
 
 /// One call of the service; see [`Alarm`].
 pub(super) struct Fault {
@@ -29,6 +30,11 @@ impl Fault {
         let [alarm, site, object, offset, detail, group, item] = words.map(u64::from_le_bytes);
         let (alarm, site) = (*Alarm::ALL.get(alarm as usize)?, site as usize);
         Some(Fault { alarm, site, object, offset: offset as i64, detail, group, item })
+    }
+
+    /// The position of the first of the events that the offset holds.
+    pub(super) fn first_event(&self) -> usize {
+        self.offset.trailing_zeros() as usize
     }
 
     /// The first of the marks that the detail holds.
@@ -63,16 +69,31 @@ impl Monitor {
             ),
             Alarm::Nan => Report::new(Kind::Nan, "an operation on numbers gives a NaN"),
             Alarm::Image => self.unsuited(fault),
-            Alarm::Copy if fault.detail == 0 => Report::new(
+            Alarm::Index => Report::new(
+                Kind::Bounds,
+                format!(
+                    "index {} is outside this row or member of {} elements",
+                    fault.offset, fault.detail
+                ),
+            ),
+            Alarm::Wait => Report::new(Kind::Copy, "no event of this wait is that of a copy"),
+            Alarm::Unawaited => Report::new(
                 Kind::Copy,
                 "the kernel ends before it has waited for this asynchronous copy",
             ),
             Alarm::Copy => Report::new(
                 Kind::Copy,
-                "the group's work-items do not all make the same asynchronous copies",
+                "the group's work-items do not all make, and wait for, the same asynchronous copies",
             ),
             Alarm::Division => Report::new(Kind::Division, "integer division by zero"),
             Alarm::Barrier => Report::new(Kind::Barrier, divergence(fault)),
+            Alarm::SubGroup => Report::new(
+                Kind::Barrier,
+                format!(
+                    "only {} of the sub-group's {} work-items make this call together",
+                    fault.offset, fault.detail
+                ),
+            ),
             Alarm::Pixel => self.pixel(fault, &site),
         };
         Report { kernel: Some(self.plan.kernel.clone()), site: own, ..report }
@@ -88,7 +109,11 @@ impl Monitor {
             (NULL, ..) if fault.offset.unsigned_abs() >= BOUNDLESS => Refusal::Unset,
             (id, ..) if id == NULL || (is_buffer && region.start == 0) => Refusal::Null,
             (_, Permit::ReadOnly, true) | (_, Permit::WriteOnly, false) => Refusal::Forbidden,
-            _ if end.is_ok_and(|end| end <= placed.room) => Refusal::Misaligned,
+            _ if end.is_ok_and(|end| end <= placed.room) => {
+                let is_aligned = (fault.offset as u64).is_multiple_of(site.align);
+                let reads_too = site.action == Action::AtomicWrite && is_aligned;
+                if reads_too { Refusal::Forbidden } else { Refusal::Misaligned }
+            }
             (WILD, ..) => Refusal::Wild,
             _ => Refusal::Outside,
         }
@@ -97,6 +122,7 @@ impl Monitor {
     fn refused(&self, fault: &Fault, site: &plan::Site) -> Report {
         let action = format!("{} of {}", site.action.name(), bytes(site.size));
         let of_access = |kind: Kind, remark: &str| self.of_access(fault, site, kind, remark);
+        let permit = self.placement.objects[fault.object as usize].region.permit;
         match self.refusal(fault) {
             Refusal::Unset => {
                 Report::new(Kind::Bounds, format!("{action} through a pointer that was never set"))
@@ -114,7 +140,7 @@ impl Monitor {
                 Kind::Bounds,
                 format!("{action} at {:#x}, which is in no buffer", fault.offset),
             ),
-            Refusal::Forbidden if site.action.writes() => {
+            Refusal::Forbidden if permit == Permit::ReadOnly => {
                 of_access(Kind::Access, ", which is read-only")
             }
             Refusal::Forbidden => of_access(Kind::Access, ", which is write-only"),
@@ -138,10 +164,13 @@ impl Monitor {
 
     fn race(&self, fault: &Fault, site: &plan::Site) -> Report {
         let stamp = fault.detail;
-        let item = (stamp & ((1 << EPOCH_SHIFT) - 1)) >> ITEM_SHIFT;
         let earlier = self.plan.sites.get((stamp & SITE_MASK) as usize - 1);
         let earlier = earlier.filter(|_| stamp & SITE_MASK != SITE_MASK);
-        let other = earlier.map(|own| self.site(own, stamp >> self.geometry.group_shift(), item));
+        let other = earlier.map(|own| {
+            let stamp = if self.plan.is_of_copy(own.loc) { stamp ^ ITEM_MASK } else { stamp };
+            let group = (stamp >> self.geometry.group_shift()).saturating_sub(1);
+            self.site(own, group, (stamp & ITEM_MASK) >> ITEM_SHIFT)
+        });
         let action = earlier.map_or("access", |own| own.action.name());
         let report = match fault.alarm {
             Alarm::Race => self.of_access(
@@ -180,7 +209,7 @@ impl Monitor {
             }
             Some(&Birth::Declaration(loc)) => {
                 let report = Report::new(Kind::Unwritten, message(", from a private variable,"));
-                Report { other: Some(self.place(loc, "declaration")), ..report }
+                Report { other: (loc.line != 0).then(|| self.place(loc, "declaration")), ..report }
             }
             None => Report::new(Kind::Unwritten, message("")),
         }
@@ -188,12 +217,14 @@ impl Monitor {
 
     fn unsuited(&self, fault: &Fault) -> Report {
         /// In the order of `__check_image`.
-        const RULES: [&str; 5] = [
+        const RULES: [&str; 7] = [
             "holds integers, and this function is for floats",
             "holds floats or normalised integers, and this function is for integers",
             "is read as integers with CLK_FILTER_LINEAR",
             "is read at integer coordinates with a sampler that is normalised, linear or repeating",
             "is read with a sampler that repeats, and whose coordinates are not normalised",
+            "holds unsigned integers, and this function is for signed ones",
+            "holds signed integers, and this function is for unsigned ones",
         ];
         let image = self.images.iter().find(|(_, image)| image.data == fault.detail);
         let (name, object) = image.map(|&(id, _)| self.object(id, None)).unzip();
@@ -224,11 +255,19 @@ impl Monitor {
             return Report::new(kind, format!("{access} in the host's memory{remark}"));
         }
         let (name, object) = self.object(fault.object as ObjectId, Some(fault.offset));
-        let message = format!(
-            "{access} at offset {} of {name} ({}){remark}",
-            fault.offset,
-            bytes(object.size)
-        );
+        let image = self.images.iter().find(|&&(id, _)| u64::from(id) == fault.object);
+        let message = match image {
+            Some((_, image)) => {
+                let slice = image.slice_pitch.max(image.row_pitch * u64::from(image.height));
+                let (z, rest) = (fault.offset as u64 / slice, fault.offset as u64 % slice);
+                let (x, y) = (rest % image.row_pitch / site.size, rest / image.row_pitch);
+                format!("{} of pixel ({x},{y},{z}) of {name}{remark}", site.action.name())
+            }
+            None => {
+                let size = bytes(object.size);
+                format!("{access} at offset {} of {name} ({size}){remark}", fault.offset)
+            }
+        };
         Report { object: Some(object), ..Report::new(kind, message) }
     }
 
@@ -253,12 +292,21 @@ impl Monitor {
     }
 
     fn place(&self, loc: Loc, action: &str) -> Site {
+        let plan = &self.plan;
+        let file = |loc: Loc| plan.files.get(usize::from(loc.file)).cloned().unwrap_or_default();
+        let call = |loc: Loc| {
+            let function = plan.context(loc).map_or(&plan.kernel, |context| &context.function);
+            let function = Some(readable(function).into_owned());
+            Call { function, file: file(loc), line: loc.line, column: loc.column.into() }
+        };
+        let places = iter::successors(Some(loc), |&loc| plan.context(loc)?.call);
         Site {
             action: action.to_owned(),
-            file: self.plan.files.get(usize::from(loc.file)).cloned().unwrap_or_default(),
+            file: file(loc),
             line: loc.line,
             column: loc.column.into(),
-            source: self.witness.source_line(loc.file, loc.line),
+            source: self.witness.source_line(plan.bare(loc).file, loc.line),
+            calls: places.skip(1).map(call).collect(),
             work_item: None,
         }
     }

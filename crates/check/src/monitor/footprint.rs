@@ -68,11 +68,12 @@ impl Monitor {
         const LONGEST: u64 = 1 << 25;
         let Some(footprint) = self.footprint.get() else { return };
         let planned = &self.placement.shadows;
-        let is_shadowed = |id| planned.iter().flat_map(|it| &it.members).any(|it| it.0 == id);
+        let of_buffers = || planned.iter().filter(|shadow| !shadow.is_of_pixels);
+        let is_shadowed = |id| of_buffers().flat_map(|it| &it.members).any(|it| it.0 == id);
         let others =
             (FIRST_ARGUMENT..self.plan.objects.len() as ObjectId).filter(|&id| !is_shadowed(id));
         let mut touches: Vec<Touch> = others.filter_map(|id| self.whole(id)).collect();
-        for (shadow, cells) in planned.iter().zip(shadows) {
+        for (shadow, cells) in planned.iter().zip(shadows).filter(|(it, _)| !it.is_of_pixels) {
             if shadows.len() == planned.len() && shadow.plane <= LONGEST {
                 touches.extend(self.runs(shadow, cells.words()));
             }
@@ -99,6 +100,7 @@ impl Monitor {
         let (start, name) = (self.placement.objects[id as usize].region.start, self.name(id));
         let (writers, readers) = cells.split_at(shadow.plane as usize);
         let mut runs: Vec<Touch> = Vec::new();
+        let readers = readers.iter().chain(std::iter::repeat(&0));
         for (cell, (&writer, &reader)) in (0..).zip(writers.iter().zip(readers)) {
             let usage = match if writer != 0 { writer } else { reader } {
                 0 => continue,

@@ -17,8 +17,11 @@ pub use self::footprint::{Footprint, Touch, Usage};
 use self::placement::Placement;
 pub use self::placement::{has_aliases, marked_arguments};
 use self::zeroed::Zeroed;
-use crate::layout::{Alarm, CELL_BYTES, FIRST_ARGUMENT, Field, ObjectId, PLANES, SITE_MASK};
+use crate::layout::{Alarm, CELL_BYTES, FIRST_ARGUMENT, Field, ObjectId, SITE_MASK};
 use crate::{Kind, Plan, Report};
+
+/// A launch is taken to touch much of a shadow that has at most so many cells for each work-item.
+const DENSE: u64 = 256;
 
 /// What a kernel may do with some memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -170,7 +173,9 @@ impl Monitor {
         let mut shadows = lock(&self.shadows);
         let shadows = shadows.get_or_insert_with(|| {
             let make = |shadow: &placement::Shadow| {
-                let memory = Zeroed::new(shadow.plane * PLANES);
+                let items = self.geometry.global.into_iter().fold(1, u64::saturating_mul);
+                let is_dense = items.saturating_mul(DENSE) >= shadow.plane;
+                let memory = Zeroed::new(shadow.plane * shadow.planes, is_dense);
                 for &(object, cell) in &shadow.members {
                     let address = memory.as_ref().map(|own| own.address() + cell * CELL_BYTES);
                     let distance = address.map_or(0, |address| address.wrapping_sub(self.table()));
@@ -192,15 +197,20 @@ impl Monitor {
 
     /// Answers the service that checked code calls.
     pub fn hear(&self, record: &[u8]) {
-        let Some(fault) = Fault::read(record) else { return };
+        let Some(mut fault) = Fault::read(record) else { return };
+        if fault.alarm == Alarm::Unawaited {
+            let Some(&site) = self.plan.copies.get(fault.first_event()) else { return };
+            fault.site = site as usize;
+        }
         let key = match fault.alarm {
             // Once the group is out of step, every later barrier would complain.
             Alarm::Barrier => 0,
-            Alarm::Pixel => 1 + fault.site as u64,
+            Alarm::Pixel | Alarm::SubGroup => 1 + fault.site as u64,
             alarm => {
                 let cause = match alarm {
                     Alarm::Access => self.refusal(&fault) as u64,
                     Alarm::Unwritten => fault.mark().into(),
+                    Alarm::Index => 0,
                     _ => fault.detail & SITE_MASK,
                 };
                 (alarm as u64 + 1) << 60 | cause << 44 | fault.object << 28 | fault.site as u64
@@ -232,7 +242,7 @@ impl Geometry {
     /// Groups get the bits of a stamp that they need, up to half, and barriers the rest.
     fn group_shift(&self) -> u32 {
         let count = self.groups().into_iter().fold(1, u64::saturating_mul);
-        ((count - 1) | 1).leading_zeros().max(32)
+        count.leading_zeros().max(32)
     }
 }
 

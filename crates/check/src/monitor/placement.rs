@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use ferrocl_abi::image::Image;
 use ferrocl_abi::limits::ALIGNMENT;
 use ferrocl_ir::Space;
 
@@ -49,22 +50,34 @@ pub(super) struct Shadow {
     /// Each object, and its first cell.
     pub(super) members: Vec<(ObjectId, u64)>,
     pub(super) plane: u64,
+    pub(super) planes: u64,
+    /// Whether it is of an image. That has a cell for each pixel, and room for one for each byte.
+    pub(super) is_of_pixels: bool,
 }
 
-/// Whether races can be found only by following the reads of a buffer that the kernel does not
-/// write to, because it writes to the same memory through another argument.
+/// Whether the kernel writes through one argument to memory that it reads through another.
 pub fn has_aliases(plan: &Plan, arguments: &[Argument]) -> bool {
-    let regions = |is_written: bool| {
-        let objects = plan.objects[FIRST_ARGUMENT as usize..].iter().zip(arguments);
-        objects.filter_map(move |(object, argument)| match argument {
-            Argument::Memory(_, region) if object.is_written == is_written => *region,
+    let objects = || {
+        let objects = plan.objects[FIRST_ARGUMENT as usize..].iter().zip(arguments).enumerate();
+        objects.filter_map(|(index, (object, argument))| match *argument {
+            Argument::Memory(_, region) => Some((index, object, region?)),
+            Argument::Image(image, permit) => Some((index, object, pixels(image, permit))),
             _ => None,
         })
     };
     let overlap = |a: Region, b: Region| a.start < b.start + b.size && b.start < a.start + a.size;
+    let is_read_beside = |own: usize, written: Region| {
+        let mut read = objects().filter(|(_, it, _)| it.has_readers || !it.is_written);
+        read.any(|(index, _, read)| index != own && overlap(written, read))
+    };
     checks_races(plan.kinds)
-        && !plan.writes_anywhere
-        && regions(true).any(|written| regions(false).any(|read| overlap(written, read)))
+        && objects()
+            .any(|(index, object, region)| object.is_written && is_read_beside(index, region))
+}
+
+fn pixels(image: Image, permit: Permit) -> Region {
+    let slice = image.slice_pitch.max(image.row_pitch * u64::from(image.height));
+    Region::new(image.data, slice * u64::from(image.depth), permit)
 }
 
 /// A bit for each argument that has marks. The last bit stands for all later ones too.
@@ -114,6 +127,7 @@ impl Placement {
         if checks_races(plan.kinds) {
             placement.shadow_local_memory(plan.local_granule);
             placement.shadow_global_memory(plan);
+            placement.shadow_images(plan);
         }
         placement
     }
@@ -140,11 +154,35 @@ impl Placement {
                 let cell = |address: u64| (address - start) / plan.global_granule;
                 let members =
                     cluster.iter().map(|(id, own)| (*id, cell(own.region.start))).collect();
-                let plane = cell(end) + 1;
-                cluster.iter().for_each(|&(id, _)| self.objects[id as usize].plane = plane);
-                self.shadows.push(Shadow { members, plane });
+                self.add_shadow(plan, members, cell(end) + 1, false);
             }
         }
+    }
+
+    /// Images that start at one address share a shadow.
+    fn shadow_images(&mut self, plan: &Plan) {
+        let all = (0..).zip(self.objects.iter().copied());
+        let mut images: Vec<(ObjectId, Placed)> =
+            all.filter(|(_, own)| own.space == Space::Image && plan.follows_pixels).collect();
+        images.sort_by_key(|(_, own)| (own.region.start, Reverse(own.region.size)));
+        for cluster in images.chunk_by(|(_, a), (_, b)| a.region.start == b.region.start) {
+            if cluster.iter().any(|(_, image)| image.is_written) {
+                let members = cluster.iter().map(|&(id, _)| (id, 0)).collect();
+                self.add_shadow(plan, members, cluster[0].1.region.size, true);
+            }
+        }
+    }
+
+    fn add_shadow(
+        &mut self,
+        plan: &Plan,
+        members: Vec<(ObjectId, u64)>,
+        plane: u64,
+        is_of_pixels: bool,
+    ) {
+        members.iter().for_each(|&(id, _)| self.objects[id as usize].plane = plane);
+        let planes = if members.iter().any(|&(id, _)| plan.keeps_readers(id)) { PLANES } else { 1 };
+        self.shadows.push(Shadow { members, plane, planes, is_of_pixels });
     }
 
     /// The objects that have a known extent at a fixed address, each before those inside it.
@@ -216,9 +254,7 @@ fn place(object: &Object, surroundings: &Surroundings<'_>) -> Placed {
                 Placed { room: BOUNDLESS, entry: MIDDLE + address % ALIGNMENT, ..at(address, 0) }
             }
             Argument::Image(image, permit) => {
-                let slice = image.slice_pitch.max(image.row_pitch * u64::from(image.height));
-                let region = Region::new(image.data, slice * u64::from(image.depth), permit);
-                Placed { room: BOUNDLESS, ..Placed::new(object.space, region) }
+                Placed { room: BOUNDLESS, ..Placed::new(object.space, pixels(image, permit)) }
             }
         },
     };

@@ -91,6 +91,11 @@ fn compile_gives_diagnostics_ir_and_binaries() {
     assert!(!for_target("avx2", "asm").unwrap().contains("zmm"));
     assert!(for_target("neon", "report").unwrap().contains("Cranelift"));
     assert!(for_target("avx", "asm").unwrap_err().contains("the targets are sse2"));
+    // Plain code is Cranelift's.
+    for options in ["-DN=77", "-DN=77 -cl-opt-disable"] {
+        let assembly = compile(&["fill.cl", "--options", options, "--emit", "asm"]).unwrap();
+        assert!(assembly.contains("; line 2") || !cfg!(target_arch = "x86_64"), "{assembly}");
+    }
     compile(&["fill.cl", "--options", "-DN=77", "-o", "fill.bin"]).unwrap();
     let binary = Binary::from_bytes(&fs::read(folder.join("fill.bin")).unwrap()).unwrap();
     assert_eq!(binary.kind(), BinaryKind::Executable);

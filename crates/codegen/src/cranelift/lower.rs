@@ -8,12 +8,16 @@ use cranelift_codegen::ir::{
 };
 use cranelift_codegen::isa::{CallConv, TargetIsa};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use ferrocl_abi::service::FIRST_OF_RECORDS;
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{
     AtomicOp, Binary, Block, Cast, Cond, Edge, FuncId, Function, Host, Id, Op, Scalar, Slot, Table,
     Terminator, Type, Unary, Value,
 };
 use smallvec::SmallVec;
+
+/// By the position of its description and its file: where the address of each record of variables is.
+pub(super) type Records = std::collections::BTreeMap<(u32, u16), clif::StackSlot>;
 
 use crate::illegal;
 
@@ -26,6 +30,7 @@ pub(super) struct Lowerer<'a> {
     values: Table<Value, Option<clif::Value>>,
     blocks: Table<Block, Option<clif::Block>>,
     slots: Table<Slot, Option<clif::StackSlot>>,
+    records: Records,
 }
 
 pub(super) fn lower(
@@ -35,7 +40,7 @@ pub(super) fn lower(
     isa: &dyn TargetIsa,
     func: &mut clif::Function,
     context: &mut FunctionBuilderContext,
-) {
+) -> Records {
     func.signature = signature(if is_kernel { isa.default_call_conv() } else { OWN_CALLS }, 2);
     let mut lowerer = Lowerer {
         source,
@@ -44,9 +49,11 @@ pub(super) fn lower(
         values: source.values.side(None),
         blocks: source.blocks.side(None),
         slots: source.slots.side(None),
+        records: Records::new(),
     };
-    let order = Cfg::new(source).order;
-    for &block in &order {
+    let cfg = Cfg::new(source);
+    let (order, resumed) = (&cfg.order, describes.then(|| resumed_blocks(source, &cfg)));
+    for &block in order {
         let own = lowerer.b.create_block();
         lowerer.blocks[block] = Some(own);
         for &param in &source[block].params {
@@ -58,7 +65,8 @@ pub(super) fn lower(
         order.iter().filter_map(|&block| Some((block, lowerer.blocks[block]?))).collect::<Vec<_>>()
     {
         lowerer.b.switch_to_block(own);
-        if source[block].cold && block != Block::ENTRY {
+        let is_late = resumed.as_ref().is_some_and(|resumed| resumed[block]);
+        if (source[block].cold || is_late) && block != Block::ENTRY {
             lowerer.b.set_cold_block(own);
         }
         for &inst in &source[block].insts {
@@ -71,6 +79,27 @@ pub(super) fn lower(
     }
     lowerer.b.seal_all_blocks();
     lowerer.b.finalize(isa.frontend_config());
+    lowerer.records
+}
+
+/// The blocks of a function with records that run only after a barrier, which is where a record is
+/// named with no line. A debugger takes all code before the first statement for the prologue.
+fn resumed_blocks(func: &Function, cfg: &Cfg) -> Table<Block, bool> {
+    let mut resumed = func.blocks.side(false);
+    let resumes = |&inst: &Value| record_of(func, inst).is_some() && func[inst].loc.line == 0;
+    for &block in &cfg.order[1..] {
+        let is_earlier = |&&pred: &&Block| cfg.position(pred) < cfg.position(block);
+        let follows = cfg.preds(block).iter().filter(is_earlier).all(|&pred| resumed[pred]);
+        resumed[block] = follows || func[block].insts.iter().any(resumes);
+    }
+    resumed
+}
+
+/// The key in [`Records`] of what an instruction names, if that is a record.
+pub(super) fn record_of(func: &Function, value: Value) -> Option<(u32, u16)> {
+    let inst = Some(&func[value]).filter(|inst| inst.op == Op::Host(Host::Service))?;
+    let description = func.as_const(inst.args[0])?.checked_sub(FIRST_OF_RECORDS)?;
+    Some((description.try_into().ok()?, inst.loc.file))
 }
 
 /// Most calls are on rare paths, which should not cost the common ones their registers.
@@ -186,6 +215,20 @@ impl Lowerer<'_> {
             (Op::Atomic(op, ..), _) => return self.atomic(op, ty, &args),
             (Op::Fence(..), _) => return self.b.ins().fence().nothing(),
             (Op::Call(callee), _) => return self.call(callee, &args).nothing(),
+            (Op::Host(_), &[_, record, _]) if let Some(key) = record_of(self.source, value) => {
+                let data = StackSlotData::new(StackSlotKind::ExplicitSlot, 8, 3);
+                let slot = *self
+                    .records
+                    .entry(key)
+                    .or_insert_with(|| self.b.create_sized_stack_slot(data));
+                let place = self.b.ins().stack_addr(types::I64, slot, 0);
+                self.b.ins().store(MEMORY, record, place, 0);
+                // A debugger stops next, so a statement needs another instruction even if it has
+                // no code. This one has the place of a constant, which is none.
+                self.b.set_srcloc(clif::SourceLoc::new(inst.args[0].index() as u32));
+                self.b.ins().store(MEMORY, record, place, 0);
+                self.b.ins().iconst(ty, 0)
+            }
             (Op::Host(host), _) => self.call_host(host, &args),
             (op, _) => illegal((op, inst.ty)),
         })

@@ -7,6 +7,7 @@ mod lower;
 mod vector;
 
 use std::array;
+use std::collections::BTreeMap;
 
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::ExternalName;
@@ -16,7 +17,7 @@ use ferrocl_abi::target::Target;
 use ferrocl_ir::{FuncId, Function, Id, Table, Value};
 
 pub use self::isa::cpu_features;
-use crate::{Error, Fixup, Frame, Listing, Object, Routine, Symbol};
+use crate::{Error, Fixup, Frame, Listing, Object, Record, Routine, Symbol, disassemble};
 
 /// Compiles legal functions, of which the first is the kernel. If it `describes` them, the object has
 /// its routines.
@@ -31,13 +32,16 @@ pub fn compile(
     /// A frame of less than this is not probed.
     const PAGE: u32 = 4096;
 
+    // Cranelift's own assembly has no source lines, but is all that there is for other CPUs.
+    let disassembles = cfg!(target_arch = "x86_64") && listing.is_some();
+    let describes = describes || disassembles;
     let isa = isa::isa(target)?;
     let mut object = Object::default();
     let mut starts = Vec::new();
     let (mut context, mut builder) = (Context::new(), FunctionBuilderContext::new());
     for func in functions.values() {
         context.clear();
-        lower::lower(
+        let records = lower::lower(
             func,
             starts.is_empty(),
             describes,
@@ -47,7 +51,7 @@ pub fn compile(
         );
         if let Some(listing) = &mut listing {
             listing.clif += &format!("; {}\n{}\n", func.name, context.func);
-            context.set_disasm(true);
+            context.set_disasm(!disassembles);
         }
         let failed = |error: cranelift_codegen::CompileError<'_>| {
             Error::Backend(format!("{:?}", error.inner))
@@ -75,9 +79,30 @@ pub fn compile(
                 frame: if is_linked { Frame::Linked } else { Frame::None },
                 lines: Vec::new(),
             };
+            let (mut statements, mut end) = (BTreeMap::<_, Vec<_>>::new(), start as u32);
             for range in code.buffer.get_srclocs_sorted().iter().filter(|it| !it.loc.is_default()) {
                 let inst = Value::new(range.loc.bits() as usize);
                 routine.locate(start as u32 + range.start, func[inst].loc);
+                end = start as u32 + range.end;
+                if let Some(key) = lower::record_of(func, inst).filter(|_| func[inst].loc.line != 0)
+                {
+                    statements.entry(key).or_default().push((end, func[inst].loc));
+                }
+            }
+            for (key @ (description, file), slot) in records {
+                let layout = code.buffer.frame_layout().expect("a function with slots has a frame");
+                object.records.push(Record {
+                    routine: object.routines.len(),
+                    description: Id::new(description as usize),
+                    file,
+                    place: layout.stackslots[slot].offset as i32 - frame as i32,
+                    statements: statements.remove(&key).unwrap_or_default(),
+                });
+            }
+            if let Some(listing) = listing.as_mut().filter(|_| disassembles) {
+                // Constants follow the last instruction.
+                let instructions = Routine { bytes: start as u32..end, ..routine.clone() };
+                disassemble(&object, &instructions, &mut listing.assembly);
             }
             object.routines.push(routine);
         }

@@ -134,6 +134,7 @@ impl Legal {
             | Op::Barrier
             | Op::Yield
             | Op::Unset(_)
+            | Op::Promise(_)
             | Op::SubGroup(_) => false,
             Op::Global(_) | Op::InSpace(_) | Op::WorkItem(..) | Op::ImageField(_) => false,
         }

@@ -2,26 +2,29 @@
 
 #![expect(unsafe_code)]
 
-#[cfg_attr(not(target_os = "linux"), path = "unobserved.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
 mod observers;
 mod stand_ins;
 
 use std::{io, mem};
 
 use ferrocl_abi::launch::Entry;
+use ferrocl_ir::{Global, GlobalId, Table};
 use memmap2::{Mmap, MmapMut};
 use wasmtime_internal_jit_icache_coherence::{clear_cache, pipeline_flush_mt};
 
 pub use self::observers::{is_debugged, is_profiled};
 use crate::{Error, Fixup, Object, Symbol};
 
-/// The files that an object's source lines are in.
+/// What an object's source lines and records refer to.
 #[derive(Clone, Copy)]
 pub struct Sources<'a> {
-    /// Their names, by their numbers.
+    /// The files' names, by their numbers.
     pub files: &'a [String],
     /// Where a debugger should look for them first.
     pub folder: &'a str,
+    /// The module's variables.
+    pub globals: &'a Table<GlobalId, Global>,
 }
 
 /// Loaded code. Its pages are never writable and executable at once, and are freed with it.
@@ -36,6 +39,8 @@ impl Code {
     pub fn load(object: &Object, sources: Sources<'_>) -> Result<Code, Error> {
         let mut bytes = object.bytes.clone();
         object.fixups.iter().try_for_each(|fixup| fill_in(fixup, object, &mut bytes))?;
+        #[cfg(windows)]
+        observers::append(object, &mut bytes);
         let pages = map(&bytes).map_err(|error| Error::Load(error.to_string()))?;
         let described = Some(object).filter(|object| !object.routines.is_empty());
         let _registration = described.and_then(|object| observers::tell(object, &pages, sources));

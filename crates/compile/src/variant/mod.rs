@@ -16,6 +16,7 @@ mod checker;
 mod key;
 mod pipeline;
 mod probe;
+mod records;
 mod specialise;
 mod stored;
 
@@ -71,7 +72,11 @@ impl Variant {
     ) -> Result<Arc<Variant>, Failure> {
         let program = &kernel.program;
         let folder = program.source_folder.as_deref().and_then(|it| it.path().to_str());
-        let sources = Sources { files: &program.module.files, folder: folder.unwrap_or(".") };
+        let sources = Sources {
+            files: &program.module.files,
+            folder: folder.unwrap_or("."),
+            globals: &program.module.globals,
+        };
         let code = Code::load(&made.object, sources)?;
         let (credit, is_being_replaced, successor) =
             (allowance.into(), false.into(), OnceLock::new());

@@ -299,6 +299,9 @@ impl Pipeline<'_, '_, '_> {
         if improves_atomics {
             spmd::PEEK.run(&mut functions[root], &facts);
         }
+        if self.kernel.program.settings.describes && key.tier.is_plain() {
+            functions.values_mut().for_each(super::records::name_records);
+        }
         let is_crowded =
             functions.values_mut().map(opt::spill_if_crowded).fold(false, |a, b| a | b);
         self.passed(Stage::Optimise, functions)?;

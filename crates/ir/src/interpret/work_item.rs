@@ -333,6 +333,8 @@ impl<'a> Frame<'a> {
             Op::Unset(_) => {
                 out.resize(ty.lanes.into(), u64::from_le_bytes([UNDEFINED; 8]) & ty.scalar.ones())
             }
+            Op::Promise(_) => out.extend(lanes(0)),
+            Op::Host(Host::Describe) => out.push(0),
             Op::Slot(slot) => out.push(self.slots[slot]),
             Op::Global(global) => out.push(machine.globals[global]),
             Op::Load(_) | Op::Gather(..) => {

@@ -6,8 +6,8 @@ use super::lex::{Expected, Line};
 use super::parse::Symbols;
 use super::print::{function_name, global_name};
 use crate::{
-    AtomicOp, Binary, Cast, Cond, Half, Host, Id, ImageField, Mem, Module, Op, Order, Query,
-    Scalar, Scope, Shuffle, Slot, Space, SubGroupOp, Unary,
+    AtomicOp, Binary, Cast, Cond, Half, Host, Id, ImageField, Mem, Module, Op, Order, Promise,
+    Query, Scalar, Scope, Shuffle, Slot, Space, SubGroupOp, Unary,
 };
 
 const PLAIN: &[(Op, &str)] = &[
@@ -64,6 +64,7 @@ pub(super) fn write(f: &mut Formatter, op: Op, module: Option<&Module>) -> fmt::
         Op::Slot(slot) => write!(f, "address[{slot}]"),
         Op::Global(global) => write!(f, "address[{}]", global_name(module, global)),
         Op::Unset(size) => write!(f, "unset[{size}]"),
+        Op::Promise(promise) => write!(f, "promise[{}]", promise.name()),
         Op::Index(scale) => write!(f, "index[{scale}]"),
         Op::Load(mem) => write!(f, "load[{}]", access(mem)),
         Op::Store(mem) => write!(f, "store[{}]", access(mem)),
@@ -110,6 +111,7 @@ pub(super) fn read(line: &mut Line, symbols: &Symbols) -> Expected<Op> {
         "address" if line.peek() == "@" => Op::Global(symbols.global(line)?),
         "address" => Op::Slot(line.read("a slot", slot)?),
         "unset" => Op::Unset(line.number()?),
+        "promise" => Op::Promise(line.read("a promise", Promise::from_name)?),
         "index" => Op::Index(line.number()?),
         "load" => Op::Load(mem(line)?),
         "store" => Op::Store(mem(line)?),

@@ -169,9 +169,9 @@ fn arg(line: &mut Line) -> Expected<ArgInfo> {
         ),
         _ => return Err("a kind of argument"),
     };
-    let [is_const, is_volatile, is_restrict] =
-        ["const", "volatile", "restrict"].map(|qualifier| line.eat(qualifier));
-    Ok(ArgInfo { name, type_name, kind, is_const, is_volatile, is_restrict })
+    let [is_const, is_volatile, is_restrict, is_depth] =
+        ["const", "volatile", "restrict", "depth"].map(|qualifier| line.eat(qualifier));
+    Ok(ArgInfo { name, type_name, kind, is_const, is_volatile, is_restrict, is_depth })
 }
 
 /// A function that is being read. Each name gets its id when it is first seen, and maps to that id

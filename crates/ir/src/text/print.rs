@@ -267,7 +267,7 @@ fn write_signature(f: &mut Formatter, signature: &Signature) -> fmt::Result {
             ArgKind::Pipe(access) => write!(f, "pipe {}", name_in(ACCESSES, access)),
         }?;
         write!(f, "{}{}", flag(arg.is_const, " const"), flag(arg.is_volatile, " volatile"))?;
-        writeln!(f, "{}", flag(arg.is_restrict, " restrict"))?;
+        writeln!(f, "{}{}", flag(arg.is_restrict, " restrict"), flag(arg.is_depth, " depth"))?;
     }
     Ok(())
 }

@@ -16,7 +16,7 @@ named! {
         /// The code of one work-item, as a front end writes it.
         #[default]
         Linked "linked",
-        /// No `Map`, `MulAdd` or `Unset` is left.
+        /// No `Map`, `MulAdd`, `Unset` or `Promise` is left.
         Inlined "inlined",
         /// Short vectors, but for those that are [`Kept`], are only made, taken apart, and passed
         /// to and from memory, blocks, functions and sub-group operations.
@@ -77,7 +77,7 @@ pub fn verify_each(func: &Function, allows: impl Fn(&Inst) -> bool) -> Result<()
 fn lifetime(func: &Function, inst: &Inst) -> (Form, Form) {
     use Form::{Bound, Inlined, Legal, Linked, Scalarised, Widened};
     match inst.op {
-        Op::Map(_) | Op::MulAdd | Op::Unset(_) => (Linked, Linked),
+        Op::Map(_) | Op::MulAdd | Op::Unset(_) | Op::Promise(_) => (Linked, Linked),
         Op::Copy(..) | Op::Zero(..) | Op::SubGroup(_) => (Linked, Scalarised),
         Op::Barrier | Op::WorkItem(..) | Op::Global(_) | Op::InSpace(_) | Op::ImageField(_) => {
             (Linked, Widened)

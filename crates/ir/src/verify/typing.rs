@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Check, is_value_type, require};
 use crate::{
     AtomicOp, Binary, Cast, Cond, FuncId, Function, Host, ImageField, Inst, Mem, Module, Op,
-    Scalar, Shuffle, Space, SubGroupOp, Type, Unary,
+    Promise, Scalar, Shuffle, Space, SubGroupOp, Type, Unary,
 };
 
 /// Checks an instruction whose operands are known to have valid types.
@@ -201,6 +201,14 @@ fn memory(op: Op, args: &[Type], ty: Type) -> bool {
         (Op::Copy(_, mem), &[to, from]) => void && reaches(to, mem) && is_address(from),
         (Op::Unset(0), []) => !void,
         (Op::Unset(_), &[variable]) => void && variable == Type::ptr(Space::Private),
+        (Op::Promise(promise), &[a, ref rest @ ..]) if a == ty => match (promise, rest) {
+            (Promise::Below, [Type::I64]) | (Promise::Awaited, []) => a == Type::I64,
+            (Promise::FitsSigned | Promise::FitsUnsigned, [Type::I32]) => a.scalar.is_float(),
+            (Promise::Signed, [Type::BOOL]) => a == Type::ptr(Space::Image),
+            (Promise::Together, []) => a == Type::I32,
+            (Promise::Events, &[list]) => a == Type::I32 && is_address(list),
+            _ => false,
+        },
         (Op::Zero(_, mem), &[to]) => void && reaches(to, mem),
         (Op::Atomic(op, ..), &[pointer, ref values @ ..]) => {
             is_address(pointer) && atomic(op, values, ty)
@@ -218,7 +226,7 @@ fn memory(op: Op, args: &[Type], ty: Type) -> bool {
         (Op::Host(Host::Service), &[number, record, size]) => {
             number == Type::I64 && is_address(record) && size == Type::I64 && ty == Type::I32
         }
-        (Op::Host(Host::Printf), &[format, packed, size]) => {
+        (Op::Host(Host::Printf | Host::Describe), &[format, packed, size]) => {
             is_address(format) && is_address(packed) && size == Type::I64 && ty == Type::I32
         }
         _ => false,

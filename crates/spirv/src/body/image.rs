@@ -117,8 +117,8 @@ fn read(body: &mut Body<'_, '_>, inst: &Inst<'_>) -> Result<Value> {
         args.push((Ty::Sampler, *sampler));
     }
     args.push(coordinates(body, place, image)?);
-    let colour =
-        body.builtin(inst, &format!("read_image{}", colours(ty.scalar, operands).0), &args)?;
+    let name = format!("read_image{}", colours(ty.scalar, operands).0);
+    let colour = transfer(body, inst, &name, &args, operands)?;
     Ok(if image.is_depth { body.splat(colour, ty.lanes) } else { colour })
 }
 
@@ -128,5 +128,26 @@ fn write(body: &mut Body<'_, '_>, inst: &Inst<'_>) -> Result<Value> {
     let (suffix, sign) = colours(body.operand(texel)?.ty.ir().scalar, operands);
     let lanes = if image.is_depth { 1 } else { 4 };
     let args = [first, coordinates(body, place, image)?, fit(body, texel, lanes, sign)?];
-    body.builtin(inst, &format!("write_image{suffix}"), &args)
+    transfer(body, inst, &format!("write_image{suffix}"), &args, operands)
+}
+
+/// Calls a function that reads or writes a pixel. Its name promises a sign, which holds only if
+/// the image operands give one.
+fn transfer(
+    body: &mut Body<'_, '_>,
+    inst: &Inst<'_>,
+    name: &str,
+    args: &[Arg],
+    operands: &[u32],
+) -> Result<Value> {
+    let operands = ImageOperands::from_bits_retain(operands.first().copied().unwrap_or(0));
+    let start = body.func[body.block].insts.len();
+    let result = body.builtin(inst, name, args)?;
+    if !operands.intersects(ImageOperands::SIGN_EXTEND | ImageOperands::ZERO_EXTEND) {
+        let ir::Builder { func, block, .. } = &mut body.builder;
+        let mut added = func[*block].insts.split_off(start);
+        added.retain(|&inst| func[inst].op != IrOp::Promise(ir::Promise::Signed));
+        func[*block].insts.extend(added);
+    }
+    Ok(result)
 }

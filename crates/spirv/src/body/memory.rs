@@ -189,6 +189,9 @@ fn variable(body: &mut Body<'_, '_>, inst: &Inst<'_>) -> Result<Value> {
     }
     if let Some(&initialiser) = inst.operands.get(1) {
         body.assign(address, ty, initialiser, natural(ty))?;
+    } else if !ty.has_padding {
+        // An optimiser copies padding as part of an integer, which checks could not tell from a fault.
+        body.emit(IrOp::Unset(ty.size), ir::Type::VOID, &[address]);
     }
     Ok(address)
 }

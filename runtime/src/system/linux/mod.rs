@@ -6,6 +6,7 @@ mod cgroup;
 mod cores;
 mod probe;
 mod signals;
+mod stack;
 mod thread;
 
 use std::io::Write;
@@ -18,6 +19,7 @@ use self::cgroup::Groups;
 use self::cores::Cores;
 pub(crate) use self::probe::{hash_memory, trap};
 pub(crate) use self::signals::Signals;
+pub(crate) use self::stack::{calls_of_host, return_addresses};
 pub(crate) use self::thread::release_stack;
 #[cfg_attr(all(test, feature = "model"), expect(unused_imports))]
 pub(crate) use self::thread::spawn;
@@ -99,6 +101,17 @@ fn leading_number(text: &str) -> Option<u64> {
 pub(crate) fn prefer_huge_pages(start: usize, size: usize) {
     // SAFETY: the advice changes the contents of no memory.
     unsafe { libc::madvise(ptr::with_exposed_provenance_mut(start), size, libc::MADV_HUGEPAGE) };
+}
+
+/// Frees whole pages and keeps their addresses, and says whether it could.
+///
+/// # Safety
+/// They are the caller's, and their contents are not wanted.
+pub(crate) unsafe fn discard(start: usize, size: usize) -> bool {
+    // SAFETY: as the caller promises.
+    unsafe {
+        libc::madvise(ptr::with_exposed_provenance_mut(start), size, libc::MADV_DONTNEED) == 0
+    }
 }
 
 /// Makes whole pages readable and writable, or neither.

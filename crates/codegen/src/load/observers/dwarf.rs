@@ -1,5 +1,9 @@
 //! The functions, source lines and frames of loaded code, as DWARF.
 
+use std::collections::BTreeMap;
+
+use ferrocl_abi::variables::Description;
+use ferrocl_ir::Loc;
 use gimli::write::{
     Address, AttributeValue, CallFrameInstruction as Rule, CommonInformationEntry, DwarfUnit,
     EndianVec, Expression, FrameDescriptionEntry, FrameTable, LineProgram, LineString, Result,
@@ -7,8 +11,8 @@ use gimli::write::{
 };
 use gimli::{Encoding, Format, LineEncoding, LittleEndian, X86_64};
 
-use super::Sources;
-use crate::{Frame, Object};
+use super::{Sources, variables};
+use crate::{Frame, Object, Record, Routine};
 
 const ENCODING: Encoding = Encoding { format: Format::Dwarf32, version: 4, address_size: 8 };
 
@@ -47,6 +51,7 @@ pub(super) fn sections(
     describe(root, &unit, 0, object.bytes.len(), &mut dwarf.unit);
     let entry = dwarf.unit.get_mut(root);
     entry.set(gimli::DW_AT_comp_dir, AttributeValue::String(folder.into()));
+    // In its mode for OpenCL, gdb 13 gets `&&` and `||` wrong.
     entry.set(gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_C99));
 
     let mut frames = FrameTable::default();
@@ -55,21 +60,27 @@ pub(super) fn sections(
     common.add_instruction(Rule::Offset(X86_64::RA, -8));
     let common = frames.add_cie(common);
 
-    for routine in &object.routines {
+    for (index, routine) in object.routines.iter().enumerate() {
         let (start, size) = (routine.bytes.start, routine.bytes.len());
         let id = dwarf.unit.add(root, gimli::DW_TAG_subprogram);
         describe(id, &routine.readable_name(), start, size, &mut dwarf.unit);
         dwarf.unit.get_mut(id).set(gimli::DW_AT_external, AttributeValue::Flag(true));
+        let records = object.records.iter().filter(|record| record.routine == index);
+        let records = records.filter_map(|record| {
+            Some((record, Description::from_bytes(&sources.globals.get(record.description)?.init)?))
+        });
+        let records: Vec<_> = records.collect();
+        variables::add(&mut dwarf.unit, (routine, id), &records, &files);
 
         let first = Address::Constant(address + u64::from(start));
         lines.begin_sequence(Some(first));
-        // The prologue counts as the first line, which a debugger passes over up to the second row.
-        let prologue = routine.lines.first().map(|&(_, loc)| (start, loc));
-        for (offset, loc) in prologue.into_iter().chain(routine.lines.iter().copied()) {
+        let (rows, ready) = rows(routine, &records);
+        for (offset, (loc, is_statement)) in rows {
             let Some(&file) = files.get(usize::from(loc.file)) else { continue };
             let row = lines.row();
             (row.address_offset, row.file) = ((offset - start).into(), file);
             (row.line, row.column) = (loc.line.into(), loc.column.into());
+            (row.is_statement, row.prologue_end) = (is_statement, ready == Some(offset));
             lines.generate_row();
         }
         lines.end_sequence(size as u64);
@@ -93,6 +104,40 @@ pub(super) fn sections(
         Result::Ok(())
     })?;
     Ok(all)
+}
+
+/// By offset: each line of a routine, and whether a debugger may stop there. If it has variables, it
+/// also has the offset at which those can first be seen.
+fn rows(
+    routine: &Routine,
+    records: &[(&Record, Description)],
+) -> (BTreeMap<u32, (Loc, bool)>, Option<u32>) {
+    // Without records, nothing tells the start of a statement from code that was moved or copied.
+    let lines = routine.lines.iter().map(|&(offset, loc)| (offset, (loc, records.is_empty())));
+    let mut rows: BTreeMap<_, _> = lines.collect();
+    let own = records.iter().find(|(_, description)| description.name == routine.name);
+    let head = own.and_then(|(record, description)| {
+        Some(Loc { file: record.file, line: *description.scopes.first()?.lines.start(), column: 0 })
+    });
+    let first = own.and_then(|(record, _)| record.statements.iter().min_by_key(|(_, loc)| loc));
+    let ready = first.map(|&(offset, _)| offset);
+    // The prologue counts as the first line, which a debugger passes over up to the second row.
+    rows.retain(|&offset, (loc, _)| {
+        Some(offset) > ready || head.is_none_or(|it| it.line != loc.line)
+    });
+    let head = head.or(routine.lines.first().map(|&(_, loc)| loc));
+    rows.extend(head.map(|loc| (routine.bytes.start, (loc, true))));
+    let statements = records.iter().flat_map(|(record, _)| &record.statements);
+    for &(offset, loc) in statements {
+        // What names the record must have run before a step ends.
+        let before = rows.range(..offset).next_back().map(|(&start, &row)| (start, row));
+        if let Some((start, _)) = before.filter(|&(_, (own, stops))| !stops && own.line == loc.line)
+        {
+            rows.remove(&start);
+        }
+        rows.insert(offset, (loc, true));
+    }
+    (rows, ready)
 }
 
 /// How to find the caller's registers, each from an offset on.

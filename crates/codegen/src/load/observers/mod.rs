@@ -4,6 +4,7 @@ mod dwarf;
 mod elf;
 mod gdb;
 mod perf;
+mod variables;
 
 use std::sync::LazyLock;
 use std::{env, fs};

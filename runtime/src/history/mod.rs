@@ -4,16 +4,19 @@
 //! know that it has ended. A new one comes after the open commands that its queue and its wait list
 //! put before it, and races with any other that uses the same bytes.
 
+mod loan;
+
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
 use ferrocl_check::{Footprint, Kind, Report, Touch, Usage};
 
+pub(crate) use self::loan::Loan;
 use crate::graph::{Order, Request, Status};
 use crate::scheduler::Place;
 use crate::system::sync::Lock;
-use crate::{Event, system};
+use crate::{Event, Finding, Trace};
 
 /// So many of the latest commands are remembered.
 const WINDOW: u64 = 256;
@@ -27,9 +30,12 @@ pub(crate) struct Deed {
     /// What it may touch, and what it turns out to touch if that can be less.
     pub reach: Vec<Touch>,
     pub footprint: Option<Footprint>,
-    /// The host's memory that it copies from, or into.
-    pub reads_host: Option<Range<u64>>,
+    /// Whether it copies into the host's memory.
     pub writes_host: bool,
+    /// The host's memory, if that is one run of bytes and the command does not block.
+    pub loan: Option<Arc<Loan>>,
+    /// Where it was enqueued.
+    pub trace: Option<Trace>,
 }
 
 /// A bit for each command of the window.
@@ -48,8 +54,8 @@ struct Open {
     is_vague: bool,
     /// Whether its memory is gone, so that other memory may have the addresses.
     is_stale: bool,
-    /// A hash of [`Deed::reads_host`], which the host must leave alone.
-    loan: Option<u64>,
+    /// Whether only the host can change the memory of [`Deed::loan`].
+    is_host_to_blame: bool,
 }
 
 #[derive(Default)]
@@ -62,6 +68,8 @@ struct State {
     queues: u64,
     /// Pairs with no order, of which a kernel has yet to leave its footprint.
     suspects: Vec<[Arc<Deed>; 2]>,
+    /// The memory that reads may still fill though they are no longer open, as a callback is set.
+    filling: Vec<Arc<Loan>>,
 }
 
 impl History {
@@ -81,13 +89,14 @@ impl History {
         let is_unset = |wait: &Arc<Event>| wait.is_user() && wait.status() < Status::Complete;
         let mut is_vague = request.waits.iter().any(is_unset);
         let follows_all = is_in_order || request.order != Order::Free && request.waits.is_empty();
-        let lent = deed.reads_host.clone().filter(|_| !request.blocking);
-        let mut loan = lent.clone().and_then(system::hash_memory).and_then(Result::ok);
 
         let (deed, state) = (Arc::new(deed), &mut *self.0.lock());
         let (id, mut past) = (state.count, Set::default());
         state.count += 1;
-        state.open.pop_front_if(|oldest| oldest.id + WINDOW <= id);
+        let forgotten = state.open.pop_front_if(|oldest| oldest.id + WINDOW <= id);
+        state.filling.extend(forgotten.and_then(|open| open.deed.filled()));
+        let mut is_host_to_blame = !state.filling.iter().any(|it| deed.borrows(&it.bytes));
+        state.filling.retain(|loan| !loan.has_ended());
         for open in &mut state.open {
             open.past.put(id, false);
             let is_awaited = open.place.is_some_and(|place| places.contains(&place));
@@ -98,16 +107,15 @@ impl History {
         }
         for open in &mut state.open {
             // What a command writes is no change of the host's.
-            loan.take_if(|_| open.deed.writes(&lent));
-            open.loan.take_if(|_| deed.writes(&open.deed.reads_host));
+            is_host_to_blame &= !open.deed.writes_to_loan(&deed);
+            open.is_host_to_blame &= !deed.writes_to_loan(&open.deed);
             let is_unordered = !(past.has(open.id) || is_vague || open.is_vague || open.is_stale);
             if is_unordered && conflict(&open.deed.reach, &deed.reach).is_some() {
                 state.suspects.push([open.deed.clone(), deed.clone()]);
             }
         }
         past.put(id, true);
-        let (is_barrier, loan) = (request.order == Order::Barrier, loan.filter(|_| !is_vague));
-        let (place, is_stale) = (None, false);
+        let (is_barrier, place, is_stale) = (request.order == Order::Barrier, None, false);
         state.open.push_back(Open {
             id,
             deed,
@@ -117,7 +125,7 @@ impl History {
             is_barrier,
             is_vague,
             is_stale,
-            loan,
+            is_host_to_blame: is_host_to_blame && !is_vague,
         });
         id
     }
@@ -130,33 +138,39 @@ impl History {
     }
 
     /// The host may learn that this event has ended.
-    pub fn close_event(&self, event: &Event) -> Vec<Report> {
+    pub fn close_event(&self, event: &Event) -> Vec<Finding> {
         let place = event.home().map(|(_, place)| place);
         self.close(|open| open.place.is_some() && open.place == place)
     }
 
     /// The host may learn that all commands of a queue have ended.
-    pub fn close_queue(&self, queue: usize) -> Vec<Report> {
+    pub fn close_queue(&self, queue: usize) -> Vec<Finding> {
         self.close(|open| open.queue == queue)
     }
 
-    fn close(&self, is_known: impl Fn(&Open) -> bool) -> Vec<Report> {
-        let (mut state, mut past, mut loans) = (self.0.lock(), Set::default(), Vec::new());
-        state.open.iter().filter(|open| is_known(open)).for_each(|open| past.add_all(open.past));
-        state.open.retain(|open| {
-            loans.extend(open.deed.reads_host.clone().zip(open.loan).filter(|_| past.has(open.id)));
-            !past.has(open.id)
-        });
+    fn close(&self, is_known: impl Fn(&Open) -> bool) -> Vec<Finding> {
+        let (mut state, mut past, mut lent) = (self.0.lock(), Set::default(), Vec::new());
+        let State { open: all, filling, .. } = &mut *state;
+        all.iter().filter(|open| is_known(open)).for_each(|open| past.add_all(open.past));
+        for open in all.iter().filter(|open| past.has(open.id)) {
+            filling.extend(open.deed.filled());
+            lent.extend(open.is_host_to_blame.then(|| open.deed.clone()));
+        }
+        all.retain(|open| !past.has(open.id));
         drop(state);
-        let check = |(bytes, hash): (Range<u64>, u64)| {
-            let (size, now) = (bytes.end - bytes.start, system::hash_memory(bytes)?);
-            let fate = if now.is_ok() { "changed" } else { "freed" };
-            let message = format!(
-                "the host has {fate} the {size} bytes of a non-blocking write before waiting for it"
-            );
-            (now != Ok(hash)).then(|| Report::new(Kind::Race, message))
-        };
-        loans.into_iter().filter_map(check).collect()
+        lent.iter()
+            .filter_map(|deed| Some(deed.finding(deed.loan.as_ref()?.complaint()?)))
+            .collect()
+    }
+
+    /// The host gives the driver these bytes of its own to read at once.
+    pub fn take_from_host(&self, bytes: Range<u64>) -> Vec<Finding> {
+        let state = self.0.lock();
+        let fills = |open: &&Open| open.deed.writes_host && open.deed.borrows(&bytes);
+        let message = "the host passes on memory of a non-blocking read before waiting for it";
+        let report = || Finding::of_call(Report::new(Kind::Race, message));
+        let read = state.open.iter().rfind(fills);
+        read.map(|open| report().with("enqueued", open.deed.trace.as_ref())).into_iter().collect()
     }
 
     /// Some memory is gone.
@@ -167,7 +181,7 @@ impl History {
     }
 
     /// The races that can be told by now.
-    pub fn judge(&self) -> Vec<Report> {
+    pub fn judge(&self) -> Vec<Finding> {
         let mut reports = Vec::new();
         self.0.lock().suspects.retain(|[earlier, later]| {
             let Some((theirs, ours)) = earlier.touches().zip(later.touches()) else { return true };
@@ -178,10 +192,11 @@ impl History {
     }
 
     /// What is wrong if the context goes now.
-    pub fn last_report(&self) -> Option<Report> {
-        let is_unread = self.0.lock().open.iter().any(|open| open.deed.writes_host);
-        let message = "the host has never waited for a non-blocking read";
-        is_unread.then(|| Report::new(Kind::Race, message))
+    pub fn last_finding(&self) -> Option<Finding> {
+        // At the process's end, the lock's holder may be gone.
+        let state = self.0.try_lock()?;
+        let unread = state.open.iter().find(|open| open.deed.writes_host)?;
+        Some(unread.deed.finding("the host has never waited for a non-blocking read".to_owned()))
     }
 }
 
@@ -190,9 +205,21 @@ impl Deed {
         self.footprint.as_ref().map_or(Some(&self.reach), |it| it.get()).map(Vec::as_slice)
     }
 
-    fn writes(&self, bytes: &Option<Range<u64>>) -> bool {
-        let mut writes = self.reach.iter().filter(|touch| touch.usage != Usage::Read);
-        bytes.as_ref().is_some_and(|bytes| writes.any(|touch| touch.overlaps(bytes)))
+    fn filled(&self) -> Option<Arc<Loan>> {
+        self.loan.clone().filter(|loan| loan.is_filled)
+    }
+
+    fn borrows(&self, bytes: &Range<u64>) -> bool {
+        let lent = self.loan.as_ref().map(|loan| &loan.bytes);
+        lent.is_some_and(|lent| lent.start < bytes.end && bytes.start < lent.end)
+    }
+
+    fn writes_to_loan(&self, other: &Deed) -> bool {
+        self.reach.iter().any(|touch| touch.usage != Usage::Read && other.borrows(&touch.bytes))
+    }
+
+    fn finding(&self, message: String) -> Finding {
+        Finding::from(Report::new(Kind::Race, message)).with("enqueued", self.trace.as_ref())
     }
 
     fn describe(&self, touch: &Touch) -> String {
@@ -208,11 +235,13 @@ fn conflict<'a>(theirs: &'a [Touch], ours: &'a [Touch]) -> Option<[&'a Touch; 2]
     theirs.iter().find_map(|one| Some([one, ours.iter().find(|other| one.conflicts(other))?]))
 }
 
-fn race([earlier, later]: [&Deed; 2], [theirs, ours]: [&Touch; 2]) -> Report {
+fn race([earlier, later]: [&Deed; 2], [theirs, ours]: [&Touch; 2]) -> Finding {
     let (first, second) = (earlier.describe(theirs), later.describe(ours));
     let message = format!("{second} memory that {first}, and no event or queue orders the two");
     let kernel = later.kernel.clone().or_else(|| earlier.kernel.clone());
-    Report { kernel, ..Report::new(Kind::Race, message) }
+    Finding::from(Report { kernel, ..Report::new(Kind::Race, message) })
+        .with("enqueued", later.trace.as_ref())
+        .with("enqueued earlier", earlier.trace.as_ref())
 }
 
 impl Set {
