@@ -41,9 +41,8 @@ SHRUNKEN: dict[str, dict[str, float]] = {
     "triad": {"N": 16_384},
 }
 
-# The kinds that Oclgrind checks by default, and those with its `--data-races`.
+# The kinds that Oclgrind checks by default, and ours.
 BOUNDS = "FERROCL_CHECK=bounds,alignment,null,access,barrier"
-RACES = f"{BOUNDS},race"
 USUAL = "FERROCL_CHECK=-leak"
 DELIBERATE = {"bfs": {"race"}}
 
@@ -59,15 +58,13 @@ class Contender:
         with tempfile.TemporaryDirectory(dir=scratch) as name:
             folder = Path(name)
             log = folder / "reports"
-            command: list[str | Path] = ["env", self.setting, f"FERROCL_REPORT={log}"]
+            command: list[str | Path] = ["env", *self.setting.split(), f"FERROCL_REPORT={log}"]
             command += [sys.executable, "-S", "-m", "harness.worker", case.folder, case.source]
             self.driver.run([*command, str(self.repetitions), "0.3"], folder, folder / "cache")
             case.check(folder / "last")
             lines = log.read_text().splitlines() if log.exists() else []
             kinds = {json.loads(line)["kind"] for line in lines}
-            if kinds != (
-                DELIBERATE.get(case.name, set()) if self.setting in (RACES, USUAL) else set()
-            ):
+            if kinds != (DELIBERATE.get(case.name, set()) if self.setting == USUAL else set()):
                 raise DriverError(f"unexpected reports: {lines}")
             return float(min(json.loads((folder / "result.json").read_text())["runs_s"]))
 
@@ -92,13 +89,14 @@ def shrink(name: str, scratch: Path) -> Path:
 
 
 def ratios(ours: Driver, oclgrind: Driver) -> dict[str, Ratio]:
-    plain, bounds, races, usual = (
-        Contender(ours, own, 2000) for own in ("FERROCL_CHECK=0", BOUNDS, RACES, USUAL)
+    plain, bounds, usual = (
+        Contender(ours, own, 2000) for own in ("FERROCL_CHECK=0", BOUNDS, USUAL)
     )
-    theirs = [Contender(oclgrind, f"OCLGRIND_DATA_RACES={on}", 1) for on in (0, 1)]
+    settings = (f"OCLGRIND_DATA_RACES={on} OCLGRIND_UNINITIALIZED={on}" for on in (0, 1))
+    theirs = [Contender(oclgrind, setting, 1) for setting in settings]
     return {
         "bounds": Ratio("Oclgrind / ours, bounds and barriers", True, theirs[0], bounds),
-        "races": Ratio("Oclgrind / ours, races too", True, theirs[1], races),
+        "races": Ratio("Oclgrind with races and unwritten values / ours", True, theirs[1], usual),
         "cost": Ratio("Bounds and barriers / unchecked", False, bounds, plain),
         "usual": Ratio("The usual kinds / unchecked", False, usual, plain),
     }
