@@ -50,7 +50,10 @@ pub fn compile(
             &mut builder,
         );
         if let Some(listing) = &mut listing {
-            listing.clif += &format!("; {}\n{}\n", func.name, context.func);
+            // Its places are numbers of our values, which tell a reader nothing.
+            let mut shown = context.func.clone();
+            shown.srclocs.clear();
+            listing.clif += &format!("; {}\n{shown}\n", func.name);
             context.set_disasm(!disassembles);
         }
         let failed = |error: cranelift_codegen::CompileError<'_>| {
