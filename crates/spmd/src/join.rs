@@ -162,6 +162,15 @@ impl Group {
         pieces.sort_by_key(|piece| piece.offset);
         let start = pieces.first().map_or(0, |piece| piece.offset);
         let end = pieces.iter().map(|piece| piece.end()).max().unwrap_or(0);
+        // Three fields that fill a record are stored side by side, and the legaliser weaves them.
+        if let [first, second, third] = pieces[..]
+            && self.is_store
+            && pieces.iter().all(|piece| piece.ty == first.ty.lane())
+            && (second.offset, third.offset, end - start)
+                == (first.end(), second.end(), longest as i64)
+        {
+            return runs.push(Run { offset: start, ty: first.ty.as_int().times(3), pieces });
+        }
         let mut rest = &pieces[..];
         while let [first, ..] = rest {
             let mut lengths = (1..=longest.ilog2()).rev().map(|log| 1 << log);

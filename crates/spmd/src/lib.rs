@@ -33,6 +33,7 @@ mod retry;
 mod rows;
 mod scratch;
 mod shape;
+mod small;
 mod solo;
 mod speculate;
 mod sub_group;

@@ -86,6 +86,7 @@ impl Survey {
         // Transposing gives the core enough to do, and each row takes a way of the cache.
         let much = if cost.hottest.is_some() { 0.1 } else { 0.3 };
         match self.pressure(blocks) * 16.0 / f32::from(target.registers()) {
+            _ if self.is_mostly_small(blocks) && cost.transposed < 0.5 * cost.total => 4,
             _ if cost.transposed > much * cost.total => 1,
             // More lanes have more loads under way, and mispredict less often. That is worth some spills.
             ..=7.0 if waits && cost.chased > 0.0 => 4,

@@ -7,13 +7,14 @@ use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{
     AtomicOp, Block, Function, Host, Loc, Op, Scalar, Space, SubGroupOp, Table, Type, Value,
 };
-use ferrocl_opt::{Loops, add_preheaders};
+use ferrocl_opt::{Loops, Ranges, add_preheaders};
 use rustc_hash::FxHashMap;
 
 use crate::Lanes;
 use crate::loops::Counted;
 use crate::reason::{Reason, Why};
 use crate::shape::{Among, Shape, Shapes};
+use crate::small::ranges_if_small;
 use crate::vote::votes;
 use crate::widen::{Source, is_scratch};
 
@@ -124,6 +125,8 @@ pub(crate) struct Survey {
     pub(crate) shapes: Shapes,
     /// The varying values that are computed from what the lanes have loaded.
     pub(crate) from_data: Table<Value, bool>,
+    /// The bounds of the values, if it moves single bytes or shorts.
+    pub(crate) ranges: Option<Ranges>,
 }
 
 /// What some blocks cost for a vector, by what the time goes on.
@@ -198,7 +201,8 @@ impl Survey {
         let params = vec![Shape::Uniform; func.params().len()];
         let among = Among::Lanes(lanes, &source.slot_strides);
         let shapes = Shapes::new(&source.func, &source.flow, among, &params);
-        let mut survey = Survey { lanes, source, shapes, from_data: Table::default() };
+        let ranges = ranges_if_small(&source.func);
+        let mut survey = Survey { lanes, source, shapes, from_data: Table::default(), ranges };
         survey.from_data = survey.find_data();
         survey
     }
@@ -341,6 +345,7 @@ impl Survey {
             Some(stride) if stride == ty.bytes() as i64 => {
                 Reach::Together(registers(ty.scalar) * f32::from(ty.lanes))
             }
+            _ if let Some(own) = self.shuffling(block, value, target) => Reach::Near(own),
             Some(_) if func.ty(pointer) == Type::ptr(Space::Local) => Reach::Near(apart),
             _ => Reach::Far(apart),
         }
