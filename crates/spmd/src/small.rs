@@ -58,7 +58,7 @@ impl Survey {
             (moved(func, access).filter(|_| target.picks_bytes())?, func[access].args[0]);
         match (func[access].op, self.shape(pointer, block).stride()) {
             (Op::Load(_), Some(stride)) if is_small(ty) && stride.unsigned_abs() <= CLOSE => {
-                Some(f32::from(ty.lanes) * (1.0 + stride.unsigned_abs() as f32 / 2.0))
+                Some(ty.bytes() as f32 * (1.0 + stride.unsigned_abs() as f32 / 2.0))
             }
             (Op::Load(_), None) if ty == Type::I8 => {
                 self.table_size(block, pointer).map(|size| 2.0 + size / 16.0)

@@ -78,6 +78,9 @@ pub(super) fn expand_accesses(func: &mut Function, target: Target) {
                         slow,
                     ));
                 }
+                if mask.is_empty() && access.is_likely_near(b.func, target) {
+                    return Some(access.gather_if_near(b, target));
+                }
                 let by_hardware = target.gathers && access.suits_hardware(b);
                 match (mask.first(), b.func.is_constant(index)) {
                     (None, true) => access.gather(b, target),
@@ -292,6 +295,22 @@ impl Access {
             }
         }
         b.emit(Op::Concat, self.ty, &columns.into_iter().flatten().collect::<Args>())
+    }
+
+    /// Picks bytes from as many as there are lanes, starting at the first lane's, if all lie there.
+    fn gather_if_near(self, b: &mut Builder<'_>, target: Target) -> Value {
+        let (count, first) = (i64::from(self.ty.lanes), b.extract(self.index, 0));
+        let start = b.splat(first, self.ty.lanes);
+        let (base, index) = (self.address(b, first), b.binary(Binary::Sub, self.index, start));
+        let are_near = b.cmp_imm(Cond::LtU, index, count);
+        let tests = [
+            b.emit(Op::All, Type::BOOL, &[are_near]),
+            b.cmp_imm(Cond::LeS, first, i64::from(i32::MAX) - count),
+        ];
+        let is_safe = lies_in_one_page(b, base, count);
+        let is_safe = tests.into_iter().fold(is_safe, |all, it| b.binary(Binary::And, all, it));
+        let quick = |b: &mut Builder<'_>| Access { base, index, ..self }.look_up(b, count, target);
+        if_else(b, is_safe, true, quick, |b| self.gather_some(b, None))
     }
 
     /// Loads one row in a loop, which is short and slow.

@@ -87,6 +87,15 @@ impl Access {
         (count <= most).then(|| count.next_multiple_of(unit) as i64 * self.scale)
     }
 
+    /// Whether a gather of bytes looks as if neighbours shared them, like pixels do their chroma.
+    pub(super) fn is_likely_near(self, func: &Function, target: Target) -> bool {
+        let is_plain = self.scale == 1 && !self.mem.volatile && self.ty.scalar == Scalar::I8;
+        (is_plain && self.ty.lanes >= 16 && func.ty(self.index) == self.ty.of(Scalar::I32))
+            && (target.picks_bytes() && target.reads_whole_pages())
+            && !func.is_constant(self.index)
+            && likely_rise(func, self.index, 6).is_some_and(|rise| rise > 0.0 && rise <= 1.0)
+    }
+
     /// Reads all of a table of that size, and picks each lane from it.
     pub(super) fn look_up(self, b: &mut Builder<'_>, size: i64, target: Target) -> Value {
         let found = match self.scale {
@@ -141,6 +150,31 @@ impl Access {
             }));
         }
         found.expect("a table has an entry")
+    }
+}
+
+/// By how much a vector that follows from ids is likely to rise from lane to lane, on average.
+fn likely_rise(func: &Function, value: Value, depth: u32) -> Option<f32> {
+    let inst = &func[value];
+    let of = |at: usize| likely_rise(func, inst.args[at], depth.checked_sub(1)?);
+    let constant = |at: usize| func.as_signed(*inst.args.get(at)?);
+    match (inst.op, constant(1)) {
+        (Op::Splat | Op::Const(_), _) => Some(0.0),
+        (Op::Build, Some(second)) => Some(second.checked_sub(constant(0)?)? as f32),
+        (Op::Binary(Binary::Add), _) => Some(of(0)? + of(1)?),
+        (Op::Binary(Binary::Mul), Some(factor)) => Some(of(0)? * factor as f32),
+        (Op::Binary(Binary::Shl), Some(count @ 0..8)) => Some(of(0)? * (1 << count) as f32),
+        (Op::Binary(Binary::ShrS | Binary::ShrU), Some(count @ 0..8)) => {
+            Some(of(0)? / (1 << count) as f32)
+        }
+        (Op::Binary(Binary::DivS | Binary::DivU), Some(divisor @ 1..)) => {
+            Some(of(0)? / divisor as f32)
+        }
+        (Op::Binary(Binary::And), Some(-4..0)) | (Op::Binary(Binary::Or), Some(0..4)) => of(0),
+        (Op::Binary(Binary::MinS | Binary::MinU | Binary::MaxS | Binary::MaxU), _) => {
+            Some(of(0)?.max(of(1)?))
+        }
+        _ => None,
     }
 }
 

@@ -12,6 +12,24 @@ impl Splitter<'_> {
             let pieces = self.get_as(a, bits);
             return pieces.iter().map(|&piece| self.b.cast(cast, piece, to.scalar)).collect();
         }
+        // Halves that come from words, or go into them, have the right lanes already.
+        let inner = &self.source[a];
+        match (cast, inner.op, inner.args.first().map(|&it| (it, self.source.ty(it).scalar))) {
+            (Cast::Bits, Op::Cast(Cast::Trunc), Some((words, Scalar::I32)))
+                if ty.scalar == Scalar::F16 =>
+            {
+                return self.get(words);
+            }
+            (Cast::ZExt, Op::Cast(Cast::Bits), Some((halves, Scalar::F16)))
+                if ty.scalar == Scalar::I32 =>
+            {
+                let pieces = self.get(halves).into_iter();
+                return pieces
+                    .map(|piece| self.extend_in_place(cast, Scalar::I16, piece))
+                    .collect();
+            }
+            _ => {}
+        }
         let mut pieces = self.get(a);
         let cast = match (cast, from.scalar, ty.scalar) {
             (Cast::FloatResize, Scalar::F16, _) => Cast::FromHalf,
