@@ -1,6 +1,6 @@
 //! Rules for conversions. Most keep integers at 32 bits, where a register holds twice the lanes.
 
-use ferrocl_ir::{Binary, Cast, Cond, Op, Scalar, Type, Value};
+use ferrocl_ir::{Binary, Cast, Cond, Form, Op, Scalar, Type, Value};
 
 use crate::range::Range;
 use crate::simplify::Simplifier;
@@ -25,9 +25,27 @@ impl Simplifier<'_> {
             return Some(value);
         }
         let range = self.range(a);
+        // Checks of conversions have been added by then.
+        let is_late = self.facts.form >= Form::Scalarised;
         let fits_i32 = range.within(Range::signed(Scalar::I32));
         match cast {
             Cast::Trunc if from.scalar == Scalar::I64 => self.narrow_operation(ty, a),
+            // These go through 32 bits anyway. Said so, that can cancel against other casts.
+            Cast::SignedToFloat | Cast::UnsignedToFloat if is_late && from.scalar.bits() < 32 => {
+                let extension = if cast == Cast::SignedToFloat { Cast::SExt } else { Cast::ZExt };
+                let word = self.cast(extension, from.of(Scalar::I32), a);
+                Some(self.cast(Cast::SignedToFloat, ty, word))
+            }
+            Cast::FloatToSigned | Cast::FloatToUnsigned if is_late && ty.scalar.bits() < 32 => {
+                let limits = match cast {
+                    Cast::FloatToSigned => Range::signed(ty.scalar),
+                    _ => Range::unsigned(ty.scalar),
+                };
+                let word = self.cast(Cast::FloatToSigned, ty.of(Scalar::I32), a);
+                let raised = self.binary_imm(Binary::MaxS, word, limits.min);
+                let clamped = self.binary_imm(Binary::MinS, raised, limits.max);
+                Some(self.cast(Cast::Trunc, ty, clamped))
+            }
             Cast::UnsignedToFloat if range.is_natural() => {
                 Some(self.cast(Cast::SignedToFloat, ty, a))
             }

@@ -13,20 +13,18 @@ impl Splitter<'_> {
             return pieces.iter().map(|&piece| self.b.cast(cast, piece, to.scalar)).collect();
         }
         // Halves that come from words, or go into them, have the right lanes already.
-        let inner = &self.source[a];
-        match (cast, inner.op, inner.args.first().map(|&it| (it, self.source.ty(it).scalar))) {
-            (Cast::Bits, Op::Cast(Cast::Trunc), Some((words, Scalar::I32)))
-                if ty.scalar == Scalar::F16 =>
+        let (inner, origin) = (self.source[a].op, self.source[a].args.first().copied());
+        match (cast, inner, origin.map(|it| (it, self.source.ty(it).scalar))) {
+            (Cast::Bits, Op::Cast(Cast::Trunc), Some((words, _)))
+                if ty.scalar == Scalar::F16 && ty.is_vector() =>
             {
-                return self.get(words);
+                let pieces = self.get(words);
+                return self.resize(pieces, to);
             }
-            (Cast::ZExt, Op::Cast(Cast::Bits), Some((halves, Scalar::F16)))
-                if ty.scalar == Scalar::I32 =>
-            {
+            (Cast::ZExt, Op::Cast(Cast::Bits), Some((halves, Scalar::F16))) if ty.is_vector() => {
                 let pieces = self.get(halves).into_iter();
-                return pieces
-                    .map(|piece| self.extend_in_place(cast, Scalar::I16, piece))
-                    .collect();
+                let words = pieces.map(|it| self.extend_in_place(cast, Scalar::I16, it)).collect();
+                return self.widen(cast, to, words);
             }
             _ => {}
         }
