@@ -8,7 +8,8 @@ use ferrocl_ir::{
     Args, Binary, Block, Builder, Cond, Function, Mem, Op, Scalar, Table, Terminator, Type, Unary,
     Value,
 };
-use ferrocl_opt::{Copier, Loops, if_else, rewrite, seal};
+use ferrocl_opt::pass::DEAD;
+use ferrocl_opt::{Copier, Facts, Loops, if_else, rewrite, seal};
 
 /// Copies the code behind each test for any lane, for when all lanes are there. The copy needs no
 /// masks, and a comparison of ids with a bound is then made once, on scalars. Only copies are
@@ -216,6 +217,7 @@ fn as_ramp(b: &mut Builder<'_>, vector: Value) -> Option<(Value, i64)> {
 /// Tests at run time whether the lanes of a gather or scatter are consecutive, or for a quotient all
 /// the same, if its indices are computed from ids in a way that often makes them so.
 pub(crate) fn speculate_on_addresses(func: &mut Function) {
+    let mut has_copies = false;
     rewrite(func, |b, value| {
         let inst = b.func[value].clone();
         let (Op::Gather(scale, mem) | Op::Scatter(scale, mem)) = inst.op else { return None };
@@ -233,14 +235,17 @@ pub(crate) fn speculate_on_addresses(func: &mut Function) {
         let step = likely_step(b.func, varying, 6)
             .filter(|&step| is_guess && (step == 1 || (step == 0 && is_gather)))?;
 
-        let steps: Args =
-            (0..data.lanes).map(|lane| b.int(Type::I32, i64::from(lane) * step)).collect();
-        let (steps, first) = (b.build(&steps), b.extract(varying, 0));
-        let first = b.splat(first, data.lanes);
-        let expected = b.binary(Binary::Add, first, steps);
-        let as_expected = b.cmp(Cond::Eq, varying, expected);
-        let (rises_evenly, first) =
-            (b.emit(Op::All, Type::BOOL, &[as_expected]), b.extract(index, 0));
+        let unclamped = if step == 1 { as_unclamped(b, index, CLAMP_DEPTH) } else { None };
+        let (first, rises_evenly) = unclamped.unwrap_or_else(|| {
+            let steps: Args =
+                (0..data.lanes).map(|lane| b.int(Type::I32, i64::from(lane) * step)).collect();
+            let (steps, first) = (b.build(&steps), b.extract(varying, 0));
+            let first = b.splat(first, data.lanes);
+            let expected = b.binary(Binary::Add, first, steps);
+            let as_expected = b.cmp(Cond::Eq, varying, expected);
+            let rises_evenly = b.emit(Op::All, Type::BOOL, &[as_expected]);
+            (b.extract(index, 0), rises_evenly)
+        });
         let stays_in_range =
             b.cmp_imm(Cond::LeS, first, i64::from(i32::MAX) - i64::from(data.lanes));
         let holds = b.binary(Binary::And, rises_evenly, stays_in_range);
@@ -250,8 +255,57 @@ pub(crate) fn speculate_on_addresses(func: &mut Function) {
             args[0] = b.index(base, first, scale);
             access(b, is_gather, step, mem, inst.ty, &args)
         };
-        Some(if_else(b, holds, false, quick, |b| b.emit(inst.op, inst.ty, &inst.args)))
+        let slow = |b: &mut Builder<'_>| {
+            let mut args = inst.args.clone();
+            if unclamped.is_some() {
+                args[1] = computed_again(b, index);
+            }
+            b.emit(inst.op, inst.ty, &args)
+        };
+        has_copies |= unclamped.is_some();
+        Some(if_else(b, holds, false, quick, slow))
     });
+    // Or else the copies would be taken for repetitions.
+    if has_copies {
+        (DEAD.body)(func, &Facts::default());
+    }
+}
+
+/// The most sums and clamps that are looked through.
+const CLAMP_DEPTH: u32 = 6;
+
+/// For indices that are ids but for clamps: the first, and a scalar test that no clamp bites. Where
+/// the first and the last lane are natural numbers, all are in order, with or without a sign.
+fn as_unclamped(b: &mut Builder<'_>, index: Value, depth: u32) -> Option<(Value, Value)> {
+    let inst = b.func[index].clone();
+    let (Op::Binary(op), &[x, y]) = (inst.op, &inst.args[..]) else {
+        let counts = b.func.constant_lanes(index)?.eq(0..inst.ty.lanes.into());
+        return counts.then(|| (b.int(Type::I32, 0), b.int(Type::BOOL, 1)));
+    };
+    let (inner, bound) = if is_uniform(b.func, x) && op.commutes() { (y, x) } else { (x, y) };
+    let bound = is_uniform(b.func, bound).then(|| b.extract(bound, 0))?;
+    let (first, holds) = as_unclamped(b, inner, depth.checked_sub(1)?)?;
+    let last = b.binary_imm(Binary::Add, first, i64::from(inst.ty.lanes) - 1);
+    let is_within = match op {
+        Binary::Add => return Some((b.binary(op, first, bound), holds)),
+        Binary::MinS => b.cmp(Cond::LeS, last, bound),
+        Binary::MinU => b.cmp(Cond::LeU, last, bound),
+        Binary::MaxS => b.cmp(Cond::LeS, bound, first),
+        Binary::MaxU => b.cmp(Cond::LeU, bound, first),
+        _ => return None,
+    };
+    let is_natural = b.cmp_imm(Cond::LeU, first, i64::from(i32::MAX) - i64::from(inst.ty.lanes));
+    let holds =
+        [is_natural, is_within].into_iter().fold(holds, |all, it| b.binary(Binary::And, all, it));
+    Some((first, holds))
+}
+
+/// A copy of such indices, so that the quick path need not compute them.
+fn computed_again(b: &mut Builder<'_>, index: Value) -> Value {
+    let inst = b.func[index].clone();
+    let Op::Binary(_) = inst.op else { return index };
+    let args: Args = inst.args.iter().map(|&arg| computed_again(b, arg)).collect();
+    b.emit(inst.op, inst.ty, &args)
 }
 
 fn access(

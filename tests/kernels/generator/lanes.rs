@@ -21,6 +21,7 @@ impl Generator {
         match self.random.below(6) {
             0 => self.long_numbers(),
             1 => self.products_of_fields(),
+            2 => self.small_vectors(),
             _ => self.small_numbers(),
         }
     }
@@ -32,7 +33,9 @@ impl Generator {
             (0..count).map(|at| format!("{ty} f{at} = {}; ", value(self))).collect();
         let stores: String =
             (0..count).map(|at| format!("to[{count} * gid + {at}] = f{at}; ")).collect();
-        let test = self.random.pick(&["", "", "if (gid < n) ", "if (in[gid] & 3) "]);
+        let tests =
+            ["", "", "", "if (gid < n) ", "if (in[gid] & 3) ", "if (gid != 0 && gid != n) "];
+        let test = self.random.pick(&tests);
         self.line(format!(
             "{test}{{ {setup} {values}global {ty} *to = \
              (global {ty} *)((global char *)out + {} * items); {stores}}}",
@@ -47,8 +50,14 @@ impl Generator {
         {
             let (stride, first) =
                 (self.random.pick(&[1, 1, 1, 1, 2, 3, 4, 7]), self.random.below(9));
-            setup +=
-                &format!("{ty} {name} = ((global const {ty} *)in)[{stride} * gid + {first}]; ");
+            let at = match self.random.below(12) {
+                0 => format!("clamp(gid - {first}, 0, (int)n)"),
+                1 => format!("min((uint)gid + {first}, n)"),
+                2 => format!("(gid + {first}) / {}", stride + 1),
+                3 => self.random.pick(&["gid & ~1", "gid | 1", "999 - gid"]).into(),
+                _ => format!("{stride} * gid + {first}"),
+            };
+            setup += &format!("{ty} {name} = ((global const {ty} *)in)[{at}]; ");
         }
         if self.random.one_in(3) {
             let (name, end) =
@@ -111,6 +120,38 @@ impl Generator {
             _ => (format!("({ty})((uint){x} << {count})"), 16),
         };
         (format!("({text})"), bits)
+    }
+
+    /// Pixels and samples, in vectors that stay whole or are packed in words.
+    fn small_vectors(&mut self) {
+        let lanes = self.random.pick(&[4, 4, 8, 16]);
+        let [small, large] =
+            [["uchar", "char"], ["ushort", "short"]].map(|pair| self.random.pick(&pair));
+        let mut setup = format!(
+            "{small}{lanes} a = vload{lanes}(gid % 256, (global const {small} *)in), b = a.s{}; \
+             {large}{lanes} s = vload{lanes}(gid % 128, (global const {large} *)in + 1);",
+            (0..lanes).map(|_| format!("{:x}", self.random.below(lanes))).collect::<String>()
+        );
+        for _ in 0..1 + self.random.below(5) {
+            let function = self
+                .random
+                .pick(&["add_sat", "sub_sat", "rhadd", "hadd", "max", "mul_hi", "rotate"]);
+            let test = self.random.pick(&["<", "<=", "==", "!="]);
+            setup += &self.random.pick(&[
+                format!(" a = {function}(a, b);"),
+                format!(" s = {function}(s, convert_{large}{lanes}(a));"),
+                format!(" b = convert_{small}{lanes}_sat(s >> ({large})3) ^ ({small})n;"),
+                format!(" b = convert_{small}{lanes}(s / ({large})9);"),
+                format!(" a = select(a, ~b, (a {test} b) | (b > ({small})9));"),
+                format!(" s = select(s, ({large}{lanes})(a.s1), convert_short{lanes}(a {test} b));"),
+                format!(" b = as_{small}{lanes}(abs(a)); b.s2 = gid;"),
+                format!(" for (int k = 0; k < gid % 3; k++) s = {function}(s, convert_{large}{lanes}(b));"),
+            ]);
+        }
+        self.store_record(&setup, |this| {
+            let [a, b, s] = [(); 3].map(|()| this.random.below(lanes));
+            format!("a.s{a:x} + 3 * b.s{b:x} + s.s{s:x} / 5 + as_uint(a.s3210)")
+        });
     }
 
     fn products_of_fields(&mut self) {

@@ -9,7 +9,14 @@ use ferrocl_opt::{Facts, Range, Ranges, regroup, rewrite};
 use super::sizes::held_bits;
 
 pub(super) fn expand_operations(func: &mut Function, target: Target) {
-    let mut ranges = Ranges::through_params(func, &Facts::default());
+    let heeds_ranges = |inst: Value| match (func[inst].op, func.ty(inst)) {
+        (Op::Binary(Binary::DivS | Binary::DivU | Binary::RemS | Binary::RemU), _) => true,
+        (_, ty) => ty.is_vector() && ty.scalar.is_int() && ty.scalar != Scalar::I32,
+    };
+    let mut ranges = match func.insts().any(heeds_ranges) {
+        true => Ranges::through_params(func, &Facts::default()),
+        false => Ranges::default(),
+    };
     rewrite(func, |b, value| {
         let inst = b.func[value].clone();
         let new =
