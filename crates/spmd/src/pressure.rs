@@ -6,6 +6,9 @@ use ferrocl_ir::{Binary, Block, Op, Table, Unary, Value};
 use crate::shape::Shape;
 use crate::survey::{Cost, Survey, registers};
 
+/// The instructions from which on a loop's body counts as long.
+const LONG_BODY: f32 = 200.0;
+
 /// The instructions that a core starts in a cycle.
 const ISSUED: f32 = 3.0;
 
@@ -40,12 +43,14 @@ impl Survey {
     }
 
     /// The most registers that varying values need at once in these blocks. Those from outside count
-    /// half, since they can be memory operands.
+    /// half, since they can be memory operands, and less in a long body, which seldom reads each.
     pub(crate) fn pressure(&self, blocks: &[Block]) -> f32 {
         let (func, shapes) = (&self.source.func, &self.shapes);
         let native = self.lanes.kept.0.filter(|_| self.lanes.count() == 1);
         let mut is_inside = func.blocks.side(false);
         blocks.iter().for_each(|&block| is_inside[block] = true);
+        let size: usize = blocks.iter().map(|&block| func[block].insts.len()).sum();
+        let outside = 0.5 * (LONG_BODY / size as f32).min(1.0).powi(2);
         let cost = |value: Value| {
             let ty = func.ty(value);
             let count = match (native, shapes.of(value), func[value].op) {
@@ -55,7 +60,7 @@ impl Survey {
                 (None, ..) => 0,
             };
             let is_own = shapes.homes[value].is_some_and(|home| is_inside[home]);
-            registers(ty.scalar) * f32::from(count) * if is_own { 1.0 } else { 0.5 }
+            registers(ty.scalar) * f32::from(count) * if is_own { 1.0 } else { outside }
         };
         let mut is_live: Table<Value, bool> = func.values.side(false);
         let (mut now, mut most) = (0.0f32, 0.0f32);

@@ -134,6 +134,6 @@ pub(super) fn try_it(
     let live = f32::from(if leeway.widest < 8 { leeway.widest } else { each });
     let own = cost.per_register(candidate.lanes.width / each) / live;
     candidate.cost = own * scalar.cost / (scalar.cost + cost.hidden);
-    candidate.scattered = cost.scattered.total / live;
+    candidate.doubt = cost.scattered.total / live;
     (candidate, cost.culprit())
 }

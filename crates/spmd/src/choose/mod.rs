@@ -59,15 +59,14 @@ struct Candidate {
     lanes: Lanes,
     /// For each work-item.
     cost: f32,
-    /// The part of that which goes on gathers and scatters.
-    scattered: f32,
+    /// What may come on top: far accesses miss the cache, and a loop of unknown length may be short.
+    doubt: f32,
     reasons: Vec<Reason>,
 }
 
 impl Candidate {
-    /// Accesses far apart cost more in the cache than their instructions do.
-    fn with_misses(&self) -> f32 {
-        self.cost + self.scattered
+    fn at_worst(&self) -> f32 {
+        self.cost + self.doubt
     }
 
     fn note(&mut self, loc: Loc, why: Why) {
@@ -125,7 +124,7 @@ fn cheapest(
     let cost = weights.scalar_cost(func, facts.target);
     let func = std::mem::replace(func, Function::new("", &[], func.result));
     let scalar =
-        Candidate { func, weights, lanes: leeway.lanes, cost, scattered: 0.0, reasons: Vec::new() };
+        Candidate { func, weights, lanes: leeway.lanes, cost, doubt: 0.0, reasons: Vec::new() };
     let (across, culprit) =
         (width != Some(1)).then(|| across::try_it(&scalar, facts, leeway, width)).unzip();
     if width.is_some_and(|width| width > 1) {
@@ -134,7 +133,7 @@ fn cheapest(
     let ideal = IDEAL * cost / f32::from(facts.target.register_lanes());
     let mut obstacles = Vec::new();
     let passes = (leeway.strips
-        && across.as_ref().is_none_or(|it| it.cost > ideal || it.scattered > it.cost / 8.0))
+        && across.as_ref().is_none_or(|it| it.cost > ideal || it.doubt > it.cost / 8.0))
     .then(|| passes::try_it(&scalar, facts, &mut obstacles))
     .flatten();
     let [first, second] = [&across, &passes].map(|it| it.as_ref().map(|it| it.cost / cost));
@@ -144,7 +143,7 @@ fn cheapest(
     let across = across.filter(|it| it.cost <= MARGIN * cost);
     match (across, passes) {
         (Some(across), passes)
-            if passes.as_ref().is_none_or(|it| across.with_misses() <= it.with_misses()) =>
+            if passes.as_ref().is_none_or(|it| across.at_worst() <= it.at_worst()) =>
         {
             across
         }

@@ -19,6 +19,9 @@ const MAX_VOLUME: usize = 20_000;
 /// The most passes in a round.
 const WIDEST: u16 = 32;
 
+/// The passes from which on a loop counts as long.
+const LONG: f32 = 128.0;
+
 /// Loops that take less of the time are left alone.
 const SLIGHT: f32 = 0.02;
 
@@ -27,7 +30,7 @@ struct Gain {
     index: usize,
     strip: Strip,
     saved: f32,
-    scattered: f32,
+    doubt: f32,
     /// The best number of passes in a round.
     passes: u16,
 }
@@ -59,7 +62,7 @@ pub(super) fn try_it(
         let test = func[header].term.operand().or(func[header].insts.first().copied());
         let loc = test.map(|it| func[it].loc).unwrap_or_default();
         // A short search would only lose the round that finds its end.
-        let is_long = base.weights.get(header).count > 4.0 * f32::from(WIDEST);
+        let is_long = base.weights.get(header).count >= LONG;
         let counted = Counted::with_breaks(func, &cfg, &loops, index);
         let strip =
             counted.filter(|it| is_long || !it.has_breaks()).ok_or((Obstacle::Uncounted, loc));
@@ -84,8 +87,8 @@ pub(super) fn try_it(
     let passes = chosen.first()?.passes;
     let strips: Vec<&Strip> = chosen.iter().map(|gain| &gain.strip).collect();
     let cost = base.cost - chosen.iter().map(|gain| gain.saved).sum::<f32>();
-    let scattered = chosen.iter().map(|gain| gain.scattered).sum();
-    Some(Candidate { cost, scattered, ..stripped(&base, facts, &strips, passes).0 })
+    let doubt = chosen.iter().map(|gain| gain.doubt).sum();
+    Some(Candidate { cost, doubt, ..stripped(&base, facts, &strips, passes).0 })
 }
 
 /// Whether a loop neither holds nor lies in a chosen one.
@@ -117,15 +120,11 @@ fn gain(
     // What lies outside the loop is the same in both, but its shared part shrinks in neither.
     let outside = (before - time).clamp(0.0, cost.shared);
     let saved = before - Cost { shared: cost.shared - outside, ..cost }.per_register(passes / each);
+    let may_be_short = !expected.is_known && expected.count < LONG;
+    let doubt = cost.scattered.total + if may_be_short { saved / 4.0 } else { 0.0 };
     // Scalar code overlaps much of its other work with a chain of additions.
     let margin = if strip.is_ordered() { MARGIN / 2.0 } else { MARGIN };
-    (saved > (1.0 - margin) * time).then_some(Gain {
-        index,
-        strip,
-        saved,
-        scattered: cost.scattered.total,
-        passes,
-    })
+    (saved > (1.0 - margin) * time).then_some(Gain { index, strip, saved, doubt, passes })
 }
 
 fn stripped(
