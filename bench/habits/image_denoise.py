@@ -27,7 +27,9 @@ def describe(rng: Rng) -> Workload:
             "turned": Image(Blank((WIDTH, HEIGHT, 4), np.float32)),
         },
         launches=[
-            Launch("denoise", covering, (16, 16), ("in", "clean", np.int32(RADIUS), np.float32(SHARP))),
+            Launch(
+                "denoise", covering, (16, 16), ("in", "clean", np.int32(RADIUS), np.float32(SHARP))
+            ),
             Launch("turn", (HEIGHT, WIDTH), None, ("clean", "turned")),
         ],
         # The weights have the error of their exponents, which reach 14.

@@ -9,9 +9,12 @@ typedef struct {
 matrix rotation(float4 q)
 {
     matrix m;
-    m.row[0] = (float3)(1 - 2 * (q.y * q.y + q.z * q.z), 2 * (q.x * q.y - q.w * q.z), 2 * (q.x * q.z + q.w * q.y));
-    m.row[1] = (float3)(2 * (q.x * q.y + q.w * q.z), 1 - 2 * (q.x * q.x + q.z * q.z), 2 * (q.y * q.z - q.w * q.x));
-    m.row[2] = (float3)(2 * (q.x * q.z - q.w * q.y), 2 * (q.y * q.z + q.w * q.x), 1 - 2 * (q.x * q.x + q.y * q.y));
+    m.row[0] = (float3)(1 - 2 * (q.y * q.y + q.z * q.z), 2 * (q.x * q.y - q.w * q.z),
+                        2 * (q.x * q.z + q.w * q.y));
+    m.row[1] = (float3)(2 * (q.x * q.y + q.w * q.z), 1 - 2 * (q.x * q.x + q.z * q.z),
+                        2 * (q.y * q.z - q.w * q.x));
+    m.row[2] = (float3)(2 * (q.x * q.z - q.w * q.y), 2 * (q.y * q.z + q.w * q.x),
+                        1 - 2 * (q.x * q.x + q.y * q.y));
     return m;
 }
 

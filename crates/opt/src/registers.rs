@@ -1,5 +1,5 @@
 //! Keeps in a value what a loop would read and write at one address in every pass, as when a kernel
-//! adds straight into its result.
+//! adds straight into its result. If another load may read that address, the stores stay.
 
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{Block, Builder, Cast, Function, Op, Table, Type, Value, Variables};
@@ -21,8 +21,8 @@ pub(crate) fn keep_in_registers(func: &mut Function, facts: &Facts<'_>) {
         let accesses = Accesses::of(func, facts, &loops.list[index].blocks);
         accesses.is_some_and(|all| {
             all.0.iter().any(|own| {
-                let is_alone = || all.is_alone(own, func, facts);
-                is_outside(&homes, loops, index, own.place.base) && is_alone()
+                is_outside(&homes, loops, index, own.place.base)
+                    && all.keeping(own, func, facts).is_some()
             })
         })
     };
@@ -54,6 +54,12 @@ struct Access {
     writes: bool,
 }
 
+impl Access {
+    fn is_like(&self, other: &Access) -> bool {
+        (self.place, self.ty) == (other.place, other.ty)
+    }
+}
+
 /// All that a loop does to memory.
 struct Accesses(Vec<Access>);
 
@@ -76,14 +82,28 @@ impl Accesses {
         Some(Accesses(all))
     }
 
-    /// Whether no access of another kind interferes with it.
-    fn is_alone(&self, own: &Access, func: &Function, facts: &Facts<'_>) -> bool {
-        self.0.iter().all(|other| {
-            (other.place, other.ty) == (own.place, own.ty)
-                || !(own.writes || other.writes)
-                || !other.place.may_overlap(own.place, func, facts)
-        })
+    /// How its place can be kept in a value, given the accesses of other kinds that may touch it.
+    fn keeping(&self, own: &Access, func: &Function, facts: &Facts<'_>) -> Option<Keeping> {
+        let mut keeping = Keeping::Alone;
+        for other in self.0.iter().filter(|it| !it.is_like(own) && (own.writes || it.writes)) {
+            if other.place.may_overlap(own.place, func, facts) {
+                if other.writes {
+                    return None;
+                }
+                keeping = Keeping::WrittenThrough;
+            }
+        }
+        let is_read = || self.0.iter().any(|it| it.is_like(own) && !it.writes);
+        (keeping == Keeping::Alone || is_read()).then_some(keeping)
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Keeping {
+    /// Nothing else touches the place, so the loop need not.
+    Alone,
+    /// Other loads may read the place, so its stores stay. No pass waits to read one back.
+    WrittenThrough,
 }
 
 fn promote(func: &mut Function, facts: &Facts<'_>) -> bool {
@@ -99,14 +119,14 @@ fn promote(func: &mut Function, facts: &Facts<'_>) -> bool {
     for index in (0..loops.list.len()).filter(|&index| loops.list[index].innermost) {
         let Some(all) = Accesses::of(func, facts, &loops.list[index].blocks) else { continue };
         let always = loops.in_every_pass(func, &cfg, index);
-        let mut chosen: Vec<&Access> = Vec::new();
+        let mut chosen: Vec<(&Access, Keeping)> = Vec::new();
         for own in all.0.iter().filter(|own| own.writes && cfg.dominates(own.block, always)) {
-            let is_new = chosen.iter().all(|earlier| earlier.place != own.place);
+            let is_new = chosen.iter().all(|(earlier, _)| earlier.place != own.place);
             if is_new
                 && is_outside(&homes, &loops, index, own.place.base)
-                && all.is_alone(own, func, facts)
+                && let Some(keeping) = all.keeping(own, func, facts)
             {
-                chosen.push(own);
+                chosen.push((own, keeping));
             }
         }
         if !chosen.is_empty() {
@@ -135,8 +155,14 @@ struct Promoter<'a> {
 }
 
 impl Promoter<'_> {
-    /// Loads each of the chosen places before the loop, and stores it on each way out.
-    fn promote(&mut self, func: &mut Function, index: usize, all: &Accesses, chosen: &[&Access]) {
+    /// Loads each of the chosen places before the loop, and stores it on each way out or as before.
+    fn promote(
+        &mut self,
+        func: &mut Function,
+        index: usize,
+        all: &Accesses,
+        chosen: &[(&Access, Keeping)],
+    ) {
         let (preheader, blocks) =
             (self.loops.preheader(self.cfg, index), &self.loops.list[index].blocks);
         let mut exits = Vec::new();
@@ -147,7 +173,7 @@ impl Promoter<'_> {
                 }
             }
         }
-        for store in chosen {
+        for &(store, keeping) in chosen {
             let (var, op) = (self.variables.declare(store.ty), func[store.inst].op);
             let Op::Store(mem) = op else { continue };
             let mut b = Builder::new(func, preheader);
@@ -155,8 +181,11 @@ impl Promoter<'_> {
             let at = b.offset(store.place.base, store.place.offset);
             let first = b.emit(Op::Load(mem), store.ty, &[at]);
             self.variables.write(var, preheader, first);
-            for access in all.0.iter().filter(|access| access.place == store.place) {
+            for access in all.0.iter().filter(|access| access.is_like(store)) {
                 if access.writes {
+                    if keeping == Keeping::WrittenThrough {
+                        repeat(b.func, access);
+                    }
                     let stored = b.func[access.inst].args[1];
                     // The value may itself be a load that is replaced, so it goes through a copy.
                     (b.func[access.inst].op, b.func[access.inst].ty) =
@@ -168,11 +197,20 @@ impl Promoter<'_> {
                         Some(self.variables.read(b.func, var, access.block));
                 }
             }
-            for &exit in &exits {
+            for &exit in exits.iter().filter(|_| keeping == Keeping::Alone) {
                 b.block = exit;
                 let last = self.variables.read(b.func, var, exit);
                 b.emit(op, Type::VOID, &[at, last]);
             }
         }
     }
+}
+
+/// Puts a second store like this one after it.
+fn repeat(func: &mut Function, store: &Access) {
+    let own = func[store.inst].clone();
+    let second = func.add_value(own.op, own.ty, &own.args, own.loc);
+    let insts = &mut func[store.block].insts;
+    let before = insts.iter().take_while(|&&inst| inst != store.inst).count();
+    insts.insert(before + 1, second);
 }

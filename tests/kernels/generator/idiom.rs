@@ -260,7 +260,12 @@ impl Generator {
             "counters[17] += gid; mem_fence(CLK_GLOBAL_MEM_FENCE); atomic_xchg(counters + 16, 0);";
         let at = self.random.pick(&["counters + 18", "counters + 18 + gid % 2"]);
         let sum = self.random.pick(&["counters + 20", "counters + 20 + (in[gid] & 1)"]);
-        let line = match self.random.below(7) {
+        let choice = self.random.below(7);
+        if choice == 4 {
+            // As users write it, the first read is no atomic one.
+            self.text += "// unchecked: race\n";
+        }
+        let line = match choice {
             // Small whole numbers add up exactly.
             4 => format!(
                 "{{ volatile global uint *at = {sum}; float by = gid & 3; uint was; do was = *at; \

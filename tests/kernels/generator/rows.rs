@@ -89,9 +89,8 @@ impl Generator {
             16 => format!(
                 "g += ({word} & 15) / (fabs(real[k]) + 1) / (k + 1) + INEXACT(sin, real[k]);"
             ),
-            17 => format!(
-                "{{ uint x = 0; for (int j = 0; j < n % 5; j++) x += in[j * 70 + k]; a[k] = x; }}"
-            ),
+            17 => "{ uint x = 0; for (int j = 0; j < n % 5; j++) x += in[j * 70 + k]; a[k] = x; }"
+                .into(),
             20 => format!("{{ uint x = {word}; s += x ^ t; t = x; }}"),
             21 => format!("{{ uint x = {word} + 1; a[k] = x - t; t = x; }}"),
             22 => format!("atomic_sub(counters + 24 + ({word} & 7), k);"),

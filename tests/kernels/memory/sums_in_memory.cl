@@ -6,6 +6,9 @@
 //! run neighbours(c, c, int 3) global 1
 //! expect c = 1 8 1*62
 //! run leaves_early(a, b) global 64 local 16
+//! buffer d int[12] = 1
+//! run own_term(d, int 12) global 1
+//! expect d = 1*4 17 1*7
 kernel void triangle(global const int *a, global int *b) {
     int i = get_global_id(0);
     for (int k = 0; k < i; k++) b[i] += a[k];
@@ -25,4 +28,9 @@ kernel void leaves_early(global const int *a, global int *b) {
         if (k & 1) b[i] -= 1;
     }
     CHECK(b[i] == 2 * (i + 1) - i / 2);
+}
+
+// The sum is 5 when the loop comes to it, and 7 terms follow.
+kernel void own_term(global int *a, int n) {
+    for (int k = 0; k < n; k++) a[4] += a[k];
 }
