@@ -40,6 +40,10 @@ impl<T> Mutex<T> {
         self.1.written(self.0.lock())
     }
 
+    pub fn try_lock(&self) -> TryLockResult<MutexGuard<'_, T>> {
+        self.1.written(self.0.try_lock())
+    }
+
     pub fn get_mut(&mut self) -> LockResult<&mut T> {
         self.0.get_mut()
     }

@@ -26,7 +26,7 @@ pub(super) struct Access {
 
 pub(super) fn expand_accesses(func: &mut Function, target: Target) {
     let has_gathers = func.insts().any(|inst| matches!(func[inst].op, Op::Gather(..)));
-    let ranges = has_gathers.then(|| Ranges::new(func, &Facts::default())).unwrap_or_default();
+    let ranges = if has_gathers { Ranges::new(func, &Facts::default()) } else { Ranges::default() };
     let (records, records_of) = find_records(func, target);
     rewrite(func, |b, value| {
         let inst = b.func[value].clone();
