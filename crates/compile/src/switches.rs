@@ -51,7 +51,7 @@ const FREEDOMS: [&str; 12] = [
 
 /// Passes and choices that are turned off. It is read from their names, between commas.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
-pub struct Disabled(u32);
+pub struct Disabled(u64);
 
 /// A word that names no part of the optimiser.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -73,7 +73,7 @@ impl Disabled {
         self.0 != 0 && Self::bit(name).is_some_and(|bit| self.0 & bit != 0)
     }
 
-    fn bit(name: &str) -> Option<u32> {
+    fn bit(name: &str) -> Option<u64> {
         Self::names().position(|known| known == name).map(|at| 1 << at)
     }
 }
@@ -86,5 +86,18 @@ impl FromStr for Disabled {
         names.try_fold(Disabled(0), |all, name| {
             Ok(Disabled(all.0 | Self::bit(name).ok_or_else(|| UnknownPass(name.to_owned()))?))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Disabled;
+
+    #[test]
+    fn each_name_turns_off_its_part_alone() {
+        for name in Disabled::names() {
+            let disabled: Disabled = name.parse().expect("a known name");
+            assert!(Disabled::names().all(|other| disabled.has(other) == (other == name)));
+        }
     }
 }
