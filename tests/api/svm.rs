@@ -171,3 +171,22 @@ fn freeing_is_a_command() {
     ok!(clFinish(f.queue));
     assert_eq!(freed.try_recv(), Ok((f.queue, 1, start.addr())));
 }
+
+#[test]
+fn pointers_in_a_struct_may_come_to_overlap() {
+    cold_and_hot(|f| {
+        let source = "typedef struct { global int *from, *to; } pair;
+        kernel void k(pair both) {
+            int i = get_global_id(0);
+            for (int step = 0; step < 10; step++) both.to[i] += both.from[i];
+        }";
+        let kernel = kernel_of(f.program(source, "-cl-std=CL2.0"), &[]);
+        let (ones, sums) = (shared(f, &[1; 64]), shared(f, &[0; 64]));
+        for (from, sum) in [(ones, 10), (sums, 10 << 10), (ones, (10 << 10) + 10)] {
+            ok!(clSetKernelArg(kernel, 0, 16, &[from, sums]));
+            f.run(kernel, 64);
+            ok!(clFinish(f.queue));
+            assert_eq!(contents(sums, 64), [sum; 64]);
+        }
+    });
+}

@@ -96,6 +96,7 @@ impl Program {
                     tallies: verb == "choose",
                     prefetches: verb == "choose",
                     apart: false,
+                    members: &[],
                     isolated: &known,
                     globals: &globals,
                     constant_offsets: &globals.side(0),

@@ -46,12 +46,16 @@ impl Watch {
             }
             Arg::Image(image) => Argument::Image(image, permit),
             Arg::Local(size) => Argument::Local(size),
-            Arg::Bytes(_) | Arg::Sampler(_) => Argument::Other,
+            Arg::Bytes(_) | Arg::Struct(..) | Arg::Sampler(_) => Argument::Other,
         });
+        let mut members: Vec<_> = args.iter().flat_map(Arg::members).map(|it| &it.object).collect();
+        members.sort_by_key(|object| object.start);
+        members.dedup();
+        let allocations = members.iter().map(|it| Region::new(it.start, it.end - it.start, permit));
         Watch {
             kinds,
             arguments: arguments.collect(),
-            allocations: Vec::new(),
+            allocations: allocations.collect(),
             is_open: false,
             witness,
         }

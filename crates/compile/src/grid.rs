@@ -8,7 +8,7 @@ use ferrocl_abi::limits::WORK_GROUP_SIZE;
 use ferrocl_opt::SMALL_ID;
 use ferrocl_spmd::RowLength;
 
-use crate::launch::little_endian;
+use crate::argument::little_endian;
 use crate::summary::Summary;
 use crate::switches::Freedom;
 use crate::{Arg, Kernel, NdRange};

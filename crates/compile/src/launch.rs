@@ -16,6 +16,7 @@ use ferrocl_check::Monitor;
 use smallvec::{SmallVec, smallvec};
 
 use crate::Kernel;
+use crate::argument::{Arg, little_endian};
 use crate::compare::Comparison;
 use crate::failure::Failure;
 use crate::float_env::DefaultFloatEnv;
@@ -34,68 +35,6 @@ pub struct NdRange {
     pub global: [u64; 3],
     /// The size of a work-group, which need not divide the global size.
     pub local: Option<[u64; 3]>,
-}
-
-/// The value of a kernel argument.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Arg {
-    /// A scalar, vector, struct or union.
-    Bytes(SmallVec<[u8; 16]>),
-    /// Global or constant memory; all are 0 for a null pointer.
-    Memory {
-        /// Where it points.
-        address: u64,
-        /// The bytes of its object before that place, which the kernel can reach too.
-        before: u64,
-        /// The bytes of its object from that place on.
-        size: u64,
-    },
-    /// This many bytes of local memory.
-    Local(u64),
-    /// An image.
-    Image(Image),
-    /// A sampler, as [`ferrocl_abi::image::sampler`] describes it.
-    Sampler(u32),
-}
-
-impl Arg {
-    /// A pointer to the start of an object of `size` bytes.
-    pub fn buffer(address: u64, size: u64) -> Arg {
-        Arg::Memory { address, before: 0, size }
-    }
-
-    /// A pointer into an object of unknown extent, which may overlap all others.
-    pub fn anywhere(address: u64) -> Arg {
-        Arg::Memory { address, before: address, size: u64::MAX - address }
-    }
-
-    /// Whether it is [`Arg::anywhere`].
-    pub fn is_anywhere(&self) -> bool {
-        self.object() == Some(0..u64::MAX)
-    }
-
-    pub(crate) fn address_mut(&mut self) -> Option<&mut u64> {
-        match self {
-            Arg::Memory { address, .. } | Arg::Image(Image { data: address, .. }) => Some(address),
-            Arg::Bytes(_) | Arg::Local(_) | Arg::Sampler(_) => None,
-        }
-    }
-
-    /// The addresses that a kernel can reach through it.
-    pub(crate) fn object(&self) -> Option<Range<u64>> {
-        match *self {
-            Arg::Memory { address, before, size } => Some(address - before..address + size),
-            Arg::Image(Image { data, row_pitch, slice_pitch, height, depth, .. }) => {
-                Some(data..data + slice_pitch.max(row_pitch * u64::from(height)) * u64::from(depth))
-            }
-            Arg::Bytes(_) | Arg::Local(_) | Arg::Sampler(_) => None,
-        }
-    }
-}
-
-/// The number that up to eight bytes of an argument stand for.
-pub(crate) fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
 /// Why a launch cannot be made.
@@ -138,7 +77,7 @@ impl Launch {
         for (arg, &offset) in args.iter().zip(offsets) {
             let words = &mut block[offset as usize / 8..];
             match arg {
-                Arg::Bytes(bytes) => {
+                Arg::Bytes(bytes) | Arg::Struct(bytes, _) => {
                     for (word, chunk) in words.iter_mut().zip(bytes.chunks(8)) {
                         *word = little_endian(chunk);
                     }

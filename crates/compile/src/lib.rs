@@ -4,6 +4,7 @@
 //! Building yields only IR. Machine code is made when a launch is prepared, in a variant that suits
 //! the launch. This crate knows nothing of OpenCL's objects, its error codes or the thread pool.
 
+mod argument;
 mod binary;
 mod build;
 mod cache;
@@ -26,6 +27,7 @@ mod switches;
 mod thread;
 mod variant;
 
+pub use argument::{Arg, Member};
 pub use binary::{Binary, BinaryError, BinaryKind};
 pub use build::{
     BuildError, Built, Header, Input, build, build_binary, build_binary_for, build_named, compile,
@@ -34,7 +36,7 @@ pub use build::{
 pub use checked::Watch;
 pub use compare::Verdict;
 pub use executable::{Executable, Kernel, LimitError};
-pub use launch::{Arg, Launch, LaunchError, NdRange};
+pub use launch::{Launch, LaunchError, NdRange};
 pub use settings::{Backend, Settings, Streaming};
 pub use switches::{Disabled, UnknownPass};
 pub use thread::{STACK_SIZE, Threads, use_threads};

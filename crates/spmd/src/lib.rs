@@ -57,8 +57,8 @@ use ferrocl_ir::{
     Block, Builder, Cond, Form, FuncId, Function, Global, GlobalId, Id, Kept, Op, Query, Table,
     Terminator, Type, Value,
 };
-use ferrocl_opt::Facts;
 use ferrocl_opt::pass::{Pass, done};
+use ferrocl_opt::{Facts, Member};
 
 use crate::scratch::Scratch;
 use crate::tally::Tally;
@@ -144,6 +144,8 @@ pub struct Plan<'a> {
     pub tallies: bool,
     /// Whether the cache lines of other atomic operations may be fetched early.
     pub prefetches: bool,
+    /// Where the kernel's last parameters lie, if [`ferrocl_opt::unpack_members`] has added any.
+    pub members: &'a [Member],
     /// What [`ferrocl_opt::find_isolated`] says of the functions.
     pub isolated: &'a Table<FuncId, bool>,
     /// The module's variables.

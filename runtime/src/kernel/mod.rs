@@ -150,7 +150,11 @@ impl Kernel {
         let arg = match (info.kind, value) {
             (ArgKind::Value(size) | ArgKind::Aggregate(size), ArgValue::Bytes(bytes)) => {
                 let is_whole = bytes.len() as u64 == size;
-                is_whole.then(|| Arg::Bytes(bytes.into())).ok_or(Error::InvalidArgSize)?
+                match info.kind {
+                    _ if !is_whole => return Err(Error::InvalidArgSize),
+                    ArgKind::Value(_) => Arg::Bytes(bytes.into()),
+                    _ => Arg::Struct(bytes.into(), Vec::new()),
+                }
             }
             (ArgKind::Global | ArgKind::Constant, ArgValue::Memory(None)) => Arg::buffer(0, 0),
             (_, ArgValue::Memory(Some(memory))) => memory_argument(info, memory)?,
@@ -301,7 +305,10 @@ impl Kernel {
         for (index, binding) in args.bindings.iter().enumerate() {
             match *binding {
                 Binding::Unset => return Err(index),
-                Binding::Plain => {}
+                Binding::Plain => args.values[index].find_members(|address| {
+                    let bytes = self.context().svm_extent(address as usize)?;
+                    Some(bytes.start as u64..bytes.end as u64)
+                }),
                 Binding::Memory(ref memory, _) => {
                     let memory = memory.upgrade().ok_or(index)?;
                     match (&mut args.values[index], copy) {

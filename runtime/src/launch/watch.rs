@@ -43,13 +43,15 @@ pub(crate) fn watch(
     };
     let owed = Lock::new(freed.filter_map(report).collect());
     let binary = program.last_build(device).ok().and_then(|build| build.binary);
+    let copied = values.iter().flat_map(Arg::members).filter(|_| kinds.has(Kind::Verify));
+    let _copied = copied.filter_map(|it| context.svm_buffer(it.object.start as usize)).collect();
     let mut operands = operands.iter();
     Some(Watch {
         kinds,
         arguments: values.iter().map(|value| argument(value, &mut operands)).collect(),
         allocations: allocations.collect(),
         is_open,
-        witness: Arc::new(Messenger { context, binary, owed }),
+        witness: Arc::new(Messenger { context, binary, owed, _copied }),
     })
 }
 
@@ -69,7 +71,7 @@ fn argument(value: &Arg, operands: &mut slice::Iter<'_, Arc<Memory>>) -> Argumen
         }
         Arg::Image(image) => Argument::Image(image, permit_of(operands.next())),
         Arg::Local(size) => Argument::Local(size),
-        Arg::Bytes(_) | Arg::Sampler(_) => Argument::Other,
+        Arg::Bytes(_) | Arg::Struct(..) | Arg::Sampler(_) => Argument::Other,
     }
 }
 
@@ -86,6 +88,8 @@ struct Messenger {
     binary: Option<Binary>,
     /// A kernel may run under its queue's lock, so the context's callback has to wait.
     owed: Lock<Vec<String>>,
+    /// What structs point into. A comparison reads it all, even if the kernel does not.
+    _copied: Vec<Arc<Memory>>,
 }
 
 impl Witness for Messenger {

@@ -51,8 +51,12 @@ impl Generator {
                 .map(|sizes| sizes.iter().map(u64::to_string).collect::<Vec<_>>().join(","));
             let is_chosen = grouped || self.random.one_in(2);
             let local = if is_chosen { format!(" local {local}") } else { String::new() };
+            let mut pointers = format!("in, real, out, counters, p, {q}, rows");
+            if self.is_packed {
+                pointers = format!("{{{}}}", pointers.replace(',', ";"));
+            }
             self.line(format!(
-                "//! run test(in, real, out, counters, p, {q}, rows, {others}, uint {n}, hashes{tile}) \
+                "//! run test({pointers}, {others}, uint {n}, hashes{tile}) \
                  global {global}{local} offset {offset}"
             ));
         }

@@ -96,6 +96,8 @@ struct Generator {
     is_modern: bool,
     /// Whether it has few statements, most of them idioms.
     is_short: bool,
+    /// Whether the kernel gets most of its pointers in a struct.
+    is_packed: bool,
     /// The type of the arrays that idioms work on.
     element: Ty,
     /// The types that this program works with.
@@ -121,6 +123,7 @@ pub fn generate(seed: u64) -> String {
     let mut generator = Generator {
         is_modern: random.one_in(2),
         is_short,
+        is_packed: false,
         element,
         random,
         text: String::new(),
@@ -135,6 +138,7 @@ pub fn generate(seed: u64) -> String {
     let has_barriers = generator.random.one_in(if is_short { 4 } else { 2 });
     let grouped = has_barriers || generator.random.one_in(2);
     let takes_tile = grouped && generator.random.one_in(2);
+    generator.is_packed = generator.is_modern && generator.random.one_in(3);
     generator.launches(grouped, takes_tile);
     let hint = generator.random.pick(&["", "", "__attribute__((noinline))"]);
     generator.text += if grouped { GROUPED } else { UNGROUPED };
@@ -183,7 +187,17 @@ impl Generator {
 
     fn kernel(&mut self, has_barriers: bool, grouped: bool, takes_tile: bool) {
         let tile = if takes_tile { ", local uint *tile" } else { "" };
-        self.line(format!("kernel void test({SHARED_PARAMS}, global ulong *hashes{tile}) {{"));
+        let (packed, _) = SHARED_PARAMS.rsplit_once(", global uint *others").unwrap_or_default();
+        let mut params = SHARED_PARAMS.to_owned();
+        if self.is_packed {
+            self.line(format!("typedef struct {{ {}; }} pack; {KEEP}", packed.replace(',', ";")));
+            params = params.replace(packed, "pack bundle");
+        }
+        self.line(format!("kernel void test({params}, global ulong *hashes{tile}) {{"));
+        for member in packed.split(", ").filter(|_| self.is_packed).collect::<Vec<_>>() {
+            let (_, name) = member.split_once('*').unwrap_or_default();
+            self.line(format!("{member} = bundle.{name};"));
+        }
         match (takes_tile, grouped) {
             (true, _) => {}
             (false, true) => self.line(format!("local uint tile[{MAX_GROUP_SIZE}];")),

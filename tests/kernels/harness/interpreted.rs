@@ -8,7 +8,7 @@ use ferrocl_ir::interpret::{self, Grid, Interpreter};
 
 use super::Test;
 use super::backends::Backend;
-use super::script::{Argument, Buffer, Run};
+use super::script::{Argument, Buffer, Run, struct_bytes};
 
 const STEP_BUDGET: u64 = 500_000_000;
 
@@ -64,6 +64,11 @@ impl<'a> Interpreted<'a> {
                 if bytes.len() as u64 == size =>
             {
                 interpret::Argument::Bytes(bytes.clone())
+            }
+            (Argument::Struct(bytes, pointers), ArgKind::Aggregate(size))
+                if bytes.len() as u64 == size =>
+            {
+                interpret::Argument::Bytes(struct_bytes(bytes, pointers, |it| self.addresses[it]))
             }
             _ => return None,
         })

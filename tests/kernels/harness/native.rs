@@ -7,11 +7,11 @@ use ferrocl_abi::image::Image;
 use ferrocl_abi::kernel::ArgKind;
 use ferrocl_abi::limits::ALIGNMENT;
 use ferrocl_check::Kinds;
-use ferrocl_compile::{Arg, Executable, Kernel, Launch, NdRange, Settings, Tracer};
+use ferrocl_compile::{Arg, Executable, Kernel, Launch, Member, NdRange, Settings, Tracer};
 
 use super::backends::{Backend, is_emulated};
 use super::guarded::Guarded;
-use super::script::{Argument, Run};
+use super::script::{Argument, Run, struct_bytes};
 use super::{Test, checked};
 
 /// Stack for the thread itself and for `printf`, beside what a launch asks for.
@@ -72,6 +72,14 @@ impl Native {
             Argument::Local(size) => Arg::Local(size),
             Argument::Sampler(bits) => Arg::Sampler(bits),
             Argument::Bytes(ref bytes) => Arg::Bytes(bytes[..].into()),
+            Argument::Struct(ref bytes, ref pointers) => {
+                let start = |index: usize| self.buffers[index].0.start().expose_provenance() as u64;
+                let members = pointers.iter().map(|&(at, index, _)| Member {
+                    offset: at as u32,
+                    object: start(index)..start(index) + self.buffers[index].0.size(),
+                });
+                Arg::Struct(struct_bytes(bytes, pointers, start).into(), members.collect())
+            }
         }
     }
 }

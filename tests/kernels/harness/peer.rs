@@ -104,7 +104,9 @@ impl Backend for Peer {
         for (index, arg) in (0..).zip(&run.args) {
             let (size, value): (usize, Nothing) = match arg {
                 Argument::Buffer(index, 0) => (8, (&raw const self.buffers[*index].0).cast()),
-                Argument::Buffer(..) => return Err("a peer gets no pointer into a buffer".into()),
+                Argument::Buffer(..) | Argument::Struct(..) => {
+                    return Err("a peer gets no pointer into a buffer".into());
+                }
                 Argument::Null => (8, null()),
                 Argument::Local(size) => (*size as usize, null()),
                 Argument::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),

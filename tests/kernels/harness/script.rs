@@ -70,6 +70,21 @@ pub(super) enum Argument {
     Local(u64),
     Sampler(u32),
     Bytes(Vec<u8>),
+    /// Its bytes, and the pointers that go into them: where each lies, its buffer, and its offset there.
+    Struct(Vec<u8>, Vec<(usize, usize, u64)>),
+}
+
+/// The bytes of an [`Argument::Struct`], given where each buffer starts.
+pub(super) fn struct_bytes(
+    bytes: &[u8],
+    pointers: &[(usize, usize, u64)],
+    start: impl Fn(usize) -> u64,
+) -> Vec<u8> {
+    let mut bytes = bytes.to_vec();
+    for &(at, buffer, offset) in pointers {
+        bytes[at..at + 8].copy_from_slice(&(start(buffer) + offset).to_le_bytes());
+    }
+    bytes
 }
 
 impl Run {
@@ -209,6 +224,20 @@ impl Script {
     }
 
     fn argument(&self, text: &str) -> Result<Argument, String> {
+        if let Some(parts) = text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
+            let (mut bytes, mut pointers) = (Vec::new(), Vec::new());
+            for part in parts.split(';').map(str::trim) {
+                match self.argument(part)? {
+                    Argument::Bytes(own) => bytes.extend(own),
+                    Argument::Buffer(buffer, offset) => {
+                        pointers.push((bytes.len(), buffer, offset));
+                        bytes.extend([0; 8]);
+                    }
+                    _ => return Err(format!("`{part}` is no part of a struct")),
+                }
+            }
+            return Ok(Argument::Struct(bytes, pointers));
+        }
         Ok(match text.split_once(' ') {
             None if text == "null" => Argument::Null,
             None => {

@@ -9,7 +9,7 @@ use ferrocl_abi::kernel::{ArgKind, Signature};
 use ferrocl_abi::limits::ALIGNMENT;
 use ferrocl_ir::{Scalar, eval};
 
-use crate::launch::little_endian;
+use crate::argument::little_endian;
 use crate::{Arg, Launch};
 
 /// Copies keep their place within so many bytes, and have as many zeros around them, which the many
@@ -32,8 +32,8 @@ pub(super) struct Copies {
     pub(super) pieces: Vec<Piece>,
     /// The launch's arguments, pointing into the copies.
     args: Vec<Arg>,
-    /// For each that points to memory: its piece, and its offset there.
-    pub(super) places: Vec<Option<(usize, usize)>>,
+    /// For each of those, the pieces that it or its members point into, and the offsets there.
+    pub(super) places: Vec<Vec<(usize, usize)>>,
 }
 
 /// The first aligned word in which two runs differ.
@@ -71,7 +71,7 @@ impl Copies {
     /// # Safety
     /// The memory that the arguments name is alive, and the kernel that is run stays within it.
     pub(super) unsafe fn of(args: &[Arg]) -> Option<Copies> {
-        let mut objects: Vec<Range<u64>> = args.iter().filter_map(Arg::object).collect();
+        let mut objects: Vec<Range<u64>> = args.iter().flat_map(Arg::objects).collect();
         objects.retain(|object| !object.is_empty());
         if args.iter().any(Arg::is_anywhere) {
             return None;
@@ -93,17 +93,16 @@ impl Copies {
         };
         let mut pieces: Vec<Piece> = objects.iter().map(piece).collect::<Option<_>>()?;
 
-        let (mut args, mut places) = (args.to_vec(), Vec::new());
-        for arg in &mut args {
-            let own = arg.object().filter(|own| !own.is_empty());
-            let index = own.and_then(|own| objects.iter().position(|it| it.contains(&own.start)));
-            places.push(index.zip(arg.address_mut()).map(|(index, address)| {
+        let (mut args, mut places) = (args.to_vec(), vec![Vec::new(); args.len()]);
+        for (arg, places) in args.iter_mut().zip(&mut places) {
+            arg.relocate(|address, own| {
+                let index =
+                    objects.iter().position(|it| !own.is_empty() && it.contains(&own.start))?;
                 let (piece, offset) =
-                    (&mut pieces[index], (*address - objects[index].start) as usize);
-                *address =
-                    (piece.padded.as_mut_ptr().expose_provenance() + piece.start + offset) as u64;
-                (index, offset)
-            }));
+                    (&mut pieces[index], (address - objects[index].start) as usize);
+                places.push((index, offset));
+                Some((piece.padded.as_mut_ptr().expose_provenance() + piece.start + offset) as u64)
+            });
         }
         Some(Copies { pieces, args, places })
     }
@@ -144,8 +143,9 @@ impl Copies {
             }
             let nearest = |at: usize| {
                 let places = self.places.iter().enumerate();
-                let inside = places
-                    .filter_map(|(arg, place)| Some((arg, place.filter(|it| it.0 == index)?.1)));
+                let inside = places.flat_map(|(arg, places)| {
+                    places.iter().filter(|it| it.0 == index).map(move |it| (arg, it.1))
+                });
                 inside.min_by_key(|&(_, offset)| at.wrapping_sub(offset))
             };
             (0..own.len()).filter(|&at| own[at] != plain[at]).find_map(|at| {

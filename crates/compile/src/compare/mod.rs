@@ -121,8 +121,13 @@ impl Trial<'_> {
         let has_pipes =
             kernel.signature().args.iter().any(|arg| matches!(arg.kind, ArgKind::Pipe(_)));
         let optimised = [self.launch(Tier::Quick)?, self.launch(Tier::Hot)?];
-        let first = optimised[0].made();
-        if has_pipes || summary.enqueues || summary.has_global_variables || first.roams {
+        // Only hot code knows where the pointers in structs lead.
+        let [first, hot] = optimised.each_ref().map(Launch::made);
+        if has_pipes
+            || summary.enqueues
+            || summary.has_global_variables
+            || (first.roams && hot.roams)
+        {
             return Err(Verdict::Memory);
         }
         if first.waits {

@@ -22,9 +22,31 @@ pub(super) fn save(kernel: &Kernel, range: &NdRange, copies: &Copies) -> io::Res
     let mut script = format!("//! sub-groups {}\n", kernel.sub_group_size());
     let mut line = |text: String| writeln!(script, "//! {text}").map_err(io::Error::other);
     let (mut words, mut is_saved) = (Vec::new(), vec![false; copies.pieces.len()]);
-    for (position, (arg, place)) in copies.args().iter().zip(&copies.places).enumerate() {
+    let numbers =
+        |bytes: &[u8]| bytes.iter().fold("uchar".to_owned(), |all, it| format!("{all} {it}"));
+    for (position, (arg, places)) in copies.args().iter().zip(&copies.places).enumerate() {
         let type_name = &kernel.signature().args[position].type_name;
-        words.push(match (arg, *place) {
+        let mut pointer = |(piece, offset): (usize, usize)| {
+            let bytes = &copies.pieces[piece].original;
+            if !std::mem::replace(&mut is_saved[piece], true) {
+                write(&format!("memory{piece}.bin"), bytes)?;
+                let shape = shape(type_name, bytes.len());
+                line(format!("buffer memory{piece} {shape} from memory{piece}.bin"))?;
+            }
+            io::Result::Ok(format!("memory{piece}+{offset}"))
+        };
+        words.push(match (arg, places.first().copied()) {
+            (Arg::Struct(bytes, members), _) => {
+                let (mut parts, mut done) = (Vec::new(), 0);
+                for (member, &place) in members.iter().zip(places) {
+                    let start = member.offset as usize;
+                    parts.extend((done < start).then(|| numbers(&bytes[done..start])));
+                    parts.push(pointer(place)?);
+                    done = start + size_of::<u64>();
+                }
+                parts.extend((done < bytes.len()).then(|| numbers(&bytes[done..])));
+                format!("{{{}}}", parts.join("; "))
+            }
             (Arg::Image(image), Some((piece, offset))) => {
                 let bytes = slices(image, &copies.pieces[piece].original[offset..]);
                 let Image { width, height, depth, channel_order, channel_type, .. } = image;
@@ -36,20 +58,8 @@ pub(super) fn save(kernel: &Kernel, range: &NdRange, copies: &Copies) -> io::Res
                 ))?;
                 format!("image{position}")
             }
-            (_, Some((piece, offset))) => {
-                let bytes = &copies.pieces[piece].original;
-                if !std::mem::replace(&mut is_saved[piece], true) {
-                    write(&format!("memory{piece}.bin"), bytes)?;
-                    line(format!(
-                        "buffer memory{piece} {} from memory{piece}.bin",
-                        shape(type_name, bytes.len())
-                    ))?;
-                }
-                format!("memory{piece}+{offset}")
-            }
-            (Arg::Bytes(bytes), _) => {
-                bytes.iter().fold("uchar".to_owned(), |all, byte| format!("{all} {byte}"))
-            }
+            (_, Some(place)) => pointer(place)?,
+            (Arg::Bytes(bytes), _) => numbers(bytes),
             (Arg::Local(size), _) => format!("local {size}"),
             (Arg::Sampler(bits), _) => format!("sampler {bits}"),
             (Arg::Memory { .. } | Arg::Image(_), None) => "null".to_owned(),

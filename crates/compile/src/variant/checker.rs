@@ -55,7 +55,7 @@ impl<'a> Checker<'a> {
         self.current.set(id);
     }
 
-    /// Says that the kernel no longer stands for one work-item.
+    /// Says that the kernel no longer stands for one work-item with the launch's arguments.
     pub(super) fn end_trace(&self) {
         self.tracer.take();
     }

@@ -1,15 +1,16 @@
 //! What a variant is made for.
 
 use std::array;
+use std::ops::Range;
 
 use ferrocl_abi::kernel::{Access, ArgInfo, ArgKind, Signature};
 use ferrocl_ir::Function;
-use ferrocl_opt::{SMALL_ID, SMALL_OBJECT};
+use ferrocl_opt::{Member, SMALL_ID, SMALL_OBJECT};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use crate::argument::little_endian;
 use crate::grid::Grid;
-use crate::launch::little_endian;
 use crate::{Arg, Backend, Kernel, Streaming};
 
 /// Everything that decides a variant's code, beside the kernel itself and the settings.
@@ -113,7 +114,7 @@ impl Class {
                     class.formats.extend([image.channel_order, image.channel_type])
                 }
                 Arg::Sampler(bits) => class.formats.push(*bits),
-                Arg::Bytes(_) | Arg::Local(_) | Arg::Memory { .. } => {}
+                Arg::Bytes(_) | Arg::Struct(..) | Arg::Local(_) | Arg::Memory { .. } => {}
             }
             class.small_objects &= arg.object().is_none_or(|it| it.end - it.start <= SMALL_OBJECT);
         }
@@ -154,7 +155,11 @@ fn large_outputs(kernel: &Kernel, grid: &Grid, dim: usize, args: &[Arg]) -> u64 
 }
 
 fn overlap(a: &Arg, b: &Arg) -> bool {
-    a.object().zip(b.object()).is_some_and(|(a, b)| a.start < b.end && b.start < a.end)
+    a.object().zip(b.object()).is_some_and(|(a, b)| meet(&a, &b))
+}
+
+fn meet(a: &Range<u64>, b: &Range<u64>) -> bool {
+    a.start < b.end && b.start < a.end
 }
 
 /// See [`Class::constants_change`].
@@ -175,6 +180,8 @@ pub(crate) struct Assumptions {
     pub(crate) local_size: [Option<u16>; 3],
     /// The position and value of integer arguments, in order.
     pub(crate) integers: SmallVec<[(u32, u64); 6]>,
+    /// The words of structs that point into a small object which no other argument or word does, in order.
+    pub(crate) members: Vec<Member>,
     /// Whether no two buffers overlap.
     pub(crate) distinct: bool,
     /// Whether there are so few work-items that their loops must be long. Only speed depends on it.
@@ -191,6 +198,7 @@ impl Assumptions {
         let mut assumptions = Assumptions {
             local_size: array::from_fn(|dim| is_even(dim).then_some(grid.local[dim] as u16)),
             integers: SmallVec::new(),
+            members: Vec::new(),
             distinct: true,
             is_few: grid.work_items() <= FEW,
             has_long_rows: grid.local.iter().any(|&size| size >= Class::MAX_WIDTH),
@@ -208,6 +216,15 @@ impl Assumptions {
                     // One whose object is not known may even point into the program's variables.
                     assumptions.distinct &=
                         !arg.is_anywhere() && args[..position].iter().all(is_apart);
+                }
+                Arg::Struct(_, ref members) => {
+                    let is_alone = |own: &Range<u64>| {
+                        args.iter().flat_map(Arg::objects).filter(|it| meet(it, own)).count() == 1
+                    };
+                    let is_good =
+                        |own: &Range<u64>| own.end - own.start <= SMALL_OBJECT && is_alone(own);
+                    let good = members.iter().filter(|it| is_good(&it.object));
+                    assumptions.members.extend(good.map(|it| (position as u32, it.offset)));
                 }
                 _ => {}
             }
@@ -227,6 +244,7 @@ impl Assumptions {
                 .zip(other.local_size)
                 .all(|(own, other)| own.is_none() || *own == other)
             && self.integers.iter().all(|own| known.any(|other| other == own))
+            && self.members.iter().all(|own| other.members.contains(own))
     }
 
     /// Drops those that are not among the other's.
@@ -235,6 +253,7 @@ impl Assumptions {
         self.is_few &= other.is_few;
         self.has_long_rows &= other.has_long_rows;
         self.integers.retain(|own| other.integers.contains(own));
+        self.members.retain(|own| other.members.contains(own));
         for (own, other) in self.local_size.iter_mut().zip(other.local_size) {
             *own = own.filter(|&own| other == Some(own));
         }

@@ -267,7 +267,7 @@ impl Variants {
 fn is_plainly_long(kernel: &Kernel, grid: &Grid, args: &[Arg], truths: &Assumptions) -> bool {
     // A few work-items that loop are likely to go through all of their buffers, and cannot change
     // their code on the way.
-    let known = args.iter().filter(|arg| !arg.is_anywhere()).filter_map(Arg::object);
+    let known = args.iter().filter(|arg| !arg.is_anywhere()).flat_map(Arg::objects);
     let bytes = known.map(|object| object.end - object.start).max().unwrap_or(0);
     grid.work_items().saturating_mul(kernel.summary.steps) >= PLAINLY_LONG
         || (truths.is_few && kernel.summary.has_loops && bytes >= PLAINLY_LONG / 2)
@@ -279,6 +279,7 @@ fn rank(key: &Key) -> (Tier, usize) {
     (
         key.tier,
         assumed.integers.len()
+            + assumed.members.len()
             + assumed.local_size.iter().flatten().count()
             + usize::from(assumed.distinct)
             + usize::from(assumed.has_long_rows)

@@ -97,6 +97,7 @@ impl Pipeline<'_, '_, '_> {
     fn run(mut self) -> Result<Made, Failure> {
         let (program, class) = (&self.kernel.program, &self.key.class);
         let mut functions = self.inline()?;
+        let members = self.unpack_members(&mut functions);
         let roams = opt::follows_foreign_pointers(&functions);
         if class.small_objects && self.checker.allows(Freedom::Small) {
             self.facts.small = if roams { Small::Parameters } else { Small::Everything };
@@ -124,6 +125,7 @@ impl Pipeline<'_, '_, '_> {
             tallies: improves_atomics && is_long && self.checker.allows(Freedom::Tally),
             prefetches: improves_atomics && self.checker.allows(Freedom::Prefetch),
             apart: !self.checker.allows(Freedom::Share),
+            members: &members,
             isolated: &isolated,
             globals: &program.module.globals,
             constant_offsets: &program.constants.offsets,
@@ -173,6 +175,21 @@ impl Pipeline<'_, '_, '_> {
             roams,
             waits,
         })
+    }
+
+    /// Makes parameters of the pointers in structs that are known to be as good.
+    fn unpack_members(&mut self, functions: &mut Functions) -> Vec<opt::Member> {
+        let (root, known) = (FuncId::new(functions.len() - 1), &self.key.assumed.members);
+        if known.is_empty() || !self.checker.allows(Freedom::Specialise) {
+            return Vec::new();
+        }
+        let members = opt::unpack_members(&mut functions[root], known);
+        if !members.is_empty() {
+            self.checker.end_trace();
+            self.checker.turn_to(root);
+            opt::simplify_structure(&mut functions[root], &self.facts);
+        }
+        members
     }
 
     /// Keeps to 256 bits if the kernel's own vectors, or else its work-groups, would not fill more.

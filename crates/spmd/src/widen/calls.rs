@@ -157,7 +157,12 @@ impl Widener<'_> {
         let (context, scratch) = (self.b.func.params()[0], self.b.func.params()[1]);
         let args = self.b.offset(context, offset_of!(Context, args) as i64);
         let args = self.b.load(Type::ptr(Space::Constant), args);
-        let described = signature.args.iter().zip(arg_offsets(signature).0);
+        let mut offsets = arg_offsets(signature).0;
+        offsets.truncate(offsets.len() - self.plan.members.len());
+        for &(position, offset) in self.plan.members {
+            offsets.push(offsets[position as usize] + u64::from(offset));
+        }
+        let described = signature.args.iter().zip(offsets);
         for (&param, (arg, offset)) in self.source.params().iter().zip(described) {
             let (ty, at) = (self.source.ty(param), self.b.offset(args, offset as i64));
             self.parts[param] = match arg.kind {
