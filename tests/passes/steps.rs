@@ -4,7 +4,7 @@ use std::fmt;
 
 use ferrocl_abi::target::Target;
 use ferrocl_codegen::{Listing, cranelift, legalise, verify_legal};
-use ferrocl_ir::{Form, FuncId, Function, Kept, Module, Table, verify, verify_form};
+use ferrocl_ir::{Form, FuncId, Function, Module, Table, verify, verify_form};
 use ferrocl_opt::{self as opt, Eagerness, Facts, Small, pass};
 use ferrocl_spmd::{self as spmd, Lanes, Leeway, Plan, Polling, Vectorised, Why};
 
@@ -33,7 +33,8 @@ impl Program {
                 "small" => (facts.small, facts.small_ids) = (Small::Parameters, true),
                 "large" => facts.large_outputs = 1,
                 "distinct" => facts.distinct_params = true,
-                "whole" => facts.kept = Kept(Some(4)),
+                "whole" => (facts.kept, facts.target) = (spmd::QUADS, facts.target.on_128_bits()),
+                "quads" => facts.kept = spmd::QUADS,
                 _ => facts.form = Form::from_name(word).ok_or(format!("`{word}` is no fact"))?,
             }
         }
@@ -91,7 +92,7 @@ impl Program {
                 let target = if width == 4 { facts.target.on_128_bits() } else { facts.target };
                 let told = Facts { isolated: Some(&known), target, ..facts };
                 let plan = Plan {
-                    lanes: spmd::choose(functions, &told, &leeway).0,
+                    lanes: spmd::choose(functions, &told, &leeway).lanes,
                     facts: told,
                     tallies: verb == "choose",
                     prefetches: verb == "choose",

@@ -4,50 +4,47 @@ use std::str::FromStr;
 
 use ferrocl_opt::pass;
 
-/// A choice of the pipeline that is no pass.
-#[derive(Clone, Copy)]
-pub(crate) enum Freedom {
-    /// Inlining what need not be.
-    Inline,
-    /// Making code for the arguments and the local size of a launch.
-    Specialise,
-    /// Relying on objects being small.
-    Small,
-    /// Running in other groups than those of the launch.
-    Regroup,
-    /// Running work-items in lanes, and keeping a kernel's own vectors.
-    Lanes,
-    /// Running the passes of a loop in lanes.
-    Strip,
-    /// Splitting flat ids into rows.
-    Split,
-    /// Joining neighbouring accesses.
-    Join,
-    /// Interleaving vectors.
-    Interleave,
-    /// Fetching cache lines early.
-    Prefetch,
-    /// Gathering a thread's atomic additions.
-    Tally,
-    /// Keeping one copy of what a group's vectors agree on at a barrier.
-    Share,
+macro_rules! freedoms {
+    ($($(#[$doc:meta])* $variant:ident $name:literal,)*) => {
+        /// A choice of the pipeline that is no pass.
+        #[derive(Clone, Copy)]
+        pub(crate) enum Freedom {
+            $($(#[$doc])* $variant,)*
+        }
+
+        /// Their names, in that order.
+        const FREEDOMS: &[&str] = &[$($name),*];
+    };
 }
 
-/// The name of each [`Freedom`].
-const FREEDOMS: [&str; 12] = [
-    "inline",
-    "specialise",
-    "small",
-    "regroup",
-    "lanes",
-    "strip",
-    "split",
-    "join",
-    "interleave",
-    "prefetch",
-    "tally",
-    "share",
-];
+freedoms! {
+    /// Inlining what need not be.
+    Inline "inline",
+    /// Making code for the arguments and the local size of a launch.
+    Specialise "specialise",
+    /// Relying on objects being small.
+    Small "small",
+    /// Running in other groups than those of the launch.
+    Regroup "regroup",
+    /// Running work-items in lanes, and keeping a kernel's own vectors.
+    Lanes "lanes",
+    /// Running the passes of a loop in lanes.
+    Strip "strip",
+    /// Splitting flat ids into rows.
+    Split "split",
+    /// Joining neighbouring accesses.
+    Join "join",
+    /// Interleaving vectors.
+    Interleave "interleave",
+    /// Trying other vectors to keep than the outline suggests, such as pairs of `float4`.
+    Pair "pair",
+    /// Fetching cache lines early.
+    Prefetch "prefetch",
+    /// Gathering a thread's atomic additions.
+    Tally "tally",
+    /// Keeping one copy of what a group's vectors agree on at a barrier.
+    Share "share",
+}
 
 /// Passes and choices that are turned off. It is read from their names, between commas.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -62,7 +59,7 @@ impl Disabled {
     /// All that can be turned off.
     pub fn names() -> impl Iterator<Item = &'static str> {
         let passes = pass::ALL.iter().chain(ferrocl_spmd::PASSES);
-        FREEDOMS.into_iter().chain(passes.map(|pass| pass.name))
+        FREEDOMS.iter().copied().chain(passes.map(|pass| pass.name))
     }
 
     pub(crate) fn forbids(self, freedom: Freedom) -> bool {

@@ -166,8 +166,9 @@ impl Interleaving {
         }
     }
 
-    /// Interleaves so many work-items, whose ids are `distance` apart.
-    pub(crate) fn apply(&self, count: u16, distance: u16) -> Function {
+    /// Interleaves so many work-items, whose ids are `distance` apart. Also gives the copies of each
+    /// value that differs where they run together.
+    pub(crate) fn apply(&self, count: u16, distance: u16) -> (Function, Table<Value, Args>) {
         let (source, order) = (&self.source, &self.flow.order);
         let mut func = source.clone();
         let copies = Copies { count, dim: self.dim };
@@ -219,7 +220,10 @@ impl Interleaving {
                 None => self.go_together(&mut b, count.into(), &all, &apart),
             }
         }
-        func
+        for block in self.stretches.iter().flat_map(|it| self.inner(it)).map(|&it| &source[it]) {
+            block.params.iter().chain(&block.insts).for_each(|&value| all.0[value].clear());
+        }
+        (func, all.0)
     }
 
     /// Gives an edge the arguments of all copies, from those of each.

@@ -24,6 +24,7 @@ mod induction;
 mod interleave;
 mod join;
 mod loops;
+mod pairs;
 mod peek;
 mod prefetch;
 mod pressure;
@@ -44,7 +45,7 @@ mod vote;
 mod wait;
 mod widen;
 
-pub use choose::{Leeway, choose, prefers_own_vectors};
+pub use choose::{Choice, Leeway, QUADS, choose, has_quads, other_ways, prefers_own_vectors};
 pub use direction::best_dimension;
 pub use fold::{RowLength, fold_launch};
 pub use interleave::Copies;
@@ -104,7 +105,9 @@ pub struct Lanes {
     pub as_one_row: bool,
     /// The short vectors that stay whole; none unless the width is 1.
     pub kept: Kept,
-    /// The vectors that the function already stands for, if they have been interleaved.
+    /// The neighbours that the function already stands for, if their own vectors share registers.
+    pub neighbours: u16,
+    /// The vectors that it stands for, if they have been interleaved.
     pub copies: Copies,
 }
 
@@ -117,6 +120,7 @@ impl Lanes {
         ragged: false,
         as_one_row: false,
         kept: Kept(None),
+        neighbours: 1,
         copies: Copies::ONE,
     };
 
@@ -125,9 +129,14 @@ impl Lanes {
         self.width * self.passes
     }
 
-    /// How many ids in a dimension one run of the widened function covers.
+    /// Whether one run of the widened function is that of one work-item.
+    pub fn is_single(self) -> bool {
+        (0..3).all(|dim| self.step(dim) == 1)
+    }
+
+    /// How many ids in a dimension it covers.
     pub(crate) fn step(self, dim: u8) -> u16 {
-        let width = if dim == self.dim { self.width } else { 1 };
+        let width = if dim == self.dim { self.width * self.neighbours } else { 1 };
         if dim == self.copies.dim { width * self.copies.count } else { width }
     }
 }

@@ -4,7 +4,7 @@ use ferrocl_abi::target::Target;
 use ferrocl_ir::{Binary, Block, Op, Table, Unary, Value};
 
 use crate::shape::Shape;
-use crate::survey::{Cost, Survey, registers};
+use crate::survey::{Cost, Survey, Weights, registers};
 
 /// The instructions from which on a loop's body counts as long.
 const LONG_BODY: f32 = 200.0;
@@ -13,6 +13,11 @@ const LONG_BODY: f32 = 200.0;
 const ISSUED: f32 = 3.0;
 
 impl Survey {
+    /// The lanes of the kernel's own vectors that a register holds, if those stay whole.
+    fn register_lanes(&self) -> Option<u16> {
+        self.lanes.kept.0.map(|lanes| lanes * self.lanes.neighbours)
+    }
+
     /// The time of a pass through a loop, as its longest recurrence has it, over the time that its
     /// instructions alone would take.
     pub(crate) fn idleness(&self, index: usize) -> f32 {
@@ -36,8 +41,9 @@ impl Survey {
             Op::Load(_) => 0.5,
             _ => 1.0,
         };
-        let size =
-            |inst: Value| self.lanes.kept.0.map_or(1, |each| (func.ty(inst).lanes / each).max(1));
+        let size = |inst: Value| {
+            self.register_lanes().map_or(1, |each| (func.ty(inst).lanes / each).max(1))
+        };
         let work = insts().map(|inst| share(inst) * f32::from(size(inst))).sum::<f32>();
         carried.take(MAX_PARAMS).map(recurrence).fold(0.0, f32::max) * ISSUED / work.max(1.0)
     }
@@ -46,7 +52,7 @@ impl Survey {
     /// half, since they can be memory operands, and less in a long body, which seldom reads each.
     pub(crate) fn pressure(&self, blocks: &[Block]) -> f32 {
         let (func, shapes) = (&self.source.func, &self.shapes);
-        let native = self.lanes.kept.0.filter(|_| self.lanes.count() == 1);
+        let native = self.register_lanes().filter(|_| self.lanes.count() == 1);
         let mut is_inside = func.blocks.side(false);
         blocks.iter().for_each(|&block| is_inside[block] = true);
         let size: usize = blocks.iter().map(|&block| func[block].insts.len()).sum();
@@ -79,6 +85,29 @@ impl Survey {
             func[block].params.iter().for_each(|&param| set(param, false));
         }
         most
+    }
+
+    /// What it costs to have a kernel's short vectors as one register for each component: consecutive ones
+    /// must be transposed, and the components may spill.
+    pub(crate) fn turning(&self, weights: &Weights, cost: &Cost, target: Target) -> f32 {
+        const FOR_A_COMPONENT: f32 = 2.5;
+        let (func, flow) = (&self.source.func, &self.source.flow);
+        let of_access = |&value: &Value| {
+            let (Op::Load(_) | Op::Store(_), args) = (func[value].op, &func[value].args) else {
+                return 0.0;
+            };
+            let ty = func.ty(*args.get(1).unwrap_or(&value));
+            let is_turned = ty.is_vector() && self.stride(args[0]) == Some(ty.bytes() as i64);
+            // Bytes come apart by shifts, and halves by many shuffles.
+            let each = [0.4, 2.0, 1.0][ty.scalar.bytes().ilog2().min(2) as usize];
+            if is_turned { each * FOR_A_COMPONENT * f32::from(ty.lanes) } else { 0.0 }
+        };
+        let weight = |block: Block| weights.of_block(func, &flow.loops, block);
+        let warm = flow.order.iter().filter(|&&block| !func[block].cold);
+        let turns = warm.map(|&it| weight(it) * func[it].insts.iter().map(of_access).sum::<f32>());
+        let blocks = cost.hottest.map_or(&flow.order, |index| &flow.loops.list[index].blocks);
+        let spilled = (self.pressure(blocks) - f32::from(target.registers())).max(0.0);
+        turns.sum::<f32>() + 2.0 * spilled * weight(blocks[0])
     }
 
     /// How many registers each value should have: 1, 2 or 4. More hide the latency of dependent

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ferrocl_ir::Loc;
+use ferrocl_ir::{Kept, Loc};
 
 /// A choice that was made, and the place in the source that it is about, if any.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,6 +27,8 @@ pub enum Why {
     OwnVectors,
     /// The estimated times with lanes of work-items and of passes, over that of scalar code.
     Estimates(Option<f32>, Option<f32>),
+    /// The vectors that another way would have kept, and its estimated time over that of this one.
+    Instead(Kept, f32),
     Scattered,
     Serial,
     Divergent,
@@ -78,6 +80,13 @@ impl fmt::Display for Why {
                 let known = ways.iter().filter_map(|&(time, way)| Some((time?, way)));
                 let texts: Vec<_> = known.map(|(time, way)| format!("{time:.2} on {way}")).collect();
                 return write!(f, " {}", texts.join(", "));
+            }
+            Why::Instead(kept, time) => {
+                let way = match kept.0 {
+                    Some(lanes) => format!("its own vectors of {lanes} and more whole"),
+                    None => "its own vectors taken apart".to_owned(),
+                };
+                return write!(f, "with {way}, it would take about {time:.1} times as long");
             }
             Why::Scattered => {
                 "lanes of work-items would spend most time on accesses like this one, where \

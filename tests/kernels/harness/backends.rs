@@ -41,6 +41,7 @@ fn configurations() -> Vec<(&'static str, Settings, usize)> {
         ("cranelift 1", with(cranelift, Some(1)), 1),
         ("cranelift 4", with(cranelift, Some(4)), 1),
         ("cranelift 16", with(cranelift, Some(16)), 1),
+        // This keeps a kernel's own vectors, and pairs those of four.
         ("wide 1", with(wide, Some(1)), 1),
         // Both ways to gather and scatter are tried, whichever suits this CPU.
         ("wide 8", indexing(false, with(wide, Some(8))), 1),

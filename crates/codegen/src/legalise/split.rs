@@ -13,6 +13,7 @@ use ferrocl_ir::{
 };
 use smallvec::smallvec;
 
+use super::arrange::arrange;
 use super::sizes;
 
 pub(super) fn split_into_registers(source: &Function, target: Target) -> Function {
@@ -273,6 +274,17 @@ impl Splitter<'_> {
                 let moved = match &lanes {
                     Some(lanes) if !lanes.iter().any(is_own) => continue,
                     Some(lanes) if lanes.iter().copied().eq(first..first + each) => source,
+                    // A shuffle within blocks is several times as quick.
+                    Some(lanes)
+                        if self.target.is_wide()
+                            && (0..).zip(lanes).all(|(to, at)| (at - first) >> 2 == to >> 2) =>
+                    {
+                        let places =
+                            lanes.iter().flat_map(|at| 4 * (at - first)..4 * (at - first + 1));
+                        let bytes: Vec<_> = places.map(|at| Some((source, at as u16))).collect();
+                        let moved = arrange(&mut self.b, self.target, &bytes);
+                        self.b.bits(moved, piece)
+                    }
                     _ => self.b.emit(Op::Permute, piece, &[source, indices]),
                 };
                 result = Some(result.map_or(moved, |others| {

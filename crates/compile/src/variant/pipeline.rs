@@ -2,13 +2,13 @@
 //!
 //! Plain code goes through the same stages, with every optional pass and every [`Freedom`] left out.
 
-use std::array;
+use std::{array, mem};
 
 use ferrocl_abi::memory;
 use ferrocl_abi::target::Target;
 use ferrocl_codegen::{Object, cranelift, legalise};
 use ferrocl_ir::cfg::Cfg;
-use ferrocl_ir::{Form, FuncId, Function, Id, Kept, Op, Table, Terminator};
+use ferrocl_ir::{Form, FuncId, Function, Id, Kept, Loc, Op, Table, Terminator};
 use ferrocl_opt::pass::{
     DEAD, FLATTEN, FORWARD, HOIST, PACK, REGISTERS, RESIZE, ROTATE, SCALARISE, SINK, STRANDS,
     STREAM, TIDY, UNROLL,
@@ -48,6 +48,14 @@ pub(crate) struct Made {
     pub(crate) roams: bool,
     /// Whether a work-item may wait for another.
     pub(crate) waits: bool,
+}
+
+/// Functions that are ready to be widened.
+struct Way {
+    functions: Functions,
+    choice: spmd::Choice,
+    /// Whether work-items may wait for each other.
+    waits: bool,
 }
 
 struct Pipeline<'a, 'p, 't> {
@@ -104,12 +112,13 @@ impl Pipeline<'_, '_, '_> {
         }
 
         self.choose_register_size(&functions);
-        self.checker.target.set(Some(self.facts.target));
-        let (target, is_wide) = (self.facts.target, self.facts.target.is_wide());
         let isolated = opt::find_isolated(&functions);
-        let (lanes, waits) = self.optimise(&mut functions, &isolated)?;
+        let Way { functions, choice, waits } = self.best_way(functions, &isolated)?;
+        let (lanes, target, is_wide) =
+            (choice.lanes, self.facts.target, self.facts.target.is_wide());
+        self.probe.chose(lanes, is_wide, choice.reasons);
         let steps = functions.values().last().and_then(longest_run);
-        let is_single = lanes.width * lanes.copies.count == 1 && !waits;
+        let is_single = lanes.is_single() && !waits;
         let fits_any_groups = is_single && (class.is_solo || !self.kernel.summary.sees_groups);
         if fits_any_groups {
             self.facts.local_size = self.facts.local_size.map(|size| size.filter(|&it| it == 1));
@@ -276,23 +285,81 @@ impl Pipeline<'_, '_, '_> {
         Ok(functions)
     }
 
+    /// Optimises the functions with the vectors kept that their outline suggests. Hot code may try others
+    /// too, and takes them if they look much better.
+    fn best_way(
+        &mut self,
+        functions: Functions,
+        isolated: &Table<FuncId, bool>,
+    ) -> Result<Way, Failure> {
+        const MARGIN: f32 = 0.9;
+        let (class, start) = (&self.key.class, self.facts);
+        let (kernel, lanes) =
+            (&functions[FuncId::new(functions.len() - 1)], start.target.register_lanes());
+        let has_lanes = self.checker.allows(Freedom::Lanes);
+        let forced = class.sub_group.or(self.kernel.program.settings.width);
+        let prefers_own = || class.widest < 4 || spmd::prefers_own_vectors(kernel, lanes);
+        let keeps_own = has_lanes && forced.map_or_else(prefers_own, |width| width == 1);
+        let is_free = has_lanes
+            && self.key.tier == Tier::Hot
+            && start.target.is_wide()
+            && functions.len() == 1
+            && self.checker.allows(Freedom::Pair);
+        let first = match is_free && forced == Some(1) && spmd::has_quads(kernel) {
+            true => spmd::QUADS,
+            false => Kept(keeps_own.then_some(lanes)),
+        };
+        let tries = is_free && forced.is_none() && class.widest >= 4;
+        let others = if tries { spmd::other_ways(kernel, first) } else { Vec::new() };
+        let spare = vec![functions.clone(); others.len()];
+
+        let mut best = self.optimise(functions, isolated, first, true)?;
+        for (kept, functions) in others.into_iter().zip(spare) {
+            let chosen = mem::replace(&mut self.facts, start);
+            let mut other = self.optimise(functions, isolated, kept, false)?;
+            let share = other.choice.cost / best.choice.cost;
+            if std::env::var("WAY").is_ok() {
+                eprintln!(
+                    "  {:?} {:.1} -> {:?}x{} {:.1}  {share:.2}",
+                    best.choice.lanes.kept.0,
+                    best.choice.cost,
+                    kept.0,
+                    other.choice.lanes.neighbours,
+                    other.choice.cost
+                );
+            } // TEMP
+            if std::env::var("WAY").map_or(share < MARGIN, |w| w == kept.0.unwrap_or(0).to_string())
+            {
+                // TEMP
+                mem::swap(&mut best, &mut other);
+            } else {
+                self.facts = chosen;
+            }
+            let why = Why::Instead(other.choice.lanes.kept, share.max(1.0 / share));
+            best.choice.reasons.push(spmd::Reason { loc: Loc::default(), why });
+        }
+        self.checker.kept.set(self.facts.kept);
+        self.checker.target.set(Some(self.facts.target));
+        Ok(best)
+    }
+
     /// Runs the last passes on the code of one work-item, and chooses how work-items go into lanes.
-    /// Also says whether they may wait for each other.
     fn optimise(
         &mut self,
-        functions: &mut Functions,
+        mut own: Functions,
         isolated: &Table<FuncId, bool>,
-    ) -> Result<(Lanes, bool), Failure> {
-        let (key, class, checker) = (self.key, &self.key.class, self.checker);
-        let (root, target) = (FuncId::new(functions.len() - 1), self.facts.target);
-        let register_lanes = target.register_lanes();
+        kept: Kept,
+        is_shown: bool,
+    ) -> Result<Way, Failure> {
+        let (key, class, checker, functions) = (self.key, &self.key.class, self.checker, &mut own);
+        let root = FuncId::new(functions.len() - 1);
         let (is_hot, has_lanes) = (key.tier == Tier::Hot, checker.allows(Freedom::Lanes));
         let forced = class.sub_group.or(self.kernel.program.settings.width);
-        let prefers_own =
-            || class.widest < 4 || spmd::prefers_own_vectors(&functions[root], register_lanes);
-        let keeps_own = has_lanes && forced.map_or_else(prefers_own, |width| width == 1);
-        self.facts.kept = Kept(keeps_own.then_some(register_lanes));
-        checker.kept.set(self.facts.kept);
+        if kept == spmd::QUADS {
+            self.facts.target = self.facts.target.on_256_bits();
+        }
+        self.facts.kept = kept;
+        checker.kept.set(kept);
 
         let distinct_params = key.assumed.distinct && checker.allows(Freedom::Specialise);
         let large_outputs = class.large_outputs;
@@ -321,13 +388,16 @@ impl Pipeline<'_, '_, '_> {
         }
         let is_crowded =
             functions.values_mut().map(opt::spill_if_crowded).fold(false, |a, b| a | b);
-        self.passed(Stage::Optimise, functions)?;
+        self.facts.form = Form::Scalarised;
+        if is_shown {
+            self.passed(Stage::Optimise, functions)?;
+        }
         checker.end_trace();
 
         let causes = [(!has_lanes, Why::Plain), (waits, Why::Waits), (is_crowded, Why::Crowded)];
         let scalar = causes.into_iter().find(|(holds, _)| *holds).map(|(_, why)| (1, why));
         let in_sub_groups = class.sub_group.map(|width| (width, Why::SubGroups));
-        let (dim, as_one_row, kept) = (class.dim, class.as_one_row, self.facts.kept);
+        let (dim, as_one_row) = (class.dim, class.as_one_row);
         let is_free = class.sub_group.is_none();
         let leeway = Leeway {
             lanes: Lanes { dim, as_one_row, kept, ..Lanes::SCALAR },
@@ -343,12 +413,11 @@ impl Pipeline<'_, '_, '_> {
             joins: checker.allows(Freedom::Join),
             interleaves: is_free && checker.allows(Freedom::Interleave),
         };
-        let (lanes, reasons) = spmd::choose(functions, &facts, &leeway);
+        let choice = spmd::choose(functions, &facts, &leeway);
         if leeway.is_hot {
             checker.border("choose", functions, Form::Scalarised)?;
         }
-        self.probe.chose(lanes, self.facts.target.is_wide(), reasons);
-        Ok((lanes, waits))
+        Ok(Way { functions: own, choice, waits })
     }
 }
 

@@ -91,6 +91,11 @@ impl<'a> Probe<'a> {
                 Lanes { passes: passes @ 2.., .. } => {
                     format!("one work-item at a time, {passes} passes of its loops at a time")
                 }
+                Lanes { neighbours: count @ 2.., dim, .. } => {
+                    format!(
+                        "{count} work-items at a time along dimension {dim}, on their own vectors"
+                    )
+                }
                 Lanes { kept: Kept(Some(_)), .. } => {
                     "one work-item at a time, on its own vectors".to_owned()
                 }

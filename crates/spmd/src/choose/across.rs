@@ -135,5 +135,6 @@ pub(super) fn try_it(
     let own = cost.per_register(candidate.lanes.width / each) / live;
     candidate.cost = own * scalar.cost / (scalar.cost + cost.hidden);
     candidate.doubt = cost.scattered.total / live;
+    candidate.turning = survey.turning(&candidate.weights, &cost, facts.target) / live;
     (candidate, cost.culprit())
 }

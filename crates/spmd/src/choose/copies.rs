@@ -40,12 +40,12 @@ pub(super) fn interleave_if_better(
         }
         // Loads are shared best in a square of registers.
         let width = if shares { lanes.width.min(2 * register_lanes) } else { lanes.width };
-        let distance = if dim == lanes.dim { width } else { 1 };
+        let distance = if dim == lanes.dim { width * lanes.neighbours } else { 1 };
         for count in
             [4, 2].into_iter().filter(|&count| count * distance <= multiples[usize::from(dim)])
         {
             let tried = Lanes { width, copies: Copies { count, dim }, ..lanes };
-            let mut candidate = plan.apply(count, distance);
+            let (mut candidate, _) = plan.apply(count, distance);
             clean(&mut candidate, facts);
             let each = f32::from((width / register_lanes).max(1));
             let fits = |after: InnerLoop| {

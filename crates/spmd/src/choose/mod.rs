@@ -1,20 +1,22 @@
 //! Chooses where a kernel's lanes come from, and prepares it for that.
 //!
 //! Each way is tried on a copy, and [`crate::survey`] says what it would cost: lanes of work-items
-//! ([`across`]), lanes of its own loops' passes ([`passes`]), or none. Whether its own vectors stay
-//! whole is asked earlier, since that decides how it is optimised ([`outline`]).
+//! ([`across`]), lanes of its own loops' passes ([`passes`]), or none. Whether its [`own`] vectors stay
+//! whole is asked earlier, since that decides how it is optimised. Its [`outline`] says which to try.
 
 mod across;
 mod copies;
 mod outline;
+mod own;
 mod passes;
 
 use ferrocl_ir::{FuncId, Function, Id, Loc, Table};
 use ferrocl_opt::Facts;
 
 use self::outline::is_too_branchy;
-pub use self::outline::prefers_own_vectors;
+pub use self::outline::{QUADS, has_quads, other_ways, prefers_own_vectors};
 use crate::Lanes;
+use crate::pairs::QUAD;
 use crate::reason::{Reason, Why};
 use crate::survey::Weights;
 
@@ -61,7 +63,19 @@ struct Candidate {
     cost: f32,
     /// What may come on top: far accesses miss the cache, and a loop of unknown length may be short.
     doubt: f32,
+    /// What comes on top against the kernel's own vectors; see [`crate::survey::Survey::turning`].
+    turning: f32,
     reasons: Vec<Reason>,
+}
+
+/// What has been chosen.
+pub struct Choice {
+    /// The kernel must be widened to just these.
+    pub lanes: Lanes,
+    /// Why, in the order of the choices.
+    pub reasons: Vec<Reason>,
+    /// What a work-item of hot code is estimated to cost, to compare with other kept vectors.
+    pub cost: f32,
 }
 
 impl Candidate {
@@ -76,14 +90,15 @@ impl Candidate {
     }
 }
 
-/// Chooses the lanes of the last function, which is a scalarised kernel. It may be changed, and must
-/// then be widened to just those lanes.
+/// Chooses the lanes of the last function, which is a scalarised kernel, and may change it for them. If
+/// it keeps [`QUADS`] where a register holds more, there is no other function.
 pub fn choose(
     functions: &mut Table<FuncId, Function>,
     facts: &Facts<'_>,
     leeway: &Leeway,
-) -> (Lanes, Vec<Reason>) {
+) -> Choice {
     let root = FuncId::new(functions.len() - 1);
+    let pairs = leeway.lanes.kept == QUADS && facts.target.register_lanes() > QUAD;
     let fixed = leeway.width.or_else(|| match () {
         _ if leeway.widest < 4 => Some((1, Why::NarrowGroups)),
         _ if leeway.lanes.kept.0.is_some() => Some((1, Why::OwnVectors)),
@@ -92,18 +107,28 @@ pub fn choose(
     let mut reasons: Vec<Reason> = fixed.map(|(_, why)| whole(why)).into_iter().collect();
     let width = fixed.map(|(width, _)| width);
     let mut lanes = Lanes { width: width.unwrap_or(facts.target.register_lanes()), ..leeway.lanes };
-    if leeway.is_hot {
+    let mut cost = 0.0;
+    if leeway.is_hot || pairs {
         let facts = &Facts { supervisor: None, ..*facts };
-        let best = cheapest(&mut functions[root], facts, leeway, width, &mut reasons);
+        let best = match pairs {
+            true => own::in_pairs(&functions[root], facts, leeway),
+            false => cheapest(&mut functions[root], facts, leeway, width, &mut reasons),
+        };
+        cost = best.cost + best.turning;
         (functions[root], lanes) = (best.func, best.lanes);
         reasons.extend(best.reasons);
-        if leeway.interleaves && lanes.passes == 1 {
+        if leeway.is_hot && leeway.interleaves && lanes.passes == 1 {
             lanes =
                 copies::interleave_if_better(&mut functions[root], facts, lanes, leeway.multiples);
         }
+        if lanes.kept.0.is_some() && lanes.passes == 1 {
+            let weights = Weights::of(&mut functions[root], leeway.is_few);
+            let items = lanes.neighbours * lanes.copies.count;
+            cost = own::cost(&functions[root], &weights, facts) / f32::from(items);
+        }
     }
     lanes.ragged = leeway.multiples[usize::from(lanes.dim)] < lanes.width;
-    (lanes, reasons)
+    Choice { lanes, reasons, cost }
 }
 
 fn whole(why: Why) -> Reason {
@@ -123,8 +148,9 @@ fn cheapest(
     let weights = Weights::of(func, leeway.is_few);
     let cost = weights.scalar_cost(func, facts.target);
     let func = std::mem::replace(func, Function::new("", &[], func.result));
+    let (lanes, reasons_so_far) = (leeway.lanes, Vec::new());
     let scalar =
-        Candidate { func, weights, lanes: leeway.lanes, cost, doubt: 0.0, reasons: Vec::new() };
+        Candidate { func, weights, lanes, cost, doubt: 0.0, turning: 0.0, reasons: reasons_so_far };
     let (across, culprit) =
         (width != Some(1)).then(|| across::try_it(&scalar, facts, leeway, width)).unzip();
     if width.is_some_and(|width| width > 1) {

@@ -5,43 +5,90 @@ use ferrocl_ir::{Block, Cast, Function, Inst, Kept, Op, Scalar, Type};
 use ferrocl_opt::Loops;
 
 use crate::Lanes;
+use crate::pairs::{QUAD, is_quad};
 use crate::survey::Weights;
 use crate::widen::Source;
+
+/// All vectors of four and more.
+pub const QUADS: Kept = Kept(Some(QUAD));
+
+/// Whether a function makes a vector of four.
+pub fn has_quads(func: &Function) -> bool {
+    func.insts().any(|inst| is_quad(func.ty(inst)))
+}
+
+/// The vectors that are also worth trying to keep, if any, once `kept` has been tried.
+pub fn other_ways(func: &Function, kept: Kept) -> Vec<Kept> {
+    /// Trying takes as long again, and a long kernel has more to do than to move its vectors.
+    const MAX_SIZE: usize = 800;
+    if func.size() > MAX_SIZE || !func.insts().any(|inst| QUADS.has(func.ty(inst))) {
+        return Vec::new();
+    }
+    let (quads, mut ways) = (Work::of(func, QUADS, 0), Vec::new());
+    let vectors = quads.whole + quads.moved;
+    if let Kept(Some(lanes)) = kept {
+        let own = Work::of(func, kept, 4 * u64::from(lanes));
+        ways.extend((6.0 * own.other > own.whole + own.moved).then_some(Kept(None)));
+        ways.extend((vectors > 1.05 * (own.whole + own.moved) && has_quads(func)).then_some(QUADS));
+    } else if 2.0 * vectors > quads.other && 16.0 * quads.moved > quads.whole {
+        ways.push(QUADS);
+    }
+    ways
+}
 
 /// Whether a kernel's own vectors of `register_lanes` or more do most of its work and either come from
 /// memory or have 16 lanes. Spreading those across work-items would mean transposing them all, or
 /// running out of registers. Bytes and shorts that fill no register do better packed in words.
 pub fn prefers_own_vectors(func: &Function, register_lanes: u16) -> bool {
-    let kept = Kept(Some(register_lanes));
-    let cfg = Cfg::new(func);
-    let loops = Loops::new(func, &cfg);
-    let weights = Weights::default();
-    let is_small = |inst: &Inst| {
-        let types = inst.args.iter().map(|&arg| func.ty(arg)).chain([inst.ty]);
-        types.map(Type::bytes).max() < Some(4 * u64::from(register_lanes))
-            && inst.ty.scalar != Scalar::Bool
-    };
-    let (mut whole, mut longest, mut moved, mut other) = (0.0, 0.0, 0.0, 0.0);
-    for &block in &cfg.order {
-        for inst in func[block].insts.iter().map(|&inst| &func[inst]) {
-            let ty = if let Op::Store(_) = inst.op { func.ty(inst.args[1]) } else { inst.ty };
-            let work = weights.of_block(func, &loops, block) * f32::from(ty.lanes);
-            match inst.op {
-                Op::Load(_) | Op::Store(_) if kept.has(ty) => moved += work,
-                Op::Build | Op::Insert(_) | Op::Extract(_) | Op::Splat | Op::Index(_) => {}
-                Op::Cast(Cast::Bits) if kept.has(ty) && func.ty(inst.args[0]).lanes != ty.lanes => {
-                    other += 4.0 * work
+    let Work { whole, longest, moved, other } =
+        Work::of(func, Kept(Some(register_lanes)), 4 * u64::from(register_lanes));
+    whole + moved > 2.0 * other && (16.0 * moved > whole || 2.0 * longest > whole)
+}
+
+/// The numbers that a function works on, by how often.
+struct Work {
+    /// In arithmetic on kept vectors, and the part of that with 16 lanes.
+    whole: f32,
+    longest: f32,
+    /// In their loads and stores.
+    moved: f32,
+    other: f32,
+}
+
+impl Work {
+    /// Arithmetic on vectors of fewer than `least` bytes counts as other work.
+    fn of(func: &Function, kept: Kept, least: u64) -> Work {
+        let cfg = Cfg::new(func);
+        let loops = Loops::new(func, &cfg);
+        let weights = Weights::default();
+        let is_small = |inst: &Inst| {
+            let types = inst.args.iter().map(|&arg| func.ty(arg)).chain([inst.ty]);
+            types.map(Type::bytes).max() < Some(least) && inst.ty.scalar != Scalar::Bool
+        };
+        let (mut whole, mut longest, mut moved, mut other) = (0.0, 0.0, 0.0, 0.0);
+        for &block in &cfg.order {
+            for inst in func[block].insts.iter().map(|&inst| &func[inst]) {
+                let ty = if let Op::Store(_) = inst.op { func.ty(inst.args[1]) } else { inst.ty };
+                let work = weights.of_block(func, &loops, block) * f32::from(ty.lanes);
+                match inst.op {
+                    Op::Load(_) | Op::Store(_) if kept.has(ty) => moved += work,
+                    Op::Build | Op::Insert(_) | Op::Extract(_) | Op::Splat | Op::Index(_) => {}
+                    Op::Cast(Cast::Bits)
+                        if kept.has(ty) && func.ty(inst.args[0]).lanes != ty.lanes =>
+                    {
+                        other += 4.0 * work
+                    }
+                    _ if kept.has(ty) && is_small(inst) => other += work,
+                    _ if kept.has(ty) => {
+                        whole += work;
+                        longest += if ty.lanes == 16 { work } else { 0.0 };
+                    }
+                    _ => other += work,
                 }
-                _ if kept.has(ty) && is_small(inst) => other += work,
-                _ if kept.has(ty) => {
-                    whole += work;
-                    longest += if ty.lanes == 16 { work } else { 0.0 };
-                }
-                _ => other += work,
             }
         }
+        Work { whole, longest, moved, other }
     }
-    whole + moved > 2.0 * other && (16.0 * moved > whole || 2.0 * longest > whole)
 }
 
 /// Whether a function branches so much that masks would multiply its size, as generated code may.

@@ -11,6 +11,7 @@ use ferrocl_ir::{Args, Builder, FuncId, Mem, Op, Space, Table, Type, Value};
 use smallvec::smallvec;
 
 use super::Widener;
+use crate::pairs::is_quad;
 use crate::scratch::{get, put};
 use crate::shape::Shape;
 
@@ -170,6 +171,15 @@ impl Widener<'_> {
                 ArgKind::Local => {
                     let (offset, start) = (self.b.load(Type::I64, at), self.b.bits(scratch, ty));
                     smallvec![self.b.index(start, offset, 1)]
+                }
+                // A kernel in pairs only takes it apart.
+                _ if is_quad(ty) && self.plan.lanes.kept.has(ty) => {
+                    let component = |lane: u16| {
+                        let at = self.b.offset(at, i64::from(lane) * ty.scalar.bytes() as i64);
+                        self.b.load(ty.lane(), at)
+                    };
+                    let components: Args = (0..ty.lanes).map(component).collect();
+                    smallvec![self.b.build(&components)]
                 }
                 _ => self.load_uniform(ty, at, Mem::aligned(1)),
             };

@@ -130,6 +130,6 @@ impl Widener<'_> {
 }
 
 /// The access to a piece of something, `offset` bytes into it.
-fn piece_of(mem: Mem, offset: i64) -> Mem {
+pub(crate) fn piece_of(mem: Mem, offset: i64) -> Mem {
     Mem { align: 1 << mem.align.trailing_zeros().min(offset.trailing_zeros()), ..mem }
 }

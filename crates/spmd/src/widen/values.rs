@@ -52,7 +52,9 @@ impl Widener<'_> {
             Op::Unary(_) | Op::Binary(_) | Op::Fma | Op::Cmp(_) | Op::Select | Op::Cast(_) => {
                 smallvec![self.compute(value)]
             }
-            Op::Packed(..) => smallvec![self.compute(value)],
+            Op::Packed(..) | Op::Slice(_) | Op::Concat | Op::Permute => {
+                smallvec![self.compute(value)]
+            }
             Op::Build | Op::Splat | Op::Extract(_) | Op::Insert(_) | Op::Index(_) => {
                 smallvec![self.compute(value)]
             }

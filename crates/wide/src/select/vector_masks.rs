@@ -8,6 +8,7 @@ use smallvec::smallvec;
 
 use super::operands::{by_float, by_width};
 use super::{Operation, Selector};
+use crate::fence::is_copy;
 use crate::machine::Arg::{Immediate, Update, Use};
 use crate::machine::Condition;
 use crate::machine::Size::{Qword, Xmm};
@@ -68,6 +69,10 @@ impl Selector<'_> {
             );
             return (code.into(), smallvec![self.used(b), self.used(a), mask]);
         }
+        if let Some(lanes) = self.fixed_lanes(condition).filter(|_| ty.scalar.bits() >= 32) {
+            let args = smallvec![self.used(b), self.any(a), Immediate(lanes)];
+            return (self.by_lane(table::BLEND_FIXED, ty), args);
+        }
         let (and, and_not) = match ty.scalar.is_float() {
             true => (C::VEX_Vandps_ymm_ymm_ymmm256.into(), C::VEX_Vandnps_ymm_ymm_ymmm256.into()),
             false => {
@@ -87,6 +92,16 @@ impl Selector<'_> {
                 (self.by_lane(table::BLEND, ty), args)
             }
         }
+    }
+
+    /// A bit for each lane of a mask that tests the signs of constants.
+    fn fixed_lanes(&self, mut mask: Value) -> Option<i64> {
+        while is_copy(self.func, mask) {
+            mask = self.func[mask].args[0];
+        }
+        let signs = self.sign_test(mask)?;
+        let (ty, lanes) = (self.func.ty(signs).scalar, self.func.constant_lanes(signs)?);
+        Some(lanes.zip(0..).map(|(lane, at)| i64::from(ty.signed(lane) < 0) << at).sum())
     }
 
     /// Sets the flags for `Any` or `All`.
