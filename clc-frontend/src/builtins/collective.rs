@@ -4,7 +4,7 @@
 //! then combines those results across the group.
 
 use ferrocl_abi::limits::WORK_GROUP_SIZE;
-use ferrocl_ir::{Binary, Cond, Op, Query, Scalar, SubGroupOp, Type, Value};
+use ferrocl_ir::{Binary, Cond, Op, Promise, Query, Scalar, SubGroupOp, Type, Value};
 
 use super::call::Call;
 use super::overload::Slot::Gen;
@@ -33,7 +33,8 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
         "work_group_broadcast" => Builtin::generic(types, BROADCAST, |c| {
             let (&value, ids) = c.args.split_first().expect("each form takes a value");
             let is_source = has_local_id(c, ids);
-            broadcast(c, value, is_source)
+            let (sent, is_present) = (broadcast(c, value, is_source), is_in_group(c, ids));
+            c.promise(Promise::Present, &[sent, is_present])
         }),
         _ => return Some(Collective::parse(name)?.builtin(dialect)?.widths(&[1])),
     };
@@ -228,6 +229,14 @@ pub(super) fn has_local_id(c: &mut Call, ids: &[Value]) -> Value {
         let [own, wanted] = sides.map(|id| c.resize(id, Scalar::I32, false));
         let matches = c.cmp(Cond::Eq, own, wanted);
         c.binary(Binary::And, so_far, matches)
+    })
+}
+
+fn is_in_group(c: &mut Call, ids: &[Value]) -> Value {
+    (0..).zip(ids).fold(c.int(Type::BOOL, 1), |so_far, (dimension, &id)| {
+        let (id, size) = (c.resize(id, Scalar::I64, false), ask(c, Query::LocalSize, dimension));
+        let fits = c.cmp(Cond::LtU, id, size);
+        c.binary(Binary::And, so_far, fits)
     })
 }
 

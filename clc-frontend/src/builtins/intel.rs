@@ -7,7 +7,7 @@ use ferrocl_ir::{Binary, Cond, Query, Scalar, Space, Type, Value};
 use super::call::{Call, Emit};
 use super::overload::Slot::Gen;
 use super::overload::{Builtin, Form, NUMBERS, Signature, UINT};
-use super::sub_group::{from_named, own_id, relative, shuffle, width};
+use super::sub_group::{from_around, from_named, own_id, relative, width};
 use super::types::strip_lanes;
 use super::work_item::ask;
 use super::{Number, Pointee, Pointer, Ty};
@@ -52,11 +52,11 @@ pub(super) fn has_narrow(_: &str, params: &[Ty], features: Features) -> bool {
 fn across(c: &mut Call, step: Binary, within: Value, beyond: Value) -> Value {
     let (own, width, distance) = (own_id(c), width(c), c.args[2]);
     let source = c.binary(step, own, distance);
-    let near = shuffle(c, within, source);
+    let near = from_around(c, within, source);
     if within == beyond {
         return near;
     }
-    let (far, is_near) = (shuffle(c, beyond, source), c.cmp(Cond::LtU, source, width));
+    let (far, is_near) = (from_around(c, beyond, source), c.cmp(Cond::LtU, source, width));
     c.select(is_near, near, far)
 }
 

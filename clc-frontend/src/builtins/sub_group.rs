@@ -66,9 +66,7 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
         "sub_group_shuffle_xor" => scalar(WITH_ID, |c| relative(c, Binary::Xor)).needs(SHUFFLE),
         "sub_group_shuffle_up" => scalar(WITH_ID, |c| relative(c, Binary::Sub)).needs(RELATIVE),
         "sub_group_shuffle_down" => scalar(WITH_ID, |c| relative(c, Binary::Add)).needs(RELATIVE),
-        "sub_group_rotate" => {
-            scalar(&[&[Gen, Gen, INT]], |c| relative(c, Binary::Add)).needs(ROTATE)
-        }
+        "sub_group_rotate" => scalar(&[&[Gen, Gen, INT]], rotate).needs(ROTATE),
         "sub_group_clustered_rotate" => {
             scalar(&[&[Gen, Gen, INT, UINT]], rotate_in_cluster).needs(ROTATE)
         }
@@ -186,14 +184,19 @@ pub(super) fn from_first(c: &mut Call, value: Value) -> Value {
 }
 
 pub(super) fn from_named(c: &mut Call) -> Value {
-    shuffle(c, c.args[0], c.args[1])
+    from_present(c, c.args[0], c.args[1])
 }
 
-/// Ids count modulo the width, so shuffling down also rotates.
 pub(super) fn relative(c: &mut Call, step: Binary) -> Value {
     let ([value, distance], own) = (c.take(), own_id(c));
     let source = c.binary(step, own, distance);
-    shuffle(c, value, source)
+    from_present(c, value, source)
+}
+
+fn rotate(c: &mut Call) -> Value {
+    let ([value, distance], own) = (c.take(), own_id(c));
+    let source = c.binary(Binary::Add, own, distance);
+    from_around(c, value, source)
 }
 
 fn rotate_in_cluster(c: &mut Call) -> Value {
@@ -203,10 +206,24 @@ fn rotate_in_cluster(c: &mut Call) -> Value {
     let changed = c.binary(Binary::Xor, own, moved);
     let changed = c.binary(Binary::And, changed, low_bits);
     let source = c.binary(Binary::Xor, own, changed);
-    shuffle(c, value, source)
+    from_present(c, value, source)
 }
 
-pub(super) fn shuffle(c: &mut Call, value: Value, source: Value) -> Value {
+/// A shuffle whose result is undefined unless the source is an active work-item.
+fn from_present(c: &mut Call, value: Value, source: Value) -> Value {
+    let moved = shuffle(c, value, source);
+    c.promise(Promise::Present, &[moved, source])
+}
+
+/// The same, where ids count modulo the width.
+pub(super) fn from_around(c: &mut Call, value: Value, source: Value) -> Value {
+    let (moved, width) = (shuffle(c, value, source), width(c));
+    let last = c.binary_imm(Binary::Sub, width, 1);
+    let source = c.binary(Binary::And, source, last);
+    c.promise(Promise::Present, &[moved, source])
+}
+
+fn shuffle(c: &mut Call, value: Value, source: Value) -> Value {
     let ty = c.ty(value);
     c.emit(Op::SubGroup(SubGroupOp::Shuffle), ty, &[value, source])
 }

@@ -1,8 +1,8 @@
 //! The statements of one function.
 
 use ferrocl_ir::{
-    Binary, Block, Builder, Cond, Edge, Function, Op, Slot, Terminator, Unary, Value, Var,
-    Variables,
+    Binary, Block, Builder, Cond, Edge, Function, Op, Promise, Slot, Terminator, Type, Unary,
+    Value, Var, Variables,
 };
 
 use super::Unit;
@@ -69,15 +69,28 @@ pub(super) fn lower<'a>(
     }
     body.end_prologue();
     body.statements(code.statements);
-    // Running off the end is allowed as long as the result is not used.
-    let result = body.builder.func.result;
-    let zero = (result != ferrocl_ir::Type::VOID).then(|| body.builder.int(result, 0));
-    body.builder.terminate(Terminator::Return(zero));
+    body.run_off(code, source.prototype.result.size().unwrap_or(0));
     body.close_record(code);
     body.variables.finish(function);
 }
 
 impl<'a> Body<'_, 'a> {
+    /// Running off the end is allowed as long as the result, of this size, is not used.
+    fn run_off(&mut self, code: &tree::Body<'a>, size: u64) {
+        let (ty, b) = (self.builder.func.result, &mut self.builder);
+        let mut result = (ty != Type::VOID).then(|| b.int(ty, 0));
+        if size > 0 && !matches!(code.statements.last(), Some(Stmt::Return(_))) {
+            let promise = Op::Promise(Promise::Unreturned);
+            b.loc = self.unit.loc(code.at);
+            result = result.map(|zero| b.emit(promise, ty, &[zero]));
+            if let Some(place) = self.result {
+                let size = b.int(Type::I64, size as i64);
+                b.emit(promise, b.ty(place), &[place, size]);
+            }
+        }
+        b.terminate(Terminator::Return(result));
+    }
+
     pub fn locate(&mut self, at: At) {
         self.builder.loc = self.unit.loc(at);
         if let Some(record) = &mut self.record {

@@ -206,6 +206,11 @@ fn memory(op: Op, args: &[Type], ty: Type) -> bool {
             (Promise::FitsSigned | Promise::FitsUnsigned, [Type::I32]) => a.scalar.is_float(),
             (Promise::Signed, [Type::BOOL]) => a == Type::ptr(Space::Image),
             (Promise::Together, []) => a == Type::I32,
+            (Promise::Unreturned, []) => !void,
+            (Promise::Unreturned, [Type::I64]) => a == Type::ptr(Space::Private),
+            (Promise::Present, [Type::I32 | Type::BOOL]) => {
+                a.scalar.is_int() || a.scalar.is_float()
+            }
             (Promise::Events, &[list]) => a == Type::I32 && is_address(list),
             _ => false,
         },
