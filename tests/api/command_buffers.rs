@@ -201,6 +201,50 @@ fn an_update_is_whole_or_nothing_and_spares_earlier_runs() {
     assert_eq!(other.update(&[(free, a, 0)]), INVALID_MUTABLE_COMMAND);
 }
 
+/// The races that checked mode reports of a body.
+fn races(body: impl FnOnce()) -> Vec<String> {
+    let output = Child { variables: &[("FERROCL_CHECK", "race")], ..Child::default() }.output(body);
+    let errors = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success(), "{errors}");
+    let reports = errors.lines().filter_map(|line| line.strip_prefix("ferrocl: race: "));
+    reports.map(|report| report.split(", and no event").next().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn a_missing_sync_point_is_reported() {
+    let found = races(|| {
+        let f = Fixture::new().with_queue(cl::QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+        let ([ordered, racy], commands) = ([0; 2].map(|_| f.buffer(&[0])), Commands::new(f, 0));
+        let point = commands.store(ordered, 1, &[]).unwrap();
+        commands.launch(f.kernel(STEP, &[ordered]), 1, &[], &[point]).unwrap();
+        commands.store(racy, 1, &[]).unwrap();
+        commands.store(racy, 2, &[point]).unwrap();
+        commands.finalize();
+        ok!(clWaitForEvents(1, &commands.enqueue(&[]).unwrap()));
+        assert_eq!(f.read::<i32>(ordered), [3]);
+    });
+    assert_eq!(found, ["a fill writes memory that a fill writes"]);
+}
+
+#[test]
+fn a_later_command_of_a_buffer_races_with_another_queue() {
+    let found = races(|| {
+        let f = Fixture::new();
+        let (other, [first, last]) = (f.with_queue(0), [0; 2].map(|_| f.buffer(&[0])));
+        let commands = Commands::new(f, 0);
+        commands.store(first, 1, &[]).unwrap();
+        commands.launch(f.kernel(STEP, &[last]), 1, &[], &[]).unwrap();
+        commands.finalize();
+        let done = commands.enqueue(&[]).unwrap();
+        ok!(clWaitForEvents(1, &other.launch(f.kernel(STEP, &[last]), 1, &[done])));
+        commands.enqueue(&[]).unwrap();
+        other.read::<i32>(last);
+        ok!(clFinish(f.queue));
+    });
+    let race = "kernel `k`: a read by the host reads memory that kernel `k` writes through `x`";
+    assert_eq!(found, [race]);
+}
+
 #[test]
 fn a_seed_shuffles_only_what_sync_points_and_barriers_leave_free() {
     let run = |seed: u32| {

@@ -68,3 +68,7 @@ kernel void division_by_a_constant(global int *out, int n) {
 kernel void atomic_on_a_write_only_buffer(global int *write_only_flag) {
     atomic_inc(write_only_flag); // access: which is write-only
 }
+
+kernel void misaligned_host_memory(global int4 *skewed, global int *out) {
+    out[get_global_id(0)] = skewed[get_global_id(0) / 4].x; // alignment: neither is the host's pointer
+}

@@ -236,3 +236,41 @@ kernel void part_of_a_sub_group(global int *out) {
     if (i % 16 < 13)
         out[i] = sub_group_reduce_add(i); // barrier: only 13 of the sub-group's 16
 }
+
+kernel void barrier_in_different_passes(int n) {
+    for (int pass = 0; pass < n; pass++) {
+        if (pass == get_local_id(0) / 16)
+            barrier(CLK_LOCAL_MEM_FENCE); // barrier: in different passes of a loop
+    }
+}
+
+void wait_if(bool is_due) {
+    if (is_due)
+        barrier(CLK_LOCAL_MEM_FENCE); // barrier: in different passes of a loop
+}
+
+kernel void called_in_different_passes(int n) {
+    for (int pass = 0; pass < n; pass++)
+        wait_if(pass == get_local_id(0) / 16);
+}
+
+kernel void collective_is_no_barrier(global int *out, local int *tile) {
+    int i = get_local_id(0);
+    tile[i] = i; // race: `tile`
+    int sum = work_group_reduce_add(i);
+    out[get_global_id(0)] = sum + tile[31 - i]; // race
+}
+
+kernel void second_sub_group_barrier_is_missing(global int *out, local int *tile) {
+    size_t i = get_local_id(0);
+    tile[i] = i;
+    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+    int other = tile[i ^ 1]; // race: `tile`
+    tile[i] = other; // race
+}
+
+kernel void buffer_and_its_image(global int *in, read_only image1d_buffer_t image_of_in) {
+    int i = get_global_id(0);
+    int next = read_imagei(image_of_in, (i + 1) % 64).x; // race: races with
+    in[i] = next; // race
+}

@@ -22,7 +22,13 @@ def arguments(context: cl.Context) -> dict[str, Any]:
 
     def image(flags: int, channel: int = cl.channel_type.FLOAT) -> cl.Image:
         pixel = cl.ImageFormat(cl.channel_order.RGBA, channel)
-        return cl.create_image(context, flags, pixel, (8, 8))
+        zeros = np.zeros((8, 8, 4), np.float32 if channel == cl.channel_type.FLOAT else np.uint8)
+        return cl.create_image(context, flags | FLAGS.COPY_HOST_PTR, pixel, (8, 8), hostbuf=zeros)
+
+    integers = cl.ImageFormat(cl.channel_order.R, cl.channel_type.SIGNED_INT32)
+    floats = cl.ImageFormat(cl.channel_order.R, cl.channel_type.FLOAT)
+    spare = np.arange(SIZE + 4, dtype=np.int32)
+    skewed = spare[(4 - spare.ctypes.data) % 16 // 4 :][:SIZE]
 
     source, whole = counting(FLAGS.READ_WRITE), counting(FLAGS.READ_WRITE)
     shared, link = cl.fsvm_empty(context, SIZE, np.int32), cl.fsvm_empty(context, 1, np.uint64)
@@ -40,6 +46,9 @@ def arguments(context: cl.Context) -> dict[str, Any]:
         "null": None,
         "integer_image": image(FLAGS.READ_ONLY, cl.channel_type.UNSIGNED_INT8),
         "image": picture,
+        "image_of_in": cl.create_image(context, 0, integers, (SIZE,), buffer=source),
+        "fresh_image": cl.create_image(context, 0, floats, (8, 8)),
+        "skewed": cl.Buffer(context, FLAGS.USE_HOST_PTR, hostbuf=skewed),
         "image_again": picture,
         "read_only_image": image(FLAGS.READ_ONLY),
         "svm_middle": cl.SVM(shared[SIZE // 2 :]),

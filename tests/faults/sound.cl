@@ -249,6 +249,96 @@ kernel void pixels_across_a_barrier(read_write image2d_t image, global int *out)
     out[get_global_id(0)] = read_imagef(image, (int2)(7 - place.x, place.y)).x;
 }
 
+int sign_unless_zero(int number) {
+    if (number != 0)
+        return number < 0 ? -1 : 1;
+}
+
+kernel void missing_result_is_dropped(global int *out) {
+    int i = get_global_id(0), sign = sign_unless_zero(i);
+    out[i] = i == 0 ? 0 : sign;
+}
+
+kernel void shuffles_past_the_end(global int *out) {
+    int i = get_global_id(0), lane = get_sub_group_local_id(), sum = i, scan = i;
+    for (int step = 8; step > 0; step /= 2)
+        sum += sub_group_shuffle_down(sum, step);
+    for (int step = 1; step < 16; step *= 2) {
+        int below = sub_group_shuffle_up(scan, step);
+        scan += lane >= step ? below : 0;
+    }
+    out[i] = sub_group_broadcast(sum, 0) + scan + sub_group_rotate(i, 5) + work_group_broadcast(i, 31);
+}
+
+kernel void collectives_of_what_is_set(global int *out, int n) {
+    int i = get_global_id(0), own;
+    if (i % 32 < n / 4)
+        own = i;
+    int before = work_group_scan_exclusive_add(own), first = work_group_broadcast(own, 3);
+    out[i] = (i % 32 <= n / 4 ? before : 0) + first + (i % 32 < 16 ? sub_group_any(own > 0) : 0);
+}
+
+kernel void members_that_were_copied(global int *out, global Padded *fresh) {
+    size_t i = get_global_id(0);
+    Padded own;
+    own.tag = i;
+    if (i < 32) {
+        fresh[i].value = 1;
+        fresh[i] = own;
+        out[i] = fresh[i].tag;
+    }
+}
+
+kernel void own_pixel_of_a_fresh_image(read_write image2d_t fresh_image, global int *out) {
+    int2 place = (int2)(get_global_id(0) % 8, get_global_id(0) / 8);
+    write_imagef(fresh_image, place, (float4)place.x);
+    atomic_work_item_fence(CLK_IMAGE_MEM_FENCE, memory_order_acq_rel, memory_scope_work_item);
+    out[get_global_id(0)] = read_imagef(fresh_image, place).x;
+}
+
+kernel void barriers_in_some_passes(global int *in, global int *out, int n) {
+    int sum = 0;
+    for (int pass = 0; pass < n; pass++) {
+        for (int k = 0; k < get_local_id(0) % 3; k++)
+            sum += in[k];
+        if (pass % 3 == get_group_id(0))
+            barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    out[get_global_id(0)] = sum;
+}
+
+int *larger_of(int *one, int *other, int n) {
+    int order[2] = {*one, *other};
+    return order[n & 1] < order[~n & 1] ? other : one;
+}
+
+kernel void pointer_to_the_caller(global int *out, int n) {
+    int own = get_global_id(0), fixed = 9;
+    out[get_global_id(0)] = *larger_of(&own, &fixed, n);
+}
+
+kernel void many_steps_of_a_sub_group(global int *out, local int *tile, int n) {
+    size_t i = get_local_id(0);
+    tile[i] = i;
+    for (int pass = 0; pass < n; pass++) {
+        sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+        int other = tile[i ^ 1];
+        sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+        tile[i] = other + 1;
+    }
+    out[get_global_id(0)] = tile[i];
+}
+
+kernel void realigned_host_memory(global int *skewed, global int *out) {
+    global int4 *aligned = (global int4 *)(skewed + (-(size_t)skewed & 15) / 4);
+    out[get_global_id(0)] = aligned[get_global_id(0) % 15].y - skewed[0];
+}
+
+kernel void own_pixel_of_a_buffer(global int *in, read_only image1d_buffer_t image_of_in) {
+    int i = get_global_id(0);
+    in[i] = read_imagei(image_of_in, i).x + 1;
+}
+
 kernel void whole_sub_groups_or_any_part(global int *out) {
     int i = get_global_id(0);
     if (get_sub_group_id() == 1)

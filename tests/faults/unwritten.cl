@@ -94,3 +94,82 @@ kernel void added_to_a_fresh_buffer(global int *in, global int *fresh) {
 kernel void counted_in_a_fresh_buffer(global int *fresh) {
     atomic_inc(fresh + 3); // unwritten: from global argument `fresh`
 }
+
+int sign_of(int number) { // unwritten
+    if (number != 0)
+        return number < 0 ? -1 : 1;
+}
+
+kernel void ends_without_return(global int *out) {
+    out[get_global_id(0)] = sign_of(get_global_id(0)); // unwritten: ended without `return`
+}
+
+Tally tally_of(int count) { // unwritten
+    if (count > 0)
+        return (Tally){count};
+}
+
+kernel void struct_never_returned(global int *out) {
+    out[get_global_id(0)] = tally_of(get_global_id(0)).count; // unwritten: ended without `return`
+}
+
+kernel void summed_by_the_group(global int *out, int n) {
+    int own; // unwritten
+    if (get_global_id(0) < n - 1)
+        own = 1;
+    int sum = work_group_reduce_add(own);
+    if (get_local_id(0) == 0)
+        out[get_group_id(0)] = sum; // unwritten: from a private variable
+}
+
+kernel void voted_on(global int *out, int n) {
+    int own; // unwritten
+    if (get_global_id(0) < n - 1)
+        own = 0;
+    int any = sub_group_any(own);
+    if (get_sub_group_local_id() == 0)
+        out[get_global_id(0)] = any; // unwritten: from a private variable
+}
+
+kernel void shuffled_from_past_the_end(global int *out) {
+    int i = get_global_id(0), next = sub_group_shuffle_down(i, 1); // unwritten
+    out[i] = next - i; // unwritten: from a work-item that is not there
+}
+
+kernel void shuffled_from_an_idle_one(global int *out) {
+    int i = get_global_id(0);
+    if (i < 61)
+        out[i] = sub_group_shuffle_xor(i, 1); // unwritten: from a work-item that is not there
+}
+
+kernel void broadcast_from_past_the_end(global int *out) {
+    int i = get_global_id(0);
+    out[i] = work_group_broadcast(i, get_local_size(0)); // unwritten: that is not there
+}
+
+typedef struct { int key, value; } Entry;
+
+kernel void member_through_global_memory(global int *out, global Entry *fresh) {
+    size_t i = get_global_id(0);
+    Entry own;
+    own.key = i;
+    if (i < 32) {
+        fresh[i] = own;
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        out[i] = fresh[31 - i].value; // unwritten: from global argument `fresh`
+    }
+}
+
+kernel void read_from_a_fresh_image(global float *out, read_only image2d_t fresh_image) {
+    out[get_global_id(0)] = read_imagef(fresh_image, (int2)1).x; // unwritten: image argument `fresh_image`
+}
+
+kernel void blended_from_a_fresh_image(global float *out, read_only image2d_t fresh_image) {
+    const sampler_t smooth = CLK_FILTER_LINEAR | CLK_ADDRESS_CLAMP_TO_EDGE;
+    out[get_global_id(0)] = read_imagef(fresh_image, smooth, (float2)2).x; // unwritten: `fresh_image`
+}
+
+kernel void timed(global int *out) {
+    int sum; // unwritten
+    out[get_global_id(0)] = sum + (clock_read_device() != 0); // unwritten
+}

@@ -55,7 +55,7 @@ def marked_kernels():
         for number, line in enumerate((FAULTS / name).read_text().splitlines(), 1):
             if found := re.match(r"kernel void (\w+)", line):
                 kernel = found[1]
-            if found := re.search(r"[;}] // (\w+)(?:: (.*))?$", line):
+            if found := re.search(r"[;{}] // (\w+)(?:: (.*))?$", line):
                 marks.append((found[1], found[2] or "", number, line))
             if kernel and line == "}":
                 yield pytest.param(kernel, marks, id=kernel)

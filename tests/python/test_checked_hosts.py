@@ -25,15 +25,18 @@ program = cl.Program(context, '''
     kernel void consume(global int *from, global int *to) {
         to[get_global_id(0)] = from[get_global_id(0)];
     }''').build()
+def image():
+    pixel = cl.ImageFormat(cl.channel_order.R, cl.channel_type.SIGNED_INT32)
+    return cl.create_image(context, 0, pixel, (16, 16))
 def launcher(kernel):
     return lambda queue, *args, size=256, **more: kernel(queue, (size,), None, *args, **more)
 produce, count, consume = map(launcher, (program.produce, program.count, program.consume))
 """
 
 
-def run(folder, body, *flags):
+def run(folder, body, *flags, checks="-leak"):
     script = f"{PRELUDE}\n{body}\nfor queue in (one, two, free): queue.finish()"
-    command = [TARGET / "debug/ferrocl", "run", "--only", "--check=-leak", "--report", "found"]
+    command = [TARGET / "debug/ferrocl", "run", "--only", f"--check={checks}", "--report", "found"]
     done = subprocess.run(
         [*command, *flags, "--", sys.executable, "-c", script],
         cwd=folder,
@@ -108,7 +111,68 @@ FAULTS = {
         "produce(one, fresh, size=100); cl.enqueue_copy(one, fresh, host[100:], dst_offset=400)\n"
         "consume(one, fresh, b)",
     ),
+    "copied_unwritten": (
+        "other = cl.Buffer(context, 0, host.nbytes); produce(one, fresh, size=255)\n"
+        "cl.enqueue_copy(one, other, fresh); consume(one, other, b)",
+        "from global argument `from`",
+        "other = cl.Buffer(context, 0, host.nbytes); produce(one, fresh, size=255)\n"
+        "cl.enqueue_copy(one, other, fresh); consume(one, other, b, size=255)",
+    ),
+    "through_an_image": (
+        "picture = image(); cl.enqueue_copy(one, picture, host, origin=(0, 0), region=(16, 15))\n"
+        "cl.enqueue_copy(one, fresh, picture, offset=0, origin=(0, 0), region=(16, 16))\n"
+        "consume(one, fresh, b)",
+        "from global argument `from`",
+        "picture = image(); cl.enqueue_copy(one, picture, host, origin=(0, 0), region=(16, 15))\n"
+        "cl.enqueue_copy(one, fresh, picture, offset=0, origin=(0, 0), region=(16, 16))\n"
+        "consume(one, fresh, b, size=240)",
+    ),
+    "changed_through_a_map_for_reading": (
+        "seen, _ = cl.enqueue_map_buffer(one, a, cl.map_flags.READ, 0, 4, np.int32)\n"
+        "seen[3] = 0; seen.base.release(one); count(one, b)",
+        "the host has changed 16 bytes that it mapped only for reading",
+        "seen, _ = cl.enqueue_map_buffer(one, a, cl.map_flags.READ, 0, 4, np.int32)\n"
+        "count(one, b); cl.enqueue_copy(one, seen, b); seen.base.release(one)",
+    ),
+    "gate_opened_too_soon": (
+        "gate = cl.UserEvent(context); consume(two, a, b, wait_for=[gate])\n"
+        "produce(one, a); gate.set_status(cl.command_execution_status.COMPLETE)",
+        "kernel `produce` writes through `to` memory that kernel `consume` reads",
+        "gate = cl.UserEvent(context); consume(two, a, b, wait_for=[gate])\n"
+        "produce(one, a); gate.set_status(-1); two = one",
+    ),
 }
+
+
+def test_unwritten_bytes_of_a_read_are_reported_on_request(tmp_path):
+    body = """
+produce(one, fresh, size=250)
+cl.enqueue_copy(one, host[:250], fresh); cl.enqueue_copy(one, host[10:], fresh, src_offset=40)
+"""
+    _, [message] = run(tmp_path, body, checks="-leak,readback")
+    assert "that nothing wrote, from offset 1000 of an object of 1024 bytes" in message
+
+
+def test_a_read_reaches_the_host_only_when_that_has_waited(tmp_path):
+    body = """
+import time
+def read(target):
+    event = cl.enqueue_copy(one, target, a, is_blocking=False)
+    one.flush(); time.sleep(0.05)
+    assert not target.any()
+    return event
+waited, polled, finished, passed = (np.zeros_like(host) for _ in range(4))
+count(one, b)
+read(waited).wait()
+event = read(polled)
+while event.command_execution_status: pass
+assert (waited == host).all() and (polled == host).all()
+events = [read(finished), read(passed), cl.enqueue_copy(one, fresh, passed, is_blocking=False)]
+cl.enqueue_copy(one, waited, fresh)
+assert (waited == host).all() and (finished == host).all()
+"""
+    done, messages = run(tmp_path, body)
+    assert (messages, done.returncode) == ([], 0), done.stderr
 
 
 @pytest.mark.parametrize("fault", FAULTS)

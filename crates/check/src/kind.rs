@@ -53,12 +53,15 @@ kinds! {
     Copy "copy",
     /// A value that nothing wrote decides a branch or an address, or reaches a result.
     Unwritten "unwritten",
+    /// The host reads bytes that nothing wrote. It may well ignore them, so this is checked only when
+    /// it is named.
+    Readback "readback",
     /// Two unordered accesses, of which one writes and one is not atomic.
     Race "race",
     /// Two unordered writes of the same value. It is harmless on known devices, so it is checked
     /// only when it is named.
     SameValue "same-value",
-    /// A use of memory by the device while the host has it mapped.
+    /// A use of memory by the device while the host has it mapped, or a write to a map for reading.
     Mapped "mapped",
     /// An object that was never released.
     Leak "leak",
@@ -90,6 +93,7 @@ impl Kinds {
         .without(Kind::Overflow)
         .without(Kind::Conversion)
         .without(Kind::Nan)
+        .without(Kind::Readback)
         .without(Kind::SameValue)
         .without(Kind::Verify);
 

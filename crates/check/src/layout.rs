@@ -41,9 +41,11 @@ pub(crate) enum Field {
     /// So zeros stand for fresh local and global memory. The key is 0 for a private object.
     MarkKey,
     MarkMask,
+    /// How far it starts past an aligned address. Only memory of the host's does.
+    Skew,
 }
 
-pub(crate) const OBJECT_WORDS: usize = 9;
+pub(crate) const OBJECT_WORDS: usize = 10;
 
 /// The position of an object in the table. Those of the arguments follow the first three.
 pub(crate) type ObjectId = u32;
@@ -59,6 +61,9 @@ pub(crate) const FIRST_ARGUMENT: ObjectId = 3;
 /// The size of an object whose extent is not known, and how far into it pointers start.
 pub(crate) const BOUNDLESS: u64 = 1 << 62;
 pub(crate) const MIDDLE: u64 = 1 << 46;
+
+/// What a pointer to a variable becomes when its function returns. Its upper half tells it.
+pub(crate) const RETURNED: u64 = 0xdead_8000_0000;
 
 /// An object's id and an address or offset share a word, with the id above this many bits.
 pub(crate) const ADDRESS_BITS: u32 = 48;
@@ -81,17 +86,23 @@ pub(crate) enum State {
 
 pub(crate) const STATE_BYTES: u64 = 64;
 
-/// An arrival at a barrier adds one to the sum, and the barrier's number above these bits.
+/// An arrival at a barrier adds one to the sum, the barrier's number above these bits, and a hash
+/// of the loops' passes above twice as many.
 pub(crate) const ARRIVAL_BITS: u32 = 16;
 
 /// A shadow has a cell for each granule of its object in each of three planes: the last writer, and
-/// two readers. One of global memory that nothing reads has only the first. A cell holds 0 or a *stamp*, which has from its lowest bit up: the number of the
-/// site plus 1, [`SHARED`], [`ATOMIC`], the linear local id, the barriers passed, and 1 more than
-/// the linear group id. An asynchronous copy is no work-item's, so it has the local id inverted.
+/// two readers. One of global memory that nothing reads has only the first. A cell holds 0 or a
+/// *stamp*, which has from its lowest bit up: the number of the site plus 1, [`SHARED`], [`ATOMIC`],
+/// the linear local id, the barriers passed, and 1 more than the linear group id. An asynchronous
+/// copy is no work-item's, so it has the local id inverted.
 pub(crate) const PLANES: u64 = 3;
 pub(crate) const CELL_BYTES: u64 = 8;
 /// All sites from this number on share the last value.
 pub(crate) const SITE_MASK: u64 = SHARED - 1;
+/// In a kernel with sub-group barriers, the site's upper bits count those since the group's last
+/// barrier. The count stops when they are all set, and then orders the whole sub-group.
+pub(crate) const STEP: u64 = 1 << 9;
+pub(crate) const STEP_MASK: u64 = SHARED - STEP;
 /// Set in the stamp of an atomic write once another work-item has made one there.
 pub(crate) const SHARED: u64 = 1 << 14;
 pub(crate) const ATOMIC: u64 = 1 << 15;

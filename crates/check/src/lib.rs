@@ -26,7 +26,7 @@ pub use instrument::{Instrumented, Purpose, instrument};
 pub use kind::{Kind, Kinds, UnknownKind};
 pub use monitor::{
     Argument, Footprint, Geometry, Monitor, Permit, Region, Surroundings, Touch, Usage, Witness,
-    has_aliases, marked_arguments,
+    has_aliases, marked_arguments, shares_pixels,
 };
 pub use plan::Plan;
 pub use report::{Call, Object, Report, Site, Stack, WorkItem};

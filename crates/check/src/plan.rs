@@ -4,7 +4,7 @@ use ferrocl_ir::{GlobalId, Loc, Space};
 use rustc_hash::FxHashMap;
 
 use crate::Kinds;
-use crate::layout::{FIRST_ARGUMENT, ObjectId};
+use crate::layout::{FIRST_ARGUMENT, ObjectId, SITE_MASK, STEP};
 
 /// The sites and objects of a checked kernel.
 pub struct Plan {
@@ -24,7 +24,10 @@ pub struct Plan {
     /// Whether any buffer may be read through a pointer that is not plainly its own.
     pub(crate) reads_anywhere: bool,
     /// Whether each access to an image is to one whole pixel of a known one, which then has a cell.
+    /// Otherwise images are followed as buffers are.
     pub(crate) follows_pixels: bool,
+    /// Whether stamps count the barriers of sub-groups.
+    pub(crate) has_steps: bool,
     /// The sites of asynchronous copies.
     pub(crate) copies: Vec<u32>,
     /// Whether the code finds the objects of some pointers by their addresses.
@@ -33,8 +36,8 @@ pub struct Plan {
     /// the position of its birth here, or 255 if there are too many; that of any other byte is 0.
     pub(crate) follows_marks: bool,
     pub(crate) births: Vec<Birth>,
-    /// Where variables are declared with no value. Few of them live to be a birth.
-    pub(crate) declarations: Vec<Loc>,
+    /// The births in the code, before it is optimised. Few of them are left afterwards.
+    pub(crate) candidates: Vec<Birth>,
     numbers: FxHashMap<Site, u32>,
 }
 
@@ -52,6 +55,10 @@ pub(crate) struct Context {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Birth {
     Declaration(Loc),
+    /// A function that ends without `return`.
+    Function(Loc),
+    /// A shuffle or a broadcast from a work-item that is not there.
+    Exchange(Loc),
     Object(ObjectId),
 }
 
@@ -93,6 +100,8 @@ pub(crate) struct Object {
     pub(crate) has_readers: bool,
     /// If it has marks: how far they are from it if it is private, and else a word of its own mark.
     pub(crate) marks: Option<u64>,
+    /// Whether it is local memory of the library's. That hands marks on, and has no faults of its own.
+    pub(crate) is_of_library: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -119,11 +128,12 @@ impl Plan {
             writes_anywhere: false,
             reads_anywhere: false,
             follows_pixels: false,
+            has_steps: false,
             copies: Vec::new(),
             searches: false,
             follows_marks: false,
             births: Vec::new(),
-            declarations: Vec::new(),
+            candidates: Vec::new(),
             numbers: FxHashMap::default(),
         }
     }
@@ -171,6 +181,11 @@ impl Plan {
         has_readers || self.reads_anywhere || self.writes_anywhere
     }
 
+    /// The bits of a stamp that hold its site.
+    pub(crate) fn site_mask(&self) -> u64 {
+        if self.has_steps { STEP - 1 } else { SITE_MASK }
+    }
+
     /// A word with the mark of a birth in each byte.
     pub(crate) fn mark(&mut self, birth: Birth) -> u64 {
         const MOST: usize = 254;
@@ -196,7 +211,7 @@ impl Plan {
         space: Space,
         size: Option<u64>,
     ) -> ObjectId {
-        let (name, (is_read, is_written, has_readers, marks)) =
+        let (name, (is_read, is_written, has_readers, marks, is_of_library)) =
             (name.to_owned(), Default::default());
         self.objects.push(Object {
             source,
@@ -207,6 +222,7 @@ impl Plan {
             is_written,
             has_readers,
             marks,
+            is_of_library,
         });
         self.objects.len() as ObjectId - 1
     }
@@ -217,6 +233,10 @@ impl Plan {
 }
 
 impl Object {
+    pub(crate) fn is_buffer_argument(&self) -> bool {
+        matches!((self.source, self.space), (Source::Argument(_), Space::Global | Space::Constant))
+    }
+
     /// Its [`crate::layout::Field::MarkKey`] and its mask.
     pub(crate) fn mark_code(&self) -> [u64; 2] {
         let own = self.marks.unwrap_or(0);

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use ferrocl_check::{
     Argument, Geometry, Instrumented, Kind, Kinds, Monitor, Permit, Plan, Region, Surroundings,
-    Witness, has_aliases, instrument, marked_arguments,
+    Witness, has_aliases, instrument, marked_arguments, shares_pixels,
 };
 use ferrocl_ir::Space;
 use ferrocl_opt::merge_space;
@@ -44,7 +44,7 @@ impl Watch {
                 let region = Region::new(address - before, before + size, permit);
                 Argument::Memory(address, (address != 0).then_some(region))
             }
-            Arg::Image(image) => Argument::Image(image, permit),
+            Arg::Image(image) => Argument::Image(image, permit, 0),
             Arg::Local(size) => Argument::Local(size),
             Arg::Bytes(_) | Arg::Struct(..) | Arg::Sampler(_) => Argument::Other,
         });
@@ -116,7 +116,9 @@ impl Kernel {
     ) -> Result<Launch, LaunchError> {
         let constants_change = constants_change(self.signature(), args);
         let (kinds, marked_arguments) = (watch.kinds, marked_arguments(&watch.arguments));
-        let checks = ferrocl_check::Purpose { kinds, has_aliases: false, marked_arguments };
+        let shares_pixels = shares_pixels(&watch.arguments);
+        let checks =
+            ferrocl_check::Purpose { kinds, has_aliases: false, marked_arguments, shares_pixels };
         let mut purpose = Purpose { checks, constants_change };
         let mut twin = self.twin(purpose)?;
         if has_aliases(&twin.plan, &watch.arguments) {

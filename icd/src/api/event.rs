@@ -25,7 +25,7 @@ pub extern "system" fn set_user_status(event: Handle<Event>, code: i32) -> i32 {
             cl::INVALID_VALUE,
             "`execution_status` is {code}, and must be CL_COMPLETE or negative"
         );
-        event.publish();
+        event.announce(code < cl::COMPLETE);
         Ok(event.set((code < cl::COMPLETE).then_some(code))?)
     })
 }

@@ -1,11 +1,13 @@
 //! Says what a command does, for the check of races between commands.
 
+use std::mem;
+use std::ops::Range;
 use std::sync::Arc;
 
 use ferrocl_check::{Touch, Usage};
 
 use super::{Action, Command};
-use crate::history::{Deed, Loan};
+use crate::history::{Deed, EVERYWHERE, Loan};
 use crate::storage::Region;
 use crate::{Context, Trace};
 
@@ -18,25 +20,44 @@ impl Command {
         blocks: bool,
     ) -> Deed {
         let deed = self.describe(context, is_concurrent, blocks);
-        self.loan.clone_from(&deed.loan);
+        if let (Some(loan), Action::Transfer(transfer)) = (&deed.loan, &mut self.action) {
+            loan.detour().inspect(|&start| transfer.redirect(start));
+            self.notes.get_or_insert_default().loan = Some(loan.clone());
+        }
         Deed { trace: (!deed.reach.is_empty()).then(Trace::here), ..deed }
     }
 
+    /// Makes it stand for all the commands of a command buffer.
+    pub(crate) fn with_steps(mut self, steps: Vec<(Deed, Vec<u32>)>) -> Command {
+        self.notes.get_or_insert_default().steps = steps;
+        self
+    }
+
+    pub(crate) fn take_steps(&mut self) -> Vec<(Deed, Vec<u32>)> {
+        self.notes.as_mut().map_or_else(Vec::new, |notes| mem::take(&mut notes.steps))
+    }
+
     fn describe(&self, context: &Arc<Context>, is_concurrent: bool, blocks: bool) -> Deed {
-        if let Some(&(region, writes)) = self.mapping.as_deref() {
+        if let Some((region, writes)) = self.notes.as_ref().and_then(|notes| notes.mapping) {
             let usage = if writes { Usage::Write } else { Usage::Read };
             return Deed {
                 what: "a map",
                 reach: touches(region, usage).collect(),
+                extent: vec![span(region)],
                 ..Deed::default()
             };
         }
         match &self.action {
-            Action::Nothing | Action::Native(_) => Deed::default(),
+            Action::Nothing => Deed::default(),
+            Action::Native(_) => Deed { extent: vec![EVERYWHERE], ..Deed::default() },
             Action::Kernel { launch, .. } => {
                 launch.monitor().map_or_else(Deed::default, |it| Deed {
                     kernel: Some(launch.name().to_owned()),
                     reach: it.reach(),
+                    extent: it
+                        .extent()
+                        .filter(|_| self.family.is_none())
+                        .unwrap_or(vec![EVERYWHERE]),
                     footprint: is_concurrent.then(|| it.footprint()),
                     ..Deed::default()
                 })
@@ -68,10 +89,15 @@ impl Command {
                 let loan =
                     loan.map(|(it, is_filled)| Loan::new(it.bytes.clone(), is_filled).into());
                 let reach = [read, written].concat();
-                Deed { what, reach, loan, writes_host: to_host, ..Deed::default() }
+                let extent = source.into_iter().chain([target]).map(span).collect();
+                Deed { what, reach, extent, loan, writes_host: to_host, ..Deed::default() }
             }
         }
     }
+}
+
+pub(super) fn span(region: Region) -> Range<u64> {
+    region.start() as u64..(region.start() + region.span()) as u64
 }
 
 fn touches(region: Region, usage: Usage) -> impl Iterator<Item = Touch> {

@@ -3,6 +3,8 @@
 #![expect(unsafe_code)]
 
 mod deed;
+mod notes;
+mod readback;
 
 use std::cell::Cell;
 use std::iter;
@@ -13,14 +15,15 @@ use std::sync::{Arc, Once};
 use ferrocl_compile::{Kernel as Code, Launch};
 use smallvec::SmallVec;
 
+use self::notes::Notes;
+use self::readback::Readback;
 use crate::graph::{Ending, Reach, Skipped, Stream, Work};
-use crate::history::Loan;
 use crate::memory::Site;
 use crate::scheduler::{BRIEF, Claims, Needs};
-use crate::storage::{Allocation, Region, Transfer, Visit};
+use crate::storage::{Allocation, Transfer, Visit};
 use crate::system::sync::Lock;
 use crate::system::{self, Signals};
-use crate::{Context, Event, Failure, MapAccess, Memory, Result, View};
+use crate::{Context, Event, Failure, Kind, MapAccess, Memory, Result, View};
 
 /// The stack that we dare to use on a thread that is not ours.
 const HOST_STACK: usize = 48 << 10;
@@ -43,10 +46,7 @@ pub struct Command {
     follows_pointers: bool,
     visit: Option<Visit>,
     placed: Option<Box<Placed>>,
-    /// If it is a map whose races are checked: its region, and whether that is for writing.
-    mapping: Option<Box<(Region, bool)>>,
-    /// If it is a non-blocking transfer whose races are checked: the host's memory.
-    loan: Option<Arc<Loan>>,
+    notes: Option<Box<Notes>>,
 }
 
 /// A command in a context whose devices each have a copy of an object.
@@ -89,8 +89,7 @@ impl Command {
             follows_pointers: false,
             visit: None,
             placed: None,
-            mapping: None,
-            loan: None,
+            notes: None,
         }
     }
 
@@ -101,9 +100,13 @@ impl Command {
 
     /// Copies between views of the same size, which must not share bytes of a memory object.
     pub fn copy(source: View, target: View) -> Result<Command> {
-        let transfer = source.copy_to(&target)?;
+        let (transfer, carriage) = source.copy_to(&target)?;
+        let notes = match (source.owner(), target.owner()) {
+            (Some(owner), None) => Readback::new(owner, source.region()).map(Notes::of_read),
+            _ => carriage.map(Notes::of_copy),
+        };
         let operands = [source, target].into_iter().filter_map(View::into_owner).collect();
-        Ok(Command::new(Action::Transfer(transfer), operands))
+        Ok(Command { notes, ..Command::new(Action::Transfer(transfer), operands) })
     }
 
     /// Repeats a pattern along each row of a view. Its size must divide the rows' offset and size.
@@ -114,15 +117,22 @@ impl Command {
 
     /// Maps a view of `memory`. Gives the address for the host, and the command that makes it valid.
     pub fn map(memory: &Arc<Memory>, view: View, access: MapAccess) -> Result<(usize, Command)> {
-        let is_checked = memory.context().history.is_some();
-        let mapping = is_checked.then(|| Box::new((view.region(), access != MapAccess::Read)));
+        let (region, context) = (view.region(), memory.context());
         let (pointer, copy) = memory.begin_map(view, access)?;
-        Ok((pointer, Command { mapping, ..Command::of_map(memory, copy)? }))
+        let notes = context.history.as_ref().map(|history| {
+            let is_glance = access == MapAccess::Read && context.checks().has(Kind::Mapped);
+            let glance = history
+                .begin_map(deed::span(region.moved_to(pointer)), is_glance && region.is_dense());
+            Notes::of_map(region, access != MapAccess::Read, glance)
+        });
+        Ok((pointer, Command { notes, ..Command::of_map(memory, copy)? }))
     }
 
     /// Undoes the map that gave this address, and hands its region back to the device.
     pub fn unmap(memory: &Arc<Memory>, pointer: usize) -> Result<Command> {
-        Command::of_map(memory, memory.end_map(pointer)?)
+        let copy = memory.end_map(pointer)?;
+        memory.context().review(|history| history.end_map(pointer as u64));
+        Command::of_map(memory, copy)
     }
 
     /// Undoes a map of shared memory, which the host may use until the command has ended.
@@ -236,7 +246,9 @@ impl Command {
             Action::Transfer(transfer) => Action::Transfer(transfer.clone()),
             Action::Kernel { .. } | Action::Native(_) => return None,
         };
-        Some(Command::new(action, self.operands.clone()))
+        let notes =
+            self.notes.as_ref().and_then(|notes| *notes.carriage.lock()).map(Notes::of_copy);
+        Some(Command { notes, ..Command::new(action, self.operands.clone()) })
     }
 
     /// Runs it here and now, if it is brief and self-contained and the stream lets it.
@@ -255,9 +267,13 @@ impl Command {
     fn run_units(&self, claims: impl Iterator<Item = Range<u64>>) -> Option<()> {
         self.placed.iter().for_each(|placed| self.acquire(placed));
         match &self.action {
-            Action::Nothing => {}
+            Action::Nothing => claims.for_each(drop),
             Action::Transfer(transfer) => {
-                self.loan.as_deref().inspect(|loan| loan.begin());
+                if let Some(notes) = &self.notes {
+                    notes.begin();
+                    // SAFETY: the operands own the marks.
+                    notes.carriage.lock().take().inspect(|carriage| unsafe { carriage.run() });
+                }
                 // SAFETY: the operands own the views' memory, or the application has vouched for it.
                 claims.for_each(|units| unsafe { transfer.run(units) });
             }
@@ -273,7 +289,7 @@ impl Command {
 
     /// Hands over what it has to tell, after all its units have run. The caller must hold no lock.
     fn finish(&self) {
-        self.loan.as_deref().inspect(|loan| loan.end());
+        self.notes.as_deref().inspect(|notes| notes.end());
         if let Action::Kernel { launch, .. } = &self.action {
             let text = launch.finish();
             if !text.is_empty() {
@@ -287,7 +303,10 @@ impl Work for Command {
     #[inline]
     fn needs(&self) -> Needs {
         match &self.action {
-            Action::Nothing => Needs::NONE,
+            Action::Nothing => {
+                let has_work = self.notes.as_ref().is_some_and(|notes| notes.glance.is_some());
+                Needs { units: has_work.into(), ..Needs::NONE }
+            }
             Action::Transfer(transfer) => transfer.needs(),
             Action::Kernel { launch, may_wait } => Needs {
                 units: launch.units(),

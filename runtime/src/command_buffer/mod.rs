@@ -11,7 +11,7 @@ use std::sync::{Arc, Weak};
 use smallvec::SmallVec;
 
 use self::replay::Replay;
-use crate::command::{Operands, Sequel};
+use crate::command::Operands;
 use crate::system::sync::Lock;
 use crate::{
     Attributes, Command, Device, Error, Identity, Kernel, Kind, Queue, Result, WorkSize, ensure,
@@ -195,7 +195,11 @@ impl CommandBuffer {
                         .for_each(|(kernel, _)| kernel.check_maps());
                 }
                 let replay = Replay::new(steps, self.queue.device().clone(), self.out_of_order);
-                return Ok(replay.next()?.unwrap_or_else(Command::nothing));
+                let context = self.queue.context();
+                return match &context.history {
+                    Some(history) => replay.start_checked(context, history, self.out_of_order),
+                    None => replay.start(),
+                };
             }
         };
         Err(refusal!(Error::InvalidOperation, "{reason}"))

@@ -2,8 +2,10 @@
 //!
 //! It judges by the order that the program has asked for. A command is *open* until the host could
 //! know that it has ended. A new one comes after the open commands that its queue and its wait list
-//! put before it, and races with any other that uses the same bytes.
+//! put before it, and races with any other that uses the same bytes. If either waits for a user event,
+//! that is judged when the host sets it, as the host may wait for the other first.
 
+mod glance;
 mod loan;
 
 use std::collections::VecDeque;
@@ -12,6 +14,7 @@ use std::sync::Arc;
 
 use ferrocl_check::{Footprint, Kind, Report, Touch, Usage};
 
+pub(crate) use self::glance::Glance;
 pub(crate) use self::loan::Loan;
 use crate::graph::{Order, Request, Status};
 use crate::scheduler::Place;
@@ -20,6 +23,9 @@ use crate::{Event, Finding, Trace};
 
 /// So many of the latest commands are remembered.
 const WINDOW: u64 = 256;
+
+/// The extent of a command that may use any memory.
+pub(crate) const EVERYWHERE: Range<u64> = 0..u64::MAX;
 
 /// What a command does.
 #[derive(Default)]
@@ -30,6 +36,8 @@ pub(crate) struct Deed {
     /// What it may touch, and what it turns out to touch if that can be less.
     pub reach: Vec<Touch>,
     pub footprint: Option<Footprint>,
+    /// No less than all that it may use.
+    pub extent: Vec<Range<u64>>,
     /// Whether it copies into the host's memory.
     pub writes_host: bool,
     /// The host's memory, if that is one run of bytes and the command does not block.
@@ -50,9 +58,9 @@ struct Open {
     /// Itself, and all that it comes after.
     past: Set,
     is_barrier: bool,
-    /// Whether it waits for a user event, which the host may set after anything.
-    is_vague: bool,
-    /// Whether its memory is gone, so that other memory may have the addresses.
+    /// The addresses of the user events that it waits for, and that have yet to be set.
+    gates: Vec<usize>,
+    /// Whether it will never run; or its memory is gone, so that other memory may have the addresses.
     is_stale: bool,
     /// Whether only the host can change the memory of [`Deed::loan`].
     is_host_to_blame: bool,
@@ -68,8 +76,12 @@ struct State {
     queues: u64,
     /// Pairs with no order, of which a kernel has yet to leave its footprint.
     suspects: Vec<[Arc<Deed>; 2]>,
+    /// The ids of pairs that have no order so far, and of which one has gates.
+    gated: Vec<[u64; 2]>,
     /// The memory that reads may still fill though they are no longer open, as a callback is set.
     filling: Vec<Arc<Loan>>,
+    /// The open maps for reading that no command has written to since.
+    glances: Vec<Arc<Glance>>,
 }
 
 impl History {
@@ -83,35 +95,58 @@ impl History {
         self.0.lock().queues > 1
     }
 
-    /// Notes a command, and gives its id. `queue` tells its queue from others.
-    pub fn add(&self, deed: Deed, queue: usize, is_in_order: bool, request: Request<'_>) -> u64 {
+    /// Notes a command, and gives its id. `queue` tells its queue from others. In a command buffer, it
+    /// also comes `after` some ids.
+    pub fn add(
+        &self,
+        deed: Deed,
+        queue: usize,
+        is_in_order: bool,
+        request: Request<'_>,
+        after: &[u64],
+    ) -> u64 {
         let places: Vec<_> = request.waits.iter().filter_map(|it| Some(it.home()?.1)).collect();
-        let is_unset = |wait: &Arc<Event>| wait.is_user() && wait.status() < Status::Complete;
-        let mut is_vague = request.waits.iter().any(is_unset);
+        let is_unset = |wait: &&Arc<Event>| wait.is_user() && wait.status() < Status::Complete;
+        let mut gates: Vec<usize> =
+            request.waits.iter().filter(is_unset).map(|it| gate(it)).collect();
         let follows_all = is_in_order || request.order != Order::Free && request.waits.is_empty();
 
         let (deed, state) = (Arc::new(deed), &mut *self.0.lock());
         let (id, mut past) = (state.count, Set::default());
         state.count += 1;
         let forgotten = state.open.pop_front_if(|oldest| oldest.id + WINDOW <= id);
-        state.filling.extend(forgotten.and_then(|open| open.deed.filled()));
+        if let Some(forgotten) = forgotten {
+            forgotten.deed.claim();
+            state.filling.extend(forgotten.deed.filled());
+            state.gated.retain(|&[earlier, _]| earlier > forgotten.id);
+        }
         let mut is_host_to_blame = !state.filling.iter().any(|it| deed.borrows(&it.bytes));
         state.filling.retain(|loan| !loan.has_ended());
+        state.glances.retain(|glance| !deed.may_write(&glance.bytes));
         for open in &mut state.open {
             open.past.put(id, false);
-            let is_awaited = open.place.is_some_and(|place| places.contains(&place));
+            let is_awaited =
+                open.place.is_some_and(|place| places.contains(&place)) || after.contains(&open.id);
             if is_awaited || open.queue == queue && (follows_all || open.is_barrier) {
                 past.add_all(open.past);
-                is_vague |= open.is_vague;
+                gates.extend(&open.gates);
             }
         }
+        gates.sort_unstable();
+        gates.dedup();
         for open in &mut state.open {
             // What a command writes is no change of the host's.
             is_host_to_blame &= !open.deed.writes_to_loan(&deed);
             open.is_host_to_blame &= !deed.writes_to_loan(&open.deed);
-            let is_unordered = !(past.has(open.id) || is_vague || open.is_vague || open.is_stale);
+            if deed.extent.iter().any(|bytes| open.deed.borrows(bytes)) {
+                open.deed.claim();
+            }
+            let is_unordered = !(past.has(open.id) || open.is_stale);
             if is_unordered && conflict(&open.deed.reach, &deed.reach).is_some() {
-                state.suspects.push([open.deed.clone(), deed.clone()]);
+                match gates.is_empty() && open.gates.is_empty() {
+                    true => state.suspects.push([open.deed.clone(), deed.clone()]),
+                    false => state.gated.push([open.id, id]),
+                }
             }
         }
         past.put(id, true);
@@ -123,11 +158,30 @@ impl History {
             place,
             past,
             is_barrier,
-            is_vague,
             is_stale,
-            is_host_to_blame: is_host_to_blame && !is_vague,
+            is_host_to_blame: is_host_to_blame && gates.is_empty(),
+            gates,
         });
         id
+    }
+
+    /// The host is about to set a user event, or to make it fail.
+    pub fn open_gate(&self, event: &Event, has_failed: bool) {
+        let State { open: all, gated, suspects, .. } = &mut *self.0.lock();
+        for open in all.iter_mut() {
+            open.is_stale |= has_failed && open.gates.contains(&gate(event));
+            open.gates.retain(|&own| own != gate(event));
+        }
+        // Such a command may be what sets it, or tell the host to.
+        let is_in_doubt = all.iter().any(|open| open.deed.extent.contains(&EVERYWHERE));
+        let find =
+            |id: u64| all.iter().find(|open| open.id == id && !open.is_stale && !is_in_doubt);
+        gated.retain(|&[earlier, later]| {
+            let Some((earlier, later)) = find(earlier).zip(find(later)) else { return false };
+            let is_free = earlier.gates.is_empty() && later.gates.is_empty();
+            suspects.extend(is_free.then(|| [earlier.deed.clone(), later.deed.clone()]));
+            !is_free
+        });
     }
 
     /// Gives a command its event.
@@ -149,18 +203,18 @@ impl History {
     }
 
     fn close(&self, is_known: impl Fn(&Open) -> bool) -> Vec<Finding> {
-        let (mut state, mut past, mut lent) = (self.0.lock(), Set::default(), Vec::new());
+        let (mut state, mut past, mut findings) = (self.0.lock(), Set::default(), Vec::new());
         let State { open: all, filling, .. } = &mut *state;
         all.iter().filter(|open| is_known(open)).for_each(|open| past.add_all(open.past));
-        for open in all.iter().filter(|open| past.has(open.id)) {
-            filling.extend(open.deed.filled());
-            lent.extend(open.is_host_to_blame.then(|| open.deed.clone()));
+        for Open { deed, is_host_to_blame, .. } in all.iter().filter(|open| past.has(open.id)) {
+            let complaint =
+                deed.loan.as_ref().filter(|_| *is_host_to_blame).and_then(|it| it.complaint());
+            findings.extend(complaint.map(|complaint| deed.finding(complaint)));
+            deed.claim();
+            filling.extend(deed.filled());
         }
         all.retain(|open| !past.has(open.id));
-        drop(state);
-        lent.iter()
-            .filter_map(|deed| Some(deed.finding(deed.loan.as_ref()?.complaint()?)))
-            .collect()
+        findings
     }
 
     /// The host gives the driver these bytes of its own to read at once.
@@ -173,10 +227,37 @@ impl History {
         read.map(|open| report().with("enqueued", open.deed.trace.as_ref())).into_iter().collect()
     }
 
+    /// The host is to see some mapped memory at these addresses. If it `is_glance`, it must not write.
+    pub fn begin_map(&self, bytes: Range<u64>, is_glance: bool) -> Option<Arc<Glance>> {
+        let glances = &mut self.0.lock().glances;
+        glances.retain(|other| !overlap(&other.bytes, &bytes));
+        let glance = is_glance.then(|| Arc::new(Glance::new(bytes)));
+        glances.extend(glance.clone());
+        glance
+    }
+
+    /// The host undoes the map that gave this address.
+    pub fn end_map(&self, pointer: u64) -> Vec<Finding> {
+        let glance = self.0.lock().glances.extract_if(.., |it| it.bytes.start == pointer).next();
+        let report = |glance: Arc<Glance>| {
+            let size = glance.bytes.end - glance.bytes.start;
+            let message =
+                format!("the host has changed {size} bytes that it mapped only for reading");
+            Finding::of_call(Report::new(Kind::Mapped, message))
+        };
+        glance.filter(|glance| glance.has_changed()).map(report).into_iter().collect()
+    }
+
     /// Some memory is gone.
     pub fn forget(&self, bytes: Range<u64>) {
-        for open in &mut self.0.lock().open {
-            open.is_stale |= open.deed.reach.iter().any(|touch| touch.overlaps(&bytes));
+        let state = &mut *self.0.lock();
+        state.glances.retain(|glance| !overlap(&glance.bytes, &bytes));
+        for open in &mut state.open {
+            if open.deed.reach.iter().any(|touch| touch.overlaps(&bytes)) {
+                // Its destructor may tell the host that a read has ended.
+                open.deed.claim();
+                open.is_stale = true;
+            }
         }
     }
 
@@ -209,13 +290,21 @@ impl Deed {
         self.loan.clone().filter(|loan| loan.is_filled)
     }
 
+    fn claim(&self) {
+        self.loan.as_deref().inspect(|loan| loan.claim());
+    }
+
     fn borrows(&self, bytes: &Range<u64>) -> bool {
-        let lent = self.loan.as_ref().map(|loan| &loan.bytes);
-        lent.is_some_and(|lent| lent.start < bytes.end && bytes.start < lent.end)
+        self.loan.as_ref().is_some_and(|loan| overlap(&loan.bytes, bytes))
+    }
+
+    fn may_write(&self, bytes: &Range<u64>) -> bool {
+        let writes = |touch: &Touch| touch.usage != Usage::Read && touch.overlaps(bytes);
+        self.extent.contains(&EVERYWHERE) || self.reach.iter().any(writes)
     }
 
     fn writes_to_loan(&self, other: &Deed) -> bool {
-        self.reach.iter().any(|touch| touch.usage != Usage::Read && other.borrows(&touch.bytes))
+        other.loan.as_ref().is_some_and(|loan| self.may_write(&loan.bytes))
     }
 
     fn finding(&self, message: String) -> Finding {
@@ -229,6 +318,14 @@ impl Deed {
         let through = touch.name.as_ref().map(|name| format!(" through `{name}`"));
         format!("{who} {verb}{}", through.unwrap_or_default())
     }
+}
+
+fn overlap(one: &Range<u64>, other: &Range<u64>) -> bool {
+    one.start < other.end && other.start < one.end
+}
+
+fn gate(event: &Event) -> usize {
+    std::ptr::from_ref(event).addr()
 }
 
 fn conflict<'a>(theirs: &'a [Touch], ours: &'a [Touch]) -> Option<[&'a Touch; 2]> {

@@ -30,9 +30,8 @@ pub(crate) fn watch(
     let allocations = context.reachable().into_iter().map(|(bytes, attributes)| {
         Region::new(bytes.start as u64, bytes.len() as u64, permit(&attributes))
     });
-    // Neither the kernels that it enqueues nor its writes to images leave marks.
-    let unmarking = operands.iter().filter(|memory| code.enqueues() || !memory.is_buffer());
-    unmarking.for_each(|memory| memory.count_as_written());
+    // The kernels that it enqueues leave no marks.
+    operands.iter().filter(|_| code.enqueues()).for_each(|memory| memory.count_as_written());
     let freed =
         operands.iter().filter(|memory| checks.has(Kind::Released) && memory.has_lost_host());
     let message = "the host has freed the memory of an argument with CL_MEM_USE_HOST_PTR";
@@ -59,6 +58,7 @@ pub(crate) fn watch(
 fn argument(value: &Arg, operands: &mut slice::Iter<'_, Arc<Memory>>) -> Argument {
     let permit_of =
         |own: Option<&Arc<Memory>>| own.map_or(Permit::ReadWrite, |own| permit(own.attributes()));
+    let marks_of = |own: Option<&Arc<Memory>>| own.and_then(|own| own.marks()).unwrap_or(0) as u64;
     match *value {
         Arg::Memory { address, .. } if address == 0 || value.is_anywhere() => {
             Argument::Memory(address, None)
@@ -66,10 +66,12 @@ fn argument(value: &Arg, operands: &mut slice::Iter<'_, Arc<Memory>>) -> Argumen
         Arg::Memory { address, before, size } => {
             let own = operands.next();
             let region = Region::new(address - before, before + size, permit_of(own));
-            let marks = own.and_then(|own| own.marks()).unwrap_or(0) as u64;
-            Argument::Memory(address, Some(Region { marks, ..region }))
+            Argument::Memory(address, Some(Region { marks: marks_of(own), ..region }))
         }
-        Arg::Image(image) => Argument::Image(image, permit_of(operands.next())),
+        Arg::Image(image) => {
+            let own = operands.next();
+            Argument::Image(image, permit_of(own), marks_of(own))
+        }
         Arg::Local(size) => Argument::Local(size),
         Arg::Bytes(_) | Arg::Struct(..) | Arg::Sampler(_) => Argument::Other,
     }

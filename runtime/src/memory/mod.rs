@@ -177,7 +177,7 @@ impl Memory {
         let mut memory = Memory::new(context, attributes, storage, size);
         memory.mirror = mirror;
         memory.add_copies()?;
-        if let (Shape::Buffer, Contents::Fresh) = (shape, contents) {
+        if let (Shape::Buffer | Shape::Image(_), Contents::Fresh) = (shape, contents) {
             memory.add_marks();
         }
         Ok(memory.shaped(shape))

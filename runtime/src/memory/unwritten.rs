@@ -1,6 +1,7 @@
 //! What checked mode knows of an object's bytes: which are unwritten, and whether they are still there.
 //!
-//! The host's writes count from when they are enqueued. So does a copy, whatever its source holds.
+//! The host's writes count from when they are enqueued. So does a copy, unless some of its source may
+//! be unwritten: then it carries the marks along when it runs.
 
 use super::{Memory, Storage};
 use crate::storage::{Marks, Region};
@@ -22,6 +23,14 @@ impl Memory {
                 .rows()
                 .for_each(|row| marks.set(row.start - root.address..row.end - root.address));
         }
+    }
+
+    /// The offset of the first byte of one of its regions that nothing has written.
+    pub(crate) fn first_unwritten(&self, region: Region) -> Option<usize> {
+        let (marks, start) = (self.root().marks.as_ref()?, self.root().address);
+        let first =
+            region.rows().find_map(|row| marks.first_unset(row.start - start..row.end - start));
+        first.map(|offset| start + offset - self.address)
     }
 
     /// For when it may be written in a way that leaves no marks.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use self::on_device::OnDevice;
 pub(crate) use self::on_device::{DeviceQueues, Room};
 use crate::graph::{Graph, Owner, Stream};
-use crate::history::History;
+use crate::history::{Deed, History};
 use crate::{Command, Context, Device, Error, Event, Identity, Mode, Request, Result};
 
 /// A stream of commands for one device.
@@ -87,8 +87,18 @@ impl Queue {
     /// Adds a command. If it is ready and brief, it has run by the time this returns.
     pub fn enqueue(self: &Arc<Self>, mut command: Command, request: Request<'_>) -> Arc<Event> {
         let Some(history) = &self.context.history else { return self.add(command, request) };
-        let deed = command.deed(&self.context, history.is_concurrent(), request.blocking);
-        let id = history.add(deed, self.key(), !self.mode().out_of_order, request);
+        let add = |deed: Deed, after: &[u64]| {
+            history.add(deed, self.key(), !self.mode().out_of_order, request, after)
+        };
+        let mut steps: Vec<u64> = Vec::new();
+        for (deed, waits) in command.take_steps() {
+            let after: Vec<u64> = waits.iter().map(|&wait| steps[wait as usize]).collect();
+            steps.push(add(deed, &after));
+        }
+        let id = match steps[..] {
+            [] => add(command.deed(&self.context, history.is_concurrent(), request.blocking), &[]),
+            _ => add(Deed::default(), &steps),
+        };
         self.context.review(History::judge);
         let event = self.add(command, request);
         history.name(id, &event);
@@ -181,7 +191,7 @@ impl Event {
         Event::settable(Arc::new(User(context)))
     }
 
-    /// Hears that the application may learn of its end, or for a user event is about to cause that.
+    /// Hears that the application may learn of its end.
     /// What its device has written so far may then be relied on by the context's other devices.
     pub fn publish(&self) {
         self.context().review(|history| history.close_event(self));
@@ -190,6 +200,15 @@ impl Event {
             Some(queue) => queue.context.publish(&queue.device),
             None => epochs.release(),
         }
+    }
+
+    /// Hears that the application is about to set this user event, or to make it fail.
+    pub fn announce(&self, has_failed: bool) {
+        self.publish();
+        self.context().review(|history| {
+            history.open_gate(self, has_failed);
+            history.judge()
+        });
     }
 
     /// The context that it belongs to.

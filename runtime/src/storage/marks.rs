@@ -5,9 +5,9 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering};
 
-use super::Allocation;
+use super::{Allocation, Region};
 
-/// A byte for each of the buffer's, as [`ferrocl_check::Region::marks`] says.
+/// A byte for each of the buffer's, as [`ferrocl_check::Region::marks`] says. One that is set stays so.
 pub(crate) struct Marks {
     allocation: Allocation,
     size: usize,
@@ -27,8 +27,17 @@ impl Marks {
     }
 
     pub fn set(&self, offsets: Range<usize>) {
-        let start = offsets.start.max(self.known.load(Ordering::Relaxed)).min(offsets.end);
-        self.bytes()[start..offsets.end].iter().for_each(|it| it.store(u8::MAX, Ordering::Relaxed));
+        let known = self.known.load(Ordering::Relaxed);
+        let marks = &self.bytes()[offsets.start.max(known).min(offsets.end)..offsets.end];
+        // SAFETY: atomic bytes may be written through a shared reference.
+        unsafe { marks.as_ptr().cast_mut().write_bytes(u8::MAX, marks.len()) };
+        if offsets.start <= known {
+            self.known.fetch_max(offsets.end, Ordering::Relaxed);
+        }
+    }
+
+    pub fn first_unset(&self, mut offsets: Range<usize>) -> Option<usize> {
+        offsets.find(|&offset| self.bytes()[offset].load(Ordering::Relaxed) == 0)
     }
 
     /// Their address, unless all are set.
@@ -38,5 +47,30 @@ impl Marks {
         let known = known + set.count();
         self.known.fetch_max(known, Ordering::Relaxed);
         (known < self.size).then(|| self.allocation.address())
+    }
+}
+
+/// Where the marks of a copy's source and target lie.
+#[derive(Clone, Copy)]
+pub(crate) struct Carriage(pub [Region; 2]);
+
+impl Carriage {
+    /// Sets each of the target's marks whose source's is set.
+    ///
+    /// # Safety
+    /// The [`Marks`] of both are still alive.
+    pub unsafe fn run(self) {
+        let [sources, targets] = self.0.map(|region| {
+            region.rows().map(|row| {
+                let start = std::ptr::with_exposed_provenance::<AtomicU8>(row.start);
+                // SAFETY: the row lies within some marks.
+                unsafe { std::slice::from_raw_parts(start, row.len()) }
+            })
+        });
+        for (source, target) in sources.zip(targets).flat_map(|(from, to)| from.iter().zip(to)) {
+            if source.load(Ordering::Relaxed) != 0 {
+                target.store(u8::MAX, Ordering::Relaxed);
+            }
+        }
     }
 }

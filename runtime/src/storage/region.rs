@@ -61,6 +61,11 @@ impl Region {
         self.grid.row(height * depth - 1, height) + width - self.grid.start
     }
 
+    /// Whether it has no gaps.
+    pub fn is_dense(&self) -> bool {
+        self.span() == self.size.iter().product::<usize>()
+    }
+
     pub fn moved_to(self, start: usize) -> Region {
         Region { grid: Grid { start, ..self.grid }, ..self }
     }

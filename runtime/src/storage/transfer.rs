@@ -78,6 +78,11 @@ impl Transfer {
         self.target.start = moved(self.target.start);
     }
 
+    /// Gives its target another start.
+    pub fn redirect(&mut self, start: usize) {
+        self.target.start = start;
+    }
+
     fn bytes(&self) -> usize {
         self.size.iter().product()
     }

@@ -12,25 +12,32 @@ pub(super) struct Guarded {
     mapping: *mut u8,
     /// The accessible bytes: the canary and the contents.
     inner: usize,
+    canary: usize,
     size: usize,
 }
 
 impl Guarded {
     pub fn new(contents: &[u8]) -> Guarded {
+        Guarded::aligned(contents, 1)
+    }
+
+    /// It ends as close to the page as its alignment allows.
+    pub fn aligned(contents: &[u8], alignment: usize) -> Guarded {
         let (size, inner) = (contents.len(), contents.len().next_multiple_of(GUARD));
+        let canary = inner - size.next_multiple_of(alignment);
         let mapping = pages::map(inner);
         // SAFETY: the mapping is new, and only the part that is made writable is written.
         unsafe {
             let start = mapping.add(GUARD);
-            start.write_bytes(CANARY, inner - size);
-            let guarded = Guarded { mapping, inner, size };
+            start.write_bytes(CANARY, canary);
+            let guarded = Guarded { mapping, inner, canary, size };
             guarded.start().copy_from(contents.as_ptr(), size);
             guarded
         }
     }
 
     pub fn start(&self) -> *mut u8 {
-        self.mapping.wrapping_add(GUARD + self.inner - self.size)
+        self.mapping.wrapping_add(GUARD + self.canary)
     }
 
     pub fn size(&self) -> u64 {
@@ -41,7 +48,7 @@ impl Guarded {
     pub fn read(&self) -> Result<Vec<u8>, String> {
         // SAFETY: these bytes are mapped, and launches have ended before anything is read.
         let inner = unsafe { std::slice::from_raw_parts(self.mapping.add(GUARD), self.inner) };
-        let (canary, contents) = inner.split_at(self.inner - self.size);
+        let (canary, contents) = inner[..self.canary + self.size].split_at(self.canary);
         let intact = canary == vec![CANARY; canary.len()];
         if intact { Ok(contents.to_vec()) } else { Err("a store went before a buffer".to_owned()) }
     }

@@ -33,7 +33,12 @@ impl Native {
         Ok(Native { executable, buffers: buffers.collect(), threads, checks: Kinds::NONE })
     }
 
-    pub fn checking(self, checks: Kinds) -> Native {
+    /// The checks would report a buffer that is not aligned.
+    pub fn checking(mut self, checks: Kinds) -> Native {
+        for (memory, _) in self.buffers.iter_mut().filter(|_| checks.any()) {
+            *memory =
+                Guarded::aligned(&memory.read().expect("nothing has run"), ALIGNMENT as usize);
+        }
         Native { checks, ..self }
     }
 

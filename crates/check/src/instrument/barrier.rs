@@ -22,6 +22,8 @@ pub(super) struct Barriers {
     /// Which sum is next, what is expected in it, and what is expected in the other.
     turn: Var,
     expected: [Var; 2],
+    /// What has been announced of the loops' passes.
+    passes: Var,
     count: i64,
 }
 
@@ -30,7 +32,7 @@ impl Barriers {
     pub(super) fn new(b: &mut Builder<'_>, state: Value) -> Option<Barriers> {
         b.func.insts().find(|&inst| b.func[inst].op == Op::Barrier)?;
         let mut variables = Variables::default();
-        let [turn, next, other] = [(); 3].map(|()| {
+        let [turn, next, other, passes] = [(); 4].map(|()| {
             let (var, zero) = (variables.declare(Type::I64), b.int(Type::I64, 0));
             variables.write(var, b.block, zero);
             var
@@ -42,7 +44,21 @@ impl Barriers {
             [0, 1, 2].map(|dim| b.emit(Op::WorkItem(Query::LocalSize, dim), Type::I64, &[]));
         let area = b.binary(Binary::Mul, x, y);
         let group_size = b.binary(Binary::Mul, area, z);
-        Some(Barriers { state, group_size, variables, turn, expected: [next, other], count: 0 })
+        Some(Barriers {
+            state,
+            group_size,
+            variables,
+            turn,
+            expected: [next, other],
+            passes,
+            count: 0,
+        })
+    }
+
+    pub(super) fn add_passes(&mut self, b: &mut Builder<'_>, passes: Value) {
+        let others = self.variables.read(b.func, self.passes, b.block);
+        let all = b.binary(Binary::Add, others, passes);
+        self.variables.write(self.passes, b.block, all);
     }
 
     /// Emits a barrier with its check.
@@ -54,9 +70,11 @@ impl Barriers {
         support: &Support,
     ) {
         self.count += 1;
-        let weight = b.int(Type::I64, self.count << ARRIVAL_BITS | 1);
-        let [turn, expected, other] = [self.turn, self.expected[0], self.expected[1]]
-            .map(|var| self.variables.read(b.func, var, b.block));
+        let [turn, expected, other, passes] =
+            [self.turn, self.expected[0], self.expected[1], self.passes]
+                .map(|var| self.variables.read(b.func, var, b.block));
+        let passes = b.binary_imm(Binary::Shl, passes, (2 * ARRIVAL_BITS).into());
+        let weight = b.binary_imm(Binary::Add, passes, self.count << ARRIVAL_BITS | 1);
         let sums = b.offset(self.state, 8 * State::Arrivals as i64);
         let sum = b.index(sums, turn, 8);
         b.emit(

@@ -1,43 +1,63 @@
 //! Keeps the values that nothing wrote from being folded away before they can be followed.
 //!
 //! A variable that is declared with no value is read from constant memory, at an address that no
-//! memory has and that tells the declaration. Passes take that apart, move it and drop it as they
-//! would any read. What is left of it afterwards gives birth to marks.
+//! memory has and that tells the declaration. So is any other value that the language leaves undefined.
+//! Passes take that apart, move it and drop it as they would any read. What is left of it afterwards
+//! gives birth to marks.
 
-use ferrocl_ir::{Cond, FuncId, Function, Inline, Mem, Op, Space, Type, Value};
+use ferrocl_ir::{Builder, Cond, FuncId, Function, Inline, Mem, Op, Space, Type, Value};
 use ferrocl_opt::rewrite;
 use rustc_hash::FxHashMap;
 
 use super::access::Linear;
 use super::{Functions, is_library, is_pointer};
+use crate::plan::Birth;
 use crate::{Kind, Kinds, Plan};
 
 /// The address of the first declaration, and the bits of an offset within one.
 const FIRST: u64 = 0xff00 << 48;
 const OFFSET_BITS: u32 = 32;
 
-/// Turns each `Unset` into such a read. A pointer stays undefined, which its uses report.
+/// Turns each `Unset` into such a read.
 pub(super) fn mark(func: &mut Function, plan: &mut Plan) {
     rewrite(func, |b, value| {
         let (Op::Unset(size), ty) = (b.func[value].op, b.ty(value)) else { return None };
-        let address = FIRST + ((plan.declarations.len() as u64) << OFFSET_BITS);
-        let source = b.func.constant(Type::ptr(Space::Constant), address);
-        plan.declarations.push(plan.bare(b.loc));
+        let birth = Birth::Declaration(plan.bare(b.loc));
         match b.func[value].args.first().copied() {
-            Some(variable) => {
-                let copy = Op::Copy(size, Mem::aligned(1));
-                (size > 0).then(|| b.emit(copy, Type::VOID, &[variable, source]))
-            }
-            None if ty == Type::BOOL => {
-                let byte = b.load(Type::I8, source);
-                Some(b.cmp_imm(Cond::Ne, byte, 0))
-            }
-            None => (!is_pointer(ty)).then(|| b.load(ty, source)),
+            Some(variable) => (size > 0).then(|| unset_bytes(b, plan, birth, variable, size)),
+            None => unset(b, plan, birth, ty),
         }
     });
 }
 
-/// The position in [`Plan::declarations`] of the variable that an instruction reads unset.
+/// Zeros that nothing wrote. There are no such pointers: the uses of an undefined one are reported.
+pub(super) fn unset(b: &mut Builder<'_>, plan: &mut Plan, birth: Birth, ty: Type) -> Option<Value> {
+    let source = source(b, plan, birth);
+    if ty == Type::BOOL {
+        let byte = b.load(Type::I8, source);
+        return Some(b.cmp_imm(Cond::Ne, byte, 0));
+    }
+    (!is_pointer(ty)).then(|| b.load(ty, source))
+}
+
+pub(super) fn unset_bytes(
+    b: &mut Builder<'_>,
+    plan: &mut Plan,
+    birth: Birth,
+    place: Value,
+    size: u64,
+) -> Value {
+    let source = source(b, plan, birth);
+    b.emit(Op::Copy(size, Mem::aligned(1)), Type::VOID, &[place, source])
+}
+
+fn source(b: &mut Builder<'_>, plan: &mut Plan, birth: Birth) -> Value {
+    let address = FIRST + ((plan.candidates.len() as u64) << OFFSET_BITS);
+    plan.candidates.push(birth);
+    b.func.constant(Type::ptr(Space::Constant), address)
+}
+
+/// The position in [`Plan::candidates`] of what an instruction reads unset.
 pub(super) fn read_by(func: &Function, value: Value) -> Option<usize> {
     let source = match func[value].op {
         Op::Load(_) => func[value].args[0],

@@ -7,16 +7,16 @@
 use std::mem;
 
 use ferrocl_ir::{
-    Args, Binary, Block, Builder, Cast, FuncId, Function, Mem, Op, Scalar, SlotData, Space, Table,
-    Terminator, Type, Value,
+    Args, Binary, Block, Builder, Cast, FuncId, Function, Mem, Op, Scalar, SlotData, Space,
+    SubGroupOp, Table, Terminator, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
 use super::access::Accesses;
 use super::barrier::Barriers;
+use super::clock::Clock;
 use super::marks::Marks;
 use super::objects::{Identity, Survey, inherits, is_near};
-use super::shadow::Clock;
 use super::support::Support;
 use super::{births, checks_memory, checks_races, is_pointer};
 use crate::layout::{
@@ -92,7 +92,7 @@ pub(super) fn rewrite(
         [Space::Constant, Space::Local].map(|space| func.add_param(Block::ENTRY, Type::ptr(space)));
     let mut b = Builder::new(func, Block::ENTRY);
     let directory = open_directory(&mut b, survey.directory.len() as u64, is_kernel);
-    let clock = Clock::new(&mut b, table, plan.kinds, is_kernel);
+    let clock = Clock::new(&mut b, table, survey, plan, is_kernel);
     let marks = Marks::new(&mut b, receive_marks, id, survey, plan);
     let has_local_marks =
         plan.objects.iter().any(|it| it.space == Space::Local && it.marks.is_some());
@@ -136,6 +136,15 @@ pub(super) fn rewrite(
             if b.func[value].args.is_empty() {
                 body.end_copies(b, true);
             }
+            Some(value)
+        }
+        Op::SubGroup(SubGroupOp::Barrier) => {
+            body.clock.pass_sub_group_barrier(b);
+            None
+        }
+        Op::Call(callee) if Some(callee) == survey.passes_herald => {
+            let passes = b.func[value].args[0];
+            barriers.iter_mut().for_each(|barriers| barriers.add_passes(b, passes));
             Some(value)
         }
         Op::Call(callee) if Some(callee) == survey.copy_herald => {
@@ -203,12 +212,12 @@ impl Body<'_> {
         if b.func[value].op.callee().is_some_and(|callee| self.survey.is_checked(callee)) {
             let mut more = self.origins_of(b, &inst.args);
             more.extend([self.table, self.state].into_iter().chain(self.directory));
-            more.extend(self.clock.stamps(b));
+            more.extend(self.clock.time(b));
             more.extend(self.marks_for_call(b, &inst));
             b.func[value].args.extend(more);
         }
         let result = match births::read_by(b.func, value) {
-            Some(declaration) => self.give_birth(b, value, declaration),
+            Some(candidate) => self.give_birth(b, value, candidate),
             None => {
                 let result = self.guard(b, value);
                 self.follow_marks(b, value, &inst, result);
@@ -344,6 +353,7 @@ impl Body<'_> {
             Field::Marks if object.space == Space::Private => object.marks,
             Field::MarkKey => Some(object.mark_code()[0]),
             Field::MarkMask => Some(object.mark_code()[1]),
+            Field::Skew if !object.is_buffer_argument() => Some(0),
             _ if id < FIRST_ARGUMENT => Some(0),
             _ => None,
         };

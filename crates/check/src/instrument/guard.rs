@@ -33,6 +33,8 @@ pub(super) struct Checked {
     pub(super) is_of_copy: bool,
     /// The bytes of its object that allow such an access.
     room: Value,
+    /// Its object's [`Field::Skew`].
+    skew: Value,
     /// The library keeps inside an image, so only whether there is any room is in doubt.
     is_pixel: bool,
 }
@@ -115,6 +117,7 @@ impl Body<'_> {
             return None;
         }
         let site = self.plan.site(Site { loc: b.loc, action, size, align });
+        let skew = self.field(b, origin, Field::Skew);
         let is_image = |id| self.plan.object(id).space == Space::Image;
         let is_pixel = matches!(origin.identity, Identity::Fixed(id) if is_image(id));
         if is_pixel {
@@ -130,6 +133,7 @@ impl Body<'_> {
             has_readers,
             is_of_copy,
             room,
+            skew,
             is_pixel,
         })
     }
@@ -160,6 +164,7 @@ impl Checked {
     fn is_aligned(&self, b: &mut Builder<'_>) -> Value {
         let align = self.access.align;
         let decisive = if self.linear.step() >= align { self.root.offset } else { self.offset(b) };
+        let decisive = b.binary(Binary::Add, decisive, self.skew);
         let excess = b.binary_imm(Binary::And, decisive, align as i64 - 1);
         b.cmp_imm(Cond::Eq, excess, 0)
     }

@@ -2,7 +2,7 @@
 //!
 //! Private and local memory keep any mark. Global memory is where results go, so a marked value that
 //! is stored there is reported, and its bytes count as written. The copy of a struct is never
-//! reported, as its padding may be what is marked.
+//! reported, as its padding may be what is marked; such bytes stay as they were, written or not.
 
 use ferrocl_ir::{Binary, Builder, Cast, Cond, Inst, Mem, Op, Scalar, Space, Type, Value};
 use ferrocl_opt::{for_each_index, if_else};
@@ -13,7 +13,7 @@ use super::marks::mark_type;
 use super::objects::Identity;
 use super::when;
 use crate::layout::{Field, Use};
-use crate::plan::{Action, Birth};
+use crate::plan::Action;
 
 /// The marks of an access.
 #[derive(Clone, Copy)]
@@ -25,6 +25,8 @@ struct Cells {
     key: Value,
     mask: Value,
     is_global: Value,
+    /// Whether a struct is copied to them, and they may be global.
+    is_of_struct: bool,
 }
 
 impl Cells {
@@ -37,9 +39,25 @@ impl Cells {
 
     fn store(self, b: &mut Builder<'_>, marks: Value, align: u16) {
         let (none, key) = (b.int(b.ty(marks), 0), repeat(b, self.key, b.ty(marks)));
-        let kept = b.select(self.is_global, none, marks);
+        let global = if self.is_of_struct { self.left_unwritten(b, marks, align) } else { none };
+        let kept = b.select(self.is_global, global, marks);
         let stored = b.binary(Binary::Xor, kept, key);
         b.emit(Op::Store(Mem::aligned(align)), Type::VOID, &[self.at, stored]);
+    }
+
+    /// All bits of each byte that is marked here, and unwritten in global memory.
+    fn left_unwritten(self, b: &mut Builder<'_>, marks: Value, align: u16) -> Value {
+        const LOW_BITS: i64 = i64::from_le_bytes([0x7f; 8]);
+        let low = b.binary_imm(Binary::And, marks, LOW_BITS);
+        let carried = b.binary_imm(Binary::Add, low, LOW_BITS);
+        let tops = b.binary(Binary::Or, carried, marks);
+        let tops = b.binary_imm(Binary::And, tops, !LOW_BITS);
+        let [above, lowest] =
+            [(Binary::Shl, 1), (Binary::ShrU, 7)].map(|(op, by)| b.binary_imm(op, tops, by));
+        let bytes = b.binary(Binary::Sub, above, lowest);
+        let written = b.emit(Op::Load(Mem::aligned(align)), b.ty(marks), &[self.at]);
+        let unwritten = b.binary_imm(Binary::Xor, written, -1);
+        b.binary(Binary::And, bytes, unwritten)
     }
 
     fn load_if_any(self, b: &mut Builder<'_>, ty: Type, align: u16) -> Value {
@@ -93,13 +111,12 @@ impl Body<'_> {
         &mut self,
         b: &mut Builder<'_>,
         value: Value,
-        declaration: usize,
+        candidate: usize,
     ) -> Value {
         let inst = b.func[value].clone();
-        let birth = Birth::Declaration(self.plan.declarations[declaration]);
-        let word = self.plan.mark(birth) as i64;
+        let word = self.plan.mark(self.plan.candidates[candidate]) as i64;
         if let Op::Copy(size, _) = inst.op {
-            let cells = self.cells(b, inst.args[0], size);
+            let cells = self.cells_of_struct(b, inst.args[0], size);
             cells.inspect(|cells| cells.fill(b, size, |b, ty, _| b.int(ty, word)));
             return value;
         }
@@ -124,12 +141,16 @@ impl Body<'_> {
             }
         }
         let access = *accesses.last()?;
-        let cells = self.cells(b, access.pointer, access.size);
+        let is_copied = matches!(inst.op, Op::Store(_)) && self.survey.copies.contains(&inst.loc);
+        let cells = match is_copied || matches!(inst.op, Op::Copy(..)) {
+            true => self.cells_of_struct(b, access.pointer, access.size),
+            false => self.cells(b, access.pointer, access.size),
+        };
         let clear = |b: &mut Builder<'_>, ty, _| b.int(ty, 0);
         match inst.op {
             Op::Load(mem) => return Some(cells?.load_if_any(b, mark_type(inst.ty), mem.align)),
             Op::Store(mem) => {
-                if !self.survey.copies.contains(&inst.loc) {
+                if !is_copied {
                     self.forbid_in_results(b, access.pointer, inst.args[1]);
                 }
                 let (cells, marks) = (cells?, self.marks.or_none(b, inst.args[1]));
@@ -179,6 +200,12 @@ impl Body<'_> {
         let [key, local] = [Field::MarkKey, Field::IsLocal].map(|own| self.field(b, origin, own));
         let (has_key, is_not_local) = (b.cmp_imm(Cond::Ne, key, 0), b.cmp_imm(Cond::Eq, local, 0));
         b.binary(Binary::And, has_key, is_not_local)
+    }
+
+    fn cells_of_struct(&mut self, b: &mut Builder<'_>, pointer: Value, size: u64) -> Option<Cells> {
+        let is_of_struct =
+            !matches!(b.ty(pointer).scalar.space(), Some(Space::Private | Space::Local));
+        Some(Cells { is_of_struct, ..self.cells(b, pointer, size)? })
     }
 
     /// The marks of so many bytes, unless it is plain that they have none.
@@ -238,6 +265,6 @@ impl Body<'_> {
                 follow(b, start)
             }
         };
-        Some(Cells { at, exist, key, mask, is_global })
+        Some(Cells { at, exist, key, mask, is_global, is_of_struct: false })
     }
 }

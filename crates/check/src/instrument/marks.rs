@@ -198,12 +198,31 @@ impl Body<'_> {
             Op::Call(callee) if self.survey.is_checked(callee) => {
                 self.marks.inbox.map(|inbox| b.load(mark_type(inst.ty), inbox))
             }
+            Op::Call(callee) if Some(callee) == self.survey.marked_like => {
+                self.marks.of.get(&inst.args[1]).copied()
+            }
+            Op::Cmp(_) if b.func[inst.args[0]].op == Op::SubGroup(SubGroupOp::Ballot) => {
+                self.vote(b, inst)
+            }
             _ if inst.args.iter().any(|arg| self.marks.of.contains_key(arg)) => {
                 self.compute(b, inst)
             }
             _ => None,
         };
         self.marks.of.extend(marks.map(|marks| (result, marks)));
+    }
+
+    /// The marks of a ballot's comparison with 0. One defined `true` decides it.
+    fn vote(&self, b: &mut Builder<'_>, comparison: &Inst) -> Option<Value> {
+        b.func.as_const(comparison.args[1]).filter(|&other| other == 0)?;
+        let truth = b.func[comparison.args[0]].args[0];
+        let marks = *self.marks.of.get(&truth)?;
+        let is_defined = b.cmp_imm(Cond::Eq, marks, 0);
+        let decides = b.binary(Binary::And, truth, is_defined);
+        let deciding = b.emit(Op::SubGroup(SubGroupOp::Ballot), Type::I32, &[decides]);
+        let any = b.emit(Op::SubGroup(SubGroupOp::Reduce(Binary::MaxU, 32)), Type::I32, &[marks]);
+        let (is_open, none) = (b.cmp_imm(Cond::Eq, deciding, 0), b.int(Type::I32, 0));
+        Some(b.select(is_open, any, none))
     }
 
     /// The marks of a result, of whose operands some have any.
@@ -254,10 +273,20 @@ impl Body<'_> {
                 let chosen = b.select(args[0], all[1], all[2]);
                 any_of(b, &args[..1], Some(chosen))?
             }
-            (Op::SubGroup(SubGroupOp::Shuffle), _) => b.emit(inst.op, ty, &[all[0], args[1]]),
-            (Op::SubGroup(SubGroupOp::Ballot | SubGroupOp::ScanBefore(_)) | Op::Host(_), _) => {
-                return None;
+            (Op::SubGroup(SubGroupOp::Shuffle), _) => {
+                let moved = b.emit(inst.op, ty, &[all[0], args[1]]);
+                any_of(b, &args[1..], Some(moved))?
             }
+            (Op::SubGroup(op), _) => {
+                let op = match op {
+                    SubGroupOp::Reduce(_, cluster) => SubGroupOp::Reduce(Binary::MaxU, cluster),
+                    SubGroupOp::Scan(_) => SubGroupOp::Scan(Binary::MaxU),
+                    SubGroupOp::ScanBefore(_) => SubGroupOp::ScanBefore(Binary::MaxU),
+                    _ => return None,
+                };
+                b.emit(Op::SubGroup(op), ty, &all)
+            }
+            (Op::Host(_), _) => return None,
             _ => any_of(b, args, None)?,
         })
     }

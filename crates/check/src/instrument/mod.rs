@@ -2,40 +2,46 @@
 //!
 //! 1. [`calls`] gives each place its call stack. [`operands`] checks arithmetic, subscripts and the
 //!    calls of built-in functions, and [`births`] makes undefined values opaque, before folding can
-//!    hide either.
+//!    hide either. So do [`escapes`] for pointers that outlive their function, and [`passes`] for the
+//!    loops around barriers.
 //! 2. Calls are inlined and private memory is taken apart, as for any kernel. Most pointers then
 //!    plainly come from one object, and code from the built-in library has its caller's location.
 //! 3. [`objects`] numbers the objects, and finds what the whole kernel does to them; [`phases`]
 //!    finds what it does between two barriers.
 //! 4. [`body`] gives each pointer its object and its offset there, as values of their own. With
-//!    those, [`guard`] keeps each access inside the object, [`shadow`] notes who touched what, and
-//!    [`barrier`] counts who arrives. [`marks`] and [`marked_memory`] follow what nothing wrote.
+//!    those, [`guard`] keeps each access inside the object, [`shadow`] notes who touched what
+//!    and [`clock`] when, and [`barrier`] counts who arrives. [`marks`] and [`marked_memory`] follow
+//!    what nothing wrote.
 
 mod access;
 mod barrier;
 mod births;
 mod body;
 mod calls;
+mod clock;
+mod escapes;
 mod guard;
 mod marked_memory;
 mod marks;
 mod objects;
 mod operands;
+mod passes;
 mod phases;
 mod shadow;
 mod support;
 
+use ferrocl_abi::enqueue::Call;
 use ferrocl_abi::kernel::{ArgInfo, ArgKind};
 use ferrocl_ir::{
-    Builder, Form, FuncId, Function, Host, Id, Inline, Loc, Module, Op, Space, SubGroupOp, Table,
-    Type, Value,
+    Binary, Builder, Form, FuncId, Function, Host, Id, Inline, Loc, Module, Op, Space, SubGroupOp,
+    Table, Type, Value,
 };
 use ferrocl_opt::pass::{Pass, Supervisor};
 use ferrocl_opt::{self as opt, Eagerness, Facts, TooLarge};
 use rustc_hash::FxHashSet;
 
 use self::objects::Survey;
-use self::support::Support;
+use self::support::{SubGroups, Support};
 use crate::{Kind, Kinds, Plan};
 
 type Functions = Table<FuncId, Function>;
@@ -62,6 +68,8 @@ pub struct Purpose {
     pub has_aliases: bool,
     /// The bits that [`crate::marked_arguments`] may give for them.
     pub marked_arguments: u64,
+    /// What [`crate::shares_pixels`] says of them.
+    pub shares_pixels: bool,
 }
 
 /// Adds checks to a kernel of a linked module.
@@ -72,8 +80,7 @@ pub fn instrument(
     mut purpose: Purpose,
 ) -> Result<Instrumented, TooLarge> {
     let reached = opt::callees_first(kernel, |id| &module.functions[id]);
-    let is_served = |func: &Function| func.insts().any(|it| func[it].op == Op::Host(Host::Service));
-    if reached.iter().any(|&id| is_served(&module.functions[id])) {
+    if reached.iter().any(|&id| enqueues(&module.functions[id])) {
         // The driver writes to such a kernel's memory, and leaves no marks.
         purpose.kinds = purpose.kinds.without(Kind::Unwritten);
     }
@@ -84,8 +91,12 @@ pub fn instrument(
     let reached = opt::callees_first(kernel, |id| &functions[id]);
     let moves_bytes =
         |name: &str| ["__read_bytes_", "__write_bytes_"].iter().any(|it| name.starts_with(it));
-    plan.follows_pixels = !reached.iter().any(|&id| moves_bytes(&functions[id].name));
-    let support = Support::append_to(&mut functions, 1, Space::Global);
+    plan.follows_pixels =
+        !purpose.shares_pixels && !reached.iter().any(|&id| moves_bytes(&functions[id].name));
+    let support = Support::append_to(&mut functions, SubGroups::Unseen, Space::Global);
+    if kinds.has(Kind::Barrier) {
+        passes::announce(&mut functions, &reached, &support);
+    }
     let mut copies = FxHashSet::default();
     for &id in &reached {
         let func = &mut functions[id];
@@ -93,8 +104,13 @@ pub fn instrument(
         if is_pointer(func.result) || (is_library(func) && passes_pointers) {
             func.inline = Inline::Always;
         }
-        if !is_library(func) {
-            operands::check(func, &module.functions, &mut plan, &support);
+        if is_library(func) {
+            clock::hide_fences(func);
+        } else {
+            operands::check(func, &module.functions, purpose, &mut plan, &support);
+            if kinds.has(Kind::Bounds) && id != kernel {
+                escapes::spoil(func);
+            }
             if kinds.has(Kind::Unwritten) {
                 births::mark(func, &mut plan);
             }
@@ -122,12 +138,19 @@ pub fn instrument(
     operands::settle_subscripts(&mut functions);
     let survey = Survey::new(&mut functions, &mut globals, &mut plan, copies, purpose);
 
-    let is_sub_group_barrier = |op: Op| op == Op::SubGroup(SubGroupOp::Barrier);
-    let in_step = if has_op(&functions, is_sub_group_barrier) { sub_group_size } else { 1 };
-    let support = Support::append_to(&mut functions, in_step, Space::Global);
+    let waits =
+        |func: &Function| func.insts().any(|it| func[it].op == Op::SubGroup(SubGroupOp::Barrier));
+    // A function that stays out of line does not hand its clock back.
+    let sub_groups = match functions.ids().find(|&id| waits(&functions[id])) {
+        None => SubGroups::Unseen,
+        Some(first) if first == kernel => SubGroups::Stepping(sub_group_size),
+        Some(_) => SubGroups::Ordered(sub_group_size),
+    };
+    plan.has_steps = matches!(sub_groups, SubGroups::Stepping(_));
+    let support = Support::append_to(&mut functions, sub_groups, Space::Global);
     let has_local = checks_races(kinds) && plan.objects.iter().any(|it| it.space == Space::Local);
     let local_support =
-        has_local.then(|| Support::append_to(&mut functions, in_step, Space::Local));
+        has_local.then(|| Support::append_to(&mut functions, sub_groups, Space::Local));
     for id in own {
         let func = &mut functions[id];
         if survey.is_checked(id) {
@@ -159,6 +182,12 @@ impl Supervisor for KeepLoops {
     fn passed(&self, _: &Pass, _: &Function, _: Form) {}
 }
 
+fn enqueues(func: &Function) -> bool {
+    let mut services = func.insts().filter(|&inst| func[inst].op == Op::Host(Host::Service));
+    services
+        .any(|it| func.as_const(func[it].args[0]).is_none_or(|it| Call::from_number(it).is_some()))
+}
+
 fn hidden_argument(kind: ArgKind) -> ArgInfo {
     let (name, type_name, [is_const, is_volatile, is_restrict, is_depth]) = Default::default();
     ArgInfo { name, type_name, kind, is_const, is_volatile, is_restrict, is_depth }
@@ -188,6 +217,16 @@ fn checks_memory(kinds: Kinds) -> bool {
 
 pub(crate) fn checks_races(kinds: Kinds) -> bool {
     kinds.has(Kind::Race) || kinds.has(Kind::SameValue)
+}
+
+/// Mixes values of 64 bits.
+fn hash(b: &mut Builder<'_>, values: &[Value]) -> Value {
+    const MIXER: i64 = 0x2545_f491_4f6c_dd1d;
+    values.iter().fold(b.int(Type::I64, 1), |hash, &value| {
+        let value = b.bits(value, Type::I64);
+        let sum = b.binary(Binary::Add, hash, value);
+        b.binary_imm(Binary::Mul, sum, MIXER)
+    })
 }
 
 /// Emits code that runs only if `condition` holds, which may be rare.

@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::access::{Access, Accesses, Linear};
 use super::phases::Phases;
 use super::{
-    Functions, Purpose, births, checks_memory, checks_races, has_op, is_library, is_pointer,
+    Functions, Purpose, births, checks_memory, checks_races, clock, has_op, is_library, is_pointer,
 };
 use crate::layout::{FIRST_ARGUMENT, NULL, ObjectId, TRUSTED};
 use crate::plan::{Action, Birth, Source};
@@ -42,8 +42,13 @@ pub(super) struct Survey {
     /// there are fences, with which any atomic read may acquire.
     pub(super) releases: bool,
     pub(super) has_fences: bool,
-    /// The empty function that is called before each asynchronous copy.
+    /// Whether some barrier fences no memory.
+    pub(super) has_meetings: bool,
+    /// The empty functions that are called before each asynchronous copy and around a barrier in a
+    /// loop, and the one that gives a value another's marks.
     pub(super) copy_herald: Option<FuncId>,
+    pub(super) passes_herald: Option<FuncId>,
+    pub(super) marked_like: Option<FuncId>,
     /// What the checks of operands call when they fail.
     pub(super) alarm: Option<FuncId>,
     purpose: Purpose,
@@ -67,14 +72,20 @@ impl Survey {
             _ => false,
         };
         let named = |name: &str| functions.ids().find(|&id| functions[id].name == name);
+        let kernel = FuncId::new(functions.len() - 1);
         let mut survey = Survey {
-            kernel: FuncId::new(functions.len() - 1),
+            kernel,
             identities: Table::default(),
             directory: Vec::new(),
             copies,
             releases: has_fences || has_op(functions, is_release),
             has_fences,
+            has_meetings: functions[kernel]
+                .insts()
+                .any(|it| clock::is_meeting(&functions[kernel], it)),
             copy_herald: named("__herald_copy"),
+            passes_herald: named("__herald_passes"),
+            marked_like: named("__marked_like"),
             alarm: named("__alarm"),
             purpose,
             phases: Phases::default(),
@@ -113,13 +124,16 @@ impl Survey {
     pub(super) fn shadowed(&self, plan: &Plan, identity: Identity, space: Space) -> Option<Space> {
         let (space, may_be_written) = match identity {
             Identity::Fixed(..FIRST_ARGUMENT) => return None,
+            Identity::Fixed(id) if plan.object(id).is_of_library => return None,
             Identity::Fixed(id) => (plan.object(id).space, plan.object(id).is_written),
             Identity::Changing => (space, true),
         };
+        let space =
+            if space == Space::Image && !plan.follows_pixels { Space::Global } else { space };
         let is_followed = match space {
             Space::Local | Space::Generic => true,
             Space::Global => may_be_written || plan.writes_anywhere || self.purpose.has_aliases,
-            Space::Image => plan.follows_pixels && (may_be_written || self.purpose.has_aliases),
+            Space::Image => may_be_written || self.purpose.has_aliases,
             Space::Private | Space::Constant => false,
         };
         (is_followed && checks_races(plan.kinds)).then_some(space)
@@ -154,8 +168,8 @@ impl Survey {
     fn mark_objects(&self, functions: &Functions, plan: &mut Plan) {
         for id in FIRST_ARGUMENT..plan.objects.len() as ObjectId {
             let has_marks = match (plan.object(id).space, plan.object(id).source) {
-                (Space::Local, _) => true,
-                (Space::Global | Space::Constant, Source::Argument(index)) => {
+                (Space::Local, _) => !plan.object(id).is_of_library,
+                (Space::Global | Space::Constant | Space::Image, Source::Argument(index)) => {
                     self.purpose.marked_arguments >> index.min(63) & 1 != 0
                 }
                 _ => false,
@@ -165,6 +179,9 @@ impl Survey {
         let has_birth =
             |func: &Function| func.insts().any(|it| births::read_by(func, it).is_some());
         plan.follows_marks = !plan.births.is_empty() || functions.values().any(has_birth);
+        for object in plan.objects.iter_mut().filter(|object| object.is_of_library) {
+            object.marks = plan.follows_marks.then_some(0);
+        }
     }
 
     /// Doubles each slot, so that its marks lie after it.
@@ -222,7 +239,10 @@ impl Survey {
             // Clang puts the function's name first, and a number last tells namesakes apart.
             let is_word = |part: &&str| !part.bytes().all(|byte| byte.is_ascii_digit());
             let name = global.name.rsplit('.').find(is_word).unwrap_or_default();
-            let object = match is_trusted(global) {
+            let is_of_library = is_built_in(global)
+                && global.space == Space::Local
+                && plan.kinds.has(Kind::Unwritten);
+            let object = match is_trusted(global) && !is_of_library {
                 true => TRUSTED,
                 false => plan.add_object(
                     Source::Variable(id),
@@ -231,6 +251,7 @@ impl Survey {
                     Some(global.size),
                 ),
             };
+            plan.objects[object as usize].is_of_library = is_of_library;
             self.variables.insert(id, object);
         }
     }
@@ -424,5 +445,9 @@ fn join(a: Option<Identity>, b: Option<Identity>) -> Option<Identity> {
 /// for a hierarchical kernel. Its code copies those before they are set, and sets them in a race.
 fn is_trusted(global: &Global) -> bool {
     let is_of_sycl = global.name.starts_with("WGCopy") || global.name.ends_with("__SYCLKernel");
-    is_of_sycl && global.space == Space::Local || ferrocl_builtins::load(&global.name).is_some()
+    is_of_sycl && global.space == Space::Local || is_built_in(global)
+}
+
+fn is_built_in(global: &Global) -> bool {
+    ferrocl_builtins::load(&global.name).is_some()
 }

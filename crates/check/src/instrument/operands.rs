@@ -5,13 +5,13 @@ use ferrocl_ir::{
     Binary, Builder, Cast, Cond, Function, ImageField, Inline, Inst, Op, Promise, Scalar, Space,
     SubGroupOp, Type, Unary, Value,
 };
-use ferrocl_opt::rewrite;
+use ferrocl_opt::{if_else, rewrite};
 use rustc_hash::FxHashSet;
 
 use super::support::Support;
-use super::{Functions, is_library, when};
+use super::{Functions, Purpose, births, hash, is_library, when};
 use crate::layout::Alarm;
-use crate::plan::{Action, Site};
+use crate::plan::{Action, Birth, Site};
 use crate::{Kind, Plan};
 
 /// How the names of the library's image functions start. Each takes an image, how many dimensions
@@ -27,7 +27,13 @@ struct Checker<'a> {
     is_signed: Option<Value>,
 }
 
-pub(super) fn check(func: &mut Function, callees: &Functions, plan: &mut Plan, support: &Support) {
+pub(super) fn check(
+    func: &mut Function,
+    callees: &Functions,
+    purpose: Purpose,
+    plan: &mut Plan,
+    support: &Support,
+) {
     let (kinds, mut checker) =
         (plan.kinds, Checker { plan, support, event: None, is_signed: None });
     rewrite(func, |b, value| {
@@ -39,7 +45,8 @@ pub(super) fn check(func: &mut Function, callees: &Functions, plan: &mut Plan, s
         let name = built_in.map_or("", |callee| &callee.name);
         if let Some(&(_, action)) = IMAGE_FUNCTIONS.iter().find(|it| name.starts_with(it.0)) {
             checker.image(b, name, action, &inst.args);
-            return None;
+            let may_blend_marks = name == "__sample_float" && purpose.marked_arguments != 0;
+            return may_blend_marks.then(|| checker.blend(b, value));
         }
         if name.starts_with("__copy_to_") {
             if kinds.has(Kind::Copy) {
@@ -129,7 +136,7 @@ fn overflows(b: &mut Builder<'_>, result: Value) -> Option<Value> {
 }
 
 fn is_out_of_range(b: &mut Builder<'_>, number: Value, is_signed: bool, bits: u64) -> Value {
-    let size = (bits as f64).exp2();
+    let size = (1u128 << bits.min(64)) as f64;
     let bounds = if is_signed { [-size / 2.0, size / 2.0] } else { [0.0, size] };
     let number = b.cast(Cast::FloatResize, number, Scalar::F64);
     let whole = b.unary(Unary::Trunc, number);
@@ -166,6 +173,20 @@ fn any_lane(b: &mut Builder<'_>, mask: Value) -> Value {
     })
 }
 
+/// A bit for each work-item of the sub-group that is active.
+fn active(b: &mut Builder<'_>) -> Value {
+    let is_here = b.int(Type::BOOL, 1);
+    b.emit(Op::SubGroup(SubGroupOp::Ballot), Type::I32, &[is_here])
+}
+
+fn is_active(b: &mut Builder<'_>, id: Value) -> Value {
+    let active = active(b);
+    let shifted = b.binary(Binary::ShrU, active, id);
+    let bit = b.binary_imm(Binary::And, shifted, 1);
+    let (is_set, fits) = (b.cmp_imm(Cond::Ne, bit, 0), b.cmp_imm(Cond::LtU, id, 32));
+    b.binary(Binary::And, is_set, fits)
+}
+
 impl Checker<'_> {
     fn raise_if(&mut self, b: &mut Builder<'_>, faulty: Value, alarm: Alarm, action: Action) {
         let (site, faulty) = (self.plan.site(Site::at(b.loc, action)), any_lane(b, faulty));
@@ -191,6 +212,18 @@ impl Checker<'_> {
                 self.raise_if(b, faulty, Alarm::Conversion, Action::Arithmetic);
             }
             (Promise::Together, &[size]) if kinds.has(Kind::Barrier) => self.roll_call(b, size),
+            (Promise::Unreturned, &[result, ref size @ ..]) if kinds.has(Kind::Unwritten) => {
+                let birth = Birth::Function(self.plan.bare(b.loc));
+                match size.first().and_then(|&size| b.func.as_const(size)) {
+                    Some(size) => _ = births::unset_bytes(b, self.plan, birth, result, size),
+                    None => {
+                        return births::unset(b, self.plan, birth, b.ty(result)).unwrap_or(result);
+                    }
+                }
+            }
+            (Promise::Present, &[value, source]) if kinds.has(Kind::Unwritten) => {
+                return self.exchange(b, value, source);
+            }
             (Promise::Signed, &[_, is_signed]) => self.is_signed = Some(is_signed),
             (Promise::Awaited, &[given]) if kinds.has(Kind::Copy) => {
                 let own = b.int(Type::I64, 1 << (self.plan.copies.len() % 64));
@@ -205,9 +238,35 @@ impl Checker<'_> {
         args[0]
     }
 
+    /// The same value, which counts as unwritten unless its source is there.
+    fn exchange(&mut self, b: &mut Builder<'_>, value: Value, source: Value) -> Value {
+        let (ty, birth) = (b.ty(value), Birth::Exchange(self.plan.bare(b.loc)));
+        let Some(zeros) = births::unset(b, self.plan, birth, ty.as_int()) else { return value };
+        let bits = b.bits(value, ty.as_int());
+        let marked = b.binary(Binary::Xor, bits, zeros);
+        let marked = b.bits(marked, ty);
+        let is_present = if b.ty(source) == Type::BOOL { source } else { is_active(b, source) };
+        b.select(is_present, value, marked)
+    }
+
+    /// Emits a call that samples floats. A linear filter may give a pixel no weight, so only the
+    /// nearest one's marks count.
+    fn blend(&self, b: &mut Builder<'_>, call: Value) -> Value {
+        b.func[b.block].insts.push(call);
+        let Inst { op, ty, mut args, .. } = b.func[call].clone();
+        let sampler = args.pop().expect("the last argument is the sampler");
+        let filter = b.binary_imm(Binary::And, sampler, sampler::FILTER_LINEAR.into());
+        let is_linear = b.cmp_imm(Cond::Ne, filter, 0);
+        let like_nearest = |b: &mut Builder<'_>| {
+            args.push(b.binary_imm(Binary::And, sampler, !i64::from(sampler::FILTER_LINEAR)));
+            let nearest = b.emit(op, ty, &args);
+            self.support.marked_like.call(b, &[call, nearest])
+        };
+        if_else(b, is_linear, false, like_nearest, |_| call)
+    }
+
     fn roll_call(&mut self, b: &mut Builder<'_>, size: Value) {
-        let is_here = b.int(Type::BOOL, 1);
-        let active = b.emit(Op::SubGroup(SubGroupOp::Ballot), Type::I32, &[is_here]);
+        let active = active(b);
         let count = b.unary(Unary::Popcount, active);
         let (site, lacks) =
             (self.plan.site(Site::at(b.loc, Action::Call)), b.cmp(Cond::LtU, count, size));
@@ -250,13 +309,7 @@ impl Checker<'_> {
 
     /// Announces a copy or a wait, with a hash of its arguments, and the events that begin and end.
     fn announce(&mut self, b: &mut Builder<'_>, args: &[Value], [begun, ended]: [Value; 2]) {
-        const MIXER: i64 = 0x2545_f491_4f6c_dd1d;
-        let hash = args.iter().fold(b.int(Type::I64, 1), |hash, &arg| {
-            let arg = b.bits(arg, Type::I64);
-            let sum = b.binary(Binary::Add, hash, arg);
-            b.binary_imm(Binary::Mul, sum, MIXER)
-        });
-        let site = self.site(b, Action::Call);
+        let (hash, site) = (hash(b, args), self.site(b, Action::Call));
         self.support.herald_copy.call(b, &[hash, site, begun, ended]);
     }
 

@@ -6,127 +6,32 @@
 
 use ferrocl_ir::{
     AtomicOp, Binary, Builder, Cast, Cond, Function, Mem, Op, Order, Query, Scalar, Scope, Space,
-    Type, Value, Var, Variables,
+    Type, Value,
 };
-
 use ferrocl_opt::if_else;
 
 use super::body::Body;
+use super::clock::{Stamps, linear_id};
 use super::guard::Checked;
 use super::objects::Identity;
 use super::support::Support;
 use super::{checks_races, when};
-use crate::layout::{
-    ATOMIC, Alarm, CELL_BYTES, EPOCH_SHIFT, Field, Header, ITEM_MASK, ITEM_SHIFT, SITE_MASK, State,
-};
+use crate::Kind;
+use crate::layout::{ATOMIC, Alarm, CELL_BYTES, Field, ITEM_MASK, State};
 use crate::plan::Action;
-use crate::{Kind, Kinds};
-
-/// The flags of a barrier that order local memory, buffers and images: a [`Clock`]'s epochs. A fence
-/// for images may stand beside a barrier for global memory, so that counts for them too.
-const FENCES: [i64; 3] = [1, 2, 2 | 4];
-
-/// A work-item's stamps for each kind of memory, without their site.
-pub(super) struct Clock {
-    variables: Variables,
-    /// None if no shadow is kept.
-    hands: Option<Hands>,
-}
-
-struct Hands {
-    /// The bits of a stamp that hold the group, and those that name this work-item.
-    groups: Value,
-    identity: Value,
-    /// The barriers passed, where a stamp has them.
-    epochs: [Var; 3],
-}
-
-impl Clock {
-    /// Starts the kernel's clock, or takes the time from the caller.
-    pub(super) fn new(b: &mut Builder<'_>, table: Value, kinds: Kinds, is_kernel: bool) -> Clock {
-        let mut variables = Variables::default();
-        if !checks_races(kinds) {
-            return Clock { variables, hands: None };
-        }
-        let shift = b.offset(table, 8 * Header::GroupShift as i64);
-        let (shift, ones) = (b.load(Type::I64, shift), b.int(Type::I64, -1));
-        let groups = b.binary(Binary::Shl, ones, shift);
-        let item = linear_id(b, Query::LocalId, Query::LocalSize);
-        let item = b.binary_imm(Binary::Shl, item, ITEM_SHIFT.into());
-        let group = linear_id(b, Query::GroupId, Query::NumGroups);
-        let group = b.binary_imm(Binary::Add, group, 1);
-        let group = b.binary(Binary::Shl, group, shift);
-        let identity = b.binary(Binary::Add, group, item);
-        let epochs = FENCES.map(|_| {
-            let var = variables.declare(Type::I64);
-            let start =
-                if is_kernel { b.int(Type::I64, 0) } else { b.func.add_param(b.block, Type::I64) };
-            variables.write(var, b.block, start);
-            var
-        });
-        Clock { variables, hands: Some(Hands { groups, identity, epochs }) }
-    }
-
-    /// What a callee's clock starts from.
-    pub(super) fn stamps(&mut self, b: &mut Builder<'_>) -> Vec<Value> {
-        let epochs = self.hands.iter().flat_map(|hands| hands.epochs);
-        epochs.map(|var| self.variables.read(b.func, var, b.block)).collect()
-    }
-
-    pub(super) fn pass_barrier(&mut self, b: &mut Builder<'_>, barrier: Value) {
-        let Some(hands) = &self.hands else { return };
-        let flags = b.func[barrier].args.first().copied().unwrap_or_else(|| b.int(Type::I32, -1));
-        for (var, fence) in hands.epochs.into_iter().zip(FENCES) {
-            let (fenced, epoch) = (
-                b.binary_imm(Binary::And, flags, fence),
-                self.variables.read(b.func, var, b.block),
-            );
-            let is_fenced = b.cmp_imm(Cond::Ne, fenced, 0);
-            let next = b.binary_imm(Binary::Add, epoch, 1 << EPOCH_SHIFT);
-            let below_groups = b.binary_imm(Binary::Xor, hands.groups, -1);
-            let next = b.binary(Binary::And, next, below_groups);
-            let next = b.select(is_fenced, next, epoch);
-            self.variables.write(var, b.block, next);
-        }
-    }
-
-    pub(super) fn finish(self, func: &mut Function) {
-        self.variables.finish(func);
-    }
-
-    /// The stamp of an access, and the bits that hold its group.
-    fn stamp(&mut self, b: &mut Builder<'_>, checked: &Checked, is_local: Value) -> (Value, Value) {
-        let epochs = self.stamps(b);
-        let hands = self.hands.as_ref().expect("only the kinds that keep a clock have shadows");
-        let far = epochs[if checked.shadowed == Some(Space::Image) { 2 } else { 1 }];
-        let epoch = b.select(is_local, epochs[0], far);
-        let atomic = if checked.access.action.is_atomic() { ATOMIC } else { 0 };
-        let site = (u64::from(checked.site) + 1).min(SITE_MASK) | atomic;
-        let time = b.binary_imm(Binary::Add, epoch, site as i64);
-        let stamp = b.binary(Binary::Add, hands.identity, time);
-        (
-            if checked.is_of_copy {
-                b.binary_imm(Binary::Xor, stamp, ITEM_MASK as i64)
-            } else {
-                stamp
-            },
-            hands.groups,
-        )
-    }
-}
 
 /// The arguments that `support.cl` takes for an access, and when it has a shadow.
 struct Trace<'a> {
     support: &'a Support,
     /// Whether it is a write that stands for a read too, so that no value excuses a rival.
     is_update: bool,
-    args: [Value; 9],
+    args: [Value; 10],
     has_shadow: Value,
 }
 
 impl Trace<'_> {
     /// The last arguments are the site, the object and the offset.
-    const SITE: usize = 6;
+    const SITE: usize = 7;
 }
 
 impl<'a> Body<'a> {
@@ -205,12 +110,29 @@ impl<'a> Body<'a> {
             None => self.any_shadow(b, checked, space, shadow),
         };
         let cells = first_cell(b, shadow, checked, granule);
-        let (own, groups) = self.clock.stamp(b, checked, is_local);
+        let atomic = if checked.access.action.is_atomic() { ATOMIC } else { 0 };
+        let low_bits = (u64::from(checked.site) + 1).min(self.plan.site_mask()) | atomic;
+        let may_be_pixel = space == Space::Image || !self.plan.follows_pixels;
+        let Stamps { own, late, groups } = self.clock.stamps(b, low_bits, is_local, may_be_pixel);
+        let [own, late] = [own, late].map(|stamp| match checked.is_of_copy {
+            true => b.binary_imm(Binary::Xor, stamp, ITEM_MASK as i64),
+            false => stamp,
+        });
         let strangers = b.select(is_local, zero, groups);
         let count = b.int(Type::I32, (checked.access.used.1 / granule) as i64);
         let site = b.int(Type::I32, checked.site.into());
-        let args =
-            [self.state, cells, plane, count, own, strangers, site, origin.object, origin.offset];
+        let args = [
+            self.state,
+            cells,
+            plane,
+            count,
+            own,
+            late,
+            strangers,
+            site,
+            origin.object,
+            origin.offset,
+        ];
         let (support, is_update) = (local.unwrap_or(self.support), checked.access.is_of_update);
         Some(Trace { support, is_update, args, has_shadow })
     }
@@ -296,16 +218,6 @@ fn differs_from_memory(b: &mut Builder<'_>, store: Value) -> Value {
         difference = b.binary(Binary::Or, difference, changed);
     }
     b.cmp_imm(Cond::Ne, difference, 0)
-}
-
-/// An id with all three dimensions in one number.
-fn linear_id(b: &mut Builder<'_>, id: Query, size: Query) -> Value {
-    let outermost = b.emit(Op::WorkItem(id, 2), Type::I64, &[]);
-    [1, 0].into_iter().fold(outermost, |outer, dim| {
-        let [id, size] = [id, size].map(|query| b.emit(Op::WorkItem(query, dim), Type::I64, &[]));
-        let start = b.binary(Binary::Mul, outer, size);
-        b.binary(Binary::Add, start, id)
-    })
 }
 
 /// Clears a word of the state when a group starts. Its first work-item is among the first to run.

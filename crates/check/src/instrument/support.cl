@@ -39,6 +39,15 @@ OUT_OF_LINE void __check_index(ulong index, ulong count, uint site)
 // Its calls become those of `__note_copy`, once a function has the state.
 OUT_OF_LINE void __herald_copy(ulong arguments, uint site, ulong begun, ulong ended) {}
 
+// Its argument goes into the weight of the barriers that follow.
+OUT_OF_LINE void __herald_passes(ulong passes) {}
+
+// Its result gets the marks of `like`.
+OUT_OF_LINE float4 __marked_like(float4 value, float4 like)
+{
+    return value;
+}
+
 // The first work-item takes from the sum all that the others should add.
 void __note_copy(local ulong *state, ulong arguments, uint site, ulong begun, ulong ended)
 {
@@ -99,7 +108,7 @@ OUT_OF_LINE ulong __find(constant ulong *table, ulong address)
         return place(TRUSTED, MIDDLE + address % ALIGNMENT);
     if (address <= list[3 * found + 1])
         return place(list[3 * found + 2], address - list[3 * found]);
-    return place(WILD, address);
+    return place(address >> 32 == RETURNED >> 32 ? NULL_OBJECT : WILD, address);
 }
 
 // The same, looking first among the private and local objects in the work-item's directory.
@@ -115,11 +124,16 @@ OUT_OF_LINE ulong __find_near(constant ulong *table, ulong *directory, uint coun
 
 // Whether nothing orders the access with the stamp `other` and this work-item's. `strangers` has
 // the bits in which stamps of other groups differ, if those groups share the memory. Those of
-// neighbours differ in no higher bits than their ids, and by `NEAREST` at least.
+// neighbours differ in no higher bits than their ids, and by `NEAREST` at least unless they are of one
+// sub-group that has barriers.
 static bool unordered(ulong other, ulong own, ulong strangers)
 {
     ulong difference = other ^ own;
     bool neighbour = difference - NEAREST < (1ul << EPOCH_SHIFT) - NEAREST;
+#if STEP_MASK
+    neighbour |= (difference - ITEM < NEAREST - ITEM) & ((difference & STEP_MASK) == 0) &
+                 ((own & STEP_MASK) != STEP_MASK);
+#endif
     return neighbour | (((difference & strangers) != 0) & (other != 0));
 }
 
@@ -137,11 +151,12 @@ OUT_OF_LINE void __conflict(local ulong *state, uint alarm, uint site, uint obje
 }
 
 // The parameters of the functions that follow an access. Those are compiled for each space that
-// `CELL` can be in. They only test for trouble, and leave finding it to functions out of line.
+// `CELL` can be in. They only test for trouble, and leave finding it to functions out of line. `late`
+// stands for `own` in the planes of readers.
 #define ACCESS                                                                                     \
-    local ulong *state, CELL *cells, ulong plane, uint count, ulong own, ulong strangers,          \
-        uint site, uint object, long offset
-#define PASS_ON state, cells, plane, count, own, strangers, site, object, offset
+    local ulong *state, CELL *cells, ulong plane, uint count, ulong own, ulong late,               \
+        ulong strangers, uint site, uint object, long offset
+#define PASS_ON state, cells, plane, count, own, late, strangers, site, object, offset
 
 // The lanes of a vector all look at a cell before any of them writes to it. They find each other
 // by looking again.
@@ -164,8 +179,8 @@ void __note_atomic(ACCESS, bool is_narrow)
         ulong last = AGAIN(cells[i]);
         bool is_foreign = (last != 0) & (((last ^ own) & strangers) != 0);
         other = races(last, own, strangers) | (is_narrow & is_foreign) ? last : other;
-        other = races(second[i], own, strangers) ? second[i] : other;
-        other = races(first[i], own, strangers) ? first[i] : other;
+        other = races(second[i], late, strangers) ? second[i] : other;
+        other = races(first[i], late, strangers) ? first[i] : other;
         bool is_contended = unordered(last, own, strangers);
         if (!is_contended & ((last & ~SHARED) != own)) {
             // A plain write goes on racing with other groups, as a reader would.
@@ -181,7 +196,8 @@ void __note_atomic(ACCESS, bool is_narrow)
         __conflict(state, ALARM_RACE, site, object, offset, other);
 }
 
-OUT_OF_LINE void __blame_writers(ACCESS)
+OUT_OF_LINE void __blame_writers(local ulong *state, CELL *cells, uint count, ulong own,
+                                 ulong strangers, uint site, uint object, long offset)
 {
     ulong other = 0;
     for (uint i = 0; i < count; i++)
@@ -197,13 +213,13 @@ void __note_read(ACCESS)
     bool is_written = false;
     for (uint i = 0; i < count; i++) {
         is_written |= unordered(cells[i], own, strangers);
-        if (!unordered(first[i], own, strangers))
-            first[i] = own;
-        if (unordered(AGAIN(first[i]), own, strangers) && !unordered(AGAIN(second[i]), own, strangers))
-            second[i] = own;
+        if (!unordered(first[i], late, strangers))
+            first[i] = late;
+        if (unordered(AGAIN(first[i]), late, strangers) && !unordered(AGAIN(second[i]), late, strangers))
+            second[i] = late;
     }
     if (is_written)
-        __blame_writers(PASS_ON);
+        __blame_writers(state, cells, count, own, strangers, site, object, offset);
 }
 
 // Reports what races with a write, but gives a plain write, which may have stored the same.
@@ -216,7 +232,7 @@ OUT_OF_LINE ulong __blame_all(ACCESS, uint planes)
         writer = is_plain & (last != 0) ? last : writer;
         other = is_plain ? other : last;
         for (uint p = planes - 1; p > 0; p--)
-            other = unordered(cells[p * plane + i], own, strangers) ? cells[p * plane + i] : other;
+            other = unordered(cells[p * plane + i], late, strangers) ? cells[p * plane + i] : other;
     }
     if (other != 0)
         __conflict(state, ALARM_RACE, site, object, offset, other);
@@ -229,8 +245,8 @@ ulong __before_write(ACCESS)
     CELL *first = cells + plane, *second = first + plane;
     bool is_met = false;
     for (uint i = 0; i < count; i++) {
-        is_met |= unordered(cells[i], own, strangers) | unordered(first[i], own, strangers) |
-                  unordered(second[i], own, strangers);
+        is_met |= unordered(cells[i], own, strangers) | unordered(first[i], late, strangers) |
+                  unordered(second[i], late, strangers);
     }
     return is_met ? __blame_all(PASS_ON, PLANES) : 0;
 }

@@ -13,6 +13,17 @@ use crate::layout::{self, Alarm, Field, Header, State};
 #[derive(Clone, Copy)]
 pub(super) struct Helper(FuncId, Type);
 
+/// What orders the work-items of a sub-group of this size.
+#[derive(Clone, Copy)]
+pub(super) enum SubGroups {
+    /// No more than orders others.
+    Unseen,
+    /// Their barriers too, which stamps count.
+    Stepping(u16),
+    /// Barriers that are not counted, so they are taken never to race.
+    Ordered(u16),
+}
+
 pub(super) struct Support {
     pub(super) alarm: Helper,
     pub(super) refuse: Helper,
@@ -22,6 +33,8 @@ pub(super) struct Support {
     pub(super) start_group: Helper,
     pub(super) check_image: Helper,
     pub(super) herald_copy: Helper,
+    pub(super) herald_passes: Helper,
+    pub(super) marked_like: Helper,
     pub(super) check_index: Helper,
     pub(super) note_copy: Helper,
     pub(super) end_copies: Helper,
@@ -34,11 +47,14 @@ pub(super) struct Support {
 }
 
 impl Support {
-    /// Work-items never race with others of the same aligned run of `in_step`.
     /// The functions that follow accesses take shadows in one space.
-    pub(super) fn append_to(functions: &mut Functions, in_step: u16, shadows: Space) -> Support {
+    pub(super) fn append_to(
+        functions: &mut Functions,
+        sub_groups: SubGroups,
+        shadows: Space,
+    ) -> Support {
         let first = functions.len();
-        for mut func in compile(in_step, shadows).values().cloned() {
+        for mut func in compile(sub_groups, shadows).values().cloned() {
             for inst in func.values.values_mut() {
                 inst.loc = Loc::default();
                 if let Op::Call(callee) = &mut inst.op {
@@ -65,6 +81,8 @@ impl Support {
             start_group: named("__start_group"),
             check_image: named("__check_image"),
             herald_copy: named("__herald_copy"),
+            herald_passes: named("__herald_passes"),
+            marked_like: named("__marked_like"),
             check_index: named("__check_index"),
             note_copy: named("__note_copy"),
             end_copies: named("__end_copies"),
@@ -90,7 +108,12 @@ impl Helper {
     }
 }
 
-fn compile(in_step: u16, shadows: Space) -> Functions {
+fn compile(sub_groups: SubGroups, shadows: Space) -> Functions {
+    let (in_step, step_mask) = match sub_groups {
+        SubGroups::Unseen => (1, 0),
+        SubGroups::Stepping(size) => (size, layout::STEP_MASK),
+        SubGroups::Ordered(size) => (size, 0),
+    };
     let constants = [
         ("ACQUIRED", State::Acquired as u64),
         ("ADDRESSES", Header::Addresses as u64),
@@ -108,15 +131,19 @@ fn compile(in_step: u16, shadows: Space) -> Functions {
         ("COPY_SUM", State::CopySum as u64),
         ("EPOCH_SHIFT", layout::EPOCH_SHIFT.into()),
         ("HEADER_WORDS", layout::HEADER_WORDS as u64),
+        ("ITEM", 1 << layout::ITEM_SHIFT),
         ("LOCAL_MARKS", Header::LocalMarks as u64),
         ("MIDDLE", layout::MIDDLE),
         ("NEAREST", u64::from(in_step) << layout::ITEM_SHIFT),
+        ("NULL_OBJECT", layout::NULL.into()),
         ("OBJECT_WORDS", layout::OBJECT_WORDS as u64),
         ("PLANES", layout::PLANES),
         ("READABLE", Field::Readable as u64),
         ("RECORD_WORDS", layout::RECORD_WORDS as u64),
+        ("RETURNED", layout::RETURNED),
         ("SHARED", layout::SHARED),
         ("STATE_BYTES", layout::STATE_BYTES),
+        ("STEP_MASK", step_mask),
         ("TRUSTED", layout::TRUSTED.into()),
         ("UNAWAITED", State::Unawaited as u64),
         ("WILD", layout::WILD.into()),

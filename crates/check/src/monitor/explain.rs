@@ -7,7 +7,7 @@ use ferrocl_ir::{Loc, Space};
 
 use super::{Geometry, Monitor, Permit};
 use crate::layout::{
-    ARRIVAL_BITS, Alarm, BOUNDLESS, ITEM_MASK, ITEM_SHIFT, NULL, ObjectId, RECORD_WORDS, SITE_MASK,
+    ARRIVAL_BITS, Alarm, BOUNDLESS, ITEM_MASK, ITEM_SHIFT, NULL, ObjectId, RECORD_WORDS, RETURNED,
     WILD,
 };
 use crate::plan::{self, Action, Birth, Source};
@@ -47,6 +47,7 @@ impl Fault {
 #[derive(Clone, Copy)]
 pub(super) enum Refusal {
     Unset,
+    Returned,
     Null,
     Wild,
     Forbidden,
@@ -107,10 +108,11 @@ impl Monitor {
         let end = u64::try_from(fault.offset).map(|start| start + site.size);
         match (fault.object as ObjectId, region.permit, site.action.writes()) {
             (NULL, ..) if fault.offset.unsigned_abs() >= BOUNDLESS => Refusal::Unset,
+            (NULL, ..) if fault.offset as u64 >> 32 == RETURNED >> 32 => Refusal::Returned,
             (id, ..) if id == NULL || (is_buffer && region.start == 0) => Refusal::Null,
             (_, Permit::ReadOnly, true) | (_, Permit::WriteOnly, false) => Refusal::Forbidden,
             _ if end.is_ok_and(|end| end <= placed.room) => {
-                let is_aligned = (fault.offset as u64).is_multiple_of(site.align);
+                let is_aligned = (fault.offset as u64 + placed.skew).is_multiple_of(site.align);
                 let reads_too = site.action == Action::AtomicWrite && is_aligned;
                 if reads_too { Refusal::Forbidden } else { Refusal::Misaligned }
             }
@@ -122,11 +124,15 @@ impl Monitor {
     fn refused(&self, fault: &Fault, site: &plan::Site) -> Report {
         let action = format!("{} of {}", site.action.name(), bytes(site.size));
         let of_access = |kind: Kind, remark: &str| self.of_access(fault, site, kind, remark);
-        let permit = self.placement.objects[fault.object as usize].region.permit;
+        let placed = &self.placement.objects[fault.object as usize];
         match self.refusal(fault) {
             Refusal::Unset => {
                 Report::new(Kind::Bounds, format!("{action} through a pointer that was never set"))
             }
+            Refusal::Returned => Report::new(
+                Kind::Bounds,
+                format!("{action} of a variable whose function has returned"),
+            ),
             Refusal::Null if fault.object == u64::from(NULL) => {
                 Report::new(Kind::Null, format!("{action} through a null pointer"))
             }
@@ -140,7 +146,7 @@ impl Monitor {
                 Kind::Bounds,
                 format!("{action} at {:#x}, which is in no buffer", fault.offset),
             ),
-            Refusal::Forbidden if permit == Permit::ReadOnly => {
+            Refusal::Forbidden if placed.region.permit == Permit::ReadOnly => {
                 of_access(Kind::Access, ", which is read-only")
             }
             Refusal::Forbidden => of_access(Kind::Access, ", which is write-only"),
@@ -151,7 +157,12 @@ impl Monitor {
             }
             Refusal::Outside => of_access(Kind::Bounds, " is out of bounds"),
             Refusal::Misaligned => {
-                of_access(Kind::Alignment, &format!(" is not aligned to {}", bytes(site.align)))
+                let is_of_host = !placed.skew.is_multiple_of(site.align);
+                let cause = if is_of_host { ", and neither is the host's pointer" } else { "" };
+                of_access(
+                    Kind::Alignment,
+                    &format!(" is not aligned to {}{cause}", bytes(site.align)),
+                )
             }
         }
     }
@@ -163,9 +174,9 @@ impl Monitor {
     }
 
     fn race(&self, fault: &Fault, site: &plan::Site) -> Report {
-        let stamp = fault.detail;
-        let earlier = self.plan.sites.get((stamp & SITE_MASK) as usize - 1);
-        let earlier = earlier.filter(|_| stamp & SITE_MASK != SITE_MASK);
+        let (stamp, mask) = (fault.detail, self.plan.site_mask());
+        let earlier = self.plan.sites.get((stamp & mask) as usize - 1);
+        let earlier = earlier.filter(|_| stamp & mask != mask);
         let other = earlier.map(|own| {
             let stamp = if self.plan.is_of_copy(own.loc) { stamp ^ ITEM_MASK } else { stamp };
             let group = (stamp >> self.geometry.group_shift()).saturating_sub(1);
@@ -201,6 +212,10 @@ impl Monitor {
         let message = |origin: &str| {
             format!("a value that nothing wrote{origin} {}", USES[fault.object as usize])
         };
+        let born_at = |loc: Loc, action: &str, origin: &str| Report {
+            other: (loc.line != 0).then(|| self.place(loc, action)),
+            ..Report::new(Kind::Unwritten, message(origin))
+        };
         match self.plan.births.get(usize::from(fault.mark()) - 1) {
             Some(&Birth::Object(id)) => {
                 let (name, object) = self.object(id, None);
@@ -208,8 +223,13 @@ impl Monitor {
                 Report { object: Some(object), ..report }
             }
             Some(&Birth::Declaration(loc)) => {
-                let report = Report::new(Kind::Unwritten, message(", from a private variable,"));
-                Report { other: (loc.line != 0).then(|| self.place(loc, "declaration")), ..report }
+                born_at(loc, "declaration", ", from a private variable,")
+            }
+            Some(&Birth::Function(loc)) => {
+                born_at(loc, "declaration", ", from a function that ended without `return`,")
+            }
+            Some(&Birth::Exchange(loc)) => {
+                born_at(loc, "call", ", from a work-item that is not there,")
             }
             None => Report::new(Kind::Unwritten, message("")),
         }
@@ -335,7 +355,8 @@ fn divergence(fault: &Fault) -> String {
         Some(arrived) if arrived < size => {
             format!("only {arrived} of the group's {size} work-items reach this barrier together")
         }
-        _ => "the group's work-items wait at different barriers".to_owned(),
+        _ => "the group's work-items wait at different barriers, or in different passes of a loop"
+            .to_owned(),
     }
 }
 

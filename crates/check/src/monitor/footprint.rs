@@ -8,7 +8,7 @@ use ferrocl_ir::Space;
 use super::Monitor;
 use super::placement::Shadow;
 use super::zeroed::Zeroed;
-use crate::layout::{ATOMIC, FIRST_ARGUMENT, ObjectId};
+use crate::layout::{ATOMIC, BOUNDLESS, FIRST_ARGUMENT, ObjectId, WILD};
 
 /// What a command does with some bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +56,18 @@ impl Monitor {
         (FIRST_ARGUMENT..self.plan.objects.len() as ObjectId)
             .filter_map(|id| self.whole(id))
             .collect()
+    }
+
+    /// All the memory that it may use in any way, unless that has no bounds.
+    pub fn extent(&self) -> Option<Vec<Range<u64>>> {
+        let objects = &self.placement.objects;
+        let is_open = self.plan.searches && objects[WILD as usize].room == BOUNDLESS;
+        let placed = objects.iter().filter(|object| object.region.start != 0);
+        let regions = placed.map(|it| {
+            let is_known = it.room != BOUNDLESS || it.space == Space::Image;
+            is_known.then(|| it.region.start..it.region.start + it.region.size)
+        });
+        regions.collect::<Option<_>>().filter(|_| !is_open)
     }
 
     /// Asks for what the launch really touches, which takes a pass over its shadows.

@@ -15,9 +15,9 @@ use rustc_hash::FxHashSet;
 use self::explain::Fault;
 pub use self::footprint::{Footprint, Touch, Usage};
 use self::placement::Placement;
-pub use self::placement::{has_aliases, marked_arguments};
+pub use self::placement::{has_aliases, marked_arguments, shares_pixels};
 use self::zeroed::Zeroed;
-use crate::layout::{Alarm, CELL_BYTES, FIRST_ARGUMENT, Field, ObjectId, SITE_MASK};
+use crate::layout::{Alarm, CELL_BYTES, FIRST_ARGUMENT, Field, ObjectId};
 use crate::{Kind, Plan, Report};
 
 /// A launch is taken to touch much of a shadow that has at most so many cells for each work-item.
@@ -64,8 +64,8 @@ pub enum Argument {
     Memory(u64, Option<Region>),
     /// This many bytes of local memory.
     Local(u64),
-    /// An image.
-    Image(Image, Permit),
+    /// An image, with its [`Region::marks`].
+    Image(Image, Permit, u64),
 }
 
 /// The memory that a launch can reach.
@@ -139,7 +139,7 @@ impl Monitor {
         }
         let latest = plan.sites.iter().map(|_| AtomicU64::new(u64::MAX)).collect();
         let images = (FIRST_ARGUMENT..).zip(surroundings.arguments).filter_map(|(id, argument)| {
-            if let Argument::Image(image, _) = argument { Some((id, *image)) } else { None }
+            if let Argument::Image(image, ..) = argument { Some((id, *image)) } else { None }
         });
         let (images, (shadows, seen, footprint)) = (images.collect(), Default::default());
         Monitor {
@@ -211,7 +211,7 @@ impl Monitor {
                     Alarm::Access => self.refusal(&fault) as u64,
                     Alarm::Unwritten => fault.mark().into(),
                     Alarm::Index => 0,
-                    _ => fault.detail & SITE_MASK,
+                    _ => fault.detail & self.plan.site_mask(),
                 };
                 (alarm as u64 + 1) << 60 | cause << 44 | fault.object << 28 | fault.site as u64
             }

@@ -38,6 +38,7 @@ pub(super) struct Placed {
     /// What the kernel is told, which is all of it unless that is unknown or needs no check.
     pub(super) room: u64,
     entry: u64,
+    pub(super) skew: u64,
     is_written: bool,
     /// [`Field::Marks`], unless it is global.
     marks: u64,
@@ -61,11 +62,10 @@ pub fn has_aliases(plan: &Plan, arguments: &[Argument]) -> bool {
         let objects = plan.objects[FIRST_ARGUMENT as usize..].iter().zip(arguments).enumerate();
         objects.filter_map(|(index, (object, argument))| match *argument {
             Argument::Memory(_, region) => Some((index, object, region?)),
-            Argument::Image(image, permit) => Some((index, object, pixels(image, permit))),
+            Argument::Image(image, permit, _) => Some((index, object, pixels(image, permit))),
             _ => None,
         })
     };
-    let overlap = |a: Region, b: Region| a.start < b.start + b.size && b.start < a.start + a.size;
     let is_read_beside = |own: usize, written: Region| {
         let mut read = objects().filter(|(_, it, _)| it.has_readers || !it.is_written);
         read.any(|(index, _, read)| index != own && overlap(written, read))
@@ -75,6 +75,26 @@ pub fn has_aliases(plan: &Plan, arguments: &[Argument]) -> bool {
             .any(|(index, object, region)| object.is_written && is_read_beside(index, region))
 }
 
+/// Whether an image shares memory with a buffer, or with an image that starts elsewhere.
+pub fn shares_pixels(arguments: &[Argument]) -> bool {
+    let is_shared = |own: Region| {
+        arguments.iter().any(|other| match *other {
+            Argument::Memory(_, Some(region)) => overlap(own, region),
+            Argument::Image(image, permit, _) => {
+                image.data != own.start && overlap(own, pixels(image, permit))
+            }
+            _ => false,
+        })
+    };
+    arguments.iter().any(
+        |it| matches!(*it, Argument::Image(image, permit, _) if is_shared(pixels(image, permit))),
+    )
+}
+
+fn overlap(a: Region, b: Region) -> bool {
+    a.start < b.start + b.size && b.start < a.start + a.size
+}
+
 fn pixels(image: Image, permit: Permit) -> Region {
     let slice = image.slice_pitch.max(image.row_pitch * u64::from(image.height));
     Region::new(image.data, slice * u64::from(image.depth), permit)
@@ -82,7 +102,12 @@ fn pixels(image: Image, permit: Permit) -> Region {
 
 /// A bit for each argument that has marks. The last bit stands for all later ones too.
 pub fn marked_arguments(arguments: &[Argument]) -> u64 {
-    let has_marks = |it: &Argument| matches!(it, Argument::Memory(_, Some(it)) if it.marks != 0);
+    let has_marks = |it: &Argument| {
+        matches!(
+            it,
+            Argument::Memory(_, Some(Region { marks: 1.., .. })) | Argument::Image(_, _, 1..)
+        )
+    };
     let marked = (0..).zip(arguments).filter(|(_, argument)| has_marks(argument));
     marked.fold(0, |bits, (index, _): (u32, _)| bits | 1 << index.min(63))
 }
@@ -110,31 +135,38 @@ impl Placement {
             objects.iter_mut().for_each(|object| object.region.permit = Permit::ReadWrite);
         }
 
-        let mut state_size = STATE_BYTES;
-        for (object, planned) in objects.iter_mut().zip(&plan.objects) {
+        let (mut state_size, mut local_marks) = (STATE_BYTES, 0);
+        // The library writes before it reads, so its marks lie past those that each group clears.
+        let mut all: Vec<_> = objects.iter_mut().zip(&plan.objects).collect();
+        all.sort_by_key(|(_, planned)| planned.is_of_library);
+        for (object, planned) in all {
             match (planned.space, planned.marks) {
                 (Space::Private, Some(distance)) => object.marks = distance,
                 (Space::Local, Some(_)) => {
-                    object.marks = state_size;
-                    state_size += object.room.next_multiple_of(STATE_BYTES);
+                    let size = object.room.next_multiple_of(STATE_BYTES);
+                    (object.marks, state_size) = (state_size, state_size + size);
+                    local_marks += if planned.is_of_library { 0 } else { size };
                 }
                 (_, Some(_)) => {}
                 (_, None) => object.region.marks = 0,
             }
         }
-        let local_marks = state_size - STATE_BYTES;
         let mut placement = Placement { objects, shadows: Vec::new(), state_size, local_marks };
         if checks_races(plan.kinds) {
-            placement.shadow_local_memory(plan.local_granule);
+            placement.shadow_local_memory(plan);
             placement.shadow_global_memory(plan);
-            placement.shadow_images(plan);
+            if plan.follows_pixels {
+                placement.shadow_images(plan);
+            }
         }
         placement
     }
 
-    fn shadow_local_memory(&mut self, granule: u64) {
-        for object in self.objects.iter_mut().filter(|object| object.space == Space::Local) {
-            (object.local_shadow, object.plane) = (self.state_size, object.room.div_ceil(granule));
+    fn shadow_local_memory(&mut self, plan: &Plan) {
+        let all = self.objects.iter_mut().zip(&plan.objects);
+        for (object, _) in all.filter(|(_, it)| it.space == Space::Local && !it.is_of_library) {
+            (object.local_shadow, object.plane) =
+                (self.state_size, object.room.div_ceil(plan.local_granule));
             self.state_size += (object.plane * PLANES * CELL_BYTES).next_multiple_of(STATE_BYTES);
         }
     }
@@ -142,6 +174,10 @@ impl Placement {
     fn shadow_global_memory(&mut self, plan: &Plan) {
         let mut sorted = self.by_address();
         sorted.retain(|(_, own)| own.space == Space::Global);
+        if !plan.follows_pixels {
+            sorted.extend(self.images());
+            sorted.sort_by_key(|(_, own)| own.region.start);
+        }
         let mut rest = &sorted[..];
         while let [(_, first), ..] = rest {
             let (start, mut end) = (first.region.start, first.region.start + 1);
@@ -161,9 +197,7 @@ impl Placement {
 
     /// Images that start at one address share a shadow.
     fn shadow_images(&mut self, plan: &Plan) {
-        let all = (0..).zip(self.objects.iter().copied());
-        let mut images: Vec<(ObjectId, Placed)> =
-            all.filter(|(_, own)| own.space == Space::Image && plan.follows_pixels).collect();
+        let mut images: Vec<_> = self.images().collect();
         images.sort_by_key(|(_, own)| (own.region.start, Reverse(own.region.size)));
         for cluster in images.chunk_by(|(_, a), (_, b)| a.region.start == b.region.start) {
             if cluster.iter().any(|(_, image)| image.is_written) {
@@ -171,6 +205,10 @@ impl Placement {
                 self.add_shadow(plan, members, cluster[0].1.region.size, true);
             }
         }
+    }
+
+    fn images(&self) -> impl Iterator<Item = (ObjectId, Placed)> {
+        (0..).zip(self.objects.iter().copied()).filter(|(_, own)| own.space == Space::Image)
     }
 
     fn add_shadow(
@@ -205,6 +243,7 @@ impl Placement {
             table[word(id, Field::Readable)] = room(Permit::ReadOnly);
             table[word(id, Field::Writable)] = room(Permit::WriteOnly);
             table[word(id, Field::Entry)] = object.entry;
+            table[word(id, Field::Skew)] = object.skew;
             table[word(id, Field::Shadow)] = object.local_shadow;
             table[word(id, Field::Plane)] = object.plane;
             table[word(id, Field::IsLocal)] = (object.space == Space::Local).into();
@@ -231,8 +270,8 @@ impl Placement {
 impl Placed {
     fn new(space: Space, region: Region) -> Placed {
         let room = region.size;
-        let (entry, is_written, marks, local_shadow, plane) = Default::default();
-        Placed { space, region, room, entry, is_written, marks, local_shadow, plane }
+        let (entry, skew, is_written, marks, local_shadow, plane) = Default::default();
+        Placed { space, region, room, entry, skew, is_written, marks, local_shadow, plane }
     }
 }
 
@@ -248,13 +287,15 @@ fn place(object: &Object, surroundings: &Surroundings<'_>) -> Placed {
             Argument::Other | Argument::Memory(0, _) => at(0, size),
             Argument::Local(size) => at(0, size),
             Argument::Memory(address, Some(region)) => {
-                Placed { entry: address - region.start, ..Placed::new(object.space, region) }
+                let (entry, skew) = (address - region.start, region.start % ALIGNMENT);
+                Placed { entry, skew, ..Placed::new(object.space, region) }
             }
             Argument::Memory(address, None) => {
                 Placed { room: BOUNDLESS, entry: MIDDLE + address % ALIGNMENT, ..at(address, 0) }
             }
-            Argument::Image(image, permit) => {
-                Placed { room: BOUNDLESS, ..Placed::new(object.space, pixels(image, permit)) }
+            Argument::Image(image, permit, marks) => {
+                let region = Region { marks, ..pixels(image, permit) };
+                Placed { room: BOUNDLESS, ..Placed::new(object.space, region) }
             }
         },
     };
