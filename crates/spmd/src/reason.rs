@@ -36,6 +36,7 @@ pub enum Why {
     Stripped {
         is_ordered: bool,
     },
+    Sifted,
     Unstripped(Obstacle),
     Unrolled(u16),
     SplitId {
@@ -105,6 +106,7 @@ impl fmt::Display for Why {
                 "the passes of this loop run in lanes, but its running value is updated in order; \
                  for floats, keep partial sums in a `float8`"
             }
+            Why::Sifted => "this loop's test runs in lanes, and the passes that it lets through run in order",
             Why::Unstripped(obstacle) => {
                 return write!(f, "a loop runs one pass at a time, as {obstacle}");
             }

@@ -22,6 +22,9 @@ impl Generator {
             let second = self.random.pick(&["", "if (in[2 * k] % 61 == 7) break;"]);
             body = format!("if ({tested} % 47 == 3) break; s += in[k] ^ k; {second}");
         }
+        if self.random.one_in(5) {
+            body = self.filter(&body);
+        }
         let start = self.random.pick(&["-1.0f", "0.0f", "real[gid]", "-INFINITY", "NAN"]);
         let update = self.update();
         self.line(format!(
@@ -30,6 +33,18 @@ impl Generator {
              a[80] ^= s + t * 3 + at * 5 + (big >> 7) + any + own[n % 72] \
              + (isnan(f) ? 1 : as_uint(f)) + as_uint(g); held {update} (T)(a[80] & 63); }}"
         ));
+    }
+
+    /// A body that only some passes run, with steps that depend on the passes before.
+    fn filter(&mut self, body: &str) -> String {
+        let tested = self.random.pick(&["in[gid + k]", "b[k]", "a[k + 1]", "in[k] + t", "k"]);
+        let step =
+            self.random.pick(&["a[++at & 63] = k;", "own[s++ % 80] += k;", "s = s * 5 + k;"]);
+        let (rarity, other) = (self.random.pick(&[1, 2, 9]), self.random.pick(&["", "", "t++;"]));
+        match self.random.one_in(2) {
+            true => format!("if (({tested}) % {rarity} == 0) {{ {step} {body} }} {other}"),
+            false => format!("{other} if (({tested}) % {rarity}) continue; {body} {step}"),
+        }
     }
 
     /// The code before and after a body, in which `k` is below `end`.

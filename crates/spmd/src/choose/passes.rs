@@ -8,7 +8,7 @@ use ferrocl_opt::{Facts, Loops, add_preheaders, clean, make_reducible};
 use super::across::with_joins;
 use super::{Candidate, MARGIN};
 use crate::Lanes;
-use crate::loops::{Counted, Strip};
+use crate::loops::{Counted, Sieve, Strip};
 use crate::reason::{Obstacle, Reason, Why};
 use crate::survey::{Cost, Passes, Survey};
 
@@ -25,10 +25,32 @@ const LONG: f32 = 128.0;
 /// Loops that take less of the time are left alone.
 const SLIGHT: f32 = 0.02;
 
+/// The share of the passes that is taken to get through a sieve.
+const CHOSEN: f32 = 0.25;
+
+/// What of a loop's passes can run in lanes.
+enum Part {
+    Whole(Strip),
+    Test(Sieve),
+}
+
+impl Part {
+    fn counted(&self) -> &Counted {
+        match self {
+            Part::Whole(strip) => &strip.counted,
+            Part::Test(sieve) => &sieve.counted,
+        }
+    }
+
+    fn is_ordered(&self) -> bool {
+        matches!(self, Part::Whole(strip) if strip.is_ordered())
+    }
+}
+
 /// A loop that gains.
 struct Gain {
     index: usize,
-    strip: Strip,
+    part: Part,
     saved: f32,
     doubt: f32,
     /// The best number of passes in a round.
@@ -64,13 +86,16 @@ pub(super) fn try_it(
         // A short search would only lose the round that finds its end.
         let is_long = base.weights.get(header).count >= LONG;
         let counted = Counted::with_breaks(func, &cfg, &loops, index);
-        let strip =
-            counted.filter(|it| is_long || !it.has_breaks()).ok_or((Obstacle::Uncounted, loc));
-        let strip = strip.and_then(|counted| {
-            Strip::new(func, facts, counted, WIDEST).map_err(|(why, at)| (why, func[at].loc))
+        let counted = counted.filter(|it| is_long || !it.has_breaks());
+        let gain = |part| gain(&base, facts, index, part, [*before, times[index]]);
+        let found = counted.ok_or((Obstacle::Uncounted, loc)).and_then(|counted| {
+            let whole = Strip::new(func, facts, counted.clone(), WIDEST);
+            let whole = whole.map_err(|(why, at)| (why, func[at].loc));
+            let sieve = || Sieve::new(func, facts, counted).map(Part::Test).and_then(gain);
+            (whole.and_then(|strip| gain(Part::Whole(strip)).ok_or((Obstacle::NoGain, loc))))
+                .or_else(|obstacle| sieve().ok_or(obstacle))
         });
-        let gain = |strip| gain(&base, facts, index, strip, [*before, times[index]]);
-        match strip.and_then(|strip| gain(strip).ok_or((Obstacle::NoGain, loc))) {
+        match found {
             Ok(gain) => gains.push(gain),
             Err((why, loc)) => refused.push((index, Reason { loc, why: Why::Unstripped(why) })),
         }
@@ -85,10 +110,10 @@ pub(super) fn try_it(
     obstacles.extend(refused.into_iter().filter(matters).map(|(_, reason)| reason));
 
     let passes = chosen.first()?.passes;
-    let strips: Vec<&Strip> = chosen.iter().map(|gain| &gain.strip).collect();
+    let parts: Vec<&Part> = chosen.iter().map(|gain| &gain.part).collect();
     let cost = base.cost - chosen.iter().map(|gain| gain.saved).sum::<f32>();
     let doubt = chosen.iter().map(|gain| gain.doubt).sum();
-    Some(Candidate { cost, doubt, ..stripped(&base, facts, &strips, passes).0 })
+    Some(Candidate { cost, doubt, ..stripped(&base, facts, &parts, passes).0 })
 }
 
 /// Whether a loop neither holds nor lies in a chosen one.
@@ -102,20 +127,25 @@ fn gain(
     base: &Candidate,
     facts: &Facts<'_>,
     index: usize,
-    strip: Strip,
+    part: Part,
     [before, time]: [f32; 2],
 ) -> Option<Gain> {
     let each = facts.target.register_lanes();
-    let (trial, survey) = stripped(base, facts, &[&strip], each);
+    let (trial, survey) = stripped(base, facts, &[&part], each);
     let cost = survey.cost(&trial.weights, facts.target);
-    let expected = base.weights.get(strip.counted.header);
+    let expected = base.weights.get(part.counted().header);
     // What is left after the last round runs a pass at a time.
     let fills = |passes: &u16| match expected.is_known {
         true => expected.count % f32::from(*passes) <= expected.count / 16.0,
         false => f32::from(*passes) <= expected.count / 2.0,
     };
     let most = (each * survey.registers_per_value(&cost, facts.target)).min(WIDEST);
-    let most = if strip.is_ordered() { each } else { most };
+    let most = match part {
+        // The end of each round is mispredicted.
+        Part::Test(_) => WIDEST,
+        Part::Whole(_) if part.is_ordered() => each,
+        Part::Whole(_) => most,
+    };
     let passes = [most, most / 2].into_iter().find(fills).unwrap_or(each).max(each);
     // What lies outside the loop is the same in both, but its shared part shrinks in neither.
     let outside = (before - time).clamp(0.0, cost.shared);
@@ -123,29 +153,38 @@ fn gain(
     let may_be_short = !expected.is_known && expected.count < LONG;
     let doubt = cost.scattered.total + if may_be_short { saved / 4.0 } else { 0.0 };
     // Scalar code overlaps much of its other work with a chain of additions.
-    let margin = if strip.is_ordered() { MARGIN / 2.0 } else { MARGIN };
-    (saved > (1.0 - margin) * time).then_some(Gain { index, strip, saved, doubt, passes })
+    let margin = if part.is_ordered() { MARGIN / 2.0 } else { MARGIN };
+    (saved > (1.0 - margin) * time).then_some(Gain { index, part, saved, doubt, passes })
 }
 
 fn stripped(
     base: &Candidate,
     facts: &Facts<'_>,
-    strips: &[&Strip],
+    parts: &[&Part],
     passes: u16,
 ) -> (Candidate, Survey) {
     let mut candidate = Candidate { lanes: Lanes { passes, ..base.lanes }, ..base.clone() };
-    for strip in strips {
-        let (header, func): (_, &mut Function) = (strip.counted.header, &mut candidate.func);
-        let loc = strip.counted.loc(func);
-        let (front, copies) = strip.apply(func, passes);
+    for part in parts {
+        let (counted, func): (_, &mut Function) = (part.counted(), &mut candidate.func);
+        let (header, loc) = (counted.header, counted.loc(func));
+        let ((front, copies), why) = match part {
+            Part::Whole(strip) => {
+                (strip.apply(func, passes), Why::Stripped { is_ordered: strip.is_ordered() })
+            }
+            Part::Test(sieve) => (sieve.apply(func, passes), Why::Sifted),
+        };
+        if let Part::Test(_) = part {
+            let count = CHOSEN * f32::from(passes);
+            candidate.weights.set(copies[&header], Passes { count, is_known: false });
+        }
         candidate.weights.share(header, front.header, passes);
         for (&block, &copy) in copies.iter().filter(|(block, _)| **block != header) {
             candidate.weights.set(copy, base.weights.get(block));
         }
-        if strip.counted.has_breaks() {
+        if counted.has_breaks() {
             candidate.weights.set(front.preheader, Passes { count: 1.0, is_known: false });
         }
-        candidate.note(loc, Why::Stripped { is_ordered: strip.is_ordered() });
+        candidate.note(loc, why);
     }
     clean(&mut candidate.func, facts);
     let survey = Survey::new(&candidate.func, candidate.lanes);

@@ -7,7 +7,7 @@ use ferrocl_ir::{
     Args, Binary, Block, Builder, Cast, Cond, Edge, Function, Loc, Op, Scalar, Table, Terminator,
     Type, Value,
 };
-use ferrocl_opt::{Copier, Loops};
+use ferrocl_opt::{Copier, Facts, Loops, may_share_object, root};
 
 use super::linear::Linear;
 
@@ -212,6 +212,34 @@ impl Counted {
 
     pub(super) fn carried(&self, param: Value) -> Option<&Carried> {
         self.params.iter().find(|carried| carried.param == param)
+    }
+
+    /// Whether two pointers may address the same object, also if the loop moves them from pass to pass.
+    pub(super) fn may_share(&self, func: &Function, facts: &Facts<'_>, a: Value, b: Value) -> bool {
+        let [own, others] = [a, b].map(|pointer| self.origins(func, pointer));
+        own.iter().any(|&a| others.iter().any(|&b| may_share_object(func, facts, a, b)))
+    }
+
+    /// The pointers that one is moved on from.
+    fn origins(&self, func: &Function, pointer: Value) -> Args {
+        let (mut seen, mut origins, mut work) = (Args::new(), Args::new(), vec![pointer]);
+        while let Some(value) = work.pop().map(|it| root(func, it)) {
+            if seen.contains(&value) {
+                continue;
+            }
+            seen.push(value);
+            match func[value].op {
+                Op::Select => work.extend(&func[value].args[1..]),
+                Op::Param if self.has(value) => {
+                    let blocks = self.blocks.iter().chain([&self.preheader]);
+                    let edges = blocks.flat_map(|&block| func[block].term.edges());
+                    let passed = edges.flat_map(|edge| func[edge.to].params.iter().zip(&edge.args));
+                    work.extend(passed.filter(|it| *it.0 == value).map(|it| it.1));
+                }
+                _ => origins.push(value),
+            }
+        }
+        origins
     }
 
     /// What each pass adds to a parameter of the header, if that is a constant.

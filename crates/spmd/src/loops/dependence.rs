@@ -5,7 +5,7 @@
 //! all else that may be in its object. That is proved here, or else tested before each round.
 
 use ferrocl_ir::{Binary, Block, Builder, Cond, Function, Op, Value};
-use ferrocl_opt::{Facts, may_share_object};
+use ferrocl_opt::Facts;
 
 use super::Counted;
 use super::linear::Linear;
@@ -54,7 +54,7 @@ pub(super) fn find_tests(
         }
         for earlier in accesses[..at].iter().filter(|&it| is_store(it) || is_store(later)) {
             let [a, b] = [earlier, later].map(|access| func[access.inst].args[0]);
-            if may_share_object(func, facts, a, b) {
+            if counted.may_share(func, facts, a, b) {
                 let failure = (Obstacle::Overlaps, later.inst);
                 tests.extend(separate(counted, earlier, later, passes.into()).ok_or(failure)?);
                 if tests.len() > MAX_TESTS {
