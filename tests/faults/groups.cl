@@ -261,10 +261,14 @@ kernel void collective_is_no_barrier(global int *out, local int *tile) {
     out[get_global_id(0)] = sum + tile[31 - i]; // race
 }
 
+__attribute__((noinline)) void wait_for_sub_group(void) {
+    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+}
+
 kernel void second_sub_group_barrier_is_missing(global int *out, local int *tile) {
     size_t i = get_local_id(0);
     tile[i] = i;
-    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+    wait_for_sub_group();
     int other = tile[i ^ 1]; // race: `tile`
     tile[i] = other; // race
 }

@@ -51,6 +51,17 @@ def run(folder, body, *flags, checks="-leak"):
     return done, [json.loads(line)["message"] for line in lines]
 
 
+# A context with one queue, whose launches are waited for.
+ONE_QUEUE = """
+context = cl.Context(platform.get_devices())
+queue, b = cl.CommandQueue(context), cl.Buffer(context, 0, host.nbytes)
+own = cl.Buffer(context, cl.mem_flags.USE_HOST_PTR, hostbuf=host)
+program = cl.Program(context, program.source).build()
+def launcher(kernel):
+    return lambda *args: kernel(queue, (256,), None, *args).wait()
+produce, consume = map(launcher, (program.produce, program.consume))
+"""
+
 # A program with a fault, words of its report, and the mended program.
 FAULTS = {
     "two_queues": (
@@ -133,6 +144,20 @@ FAULTS = {
         "the host has changed 16 bytes that it mapped only for reading",
         "seen, _ = cl.enqueue_map_buffer(one, a, cl.map_flags.READ, 0, 4, np.int32)\n"
         "count(one, b); cl.enqueue_copy(one, seen, b); seen.base.release(one)",
+    ),
+    "filled_after_it_was_given": (
+        "own = cl.Buffer(context, cl.mem_flags.USE_HOST_PTR, hostbuf=host)\n"
+        "host[7] = 0; consume(one, own, b)",
+        "the host has changed an argument with CL_MEM_USE_HOST_PTR (1024 bytes) without a map",
+        "own = cl.Buffer(context, cl.mem_flags.USE_HOST_PTR, hostbuf=host)\n"
+        "host[7] = 0; cl.enqueue_copy(one, own, host); consume(one, own, b)",
+    ),
+    "changed_between_launches": (
+        ONE_QUEUE + "consume(own, b); host[7] = 0; consume(own, b)",
+        "without a map",
+        ONE_QUEUE + "produce(own); consume(own, b); host[7] = 0; produce(own)\n"
+        "seen, _ = cl.enqueue_map_buffer(queue, own, cl.map_flags.WRITE, 0, 4, np.int32)\n"
+        "seen[3] = 0; seen.base.release(queue); consume(own, b)",
     ),
     "gate_opened_too_soon": (
         "gate = cl.UserEvent(context); consume(two, a, b, wait_for=[gate])\n"

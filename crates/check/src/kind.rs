@@ -61,7 +61,7 @@ kinds! {
     /// Two unordered writes of the same value. It is harmless on known devices, so it is checked
     /// only when it is named.
     SameValue "same-value",
-    /// A use of memory by the device while the host has it mapped, or a write to a map for reading.
+    /// A use of memory by the device while the host has it mapped, or the host's write with no map for it.
     Mapped "mapped",
     /// An object that was never released.
     Leak "leak",

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use ferrocl_check::{Touch, Usage};
 
 use super::{Action, Command};
-use crate::history::{Deed, EVERYWHERE, Loan};
+use crate::history::{Deed, EVERYWHERE, Loan, Seal};
 use crate::storage::Region;
-use crate::{Context, Trace};
+use crate::{Context, Kind, MapAccess, Trace};
 
 impl Command {
     /// A kernel leaves its footprint only if commands can race yet.
@@ -19,12 +19,31 @@ impl Command {
         is_concurrent: bool,
         blocks: bool,
     ) -> Deed {
-        let deed = self.describe(context, is_concurrent, blocks);
+        let mut deed = self.describe(context, is_concurrent, blocks);
+        if context.checks().has(Kind::Mapped) {
+            self.seal_host_memory(&mut deed, is_concurrent);
+        }
         if let (Some(loan), Action::Transfer(transfer)) = (&deed.loan, &mut self.action) {
             loan.detour().inspect(|&start| transfer.redirect(start));
             self.notes.get_or_insert_default().loan = Some(loan.clone());
         }
         Deed { trace: (!deed.reach.is_empty()).then(Trace::here), ..deed }
+    }
+
+    /// A seal is of use only if nothing else can be writing to its memory when the kernel ends.
+    fn seal_host_memory(&mut self, deed: &mut Deed, is_concurrent: bool) {
+        let Action::Kernel { launch, .. } = &self.action else { return };
+        for memory in self.operands.iter().filter(|memory| memory.is_of_host()) {
+            let bytes = span(Region::run(memory.address(), memory.size()));
+            if launch.monitor().is_some_and(|monitor| monitor.reads(bytes.start)) {
+                deed.host_inputs.push(bytes.clone());
+            }
+            let is_alone = !is_concurrent && self.family.is_none();
+            if is_alone && memory.mapped_access() != Some(MapAccess::Write) {
+                deed.seals.push(Seal::of_object(bytes));
+                self.notes.get_or_insert_default().seals.clone_from(&deed.seals);
+            }
+        }
     }
 
     /// Makes it stand for all the commands of a command buffer.

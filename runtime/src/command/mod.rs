@@ -120,10 +120,10 @@ impl Command {
         let (region, context) = (view.region(), memory.context());
         let (pointer, copy) = memory.begin_map(view, access)?;
         let notes = context.history.as_ref().map(|history| {
-            let is_glance = access == MapAccess::Read && context.checks().has(Kind::Mapped);
-            let glance = history
-                .begin_map(deed::span(region.moved_to(pointer)), is_glance && region.is_dense());
-            Notes::of_map(region, access != MapAccess::Read, glance)
+            let is_sealed = access == MapAccess::Read && context.checks().has(Kind::Mapped);
+            let bytes = deed::span(region.moved_to(pointer));
+            let seal = history.begin_map(bytes, is_sealed && region.is_dense());
+            Notes::of_map(region, access != MapAccess::Read, seal)
         });
         Ok((pointer, Command { notes, ..Command::of_map(memory, copy)? }))
     }
@@ -304,7 +304,7 @@ impl Work for Command {
     fn needs(&self) -> Needs {
         match &self.action {
             Action::Nothing => {
-                let has_work = self.notes.as_ref().is_some_and(|notes| notes.glance.is_some());
+                let has_work = self.notes.as_ref().is_some_and(|notes| !notes.seals.is_empty());
                 Needs { units: has_work.into(), ..Needs::NONE }
             }
             Action::Transfer(transfer) => transfer.needs(),

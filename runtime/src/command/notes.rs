@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Readback;
-use crate::history::{Deed, Glance, Loan};
+use crate::history::{Deed, Loan, Seal};
 use crate::storage::{Carriage, Region};
 use crate::system::sync::Lock;
 
@@ -11,7 +11,8 @@ use crate::system::sync::Lock;
 pub(super) struct Notes {
     /// If it is a map: its region, and whether that is for writing.
     pub mapping: Option<(Region, bool)>,
-    pub glance: Option<Arc<Glance>>,
+    /// What it closes when it ends.
+    pub seals: Vec<Arc<Seal>>,
     /// If it is a non-blocking transfer: the host's memory.
     pub loan: Option<Arc<Loan>>,
     /// If it is a copy of what may be unwritten, and has yet to run.
@@ -22,8 +23,9 @@ pub(super) struct Notes {
 }
 
 impl Notes {
-    pub fn of_map(region: Region, writes: bool, glance: Option<Arc<Glance>>) -> Box<Notes> {
-        Box::new(Notes { mapping: Some((region, writes)), glance, ..Notes::default() })
+    pub fn of_map(region: Region, writes: bool, seal: Option<Arc<Seal>>) -> Box<Notes> {
+        let seals = Vec::from_iter(seal);
+        Box::new(Notes { mapping: Some((region, writes)), seals, ..Notes::default() })
     }
 
     pub fn of_copy(carriage: Carriage) -> Box<Notes> {
@@ -43,7 +45,7 @@ impl Notes {
     /// The command has ended. The caller must hold no lock.
     pub fn end(&self) {
         self.loan.as_deref().inspect(|loan| loan.end());
-        self.glance.as_deref().inspect(|glance| glance.begin());
+        self.seals.iter().for_each(|seal| seal.close());
         self.readback.as_ref().inspect(|readback| readback.end());
     }
 }

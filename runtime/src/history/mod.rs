@@ -5,8 +5,8 @@
 //! put before it, and races with any other that uses the same bytes. If either waits for a user event,
 //! that is judged when the host sets it, as the host may wait for the other first.
 
-mod glance;
 mod loan;
+mod seal;
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -14,8 +14,9 @@ use std::sync::Arc;
 
 use ferrocl_check::{Footprint, Kind, Report, Touch, Usage};
 
-pub(crate) use self::glance::Glance;
 pub(crate) use self::loan::Loan;
+pub(crate) use self::seal::Seal;
+use self::seal::Seals;
 use crate::graph::{Order, Request, Status};
 use crate::scheduler::Place;
 use crate::system::sync::Lock;
@@ -42,6 +43,10 @@ pub(crate) struct Deed {
     pub writes_host: bool,
     /// The host's memory, if that is one run of bytes and the command does not block.
     pub loan: Option<Arc<Loan>>,
+    /// Of a kernel's arguments that are made of the host's memory: those that it reads, and the seals
+    /// that it closes when it ends.
+    pub host_inputs: Vec<Range<u64>>,
+    pub seals: Vec<Arc<Seal>>,
     /// Where it was enqueued.
     pub trace: Option<Trace>,
 }
@@ -80,8 +85,9 @@ struct State {
     gated: Vec<[u64; 2]>,
     /// The memory that reads may still fill though they are no longer open, as a callback is set.
     filling: Vec<Arc<Loan>>,
-    /// The open maps for reading that no command has written to since.
-    glances: Vec<Arc<Glance>>,
+    seals: Seals,
+    /// What has been found as commands were added.
+    findings: Vec<Finding>,
 }
 
 impl History {
@@ -122,7 +128,7 @@ impl History {
         }
         let mut is_host_to_blame = !state.filling.iter().any(|it| deed.borrows(&it.bytes));
         state.filling.retain(|loan| !loan.has_ended());
-        state.glances.retain(|glance| !deed.may_write(&glance.bytes));
+        state.findings.extend(state.seals.pass(&deed));
         for open in &mut state.open {
             open.past.put(id, false);
             let is_awaited =
@@ -227,31 +233,33 @@ impl History {
         read.map(|open| report().with("enqueued", open.deed.trace.as_ref())).into_iter().collect()
     }
 
-    /// The host is to see some mapped memory at these addresses. If it `is_glance`, it must not write.
-    pub fn begin_map(&self, bytes: Range<u64>, is_glance: bool) -> Option<Arc<Glance>> {
-        let glances = &mut self.0.lock().glances;
-        glances.retain(|other| !overlap(&other.bytes, &bytes));
-        let glance = is_glance.then(|| Arc::new(Glance::new(bytes)));
-        glances.extend(glance.clone());
-        glance
+    /// The host is to see some mapped memory at these addresses. Gives its seal, if it `is_sealed`.
+    pub fn begin_map(&self, bytes: Range<u64>, is_sealed: bool) -> Option<Arc<Seal>> {
+        let seals = &mut self.0.lock().seals;
+        seals.lift(&bytes);
+        is_sealed.then(|| Seal::of_map(bytes)).inspect(|seal| seals.add(seal.clone()))
     }
 
     /// The host undoes the map that gave this address.
     pub fn end_map(&self, pointer: u64) -> Vec<Finding> {
-        let glance = self.0.lock().glances.extract_if(.., |it| it.bytes.start == pointer).next();
-        let report = |glance: Arc<Glance>| {
-            let size = glance.bytes.end - glance.bytes.start;
-            let message =
-                format!("the host has changed {size} bytes that it mapped only for reading");
-            Finding::of_call(Report::new(Kind::Mapped, message))
-        };
-        glance.filter(|glance| glance.has_changed()).map(report).into_iter().collect()
+        Vec::from_iter(self.0.lock().seals.end_map(pointer))
+    }
+
+    /// The host gives these bytes of its own to a new object.
+    pub fn adopt(&self, bytes: Range<u64>) {
+        let state = &mut *self.0.lock();
+        state.seals.lift(&bytes);
+        if !state.open.iter().any(|open| open.deed.may_write(&bytes)) {
+            let seal = Seal::of_object(bytes);
+            seal.close();
+            state.seals.add(seal);
+        }
     }
 
     /// Some memory is gone.
     pub fn forget(&self, bytes: Range<u64>) {
         let state = &mut *self.0.lock();
-        state.glances.retain(|glance| !overlap(&glance.bytes, &bytes));
+        state.seals.lift(&bytes);
         for open in &mut state.open {
             if open.deed.reach.iter().any(|touch| touch.overlaps(&bytes)) {
                 // Its destructor may tell the host that a read has ended.
@@ -263,8 +271,9 @@ impl History {
 
     /// The races that can be told by now.
     pub fn judge(&self) -> Vec<Finding> {
-        let mut reports = Vec::new();
-        self.0.lock().suspects.retain(|[earlier, later]| {
+        let state = &mut *self.0.lock();
+        let mut reports = std::mem::take(&mut state.findings);
+        state.suspects.retain(|[earlier, later]| {
             let Some((theirs, ours)) = earlier.touches().zip(later.touches()) else { return true };
             reports.extend(conflict(theirs, ours).map(|touches| race([earlier, later], touches)));
             false

@@ -180,6 +180,9 @@ impl Memory {
         if let (Shape::Buffer | Shape::Image(_), Contents::Fresh) = (shape, contents) {
             memory.add_marks();
         }
+        if let (Some(history), Storage::Host(host)) = (&memory.context.history, &memory.storage) {
+            history.adopt(host.0 as u64..(host.0 + size) as u64);
+        }
         Ok(memory.shaped(shape))
     }
 

@@ -44,11 +44,16 @@ impl Memory {
         Some(root.marks.as_ref()?.address()? + (self.address - root.address))
     }
 
+    /// Whether it is made of the host's memory.
+    pub(crate) fn is_of_host(&self) -> bool {
+        matches!(self.root().storage, Storage::Host(_))
+    }
+
     /// Whether it is made of the host's memory, and that has gone back to the system.
     pub(crate) fn has_lost_host(&self) -> bool {
         let is_gone =
             |at: usize| system::hash_memory(at as u64..at as u64 + 1).is_some_and(|it| it.is_err());
-        matches!(self.root().storage, Storage::Host(_))
+        self.is_of_host()
             && self.size > 0
             && (is_gone(self.address) || is_gone(self.address + self.size - 1))
     }

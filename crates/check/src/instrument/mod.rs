@@ -41,7 +41,7 @@ use ferrocl_opt::{self as opt, Eagerness, Facts, TooLarge};
 use rustc_hash::FxHashSet;
 
 use self::objects::Survey;
-use self::support::{SubGroups, Support};
+use self::support::Support;
 use crate::{Kind, Kinds, Plan};
 
 type Functions = Table<FuncId, Function>;
@@ -93,7 +93,7 @@ pub fn instrument(
         |name: &str| ["__read_bytes_", "__write_bytes_"].iter().any(|it| name.starts_with(it));
     plan.follows_pixels =
         !purpose.shares_pixels && !reached.iter().any(|&id| moves_bytes(&functions[id].name));
-    let support = Support::append_to(&mut functions, SubGroups::Unseen, Space::Global);
+    let support = Support::append_to(&mut functions, None, Space::Global);
     if kinds.has(Kind::Barrier) {
         passes::announce(&mut functions, &reached, &support);
     }
@@ -128,7 +128,8 @@ pub fn instrument(
     let reached = opt::reachable(&functions, kernel);
     let mut functions = opt::inline(reached, Eagerness::Profitable, |_, func| {
         opt::simplify_structure(func, &facts);
-        false
+        // A callee does not hand its clock back.
+        checks_races(kinds) && has_sub_group_barrier(func)
     })?;
     let (own, kernel) = (functions.ids(), FuncId::new(functions.len() - 1));
     let mut globals = module.globals.clone();
@@ -138,19 +139,12 @@ pub fn instrument(
     operands::settle_subscripts(&mut functions);
     let survey = Survey::new(&mut functions, &mut globals, &mut plan, copies, purpose);
 
-    let waits =
-        |func: &Function| func.insts().any(|it| func[it].op == Op::SubGroup(SubGroupOp::Barrier));
-    // A function that stays out of line does not hand its clock back.
-    let sub_groups = match functions.ids().find(|&id| waits(&functions[id])) {
-        None => SubGroups::Unseen,
-        Some(first) if first == kernel => SubGroups::Stepping(sub_group_size),
-        Some(_) => SubGroups::Ordered(sub_group_size),
-    };
-    plan.has_steps = matches!(sub_groups, SubGroups::Stepping(_));
-    let support = Support::append_to(&mut functions, sub_groups, Space::Global);
+    plan.has_steps = has_sub_group_barrier(&functions[kernel]);
+    let stepping = plan.has_steps.then_some(sub_group_size);
+    let support = Support::append_to(&mut functions, stepping, Space::Global);
     let has_local = checks_races(kinds) && plan.objects.iter().any(|it| it.space == Space::Local);
     let local_support =
-        has_local.then(|| Support::append_to(&mut functions, sub_groups, Space::Local));
+        has_local.then(|| Support::append_to(&mut functions, stepping, Space::Local));
     for id in own {
         let func = &mut functions[id];
         if survey.is_checked(id) {
@@ -180,6 +174,10 @@ impl Supervisor for KeepLoops {
     }
 
     fn passed(&self, _: &Pass, _: &Function, _: Form) {}
+}
+
+fn has_sub_group_barrier(func: &Function) -> bool {
+    func.insts().any(|inst| func[inst].op == Op::SubGroup(SubGroupOp::Barrier))
 }
 
 fn enqueues(func: &Function) -> bool {

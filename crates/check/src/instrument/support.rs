@@ -13,17 +13,6 @@ use crate::layout::{self, Alarm, Field, Header, State};
 #[derive(Clone, Copy)]
 pub(super) struct Helper(FuncId, Type);
 
-/// What orders the work-items of a sub-group of this size.
-#[derive(Clone, Copy)]
-pub(super) enum SubGroups {
-    /// No more than orders others.
-    Unseen,
-    /// Their barriers too, which stamps count.
-    Stepping(u16),
-    /// Barriers that are not counted, so they are taken never to race.
-    Ordered(u16),
-}
-
 pub(super) struct Support {
     pub(super) alarm: Helper,
     pub(super) refuse: Helper,
@@ -47,14 +36,15 @@ pub(super) struct Support {
 }
 
 impl Support {
-    /// The functions that follow accesses take shadows in one space.
+    /// `stepping` is the size of a sub-group, if stamps count its barriers. The functions that follow
+    /// accesses take shadows in one space.
     pub(super) fn append_to(
         functions: &mut Functions,
-        sub_groups: SubGroups,
+        stepping: Option<u16>,
         shadows: Space,
     ) -> Support {
         let first = functions.len();
-        for mut func in compile(sub_groups, shadows).values().cloned() {
+        for mut func in compile(stepping, shadows).values().cloned() {
             for inst in func.values.values_mut() {
                 inst.loc = Loc::default();
                 if let Op::Call(callee) = &mut inst.op {
@@ -108,12 +98,8 @@ impl Helper {
     }
 }
 
-fn compile(sub_groups: SubGroups, shadows: Space) -> Functions {
-    let (in_step, step_mask) = match sub_groups {
-        SubGroups::Unseen => (1, 0),
-        SubGroups::Stepping(size) => (size, layout::STEP_MASK),
-        SubGroups::Ordered(size) => (size, 0),
-    };
+fn compile(stepping: Option<u16>, shadows: Space) -> Functions {
+    let (in_step, step_mask) = stepping.map_or((1, 0), |size| (size, layout::STEP_MASK));
     let constants = [
         ("ACQUIRED", State::Acquired as u64),
         ("ADDRESSES", Header::Addresses as u64),

@@ -58,6 +58,12 @@ impl Monitor {
             .collect()
     }
 
+    /// Whether the kernel's code plainly reads the object at this address.
+    pub fn reads(&self, start: u64) -> bool {
+        let mut objects = self.plan.objects.iter().zip(&self.placement.objects);
+        objects.any(|(object, placed)| object.is_read && placed.region.start == start)
+    }
+
     /// All the memory that it may use in any way, unless that has no bounds.
     pub fn extent(&self) -> Option<Vec<Range<u64>>> {
         let objects = &self.placement.objects;
