@@ -278,3 +278,9 @@ kernel void buffer_and_its_image(global int *in, read_only image1d_buffer_t imag
     int next = read_imagei(image_of_in, (i + 1) % 64).x; // race: races with
     in[i] = next; // race
 }
+
+kernel void restrict_is_broken(global const int *restrict in, global int *in_again) {
+    size_t i = get_global_id(0);
+    in_again[i] = 2 * in[i]; // race: through global argument `in_again`, which `restrict` forbids
+    in_again[i] += in[i]; // race
+}

@@ -339,6 +339,26 @@ kernel void own_pixel_of_a_buffer(global int *in, read_only image1d_buffer_t ima
     in[i] = read_imagei(image_of_in, i).x + 1;
 }
 
+kernel void restricted_halves(global const int *restrict in, global int *restrict in_again) {
+    size_t i = get_global_id(0);
+    if (i < 32) {
+        in_again[i] = in[i + 32];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        int other = in_again[31 - i];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        in_again[i] = other + in[i + 32];
+    }
+}
+
+kernel void array_of_each_pass(global int *out, int n) {
+    int sum = 0;
+    for (int pass = 0; pass < n; pass++) {
+        int pair[2] = {pass, sum}, *chosen = pair + pass % 2;
+        sum = (sum + *chosen) % 1000;
+    }
+    out[get_global_id(0)] = sum;
+}
+
 kernel void whole_sub_groups_or_any_part(global int *out) {
     int i = get_global_id(0);
     if (get_sub_group_id() == 1)

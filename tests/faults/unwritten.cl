@@ -173,3 +173,24 @@ kernel void timed(global int *out) {
     int sum; // unwritten
     out[get_global_id(0)] = sum + (clock_read_device() != 0); // unwritten
 }
+
+kernel void outlives_its_block(global int *in, global int *out) {
+    int i = get_global_id(0), *chosen = in;
+    if (i > 9) {
+        int pair[2] = {i, -i}; // unwritten
+        chosen = pair;
+    }
+    out[i] = chosen[i & 1]; // unwritten: whose block has ended
+}
+
+void choose_pair(int **chosen, int number) {
+    int pair[2] = {number, -number};
+    if (number > 9)
+        *chosen = pair;
+}
+
+kernel void sometimes_outlives_its_function(global int *in, global int *out) {
+    int i = get_global_id(0), *chosen = in;
+    choose_pair(&chosen, i);
+    out[i] = chosen[i & 1]; // unwritten: whose block has ended
+}

@@ -159,6 +159,16 @@ FAULTS = {
         "seen, _ = cl.enqueue_map_buffer(queue, own, cl.map_flags.WRITE, 0, 4, np.int32)\n"
         "seen[3] = 0; seen.base.release(queue); consume(own, b)",
     ),
+    "changed_after_the_unmap": (
+        ONE_QUEUE
+        + "seen, _ = cl.enqueue_map_buffer(queue, own, cl.map_flags.WRITE, 0, 4, np.int32)\n"
+        "seen.base.release(queue).wait(); host[3] = 0; consume(own, b)",
+        "without a map",
+        ONE_QUEUE + "cl.enqueue_fill_buffer(queue, b, np.int32(9), 0, 16)\n"
+        "seen, _ = cl.enqueue_map_buffer(queue, own, cl.map_flags.WRITE, 0, 4, np.int32)\n"
+        "got = cl.enqueue_copy(queue, seen, b, is_blocking=False)\n"
+        "seen.base.release(queue).wait(); consume(own, b)",
+    ),
     "gate_opened_too_soon": (
         "gate = cl.UserEvent(context); consume(two, a, b, wait_for=[gate])\n"
         "produce(one, a); gate.set_status(cl.command_execution_status.COMPLETE)",
@@ -167,6 +177,25 @@ FAULTS = {
         "produce(one, a); gate.set_status(-1); two = one",
     ),
 }
+
+
+def test_unwritten_values_are_followed_in_a_kernel_that_enqueues(tmp_path):
+    body = """
+flags = cl.command_queue_properties
+flags = flags.OUT_OF_ORDER_EXEC_MODE_ENABLE | flags.ON_DEVICE | flags.ON_DEVICE_DEFAULT
+inner = cl.CommandQueue(context, None, [cl.queue_properties.PROPERTIES, flags])
+parent = cl.Program(context, '''kernel void parent(global int *to) {
+    clk_event_t done;
+    int sum;
+    enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), 0, 0, &done, ^{ to[0] = 1; });
+    if (done != CLK_NULL_EVENT)
+        release_event(done);
+    to[1] = sum;
+}''').build("-cl-std=CL3.0 -w").parent
+parent(one, (1,), None, a)
+"""
+    _, [message] = run(tmp_path, body)
+    assert message.endswith("from a private variable, is stored in global memory")
 
 
 def test_unwritten_bytes_of_a_read_are_reported_on_request(tmp_path):

@@ -108,6 +108,7 @@ impl<'a> Body<'_, 'a> {
                     self.locate(at);
                     self.leave_unset(local);
                 }
+                Stmt::Retire(local, at) => self.retire(local, at),
                 Stmt::Label(label) => {
                     let block = self.label(label);
                     self.builder.jump(block, &[]);

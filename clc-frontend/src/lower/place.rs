@@ -1,12 +1,15 @@
 //! Reading, writing and initialising places.
 
 use ferrocl_abi::limits::ALIGNMENT;
-use ferrocl_ir::{Binary, Cast, Cond, Mem, Op, Scalar, Slot, SlotData, Space, Type, Value, Var};
+use ferrocl_ir::{
+    Binary, Builder, Cast, Cond, Mem, Op, Promise, Scalar, Slot, SlotData, Space, Type, Value, Var,
+};
 use smallvec::SmallVec;
 
 use super::body::{Body, Home};
 use crate::sema::tree::{Content, Init, Kind, Node, Part};
 use crate::sema::types::Ty;
+use crate::syntax::ast::At;
 
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
@@ -219,6 +222,16 @@ impl<'a> Body<'_, 'a> {
         } else {
             let value = self.builder.emit(Op::Unset(0), place.ty.ir(), &[]);
             self.store(&place, value);
+        }
+    }
+
+    /// Tells the checks that the life of a local has ended.
+    pub fn retire(&mut self, index: usize, at: At) {
+        let (place, loc) = (self.local(index), self.unit.loc(at));
+        if let (Storage::Memory(address, _), Some(size @ 1..)) = (place.storage, place.ty.size()) {
+            let b = &mut Builder { func: self.builder.func, block: self.builder.block, loc };
+            let size = b.int(Type::I64, size as i64);
+            b.emit(Op::Promise(Promise::Unreturned), b.ty(address), &[address, size]);
         }
     }
 

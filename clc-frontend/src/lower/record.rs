@@ -99,7 +99,9 @@ impl<'a> Body<'_, 'a> {
             Stmt::Branch(expr, ..) | Stmt::Switch(expr, ..) => Some(expr),
             Stmt::Declare(_, Init::Parts(parts)) => parts.iter().find_map(first_of),
             Stmt::Return(result) => result,
-            Stmt::Unset(..) | Stmt::Label(_) | Stmt::Unroll | Stmt::Goto(_) => None,
+            Stmt::Unset(..) | Stmt::Retire(..) | Stmt::Label(_) | Stmt::Unroll | Stmt::Goto(_) => {
+                None
+            }
         };
         let Some(expr) = expr else { return };
         self.locate(expr.at);

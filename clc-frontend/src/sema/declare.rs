@@ -53,8 +53,9 @@ impl<'a> Sema<'a, '_> {
         self.declare(name, Entity::Local(local)).map(|()| local)
     }
 
-    /// Keeps a local's name, if a debugger is to see it.
+    /// Notes a local that has a name, and keeps that if a debugger is to see it.
     pub(super) fn name_local(&mut self, name: Name, local: usize) {
+        self.frame.alive.push((local, name.at));
         if self.program.shows_variables {
             self.frame.locals[local].is_named = true;
             self.frame.in_scope.push(Named { name: self.text(name.symbol), at: name.at, local });

@@ -36,6 +36,8 @@ pub struct Frame<'a> {
     pub array_params: FxHashSet<usize>,
     /// For a debugger: the variables of the blocks that are open, and of those that have ended.
     pub in_scope: Vec<NamedLocal<'a>>,
+    /// The named locals whose lives have yet to be ended, and where they are declared.
+    pub alive: Vec<(usize, At)>,
     pub outermost: Vec<NamedLocal<'a>>,
     pub scopes: Vec<Scope<'a>>,
     is_function: bool,
@@ -104,9 +106,14 @@ impl<'a> Sema<'a, '_> {
             StmtKind::Declaration(declaration) => self.declaration(declaration),
             StmtKind::Function(head, body) => self.define_function(head, body),
             StmtKind::StaticAssert(args) => self.static_assert(args, at)?,
-            StmtKind::Block(items) => {
-                self.scoped(|sema| items.iter().for_each(|item| sema.statement(item)));
-            }
+            StmtKind::Block(items) => self.scoped(|sema| {
+                let outer = sema.frame.alive.len();
+                items.iter().for_each(|item| sema.statement(item));
+                let frame = &mut sema.frame;
+                let own =
+                    frame.alive.drain(outer..).filter(|&(local, _)| frame.locals[local].in_memory);
+                frame.statements.extend(own.map(|(local, at)| Stmt::Retire(local, at)));
+            }),
             StmtKind::If(..) => self.dead_if(false, |sema| sema.ladder(statement)),
             StmtKind::Switch(value, body) => self.switch(value, body),
             StmtKind::Loop(head, body) => self.scoped(|sema| sema.repeat(head, body, at)),

@@ -112,6 +112,8 @@ pub enum Stmt<'a> {
     Declare(usize, Init<'a>),
     /// The same for one that is declared here with no value.
     Unset(usize, At),
+    /// Ends the life of one that is in memory, and was declared there.
+    Retire(usize, At),
     Label(Label),
     /// Marks the label before it as the head of a loop to unroll.
     Unroll,

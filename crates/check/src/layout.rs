@@ -116,9 +116,11 @@ pub(crate) const ITEM_MASK: u64 = (1 << EPOCH_SHIFT) - (1 << ITEM_SHIFT);
 pub(crate) enum Alarm {
     /// The object does not allow the access.
     Access,
-    /// The detail of these two is the other access's stamp.
+    /// The detail of these three is the other access's stamp. The last is any read of what has been
+    /// written, in a launch that may alias a `restrict` argument.
     Race,
     SameValue,
+    Alias,
     /// The object is a [`Use`], and the detail a mark.
     Unwritten,
     Division,
@@ -144,10 +146,11 @@ pub(crate) enum Alarm {
 }
 
 impl Alarm {
-    pub(crate) const ALL: [Alarm; 16] = [
+    pub(crate) const ALL: [Alarm; 17] = [
         Alarm::Access,
         Alarm::Race,
         Alarm::SameValue,
+        Alarm::Alias,
         Alarm::Unwritten,
         Alarm::Division,
         Alarm::Overflow,

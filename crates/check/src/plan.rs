@@ -28,6 +28,8 @@ pub struct Plan {
     pub(crate) follows_pixels: bool,
     /// Whether stamps count the barriers of sub-groups.
     pub(crate) has_steps: bool,
+    /// If a `restrict` argument may be aliased: for each site that writes, its object if it has just one.
+    pub(crate) writers: FxHashMap<u32, Option<ObjectId>>,
     /// The sites of asynchronous copies.
     pub(crate) copies: Vec<u32>,
     /// Whether the code finds the objects of some pointers by their addresses.
@@ -57,6 +59,8 @@ pub(crate) enum Birth {
     Declaration(Loc),
     /// A function that ends without `return`.
     Function(Loc),
+    /// A variable whose block or function has ended.
+    Retired(Loc),
     /// A shuffle or a broadcast from a work-item that is not there.
     Exchange(Loc),
     Object(ObjectId),
@@ -102,6 +106,7 @@ pub(crate) struct Object {
     pub(crate) marks: Option<u64>,
     /// Whether it is local memory of the library's. That hands marks on, and has no faults of its own.
     pub(crate) is_of_library: bool,
+    pub(crate) is_restrict: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -129,6 +134,7 @@ impl Plan {
             reads_anywhere: false,
             follows_pixels: false,
             has_steps: false,
+            writers: FxHashMap::default(),
             copies: Vec::new(),
             searches: false,
             follows_marks: false,
@@ -186,6 +192,14 @@ impl Plan {
         if self.has_steps { STEP - 1 } else { SITE_MASK }
     }
 
+    /// The object that the write with this stamp was through, if `restrict` forbids a read through `own`.
+    pub(crate) fn forbidden_alias(&self, own: ObjectId, stamp: u64) -> Option<ObjectId> {
+        let site = Some(stamp & self.site_mask()).filter(|&site| site != self.site_mask())?;
+        let other = (*self.writers.get(&(site as u32 - 1))?)?;
+        (other != own && [own, other].iter().any(|&id| self.object(id).is_restrict))
+            .then_some(other)
+    }
+
     /// A word with the mark of a birth in each byte.
     pub(crate) fn mark(&mut self, birth: Birth) -> u64 {
         const MOST: usize = 254;
@@ -211,7 +225,7 @@ impl Plan {
         space: Space,
         size: Option<u64>,
     ) -> ObjectId {
-        let (name, (is_read, is_written, has_readers, marks, is_of_library)) =
+        let (name, (is_read, is_written, has_readers, marks, is_of_library, is_restrict)) =
             (name.to_owned(), Default::default());
         self.objects.push(Object {
             source,
@@ -223,6 +237,7 @@ impl Plan {
             has_readers,
             marks,
             is_of_library,
+            is_restrict,
         });
         self.objects.len() as ObjectId - 1
     }

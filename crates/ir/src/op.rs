@@ -218,7 +218,7 @@ named! {
         /// `[i32 count]`: so many work-items of the sub-group are active.
         Together "together",
         /// `[a]` or `[private pointer, i64 size]`: nothing uses it, or so many bytes there. It is
-        /// the result of a function that has ended without `return`.
+        /// the result of a function that has ended without `return`, or a variable whose block has.
         Unreturned "unreturned",
         /// `[numbers, i32 id]`: they are used only if that work-item of the sub-group is active.
         /// `[numbers, bool]`: only if that is true, as their work-item is in the group.

@@ -30,16 +30,23 @@ impl Command {
         Deed { trace: (!deed.reach.is_empty()).then(Trace::here), ..deed }
     }
 
-    /// A seal is of use only if nothing else can be writing to its memory when the kernel ends.
+    /// A seal is of use only if nothing else can be writing to its memory when the command ends.
     fn seal_host_memory(&mut self, deed: &mut Deed, is_concurrent: bool) {
-        let Action::Kernel { launch, .. } = &self.action else { return };
+        let monitor = match &self.action {
+            Action::Kernel { launch, .. } => launch.monitor(),
+            _ => None,
+        };
+        let is_map = self.notes.as_ref().is_some_and(|notes| notes.mapping.is_some());
+        let is_alone =
+            !(is_concurrent || is_map || deed.writes_host || deed.extent.contains(&EVERYWHERE));
         for memory in self.operands.iter().filter(|memory| memory.is_of_host()) {
             let bytes = span(Region::run(memory.address(), memory.size()));
-            if launch.monitor().is_some_and(|monitor| monitor.reads(bytes.start)) {
+            if monitor.is_some_and(|monitor| monitor.reads(bytes.start)) {
                 deed.host_inputs.push(bytes.clone());
             }
-            let is_alone = !is_concurrent && self.family.is_none();
             if is_alone && memory.mapped_access() != Some(MapAccess::Write) {
+                // A read that is held back from there must arrive first.
+                deed.extent.push(bytes.clone());
                 deed.seals.push(Seal::of_object(bytes));
                 self.notes.get_or_insert_default().seals.clone_from(&deed.seals);
             }

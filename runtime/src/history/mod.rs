@@ -43,7 +43,7 @@ pub(crate) struct Deed {
     pub writes_host: bool,
     /// The host's memory, if that is one run of bytes and the command does not block.
     pub loan: Option<Arc<Loan>>,
-    /// Of a kernel's arguments that are made of the host's memory: those that it reads, and the seals
+    /// Of its operands that are made of the host's memory: those that a kernel reads, and the seals
     /// that it closes when it ends.
     pub host_inputs: Vec<Range<u64>>,
     pub seals: Vec<Arc<Seal>>,

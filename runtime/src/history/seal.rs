@@ -88,7 +88,11 @@ impl Seals {
             deed.kernel.is_some() && deed.extent.iter().any(|it| overlap(it, &seal.bytes))
         };
         self.0.retain(|seal| !deed.may_write(&seal.bytes) && (seal.is_of_map || !is_used(seal)));
-        self.0.extend(deed.seals.iter().cloned());
+        for seal in &deed.seals {
+            if !self.0.iter().any(|kept| !kept.is_of_map && kept.bytes == seal.bytes) {
+                self.0.push(seal.clone());
+            }
+        }
         finding
     }
 }

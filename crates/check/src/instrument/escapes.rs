@@ -1,18 +1,22 @@
 //! Spoils the pointers to a function's variables that would outlive it, so that their uses are reported.
 //!
-//! Those are its result, and what it is sure to have stored through a parameter.
+//! Those are its result, and what it is sure to have stored through a parameter. A variable whose
+//! address may have got out in another way counts as unwritten from then on.
 
+use std::collections::BTreeSet;
 use std::mem;
 
 use ferrocl_ir::cfg::Cfg;
-use ferrocl_ir::{Binary, Builder, Cond, Function, Op, Space, Terminator, Type, Value};
+use ferrocl_ir::{Binary, Builder, Cond, Function, Loc, Op, Slot, Space, Terminator, Type, Value};
 
 use super::access::Linear;
 use super::objects::is_near;
-use super::{is_pointer, when};
+use super::{births, is_pointer, when};
 use crate::layout::RETURNED;
+use crate::plan::Birth;
+use crate::{Kind, Plan};
 
-pub(super) fn spoil(func: &mut Function) {
+pub(super) fn spoil(func: &mut Function, plan: &mut Plan) {
     if func.slots.is_empty() {
         return;
     }
@@ -27,6 +31,7 @@ pub(super) fn spoil(func: &mut Function) {
             }
         }
     }
+    let leaked = if plan.kinds.has(Kind::Unwritten) { leaked(func) } else { BTreeSet::new() };
     for &block in &cfg.order {
         let Terminator::Return(result) = func[block].term else { continue };
         mem::take(&mut func[block].term);
@@ -40,8 +45,29 @@ pub(super) fn spoil(func: &mut Function) {
             when(b, is_own, false, |b| _ = b.emit(store.op, Type::VOID, &[target, spoilt]));
         }
         let result = result.map(|result| spoil_result(b, result));
+        for &slot in &leaked {
+            let (start, size) =
+                (b.emit(Op::Slot(slot), Type::ptr(Space::Private), &[]), b.func.slots[slot].size);
+            births::unset_bytes(b, plan, Birth::Retired(Loc::default()), start, size);
+        }
         b.terminate(Terminator::Return(result));
     }
+}
+
+/// The variables whose address is stored, or passed to a call along with a pointer of the caller's.
+fn leaked(func: &Function) -> BTreeSet<Slot> {
+    let is_outer =
+        |&arg: &Value| is_pointer(func.ty(arg)) && is_near(func, arg) && is_of_caller(func, arg);
+    let pointers = func.insts().flat_map(|inst| match (func[inst].op, &func[inst].args[..]) {
+        (Op::Store(_), args) => &args[1..],
+        (Op::Call(_), args) if args.iter().any(is_outer) => args,
+        _ => &[],
+    });
+    let slot = |&pointer: &Value| match func[Linear::of(func, pointer).root].op {
+        Op::Slot(slot) if func.slots[slot].size > 0 => Some(slot),
+        _ => None,
+    };
+    pointers.filter_map(slot).collect()
 }
 
 fn spoil_result(b: &mut Builder<'_>, result: Value) -> Value {

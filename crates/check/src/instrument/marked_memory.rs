@@ -11,7 +11,7 @@ use super::access::Linear;
 use super::body::{Body, Origin};
 use super::marks::mark_type;
 use super::objects::Identity;
-use super::when;
+use super::{is_pointer, when};
 use crate::layout::{Field, Use};
 use crate::plan::Action;
 
@@ -150,6 +150,7 @@ impl Body<'_> {
         match inst.op {
             Op::Load(mem) => return Some(cells?.load_if_any(b, mark_type(inst.ty), mem.align)),
             Op::Store(mem) => {
+                self.lend_to_driver(b, inst);
                 if !is_copied {
                     self.forbid_in_results(b, access.pointer, inst.args[1]);
                 }
@@ -183,6 +184,21 @@ impl Body<'_> {
                 let marks = cells.unit(b, ty, index).load_if_any(b, ty, 1);
                 self.forbid(b, marks, Action::Call, Use::Print);
             });
+        }
+    }
+
+    /// The driver may write an event through a pointer that is stored in a service's record.
+    fn lend_to_driver(&mut self, b: &mut Builder<'_>, store: &Inst) {
+        const EVENT_BYTES: u64 = 8;
+        let [target, mut stored] = [store.args[0], store.args[1]];
+        if b.func[stored].op == Op::Cast(Cast::Bits) && !is_pointer(b.ty(stored)) {
+            stored = b.func[stored].args[0];
+        }
+        if is_pointer(b.ty(stored))
+            && self.marks.records.contains(&b.func[Linear::of(b.func, target).root].op)
+            && let Some(cells) = self.cells(b, stored, EVENT_BYTES)
+        {
+            cells.fill(b, EVENT_BYTES, |b, ty, _| b.int(ty, 0));
         }
     }
 

@@ -9,8 +9,9 @@ use ferrocl_ir::{
     Args, Binary, Block, Builder, Cast, Cond, FuncId, Function, Host, Inst, Mem, Op, Scalar,
     SlotData, Space, SubGroupOp, Table, Terminator, Type, Value,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::access::Linear;
 use super::body::Body;
 use super::objects::Survey;
 use super::{births, when};
@@ -28,6 +29,8 @@ pub(super) struct Marks {
     /// Where the function leaves the marks of its result, and where its callees leave theirs.
     reply: Option<Value>,
     inbox: Option<Value>,
+    /// The slots that are passed to the driver's services.
+    pub(super) records: FxHashSet<Op>,
 }
 
 /// A `bool` has a word, which is marked or not as a whole.
@@ -97,7 +100,9 @@ impl Marks {
             let marks = b.offset(start, distance as i64);
             b.emit(Op::Zero(distance, Mem::aligned(4)), Type::VOID, &[marks]);
         }
-        Marks { of, receivers, reply, inbox: None }
+        let services = b.func.insts().filter(|&inst| b.func[inst].op == Op::Host(Host::Service));
+        let records = services.map(|it| b.func[Linear::of(b.func, b.func[it].args[1]).root].op);
+        Marks { of, receivers, reply, inbox: None, records: records.collect() }
     }
 
     pub(super) fn or_none(&self, b: &mut Builder<'_>, value: Value) -> Value {

@@ -30,7 +30,6 @@ mod phases;
 mod shadow;
 mod support;
 
-use ferrocl_abi::enqueue::Call;
 use ferrocl_abi::kernel::{ArgInfo, ArgKind};
 use ferrocl_ir::{
     Binary, Builder, Form, FuncId, Function, Host, Id, Inline, Loc, Module, Op, Space, SubGroupOp,
@@ -77,13 +76,8 @@ pub fn instrument(
     module: &Module,
     kernel: FuncId,
     sub_group_size: u16,
-    mut purpose: Purpose,
+    purpose: Purpose,
 ) -> Result<Instrumented, TooLarge> {
-    let reached = opt::callees_first(kernel, |id| &module.functions[id]);
-    if reached.iter().any(|&id| enqueues(&module.functions[id])) {
-        // The driver writes to such a kernel's memory, and leaves no marks.
-        purpose.kinds = purpose.kinds.without(Kind::Unwritten);
-    }
     let kinds = purpose.kinds;
     let mut plan = Plan::new(kinds, module.functions[kernel].name.clone(), module.files.clone());
     let mut functions = module.functions.clone();
@@ -109,7 +103,7 @@ pub fn instrument(
         } else {
             operands::check(func, &module.functions, purpose, &mut plan, &support);
             if kinds.has(Kind::Bounds) && id != kernel {
-                escapes::spoil(func);
+                escapes::spoil(func, &mut plan);
             }
             if kinds.has(Kind::Unwritten) {
                 births::mark(func, &mut plan);
@@ -178,12 +172,6 @@ impl Supervisor for KeepLoops {
 
 fn has_sub_group_barrier(func: &Function) -> bool {
     func.insts().any(|inst| func[inst].op == Op::SubGroup(SubGroupOp::Barrier))
-}
-
-fn enqueues(func: &Function) -> bool {
-    let mut services = func.insts().filter(|&inst| func[inst].op == Op::Host(Host::Service));
-    services
-        .any(|it| func.as_const(func[it].args[0]).is_none_or(|it| Call::from_number(it).is_some()))
 }
 
 fn hidden_argument(kind: ArgKind) -> ArgInfo {

@@ -42,6 +42,8 @@ pub(super) struct Survey {
     /// there are fences, with which any atomic read may acquire.
     pub(super) releases: bool,
     pub(super) has_fences: bool,
+    /// Whether arguments overlap, and some are `restrict`.
+    pub(super) may_break_restrict: bool,
     /// Whether some barrier fences no memory.
     pub(super) has_meetings: bool,
     /// The empty functions that are called before each asynchronous copy and around a barrier in a
@@ -80,6 +82,7 @@ impl Survey {
             copies,
             releases: has_fences || has_op(functions, is_release),
             has_fences,
+            may_break_restrict: false,
             has_meetings: functions[kernel]
                 .insts()
                 .any(|it| clock::is_meeting(&functions[kernel], it)),
@@ -93,6 +96,8 @@ impl Survey {
             variables: FxHashMap::default(),
         };
         survey.number_objects(functions, globals, plan);
+        survey.may_break_restrict =
+            purpose.has_aliases && plan.objects.iter().any(|it| it.is_restrict);
         if plan.kinds.has(Kind::Unwritten) {
             survey.mark_objects(functions, plan);
         }
@@ -227,7 +232,8 @@ impl Survey {
                 ArgKind::Aggregate(size) => (Space::Private, Some(size)),
                 _ => (Space::Generic, None),
             };
-            plan.add_object(Source::Argument(index), &arg.name, space, size);
+            let id = plan.add_object(Source::Argument(index), &arg.name, space, size);
+            plan.objects[id as usize].is_restrict = arg.is_restrict;
         }
         let used = functions.values().flat_map(|func| func.insts().map(|inst| func[inst].op));
         let used: FxHashSet<Op> = used.filter(|op| matches!(op, Op::Global(_))).collect();

@@ -213,7 +213,9 @@ impl Checker<'_> {
             }
             (Promise::Together, &[size]) if kinds.has(Kind::Barrier) => self.roll_call(b, size),
             (Promise::Unreturned, &[result, ref size @ ..]) if kinds.has(Kind::Unwritten) => {
-                let birth = Birth::Function(self.plan.bare(b.loc));
+                let is_variable = !size.is_empty() && !b.func.params().contains(&result);
+                let birth = if is_variable { Birth::Retired } else { Birth::Function };
+                let birth = birth(self.plan.bare(b.loc));
                 match size.first().and_then(|&size| b.func.as_const(size)) {
                     Some(size) => _ = births::unset_bytes(b, self.plan, birth, result, size),
                     None => {

@@ -41,7 +41,7 @@ impl<'a> Body<'a> {
         let mut last = None;
         for checked in all {
             let Some(trace) = self.trace(b, checked) else { continue };
-            let support = trace.support;
+            let (support, may_be_alias) = (trace.support, self.watch_aliases(checked));
             when(b, trace.has_shadow, false, |b| match checked.access.action {
                 Action::AtomicWrite => {
                     let is_narrow = b.int(Type::BOOL, checked.access.is_narrow.into());
@@ -55,7 +55,12 @@ impl<'a> Body<'a> {
                     let earlier = before.call(b, &trace.args);
                     self.compare_values(b, value, &trace, earlier);
                 }
-                _ => _ = support.note_read.call(b, &trace.args),
+                _ => {
+                    if may_be_alias {
+                        support.note_alias.call(b, &trace.args);
+                    }
+                    support.note_read.call(b, &trace.args);
+                }
             });
             last = Some((trace, checked.access.action));
         }
@@ -79,6 +84,21 @@ impl<'a> Body<'a> {
             });
         }
         result
+    }
+
+    /// Says whether an access is plainly through an argument that may break a `restrict`, and if it
+    /// writes, notes which.
+    fn watch_aliases(&mut self, checked: &Checked) -> bool {
+        let argument = match checked.origin.identity {
+            _ if !self.survey.may_break_restrict => return false,
+            Identity::Fixed(id) if self.plan.object(id).is_buffer_argument() => Some(id),
+            _ => None,
+        };
+        if checked.access.action.writes() {
+            let known = self.plan.writers.entry(checked.site).or_insert(argument);
+            *known = argument.filter(|_| *known == argument);
+        }
+        argument.is_some()
     }
 
     /// Whether an instruction may order this work-item after others. One that exchanges the bits of

@@ -222,6 +222,13 @@ void __note_read(ACCESS)
         __blame_writers(state, cells, count, own, strangers, site, object, offset);
 }
 
+// The driver knows which argument each site writes through.
+void __note_alias(ACCESS)
+{
+    if ((cells[0] != 0) & !unordered(cells[0], own, strangers))
+        __alarm(ALARM_ALIAS, site, object, offset, cells[0]);
+}
+
 // Reports what races with a write, but gives a plain write, which may have stored the same.
 OUT_OF_LINE ulong __blame_all(ACCESS, uint planes)
 {

@@ -61,7 +61,7 @@ impl Monitor {
         let own = Some(self.site(&site, fault.group, fault.item));
         let report = match fault.alarm {
             Alarm::Access => self.refused(fault, &site),
-            Alarm::Race | Alarm::SameValue => self.race(fault, &site),
+            Alarm::Race | Alarm::SameValue | Alarm::Alias => self.race(fault, &site),
             Alarm::Unwritten => self.unwritten(fault),
             Alarm::Overflow => Report::new(Kind::Overflow, "signed arithmetic overflows"),
             Alarm::Conversion => Report::new(
@@ -190,6 +190,12 @@ impl Monitor {
                 Kind::Race,
                 &format!(" races with another work-item's {action}"),
             ),
+            Alarm::Alias => {
+                let alias = self.plan.forbidden_alias(fault.object as ObjectId, stamp);
+                let name = alias.map_or_else(String::new, |id| self.object(id, None).0);
+                let remark = format!(" follows a write through {name}, which `restrict` forbids");
+                self.of_access(fault, site, Kind::Race, &remark)
+            }
             _ => self.of_access(
                 fault,
                 site,
@@ -227,6 +233,9 @@ impl Monitor {
             }
             Some(&Birth::Function(loc)) => {
                 born_at(loc, "declaration", ", from a function that ended without `return`,")
+            }
+            Some(&Birth::Retired(loc)) => {
+                born_at(loc, "declaration", ", from a variable whose block has ended,")
             }
             Some(&Birth::Exchange(loc)) => {
                 born_at(loc, "call", ", from a work-item that is not there,")

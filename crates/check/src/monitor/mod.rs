@@ -202,6 +202,11 @@ impl Monitor {
             let Some(&site) = self.plan.copies.get(fault.first_event()) else { return };
             fault.site = site as usize;
         }
+        if fault.alarm == Alarm::Alias
+            && self.plan.forbidden_alias(fault.object as ObjectId, fault.detail).is_none()
+        {
+            return;
+        }
         let key = match fault.alarm {
             // Once the group is out of step, every later barrier would complain.
             Alarm::Barrier => 0,
@@ -213,7 +218,7 @@ impl Monitor {
                     Alarm::Index => 0,
                     _ => fault.detail & self.plan.site_mask(),
                 };
-                (alarm as u64 + 1) << 60 | cause << 44 | fault.object << 28 | fault.site as u64
+                (alarm as u64 + 1) << 59 | cause << 44 | fault.object << 28 | fault.site as u64
             }
         };
         let latest = &self.latest[fault.site];
