@@ -318,19 +318,7 @@ impl Pipeline<'_, '_, '_> {
             let chosen = mem::replace(&mut self.facts, start);
             let mut other = self.optimise(functions, isolated, kept, false)?;
             let share = other.choice.cost / best.choice.cost;
-            if std::env::var("WAY").is_ok() {
-                eprintln!(
-                    "  {:?} {:.1} -> {:?}x{} {:.1}  {share:.2}",
-                    best.choice.lanes.kept.0,
-                    best.choice.cost,
-                    kept.0,
-                    other.choice.lanes.neighbours,
-                    other.choice.cost
-                );
-            } // TEMP
-            if std::env::var("WAY").map_or(share < MARGIN, |w| w == kept.0.unwrap_or(0).to_string())
-            {
-                // TEMP
+            if share < MARGIN {
                 mem::swap(&mut best, &mut other);
             } else {
                 self.facts = chosen;

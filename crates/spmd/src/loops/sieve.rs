@@ -43,7 +43,7 @@ impl Sieve {
             return None;
         };
         let is_idle =
-            |&at: &usize| before.clone().is_idle(func, &counted, &edges[at], (*test, at == 0));
+            |&at: &usize| before.clone().ends_idle(func, &counted, &edges[at], (*test, at == 0));
         let busy = 1 - (0..2).find(is_idle)?;
 
         let (mut needed, mut slice) = (FxHashSet::from_iter([*test]), Vec::new());
@@ -170,7 +170,7 @@ impl Path {
     }
 
     /// Whether a pass that takes an edge changes only the inductions. `known` is its test and the answer.
-    fn is_idle(
+    fn ends_idle(
         mut self,
         func: &Function,
         counted: &Counted,
