@@ -2,21 +2,21 @@
 //!
 //! Plain code goes through the same stages, with every optional pass and every [`Freedom`] left out.
 
-use std::{array, mem};
+mod way;
+
+use std::array;
 
 use ferrocl_abi::memory;
 use ferrocl_abi::target::Target;
 use ferrocl_codegen::{Object, cranelift, legalise};
 use ferrocl_ir::cfg::Cfg;
-use ferrocl_ir::{Form, FuncId, Function, Id, Kept, Loc, Op, Table, Terminator};
-use ferrocl_opt::pass::{
-    DEAD, FLATTEN, FORWARD, HOIST, PACK, REGISTERS, RESIZE, ROTATE, SCALARISE, SINK, STRANDS,
-    STREAM, TIDY, UNROLL,
-};
+use ferrocl_ir::{Form, FuncId, Function, Id, Op, Table, Terminator};
+use ferrocl_opt::pass::{HOIST, RESIZE, ROTATE, SINK, STRANDS, TIDY, UNROLL};
 use ferrocl_opt::{self as opt, Eagerness, Facts, Small};
-use ferrocl_spmd::{self as spmd, Lanes, Leeway, Plan, Polling, Why};
+use ferrocl_spmd::{self as spmd, Plan, Polling};
 use serde::{Deserialize, Serialize};
 
+use self::way::Way;
 use super::checker::{Checker, Tracer};
 use super::key::{Key, Tier};
 use super::probe::{Probe, Stage};
@@ -48,14 +48,6 @@ pub(crate) struct Made {
     pub(crate) roams: bool,
     /// Whether a work-item may wait for another.
     pub(crate) waits: bool,
-}
-
-/// Functions that are ready to be widened.
-struct Way {
-    functions: Functions,
-    choice: spmd::Choice,
-    /// Whether work-items may wait for each other.
-    waits: bool,
 }
 
 struct Pipeline<'a, 'p, 't> {
@@ -283,154 +275,6 @@ impl Pipeline<'_, '_, '_> {
         }
         self.passed(Stage::Inline, &functions)?;
         Ok(functions)
-    }
-
-    /// Optimises the functions with the vectors kept that their outline suggests. Hot code may try others
-    /// too, and takes them if they look much better.
-    fn best_way(
-        &mut self,
-        functions: Functions,
-        isolated: &Table<FuncId, bool>,
-    ) -> Result<Way, Failure> {
-        const MARGIN: f32 = 0.9;
-        let (class, start) = (&self.key.class, self.facts);
-        let (kernel, lanes) =
-            (&functions[FuncId::new(functions.len() - 1)], start.target.register_lanes());
-        let has_lanes = self.checker.allows(Freedom::Lanes);
-        let forced = class.sub_group.or(self.kernel.program.settings.width);
-        let prefers_own = || class.widest < 4 || spmd::prefers_own_vectors(kernel, lanes);
-        let keeps_own = has_lanes && forced.map_or_else(prefers_own, |width| width == 1);
-        let is_free = has_lanes
-            && self.key.tier == Tier::Hot
-            && start.target.is_wide()
-            && functions.len() == 1
-            && self.checker.allows(Freedom::Pair);
-        let first = match is_free && forced == Some(1) && spmd::has_quads(kernel) {
-            true => spmd::QUADS,
-            false => Kept(keeps_own.then_some(lanes)),
-        };
-        let tries = is_free && forced.is_none() && class.widest >= 4;
-        let others = if tries { spmd::other_ways(kernel, first) } else { Vec::new() };
-        let spare = vec![functions.clone(); others.len()];
-
-        let mut best = self.optimise(functions, isolated, first, true)?;
-        for (kept, functions) in others.into_iter().zip(spare) {
-            let chosen = mem::replace(&mut self.facts, start);
-            let mut other = self.optimise(functions, isolated, kept, false)?;
-            let share = other.choice.cost / best.choice.cost;
-            if share < MARGIN {
-                mem::swap(&mut best, &mut other);
-            } else {
-                self.facts = chosen;
-            }
-            let why = Why::Instead(other.choice.lanes.kept, share.max(1.0 / share));
-            best.choice.reasons.push(spmd::Reason { loc: Loc::default(), why });
-        }
-        self.checker.kept.set(self.facts.kept);
-        self.checker.target.set(Some(self.facts.target));
-        Ok(best)
-    }
-
-    /// Runs the last passes on the code of one work-item, and chooses how work-items go into lanes.
-    fn optimise(
-        &mut self,
-        mut own: Functions,
-        isolated: &Table<FuncId, bool>,
-        kept: Kept,
-        is_shown: bool,
-    ) -> Result<Way, Failure> {
-        let (key, class, checker, functions) = (self.key, &self.key.class, self.checker, &mut own);
-        let root = FuncId::new(functions.len() - 1);
-        let (is_hot, has_lanes) = (key.tier == Tier::Hot, checker.allows(Freedom::Lanes));
-        let forced = class.sub_group.or(self.kernel.program.settings.width);
-        if kept == spmd::QUADS {
-            self.facts.target = self.facts.target.on_256_bits();
-        }
-        self.facts.kept = kept;
-        checker.kept.set(kept);
-
-        let distinct_params = key.assumed.distinct && checker.allows(Freedom::Specialise);
-        let large_outputs = class.large_outputs;
-        let facts =
-            Facts { isolated: Some(isolated), distinct_params, large_outputs, ..self.facts };
-        for id in functions.ids() {
-            checker.turn_to(id);
-            optimise(
-                &mut functions[id],
-                if id == root { facts } else { facts.for_callee() },
-                is_hot,
-            );
-        }
-        let facts = Facts { form: Form::Scalarised, ..facts };
-        let improves_atomics = is_hot && self.kernel.summary.has_atomics;
-        if improves_atomics && spmd::RETRIES.run(&mut functions[root], &facts) {
-            opt::clean(&mut functions[root], &facts);
-        }
-        let waits = self.kernel.summary.may_wait
-            && Polling::of(functions).add_yields(&mut functions[root], &facts);
-        if improves_atomics {
-            spmd::PEEK.run(&mut functions[root], &facts);
-        }
-        if self.kernel.program.settings.describes && key.tier.is_plain() {
-            functions.values_mut().for_each(super::records::name_records);
-        }
-        let is_crowded =
-            functions.values_mut().map(opt::spill_if_crowded).fold(false, |a, b| a | b);
-        self.facts.form = Form::Scalarised;
-        if is_shown {
-            self.passed(Stage::Optimise, functions)?;
-        }
-        checker.end_trace();
-
-        let causes = [(!has_lanes, Why::Plain), (waits, Why::Waits), (is_crowded, Why::Crowded)];
-        let scalar = causes.into_iter().find(|(holds, _)| *holds).map(|(_, why)| (1, why));
-        let in_sub_groups = class.sub_group.map(|width| (width, Why::SubGroups));
-        let (dim, as_one_row) = (class.dim, class.as_one_row);
-        let is_free = class.sub_group.is_none();
-        let leeway = Leeway {
-            lanes: Lanes { dim, as_one_row, kept, ..Lanes::SCALAR },
-            width: in_sub_groups.or(scalar).or(forced.map(|width| (width, Why::Forced))),
-            widest: class.widest,
-            multiples: class.multiples,
-            is_aligned: class.is_aligned,
-            is_few: key.assumed.is_few,
-            has_long_rows: key.assumed.has_long_rows,
-            is_hot: is_hot && scalar.is_none(),
-            strips: is_free && checker.allows(Freedom::Strip),
-            splits: is_free && checker.allows(Freedom::Split),
-            joins: checker.allows(Freedom::Join),
-            interleaves: is_free && checker.allows(Freedom::Interleave),
-        };
-        let choice = spmd::choose(functions, &facts, &leeway);
-        if leeway.is_hot {
-            checker.border("choose", functions, Form::Scalarised)?;
-        }
-        Ok(Way { functions: own, choice, waits })
-    }
-}
-
-fn optimise(func: &mut Function, facts: Facts<'_>, is_hot: bool) {
-    const ROUNDS: usize = 3;
-    if is_hot && facts.kept.0.is_none() {
-        PACK.run(func, &facts);
-    }
-    SCALARISE.run(func, &facts);
-    let facts = &Facts { form: Form::Scalarised, ..facts };
-    opt::expand_switches(func);
-    opt::clean(func, facts);
-    FORWARD.run(func, facts);
-    DEAD.run(func, facts);
-    for _ in 0..ROUNDS {
-        let changed = FLATTEN.run(func, facts);
-        opt::clean(func, facts);
-        if !changed {
-            break;
-        }
-    }
-    HOIST.run(func, facts);
-    if is_hot {
-        REGISTERS.run(func, facts);
-        STREAM.run(func, facts);
     }
 }
 

@@ -79,6 +79,10 @@ pub struct Choice {
 }
 
 impl Candidate {
+    fn new(func: Function, weights: Weights, lanes: Lanes) -> Candidate {
+        Candidate { func, weights, lanes, cost: 0.0, doubt: 0.0, turning: 0.0, reasons: Vec::new() }
+    }
+
     fn at_worst(&self) -> f32 {
         self.cost + self.doubt
     }
@@ -148,9 +152,7 @@ fn cheapest(
     let weights = Weights::of(func, leeway.is_few);
     let cost = weights.scalar_cost(func, facts.target);
     let func = std::mem::replace(func, Function::new("", &[], func.result));
-    let (lanes, reasons_so_far) = (leeway.lanes, Vec::new());
-    let scalar =
-        Candidate { func, weights, lanes, cost, doubt: 0.0, turning: 0.0, reasons: reasons_so_far };
+    let scalar = Candidate { cost, ..Candidate::new(func, weights, leeway.lanes) };
     let (across, culprit) =
         (width != Some(1)).then(|| across::try_it(&scalar, facts, leeway, width)).unzip();
     if width.is_some_and(|width| width > 1) {

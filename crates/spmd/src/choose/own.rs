@@ -1,7 +1,7 @@
 //! Tries a kernel on its own vectors: of four, in [pairs](crate::pairs), or longer ones as they are.
 
 use ferrocl_ir::cfg::Cfg;
-use ferrocl_ir::{Cast, Function, Op, Space, Value};
+use ferrocl_ir::{Args, Cast, Function, Op, Space, Value};
 use ferrocl_opt::{Facts, Loops, clean};
 
 use super::{Candidate, Leeway};
@@ -28,7 +28,7 @@ pub(super) fn in_pairs(func: &Function, facts: &Facts<'_>, leeway: &Leeway) -> C
     if let Some(plan) = plan {
         let survey = Survey::new(&func, Lanes { width: 2, ..lanes });
         let (both, copies) = plan.apply(2, 1);
-        let pair = |(source, values): (Value, &ferrocl_ir::Args)| Pair {
+        let pair = |(source, values): (Value, &Args)| Pair {
             values: [values[0], values[1]],
             is_consecutive: is_consecutive(&func, &survey, facts, source),
         };
@@ -38,7 +38,7 @@ pub(super) fn in_pairs(func: &Function, facts: &Facts<'_>, leeway: &Leeway) -> C
     pair_quads(&mut func, &pairs);
     clean(&mut func, facts);
     let weights = Weights::of(&mut func, leeway.is_few);
-    Candidate { func, weights, lanes, cost: 0.0, doubt: 0.0, turning: 0.0, reasons: Vec::new() }
+    Candidate::new(func, weights, lanes)
 }
 
 /// Whether an instruction is an access whose neighbour's comes just after it.
