@@ -21,13 +21,15 @@ impl Notices {
 }
 
 impl Kernel {
-    /// Takes the notices of its program: each says that a kernel could not be optimised, and why.
+    /// Whether its program has ever had a notice.
     #[inline]
+    pub fn may_have_notices(&self) -> bool {
+        self.program.notices.was_used.load(Ordering::Acquire)
+    }
+
+    /// Takes the notices of its program: each says that a kernel could not be optimised, and why.
     pub fn take_notices(&self) -> Vec<String> {
-        let Notices { texts, was_used } = &*self.program.notices;
-        match was_used.load(Ordering::Acquire) {
-            true => std::mem::take(&mut texts.lock().unwrap_or_else(PoisonError::into_inner)),
-            false => Vec::new(),
-        }
+        let texts = &self.program.notices.texts;
+        std::mem::take(&mut texts.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }

@@ -58,7 +58,9 @@ impl Weights {
             let mut insts = loops.list[index].blocks.iter().flat_map(|&block| &func[block].insts);
             let is_try =
                 |&it: &Value| matches!(func[it].op, Op::Atomic(AtomicOp::CompareExchange, ..));
-            let (count, is_known) = match Counted::of(func, &cfg, &loops, index) {
+            // A loop must weigh the same whether or not its vectors have been taken apart.
+            let counted = Counted::of_any_size(func, &cfg, &loops, index);
+            let (count, is_known) = match counted.filter(|it| !it.has_breaks()) {
                 Some(counted) => counted.passes(func).map_or((unknown, false), |it| (it, true)),
                 None if insts.any(is_try) => (RETRIES, false),
                 None if is_few && loops.list[index].parent.is_none() => (LONG, false),

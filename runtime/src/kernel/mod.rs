@@ -5,7 +5,7 @@ mod misuse;
 use std::sync::{Arc, Weak};
 
 use ferrocl_abi::kernel::{Access, ArgInfo, ArgKind, Signature};
-use ferrocl_compile::Arg;
+use ferrocl_compile::{Arg, Kernel as Code, Watch};
 
 use crate::command::Operands;
 use crate::launch::{self, Recent, watch};
@@ -18,15 +18,18 @@ use crate::{
 /// A generous guess at how much of a memory object one work-item touches.
 const BYTES_PER_ITEM: u64 = 256;
 
+/// Fewer work-items than this touch too little of any object for huge pages to pay.
+const MANY_ITEMS: u64 = 512;
+
 /// A kernel of a program, and its arguments.
 pub struct Kernel {
     /// Its handle.
     pub identity: Identity,
     program: Arc<Program>,
     /// For each of the program's devices, if it was built for that.
-    code: Vec<Option<Arc<ferrocl_compile::Kernel>>>,
+    code: Vec<Option<Arc<Code>>>,
     /// Any of `code`. They all have the same name and arguments.
-    model: Arc<ferrocl_compile::Kernel>,
+    model: Arc<Code>,
     args: Lock<Args>,
 }
 
@@ -123,7 +126,7 @@ impl Kernel {
     }
 
     /// Its code for a device.
-    pub fn code(&self, device: &Device) -> Result<&Arc<ferrocl_compile::Kernel>> {
+    pub fn code(&self, device: &Device) -> Result<&Arc<Code>> {
         self.code[device.position_in(self.program.devices())?].as_ref().ok_or(Error::NoExecutable)
     }
 
@@ -272,18 +275,20 @@ impl Kernel {
         if self.context().devices().len() > 1 {
             check_device(device, &args.bindings, &operands)?;
         }
-        // By default any kernel may use the host's memory. But in one that is given nothing but
-        // memory objects, a pointer to anywhere else is far more likely to be a fault.
-        let by_default = args.has_seen_pointers && device.profile().svm == Sharing::System;
-        let is_open = args.uses_system_memory.unwrap_or(by_default);
-        let watch = watch(&self.program, code, device, &args.values, &operands, is_open);
+        let is_watched = self.context().checks().any();
+        let watch = if is_watched { self.watch(code, device, &args, &operands) } else { None };
         let follows_pointers = args.follows_pointers.contains(&true);
         let Args { values, recent, .. } = &mut *args;
         let launch = recent.prepare(device, code, size, values, watch, &mut lack);
         drop(args);
-        lack.into_iter().chain(code.take_notices()).for_each(|text| self.context().notify(&text));
+        if lack.is_some() || code.may_have_notices() {
+            self.notify(code, lack);
+        }
         let items = size.global.into_iter().fold(1, u64::saturating_mul);
-        operands.iter().for_each(|memory| memory.expect_use(items.saturating_mul(BYTES_PER_ITEM)));
+        if items >= MANY_ITEMS {
+            let bytes = items.saturating_mul(BYTES_PER_ITEM);
+            operands.iter().for_each(|memory| memory.expect_use(bytes));
+        }
         let command = match launch? {
             None => Command::nothing(),
             Some(launch) if code.enqueues() => {
@@ -292,6 +297,26 @@ impl Kernel {
             Some(launch) => Command::kernel(code, launch, operands),
         };
         Ok(command.following_pointers(follows_pointers))
+    }
+
+    #[cold]
+    fn watch(
+        &self,
+        code: &Code,
+        device: &Device,
+        args: &Args,
+        operands: &Operands,
+    ) -> Option<Watch> {
+        // By default any kernel may use the host's memory. But in one that is given nothing but
+        // memory objects, a pointer to anywhere else is far more likely to be a fault.
+        let by_default = args.has_seen_pointers && device.profile().svm == Sharing::System;
+        let is_open = args.uses_system_memory.unwrap_or(by_default);
+        watch(&self.program, code, device, &args.values, operands, is_open)
+    }
+
+    #[cold]
+    fn notify(&self, code: &Code, lack: Option<String>) {
+        lack.into_iter().chain(code.take_notices()).for_each(|text| self.context().notify(&text));
     }
 
     /// Takes hold of the arguments' memory and finds the extent of pointers, or gives the index of

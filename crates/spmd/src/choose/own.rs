@@ -70,7 +70,9 @@ pub(super) fn cost(func: &Function, weights: &Weights, facts: &Facts<'_>) -> f32
             _ if inst.ty.is_vector() && inst.args.iter().all(|&it| func.is_constant(it)) => 0.0,
             Op::Cast(Cast::Bits) | Op::Slice(0) => 0.0,
             Op::Build => 1.5 * f32::from(inst.ty.lanes),
-            Op::Extract(_) => 2.0,
+            Op::Extract(_) if facts.kept.has(func.ty(inst.args[0])) => 2.0,
+            // Each is a load of its own, which a splat takes in.
+            Op::Extract(_) => 0.5,
             Op::Permute if inst.ty.scalar.bits() == 64 => 10.0,
             Op::Index(_) => 0.2,
             Op::Splat => 0.5,

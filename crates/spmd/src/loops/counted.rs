@@ -97,9 +97,18 @@ impl Counted {
     ) -> Option<Counted> {
         let (header, blocks) = (loops.list[index].header, &loops.list[index].blocks);
         let size: usize = blocks.iter().map(|&block| func[block].insts.len() + 1).sum();
-        if size > MAX_SIZE || func[header].params.len() > MAX_PARAMS {
-            return None;
-        }
+        let is_small = size <= MAX_SIZE && func[header].params.len() <= MAX_PARAMS;
+        is_small.then(|| Counted::of_any_size(func, cfg, loops, index))?
+    }
+
+    /// Such a loop is only to be looked at, and not copied.
+    pub(crate) fn of_any_size(
+        func: &Function,
+        cfg: &Cfg,
+        loops: &Loops,
+        index: usize,
+    ) -> Option<Counted> {
+        let (header, blocks) = (loops.list[index].header, &loops.list[index].blocks);
         let (preheader, latch) = (loops.preheader(cfg, index), loops.latches(cfg, index).next()?);
         let mut is_inside = func.values.side(false);
         for &block in blocks {

@@ -30,7 +30,9 @@ impl Pipeline<'_, '_, '_> {
         functions: Functions,
         isolated: &Table<FuncId, bool>,
     ) -> Result<Way, Failure> {
+        /// What another way's cost must be, as a share. Whole registers are seldom beaten.
         const MARGIN: f32 = 0.9;
+        const AGAINST_OWN: f32 = 0.7;
         let (class, start) = (&self.key.class, self.facts);
         let (kernel, lanes) =
             (&functions[FuncId::new(functions.len() - 1)], start.target.register_lanes());
@@ -57,7 +59,7 @@ impl Pipeline<'_, '_, '_> {
             let chosen = mem::replace(&mut self.facts, start);
             let mut other = self.optimise(functions, isolated, kept, false)?;
             let share = other.choice.cost / best.choice.cost;
-            if share < MARGIN {
+            if share < if best.choice.lanes.kept.0.is_some() { AGAINST_OWN } else { MARGIN } {
                 mem::swap(&mut best, &mut other);
             } else {
                 self.facts = chosen;
