@@ -26,11 +26,13 @@ def find(one_in: int, seed: int) -> Iterator[Test]:
         raise SetupError("dpnp is not installed; run `pip install dpnp==0.20.0 pytest scipy`")
     folder = Path(package.origin).parent / "tests"
     environment = {SAMPLE: f"{one_in} {seed}", "PYTHONPATH": str(Path(__file__).parents[1])}
+    # Or else pytest finds the suite's fixtures only from some working folders.
+    command = [*PYTEST, f"--confcutdir={folder}"]
     for file in sorted(folder.rglob("test_*.py")):
         parts = file.relative_to(folder).with_suffix("").parts
         suite = {"tensor": "tensor", "third_party": "cupy"}.get(parts[0], "dpnp")
         name = "-".join(part for part in parts if part not in ("tensor", "third_party", "cupy"))
-        yield Test(f"{suite}/{name}", [*PYTEST, str(file)], judge, None, environment)
+        yield Test(f"{suite}/{name}", [*command, str(file)], judge, None, environment)
 
 
 @pytest.hookimpl(trylast=True)
