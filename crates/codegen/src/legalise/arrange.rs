@@ -1,8 +1,10 @@
 //! Makes registers out of the bytes of others, with shuffles that stay within blocks of 16 bytes.
 //! Those cost the same whatever the size of a register.
 
+use std::mem;
+
 use ferrocl_abi::target::Target;
-use ferrocl_ir::{Args, Binary, Builder, Op, Scalar, Shuffle, Type, Value};
+use ferrocl_ir::{Args, Binary, Builder, Function, Op, Scalar, Shuffle, Type, Value};
 use smallvec::SmallVec;
 
 /// The type that a block has by itself.
@@ -79,4 +81,31 @@ pub(super) fn transpose(b: &mut Builder<'_>, registers: &[Value]) -> Args {
             .collect();
     }
     current
+}
+
+/// Makes edges pass a lone block in a whole register. Passes that copy code may give one a parameter.
+pub(super) fn pass_blocks_whole(func: &mut Function, target: Target) {
+    let lanes = target.register_lanes();
+    let is_block = |ty: Type| ty.lanes == BLOCK.lanes && ty.lanes < lanes;
+    for block in func.blocks.ids() {
+        for at in 0..func[block].params.len() {
+            let param = func[block].params[at];
+            if is_block(func.ty(param)) {
+                let whole =
+                    func.add_value(Op::Param, func.ty(param).times(lanes), &[], func[param].loc);
+                (func[param].op, func[param].args) = (Op::Slice(0), Args::from_slice(&[whole]));
+                func[block].params[at] = whole;
+                func[block].insts.insert(0, param);
+            }
+        }
+        let mut term = mem::take(&mut func[block].term);
+        let mut b = Builder::new(func, block);
+        for arg in term.edges_mut().iter_mut().flat_map(|edge| &mut edge.args) {
+            if is_block(b.ty(*arg)) {
+                let copies = vec![*arg; usize::from(lanes / BLOCK.lanes)];
+                *arg = b.emit(Op::Concat, b.ty(*arg).times(lanes), &copies);
+            }
+        }
+        b.terminate(term);
+    }
 }

@@ -22,9 +22,10 @@ use ferrocl_ir::Function;
 pub use self::form::verify_legal;
 
 /// Takes a function from the bound form to the legal one. The lanes of every vector must be a multiple
-/// of the `i32`s that a register holds.
+/// of the `i32`s that a register holds, but for blocks of four that are only moved.
 pub fn legalise(func: &mut Function, target: Target) {
     ferrocl_opt::unpack(func, target.register_lanes());
+    arrange::pass_blocks_whole(func, target);
     stream::guard_streams(func, target);
     memory::expand_accesses(func, target);
     operations::expand_operations(func, target);
