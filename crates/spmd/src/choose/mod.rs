@@ -114,13 +114,14 @@ pub fn choose(
     let mut cost = 0.0;
     if leeway.is_hot || pairs {
         let facts = &Facts { supervisor: None, ..*facts };
-        let best = match pairs {
-            true => own::in_pairs(&functions[root], facts, leeway),
-            false => cheapest(&mut functions[root], facts, leeway, width, &mut reasons),
+        (functions[root], lanes) = if pairs {
+            own::in_pairs(&functions[root], facts, leeway)
+        } else {
+            let best = cheapest(&mut functions[root], facts, leeway, width, &mut reasons);
+            cost = best.cost + best.turning;
+            reasons.extend(best.reasons);
+            (best.func, best.lanes)
         };
-        cost = best.cost + best.turning;
-        (functions[root], lanes) = (best.func, best.lanes);
-        reasons.extend(best.reasons);
         if leeway.is_hot && leeway.interleaves && lanes.passes == 1 {
             lanes =
                 copies::interleave_if_better(&mut functions[root], facts, lanes, leeway.multiples);

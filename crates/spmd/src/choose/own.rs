@@ -4,7 +4,7 @@ use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{Args, Cast, Function, Op, Space, Value};
 use ferrocl_opt::{Facts, Loops, clean};
 
-use super::{Candidate, Leeway};
+use super::Leeway;
 use crate::Lanes;
 use crate::interleave::Interleaving;
 use crate::pairs::{Pair, pair_quads};
@@ -13,7 +13,7 @@ use crate::survey::{Survey, Weights};
 use crate::widen::Source;
 
 /// Puts a kernel's quads into whole registers, with a neighbour's if the two can stay together.
-pub(super) fn in_pairs(func: &Function, facts: &Facts<'_>, leeway: &Leeway) -> Candidate {
+pub(super) fn in_pairs(func: &Function, facts: &Facts<'_>, leeway: &Leeway) -> (Function, Lanes) {
     let (mut func, dim) = (func.clone(), leeway.lanes.dim);
     Source::normalise(&mut func, Lanes::SCALAR);
     let weights = Weights::of(&mut func, leeway.is_few);
@@ -37,8 +37,7 @@ pub(super) fn in_pairs(func: &Function, facts: &Facts<'_>, leeway: &Leeway) -> C
     }
     pair_quads(&mut func, &pairs);
     clean(&mut func, facts);
-    let weights = Weights::of(&mut func, leeway.is_few);
-    Candidate::new(func, weights, lanes)
+    (func, lanes)
 }
 
 /// Whether an instruction is an access whose neighbour's comes just after it.

@@ -4,7 +4,7 @@ use ferrocl_ir::{Args, Binary, Builder, Cast, Mem, Op, Scalar, Type, Value};
 
 use super::assemble::{Known, assemble, constants};
 use super::{BOTH, QUAD};
-use crate::widen::piece_of;
+use crate::widen::{load_pieces, piece_of};
 
 /// Both places may be the same. `ty` is that of a quad.
 pub(super) fn load(
@@ -19,16 +19,9 @@ pub(super) fn load(
     }
     // Smaller numbers are taken from the words that they lie in.
     let unit = if ty.scalar.bits() < 32 { Type::I32 } else { ty };
-    let pieces = |b: &mut Builder<'_>, place: Value| -> Args {
-        let offsets = (0..ty.bytes() as i64).step_by(unit.bytes() as usize);
-        let piece = |offset| {
-            let at = b.offset(place, offset);
-            b.emit(Op::Load(piece_of(mem, offset)), unit, &[at])
-        };
-        offsets.map(piece).collect()
-    };
-    let first = pieces(b, places[0]);
-    let second = if places[0] == places[1] { first.clone() } else { pieces(b, places[1]) };
+    let mut pieces = |place| load_pieces(b, mem, place, unit, (ty.bytes() / unit.bytes()) as usize);
+    let first = pieces(places[0]);
+    let second = if places[0] == places[1] { first.clone() } else { pieces(places[1]) };
     let all = [first, second].concat();
     if unit == ty {
         return b.emit(Op::Concat, ty.times(BOTH), &all);
@@ -40,16 +33,6 @@ pub(super) fn load(
     let lanes = b.binary(Binary::ShrU, words, counts);
     let lanes = b.cast(Cast::Trunc, lanes, ty.as_int().scalar);
     b.bits(lanes, ty.times(BOTH))
-}
-
-/// The components of a quad, each by itself.
-pub(super) fn load_components(b: &mut Builder<'_>, mem: Mem, place: Value, ty: Type) -> Args {
-    let component = |lane: u16| {
-        let offset = i64::from(lane) * ty.scalar.bytes() as i64;
-        let at = b.offset(place, offset);
-        b.emit(Op::Load(piece_of(mem, offset)), ty.lane(), &[at])
-    };
-    (0..QUAD).map(component).collect()
 }
 
 /// At one place, the second half is stored.

@@ -15,6 +15,7 @@ use ferrocl_opt::rewrite;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::assemble::{Known, assemble};
+use crate::widen::load_pieces;
 
 pub(crate) const QUAD: u16 = 4;
 const BOTH: u16 = 2 * QUAD;
@@ -145,7 +146,7 @@ impl Pairing {
             _ if !is_quad(inst.ty) => return None,
             Op::Load(mem) => {
                 for (quad, place) in values.into_iter().zip(operands(0)).filter(|_| !mem.volatile) {
-                    let load = || memory::load_components(b, mem, place, inst.ty);
+                    let load = || load_pieces(b, mem, place, inst.ty.lane(), QUAD.into());
                     self.components.entry(quad).or_insert_with(load);
                 }
                 memory::load(b, mem, operands(0), is_consecutive, inst.ty)

@@ -10,7 +10,7 @@ use ferrocl_abi::launch::{Context, arg_offsets};
 use ferrocl_ir::{Args, Builder, FuncId, Mem, Op, Space, Table, Type, Value};
 use smallvec::smallvec;
 
-use super::Widener;
+use super::{Widener, load_pieces};
 use crate::pairs::is_quad;
 use crate::scratch::{get, put};
 use crate::shape::Shape;
@@ -174,11 +174,8 @@ impl Widener<'_> {
                 }
                 // A kernel in pairs only takes it apart.
                 _ if is_quad(ty) && self.plan.lanes.kept.has(ty) => {
-                    let component = |lane: u16| {
-                        let at = self.b.offset(at, i64::from(lane) * ty.scalar.bytes() as i64);
-                        self.b.load(ty.lane(), at)
-                    };
-                    let components: Args = (0..ty.lanes).map(component).collect();
+                    let mem = Mem::aligned(ty.scalar.bytes() as u16);
+                    let components = load_pieces(&mut self.b, mem, at, ty.lane(), ty.lanes.into());
                     smallvec![self.b.build(&components)]
                 }
                 _ => self.load_uniform(ty, at, Mem::aligned(1)),

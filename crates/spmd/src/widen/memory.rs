@@ -1,6 +1,6 @@
 //! Widens loads and stores.
 
-use ferrocl_ir::{Args, Mem, Op, Scalar, Type, Value};
+use ferrocl_ir::{Args, Builder, Mem, Op, Scalar, Type, Value};
 use ferrocl_opt::regroup;
 use smallvec::smallvec;
 
@@ -71,14 +71,8 @@ impl Widener<'_> {
     }
 
     pub(super) fn load_uniform(&mut self, ty: Type, at: Value, mem: Mem) -> Args {
-        let part = self.part_type(ty, Shape::Uniform);
-        let offsets = (0..self.part_count(ty) as i64).map(|index| index * part.bytes() as i64);
-        offsets
-            .map(|offset| {
-                let at = self.b.offset(at, offset);
-                self.b.emit(Op::Load(piece_of(mem, offset)), part, &[at])
-            })
-            .collect()
+        let (part, count) = (self.part_type(ty, Shape::Uniform), self.part_count(ty));
+        load_pieces(&mut self.b, mem, at, part, count)
     }
 
     pub(super) fn store(&mut self, pointer: Value, value: Value, mem: Mem) {
@@ -127,6 +121,22 @@ impl Widener<'_> {
     fn is_scratch(&self, pointer: Value) -> bool {
         super::is_scratch(self.b.ty(pointer))
     }
+}
+
+/// Loads so many pieces of one type, which lie side by side.
+pub(crate) fn load_pieces(
+    b: &mut Builder<'_>,
+    mem: Mem,
+    at: Value,
+    ty: Type,
+    count: usize,
+) -> Args {
+    let piece = |index: usize| {
+        let offset = index as i64 * ty.bytes() as i64;
+        let at = b.offset(at, offset);
+        b.emit(Op::Load(piece_of(mem, offset)), ty, &[at])
+    };
+    (0..count).map(piece).collect()
 }
 
 /// The access to a piece of something, `offset` bytes into it.

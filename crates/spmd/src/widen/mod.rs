@@ -24,7 +24,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::calls::{Instance, Instances};
-pub(crate) use self::memory::piece_of;
+pub(crate) use self::memory::{load_pieces, piece_of};
 use crate::flow::Flow;
 use crate::induction::split_inductions;
 use crate::private::lay_out_slots;
