@@ -35,6 +35,8 @@ impl Program {
                 "distinct" => facts.distinct_params = true,
                 "whole" => (facts.kept, facts.target) = (spmd::QUADS, facts.target.on_128_bits()),
                 "quads" => facts.kept = spmd::QUADS,
+                "octets" => facts.kept = spmd::OCTETS,
+                "avx512" => facts.target = Target::AVX512,
                 _ => facts.form = Form::from_name(word).ok_or(format!("`{word}` is no fact"))?,
             }
         }
@@ -77,6 +79,7 @@ impl Program {
                 let known = isolated(functions);
                 let leeway = Leeway {
                     lanes: Lanes { kept: facts.kept, ..Lanes::SCALAR },
+                    pairs: facts.kept.0.is_some() && facts.target.is_wide(),
                     width: Some((width, Why::Forced)),
                     widest: 8,
                     multiples: [1 << GROUP_SIZE.trailing_zeros(), 1, 1],

@@ -5,7 +5,7 @@
 
 use std::f64::consts::PI;
 
-use ferrocl_ir::{Binary, Cond, Op, Scalar, Unary, Value, eval};
+use ferrocl_ir::{Binary, Cond, Op, Promise, Scalar, Unary, Value, eval};
 use smallvec::smallvec;
 
 use super::call::{Call, Emit};
@@ -95,6 +95,9 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
         _ if !dialect.library => return None,
         "__ir_fmin" => float(BINARY, |c| c.op(Op::Binary(Binary::FMin))),
         "__ir_fmax" => float(BINARY, |c| c.op(Op::Binary(Binary::FMax))),
+        "__ir_scale" => float(BINARY, |c| c.op(Op::Binary(Binary::Scale))),
+        "__ir_exponent" => float(UNARY, |c| c.op(Op::Unary(Unary::Exponent))),
+        "__ir_direct" => Builtin::generic(NUMBERS, BINARY, |c| c.promise(Promise::Direct, c.args)),
         "__ir_select" => {
             const BOOL: Slot = Fixed(Ty::Number(Number::Bool, 1));
             Builtin::generic(NUMBERS, &[&[Gen, BOOL, Gen, Gen]], |c| c.op(Op::Select))

@@ -32,6 +32,40 @@ pub enum Masks {
     Bits,
 }
 
+/// The parts of AVX-512 that not every CPU with it has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Extensions(u8);
+
+impl Extensions {
+    /// What Skylake's servers have.
+    pub const NONE: Extensions = Extensions(0);
+    /// Sums of products of bytes and shorts, from Cascade Lake on.
+    pub const VNNI: Extensions = Extensions(1);
+    /// Permutes of bytes across registers.
+    pub const VBMI: Extensions = Extensions(2);
+    /// Products of 52 bits.
+    pub const IFMA: Extensions = Extensions(4);
+    /// Counts of the set bits of each lane.
+    pub const VPOPCNTDQ: Extensions = Extensions(8);
+    /// What Ice Lake and Zen 4 have.
+    pub const ALL: Extensions = Extensions(15);
+
+    const NAMED: [(&str, Extensions); 4] = [
+        ("vnni", Extensions::VNNI),
+        ("vbmi", Extensions::VBMI),
+        ("ifma", Extensions::IFMA),
+        ("vpopcntdq", Extensions::VPOPCNTDQ),
+    ];
+
+    fn has(self, part: Extensions) -> bool {
+        self.0 & part.0 != 0
+    }
+
+    fn with(self, part: Extensions, is_there: bool) -> Extensions {
+        Extensions(self.0 | if is_there { part.0 } else { 0 })
+    }
+}
+
 /// The machine that code is made for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Target {
@@ -45,6 +79,8 @@ pub struct Target {
     pub gathers: bool,
     /// The same for scatters.
     pub scatters: bool,
+    /// None, unless it is AVX-512.
+    pub extensions: Extensions,
 }
 
 /// What operations cost, in simple instructions on one register.
@@ -64,18 +100,24 @@ pub struct Costs {
 
 impl Target {
     /// The first x86-64 CPUs, and the default one of most emulators.
-    pub const SSE2: Target =
-        Target { isa: Isa::Sse2, register_bytes: 16, fma: false, gathers: false, scatters: false };
+    pub const SSE2: Target = Target {
+        isa: Isa::Sse2,
+        register_bytes: 16,
+        fma: false,
+        gathers: false,
+        scatters: false,
+        extensions: Extensions::NONE,
+    };
     /// x86-64 from Nehalem and Bulldozer on.
     pub const SSE4: Target = Target { isa: Isa::Sse4, ..Target::SSE2 };
     /// x86-64 from Haswell and Zen on.
     pub const AVX2: Target =
-        Target { isa: Isa::Avx2, register_bytes: 32, fma: true, gathers: true, scatters: false };
+        Target { isa: Isa::Avx2, register_bytes: 32, fma: true, gathers: true, ..Target::SSE2 };
+    /// Skylake's servers, whose clock drops with 512 bits.
+    pub const AVX512_256: Target = Target { isa: Isa::Avx512, scatters: true, ..Target::AVX2 };
     /// x86-64 from Ice Lake and Zen 4 on.
     pub const AVX512: Target =
-        Target { isa: Isa::Avx512, register_bytes: 64, scatters: true, ..Target::AVX2 };
-    /// The same instructions on 256 bits. That suits Skylake's servers, whose clock drops with 512.
-    pub const AVX512_256: Target = Target { register_bytes: 32, ..Target::AVX512 };
+        Target { register_bytes: 64, extensions: Extensions::ALL, ..Target::AVX512_256 };
     /// 64-bit ARM.
     pub const NEON: Target = Target { isa: Isa::Neon, fma: true, ..Target::SSE2 };
 
@@ -106,12 +148,16 @@ impl Target {
             && (has!("avx512dq") && has!("avx512vl"));
         // AMD's scatters are slower than a store for each lane.
         let scatters = !has!("sse4a");
+        let extensions = (Extensions::NONE.with(Extensions::VNNI, has!("avx512vnni")))
+            .with(Extensions::VBMI, has!("avx512vbmi"))
+            .with(Extensions::IFMA, has!("avx512ifma"))
+            .with(Extensions::VPOPCNTDQ, has!("avx512vpopcntdq"));
         match () {
             // Ice Lake and Zen 4 brought VBMI2.
             _ if has_avx512 && has!("avx512vbmi2") => {
-                Target { gathers, scatters, ..Target::AVX512 }
+                Target { gathers, scatters, extensions, ..Target::AVX512 }
             }
-            _ if has_avx512 => Target { gathers, scatters, ..Target::AVX512_256 },
+            _ if has_avx512 => Target { gathers, scatters, extensions, ..Target::AVX512_256 },
             _ if has_avx2 => Target { gathers, ..Target::AVX2 },
             _ if has_sse4 => Target { fma: has!("avx") && has!("fma"), ..Target::SSE4 },
             _ => Target::SSE2,
@@ -124,11 +170,12 @@ impl Target {
         Target::NEON
     }
 
-    /// The same CPU with only the instructions and registers of `cap`, if it has all those.
+    /// The same CPU with only the instructions and registers of `cap`, if it has that set of them.
     pub fn capped(self, cap: Target) -> Option<Target> {
         let (gathers, scatters) = (self.gathers && cap.gathers, self.scatters && cap.scatters);
         let is_within = cap.isa <= self.isa && (cap.isa == Isa::Neon) == (self.isa == Isa::Neon);
-        is_within.then_some(Target { gathers, scatters, ..cap })
+        let extensions = Extensions(self.extensions.0 & cap.extensions.0);
+        is_within.then_some(Target { gathers, scatters, extensions, ..cap })
     }
 
     /// The same CPU, on registers of at most 256 bits.
@@ -139,7 +186,7 @@ impl Target {
     /// The same CPU, as far as a back end uses it that knows only 128-bit registers.
     pub fn on_128_bits(self) -> Target {
         let isa = if self.is_wide() { Isa::Sse4 } else { self.isa };
-        Target { isa, register_bytes: 16, gathers: false, scatters: false, ..self }
+        Target { isa, fma: self.fma, ..Target::SSE2 }
     }
 
     /// Whether its registers have more than 128 bits.
@@ -150,6 +197,18 @@ impl Target {
     /// How many `float`s a register holds.
     pub fn register_lanes(self) -> u16 {
         self.register_bytes / 4
+    }
+
+    /// How many numbers with so many bits a register holds.
+    pub fn native_width(self, bits: u32) -> u32 {
+        8 * u32::from(self.register_bytes) / bits
+    }
+
+    /// How many of them a work-item had best bring. Vectors are made across work-items, so one number is
+    /// enough if a register's worth of those fits the most lanes that a kernel gets. Else it is a word.
+    pub fn preferred_width(self, bits: u32) -> u32 {
+        const MOST_LANES: u32 = 32;
+        if self.native_width(bits) <= MOST_LANES { 1 } else { 32 / bits }
     }
 
     /// How many vector registers there are.
@@ -192,6 +251,39 @@ impl Target {
         self.is_wide()
     }
 
+    /// Whether one instruction takes each lane with so many bits from anywhere in two registers.
+    pub fn looks_up(self, bits: u32) -> bool {
+        match bits {
+            8 => self.extensions.has(Extensions::VBMI),
+            _ => self.isa == Isa::Avx512 && bits <= 32,
+        }
+    }
+
+    /// Whether one instruction moves the 32-bit lanes that a mask has to the front of a register.
+    pub fn compresses(self) -> bool {
+        self.isa == Isa::Avx512
+    }
+
+    /// Whether one instruction adds the products of four bytes, or of two shorts, to each 32-bit lane.
+    pub fn has_dot_products(self) -> bool {
+        self.extensions.has(Extensions::VNNI)
+    }
+
+    /// Whether one instruction adds either half of a product of 52 bits to each 64-bit lane.
+    pub fn multiplies_52_bits(self) -> bool {
+        self.extensions.has(Extensions::IFMA)
+    }
+
+    /// Whether one instruction counts the set bits of each lane with so many.
+    pub fn counts_bits(self, bits: u32) -> bool {
+        bits >= 32 && self.extensions.has(Extensions::VPOPCNTDQ)
+    }
+
+    /// Whether instructions take a float's exponent, and scale it by a power of two.
+    pub fn has_exponent_operations(self) -> bool {
+        self.isa == Isa::Avx512
+    }
+
     /// Whether one instruction takes each byte of 16 from wherever a register of indices says.
     pub fn picks_bytes(self) -> bool {
         self.isa != Isa::Sse2
@@ -200,6 +292,12 @@ impl Target {
     /// Whether 64-bit lanes are best multiplied by their 32-bit halves.
     pub fn multiplies_halves(self) -> bool {
         self.is_wide()
+    }
+
+    /// Whether 32-bit lanes are best multiplied as shorts, if they fit. On Intel's cores that takes half
+    /// the time.
+    pub fn multiplies_shorts(self) -> bool {
+        self.isa != Isa::Neon
     }
 
     /// Whether all of a page of 4 KiB can be read if one byte can. ARM's memory tags are finer.
@@ -254,11 +352,25 @@ impl Default for Target {
 impl FromStr for Target {
     type Err = String;
 
-    fn from_str(name: &str) -> Result<Target, String> {
-        let found = Target::NAMED.iter().find(|(known, _)| *known == name);
-        found.map(|&(_, target)| target).ok_or_else(|| {
-            let names = Target::NAMED.map(|(known, _)| known);
-            format!("`{name}` is not a target; the targets are {}", names.join(", "))
-        })
+    /// A name, which extensions may follow for AVX-512: `avx512-256+vnni`.
+    fn from_str(text: &str) -> Result<Target, String> {
+        let mut words = text.split('+');
+        let mut target = find(&Target::NAMED, words.next().unwrap_or(text), "target")?;
+        for word in words {
+            if target.isa != Isa::Avx512 {
+                return Err(format!("`{text}` is not a target; only AVX-512 has extensions"));
+            }
+            let part = find(&Extensions::NAMED, word, "known extension")?;
+            target.extensions = target.extensions.with(part, true);
+        }
+        Ok(target)
     }
+}
+
+fn find<T: Copy>(named: &[(&str, T)], name: &str, kind: &str) -> Result<T, String> {
+    let found = named.iter().find(|(known, _)| *known == name);
+    found.map(|&(_, it)| it).ok_or_else(|| {
+        let names: Vec<_> = named.iter().map(|&(known, _)| known).collect();
+        format!("`{name}` is not a {kind}; the {kind}s are {}", names.join(", "))
+    })
 }

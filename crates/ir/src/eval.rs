@@ -97,6 +97,10 @@ fn unary(op: Unary, ty: Scalar, a: u64) -> u64 {
         Unary::Ceil => through(f64::ceil),
         Unary::Trunc => through(f64::trunc),
         Unary::Nearest => through(f64::round_ties_even),
+        Unary::Exponent => through(|x| match x == 0.0 || !x.is_finite() {
+            true => x.abs().log2(),
+            false => libm::ilogb(x).into(),
+        }),
     }
 }
 
@@ -144,6 +148,17 @@ fn binary(op: Binary, ty: Scalar, a: u64, b: u64) -> u64 {
             let product = |low: u32| Scalar::I16.signed(a >> low) * Scalar::I16.signed(b >> low);
             (product(0) + product(16)) as u64
         }
+        Binary::DotQuads => {
+            let product = |low: u32| (a >> low & 0xff) as i64 * Scalar::I8.signed(b >> low);
+            [0, 8, 16, 24].map(product).iter().sum::<i64>() as u64
+        }
+        Binary::MulLow52 | Binary::MulHigh52 => {
+            const KEPT: u64 = (1 << 52) - 1;
+            let product = u128::from(a & KEPT) * u128::from(b & KEPT);
+            (product >> if op == Binary::MulLow52 { 0 } else { 52 }) as u64 & KEPT
+        }
+        Binary::Scale if y.is_nan() => round(ty, x + y),
+        Binary::Scale => round(ty, libm::scalbn(x, y.floor() as i32)),
     }
 }
 

@@ -156,6 +156,12 @@ pub enum Op {
     Prefetch,
     /// `[a, b]`, of `i32`: the operation on each of their parts, which are `i8` or `i16`.
     Packed(Binary, Scalar),
+
+    /// `[indices, a]` or `[indices, a, b]`, registers of integers: for each index, that lane of `a`
+    /// followed by `b`. They count modulo the number of those lanes. Made by the legaliser.
+    LookUp,
+    /// `[register, mask]`: the lanes that the mask has, in order, and then zeros. Made by the legaliser.
+    Compress,
 }
 
 impl Op {
@@ -223,6 +229,9 @@ named! {
         /// `[numbers, i32 id]`: they are used only if that work-item of the sub-group is active.
         /// `[numbers, bool]`: only if that is true, as their work-item is in the group.
         Present "present",
+        /// `[a, b]`: wherever `a` is used, `b` is the same. It is for CPUs that have instructions for
+        /// [`Binary::Scale`] and its like, which only such a `b` may need.
+        Direct "direct",
     }
 }
 
@@ -253,6 +262,8 @@ named! {
         Trunc "ftrunc",
         /// Rounds to the nearest integer, ties to even.
         Nearest "nearest",
+        /// The binary logarithm of the magnitude, rounded down. See [`Promise::Direct`].
+        Exponent "exponent",
     }
 }
 
@@ -328,6 +339,14 @@ named! {
         /// Each `i32` is two signed halves: the product of the low ones plus that of the high ones.
         /// It is for vectors, after vectorising.
         DotPairs "dot_pairs",
+        /// The same for four bytes, which are unsigned in `a` and signed in `b`.
+        DotQuads "dot_quads",
+        /// The low 52 bits of the product of the low 52 bits of two `i64`s. Made by the legaliser.
+        MulLow52 "mul_low_52",
+        /// The other 52 bits of that product. Made by the legaliser.
+        MulHigh52 "mul_high_52",
+        /// `a * 2^floor(b)`, rounded once. It is any number if `b` is infinite. See [`Promise::Direct`].
+        Scale "scale",
     }
 }
 
@@ -340,6 +359,7 @@ impl Binary {
             Add | Mul | MulHiS | MulHiU | And | Or | Xor | MinS | MinU | MaxS | MaxU | FAdd | FMul
         ) || matches!(self, Binary::AddSatS | Binary::AddSatU | Binary::AvgU | Binary::DotPairs)
             || matches!(self, Binary::MulHalvesS | Binary::MulHalvesU)
+            || matches!(self, Binary::MulLow52 | Binary::MulHigh52)
     }
 
     /// The operand that leaves the other as it is, for the operations that a sub-group can combine

@@ -45,7 +45,9 @@ mod vote;
 mod wait;
 mod widen;
 
-pub use choose::{Choice, Leeway, QUADS, choose, has_quads, other_ways, prefers_own_vectors};
+pub use choose::{
+    Choice, Keeping, Leeway, OCTETS, QUADS, choose, count_halves, other_ways, prefers_own_vectors,
+};
 pub use direction::best_dimension;
 pub use fold::{RowLength, fold_launch};
 pub use interleave::Copies;

@@ -1,7 +1,7 @@
 //! How much independent work a loop needs to keep a core busy, and how much fits its registers.
 
 use ferrocl_abi::target::Target;
-use ferrocl_ir::{Binary, Block, Op, Table, Unary, Value};
+use ferrocl_ir::{Binary, Block, Cast, Function, Op, Scalar, Table, Unary, Value};
 
 use crate::shape::Shape;
 use crate::survey::{Cost, Survey, Weights, registers};
@@ -61,6 +61,7 @@ impl Survey {
             let ty = func.ty(value);
             let count = match (native, shapes.of(value), func[value].op) {
                 (_, _, Op::Index(_) | Op::Const(_)) => 0,
+                (Some(_), ..) if is_padded(func, value) => return 1.0,
                 (Some(register_lanes), ..) => ty.lanes / register_lanes,
                 (None, Shape::Varying, _) => ty.lanes,
                 (None, ..) => 0,
@@ -100,7 +101,13 @@ impl Survey {
             let is_turned = ty.is_vector() && self.stride(args[0]) == Some(ty.bytes() as i64);
             // Bytes come apart by shifts, and halves by many shuffles.
             let each = [0.4, 2.0, 1.0][ty.scalar.bytes().ilog2().min(2) as usize];
-            if is_turned { each * FOR_A_COMPONENT * f32::from(ty.lanes) } else { 0.0 }
+            let is_apart = ty.is_vector() && self.stride(args[0]) != Some(0);
+            match () {
+                _ if is_turned => each * FOR_A_COMPONENT * f32::from(ty.lanes),
+                // The moves of far lanes have been counted, but not that halves must then be packed.
+                _ if is_apart && ty.scalar == Scalar::F16 => FOR_A_COMPONENT * f32::from(ty.lanes),
+                _ => 0.0,
+            }
         };
         let weight = |block: Block| weights.of_block(func, &flow.loops, block);
         let warm = flow.order.iter().filter(|&&block| !func[block].cold);
@@ -108,6 +115,19 @@ impl Survey {
         let blocks = cost.hottest.map_or(&flow.order, |index| &flow.loops.list[index].blocks);
         let spilled = (self.pressure(blocks) - f32::from(target.registers())).max(0.0);
         turns.sum::<f32>() + 2.0 * spilled * weight(blocks[0])
+    }
+
+    /// Whether a good part of these blocks is arithmetic on floats that all lanes share. That is a long
+    /// chain, such as a maths function's, and more lanes wait for it less often.
+    fn computes_much_once(&self, blocks: &[Block]) -> bool {
+        const LEAST: usize = 32;
+        let func = &self.source.func;
+        let insts = || blocks.iter().filter(|&&it| !func[it].cold).flat_map(|&it| &func[it].insts);
+        let is_shared = |&&inst: &&Value| {
+            let computes = func[inst].op.is_lanewise() && func.ty(inst).scalar.is_float();
+            computes && self.shapes.of(inst) == Shape::Uniform
+        };
+        insts().filter(is_shared).count() >= LEAST.max(insts().count() / 5)
     }
 
     /// How many registers each value should have: 1, 2 or 4. More hide the latency of dependent
@@ -127,9 +147,17 @@ impl Survey {
             ..=16.0 if waits => 2,
             ..=5.0 if !is_uneven && cost.scattered.total < 0.5 * cost.total => 4,
             ..=13.0 => 2,
+            _ if cost.hottest.is_some() && self.computes_much_once(blocks) => 2,
             _ => 1,
         }
     }
+}
+
+/// Whether a vector has a few numbers at its start, and nothing after them.
+fn is_padded(func: &Function, value: Value) -> bool {
+    let inst = &func[value];
+    let origin = if inst.op == Op::Cast(Cast::Bits) { &func[inst.args[0]] } else { inst };
+    origin.op == Op::Build && func[origin.args[origin.args.len() / 2]].op == Op::Undef
 }
 
 /// The cycles from an instruction's operands to its result.

@@ -29,6 +29,8 @@ pub enum Why {
     Estimates(Option<f32>, Option<f32>),
     /// The vectors that another way would have kept, and its estimated time over that of this one.
     Instead(Kept, f32),
+    /// The same vectors would have been kept, in pairs or not.
+    Otherwise(bool, f32),
     Scattered,
     Serial,
     Divergent,
@@ -88,6 +90,10 @@ impl fmt::Display for Why {
                     None => "its own vectors taken apart".to_owned(),
                 };
                 return write!(f, "with {way}, it would take about {time:.1} times as long");
+            }
+            Why::Otherwise(is_paired, time) => {
+                let way = if is_paired { "two work-items" } else { "one work-item" };
+                return write!(f, "with {way} to a vector, it would take about {time:.1} times as long");
             }
             Why::Scattered => {
                 "lanes of work-items would spend most time on accesses like this one, where \

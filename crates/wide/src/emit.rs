@@ -29,6 +29,7 @@ fn stack(offset: usize) -> Real {
         index: Register::None,
         scale: 1,
         displacement: offset as i64,
+        is_broadcast: false,
     }
 }
 
@@ -283,7 +284,8 @@ impl Assembler {
             | Arg::Any(own, size)
             | Arg::Update(own, _, size) => place(find(own), size),
             Arg::Immediate(value) => Real::Immediate(value),
-            Arg::Memory(Address { base, index, displacement }) => {
+            Arg::Memory(address) | Arg::Broadcast(address) => {
+                let Address { base, index, displacement } = address;
                 let (base, start) = match base {
                     Base::Register(base) => (named(base, Size::Qword), 0),
                     Base::Slots => (Register::RSP, frame.slots),
@@ -303,6 +305,7 @@ impl Assembler {
                     index,
                     scale,
                     displacement: start as i64 + i64::from(displacement),
+                    is_broadcast: matches!(arg, Arg::Broadcast(_)),
                 }
             }
         };

@@ -17,6 +17,7 @@ pub(crate) enum Real {
         index: Register,
         scale: u8,
         displacement: i64,
+        is_broadcast: bool,
     },
     Immediate(i64),
     /// A write mask, which comes last.
@@ -34,7 +35,8 @@ impl Real {
 
     fn needs_evex(self) -> bool {
         let is_upper = |real| (real as u32 - Register::XMM0 as u32) % 32 >= 16;
-        matches!(self, Real::Mask { .. }) || self.vector().is_some_and(is_upper)
+        matches!(self, Real::Mask { .. } | Real::Memory { is_broadcast: true, .. })
+            || self.vector().is_some_and(is_upper)
     }
 }
 
@@ -75,7 +77,8 @@ pub(crate) fn instruction(
                 instruction.set_op_kind(position, OpKind::Register);
                 instruction.set_op_register(position, real);
             }
-            Real::Memory { base, index, scale, displacement } => {
+            Real::Memory { base, index, scale, displacement, is_broadcast } => {
+                instruction.set_is_broadcast(is_broadcast);
                 instruction.set_op_kind(position, OpKind::Memory);
                 instruction.set_memory_base(base);
                 instruction.set_memory_index(index);

@@ -111,6 +111,8 @@ pub(crate) enum Arg {
     /// A register that holds the second value before, and the first after.
     Update(VReg, VReg, Size),
     Memory(Address),
+    /// One lane in memory, which stands for all.
+    Broadcast(Address),
     Immediate(i64),
     /// A write mask. The lanes that it leaves out keep their value, or are clear in a mask.
     Merging(VReg),
@@ -124,7 +126,8 @@ impl Arg {
         match self {
             Arg::Def(_, size) | Arg::Use(_, size) | Arg::Any(_, size) => Some(size),
             Arg::Update(_, _, size) => Some(size),
-            Arg::Memory(_) | Arg::Immediate(_) | Arg::Merging(_) | Arg::Zeroing(_) => None,
+            Arg::Memory(_) | Arg::Broadcast(_) | Arg::Immediate(_) => None,
+            Arg::Merging(_) | Arg::Zeroing(_) => None,
         }
     }
 }
@@ -276,17 +279,36 @@ impl regalloc2::Function for MachineCode {
     }
 }
 
-/// The constants that an object's code reads, each a whole register.
+/// The constants that an object's code reads: whole registers, and lanes that share such places.
 pub(crate) struct Pool {
     pub(crate) bytes: Vec<u8>,
     register_bytes: usize,
     offsets: FxHashMap<SmallVec<[u8; 64]>, i32>,
+    lanes: FxHashMap<u64, i32>,
+    /// Where more lanes can go.
+    free: Range<usize>,
 }
 
 impl Pool {
     pub(crate) fn new(target: Target) -> Pool {
         let register_bytes = target.register_bytes.into();
-        Pool { bytes: Vec::new(), register_bytes, offsets: FxHashMap::default() }
+        let (bytes, offsets, lanes, free) = Default::default();
+        Pool { bytes, register_bytes, offsets, lanes, free }
+    }
+
+    /// The address of a single lane, of up to 8 bytes.
+    pub(crate) fn lane(&mut self, bits: u64) -> Address {
+        let displacement = *self.lanes.entry(bits).or_insert_with(|| {
+            if self.free.is_empty() {
+                self.free = self.bytes.len()..self.bytes.len() + self.register_bytes;
+                self.bytes.resize(self.free.end, 0);
+            }
+            let at = self.free.start;
+            self.bytes[at..at + 8].copy_from_slice(&bits.to_le_bytes());
+            self.free.start += 8;
+            at as i32
+        });
+        Address { base: Base::Pool, index: None, displacement }
     }
 
     /// The address of the constant whose lanes, of `size` bytes, are `lane(0)`, `lane(1)`, ...

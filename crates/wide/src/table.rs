@@ -90,6 +90,8 @@ pub(crate) fn vector(op: Op, element: Scalar) -> Option<Family> {
         (Binary(B::MulHalvesS), I64) => sized!(VEX_Vpmuldq_ymm_ymm_ymmm256, EVEX_Vpmuldq_zmm_k1z_zmm_zmmm512b64),
         (Binary(B::MulHalvesU), I64) => sized!(VEX_Vpmuludq_ymm_ymm_ymmm256, EVEX_Vpmuludq_zmm_k1z_zmm_zmmm512b64),
         (Binary(B::DotPairs), I32) => sized!(VEX_Vpmaddwd_ymm_ymm_ymmm256, EVEX_Vpmaddwd_zmm_k1z_zmm_zmmm512),
+        (Binary(B::Scale), F32) => sized!(EVEX_Vscalefps_zmm_k1z_zmm_zmmm512b32_er),
+        (Binary(B::Scale), F64) => sized!(EVEX_Vscalefpd_zmm_k1z_zmm_zmmm512b64_er),
         (Binary(B::And), I64) => sized!(VEX_Vpand_ymm_ymm_ymmm256, EVEX_Vpandq_zmm_k1z_zmm_zmmm512b64),
         (Binary(B::And), I8 | I16 | I32) => sized!(VEX_Vpand_ymm_ymm_ymmm256, EVEX_Vpandd_zmm_k1z_zmm_zmmm512b32),
         (Binary(B::Or), I64) => sized!(VEX_Vpor_ymm_ymm_ymmm256, EVEX_Vporq_zmm_k1z_zmm_zmmm512b64),
@@ -102,6 +104,10 @@ pub(crate) fn vector(op: Op, element: Scalar) -> Option<Family> {
         (Unary(U::Abs), I64) => sized!(EVEX_Vpabsq_zmm_k1z_zmmm512b64),
         (Unary(U::Clz), I32) => sized!(EVEX_Vplzcntd_zmm_k1z_zmmm512b32),
         (Unary(U::Clz), I64) => sized!(EVEX_Vplzcntq_zmm_k1z_zmmm512b64),
+        (Unary(U::Popcount), I32) => sized!(EVEX_Vpopcntd_zmm_k1z_zmmm512b32),
+        (Unary(U::Popcount), I64) => sized!(EVEX_Vpopcntq_zmm_k1z_zmmm512b64),
+        (Unary(U::Exponent), F32) => sized!(EVEX_Vgetexpps_zmm_k1z_zmmm512b32_sae),
+        (Unary(U::Exponent), F64) => sized!(EVEX_Vgetexppd_zmm_k1z_zmmm512b64_sae),
         (Binary(B::FAdd), F32) => sized!(VEX_Vaddps_ymm_ymm_ymmm256, EVEX_Vaddps_zmm_k1z_zmm_zmmm512b32_er),
         (Binary(B::FAdd), F64) => sized!(VEX_Vaddpd_ymm_ymm_ymmm256, EVEX_Vaddpd_zmm_k1z_zmm_zmmm512b64_er),
         (Binary(B::FSub), F32) => sized!(VEX_Vsubps_ymm_ymm_ymmm256, EVEX_Vsubps_zmm_k1z_zmm_zmmm512b32_er),
@@ -131,7 +137,7 @@ pub(crate) fn vector(op: Op, element: Scalar) -> Option<Family> {
         (Shuffle(S::ZipHigh), I32 | F32) => sized!(VEX_Vunpckhps_ymm_ymm_ymmm256, EVEX_Vunpckhps_zmm_k1z_zmm_zmmm512b32),
         (Shuffle(S::ZipHigh), I64 | F64) => sized!(VEX_Vunpckhpd_ymm_ymm_ymmm256, EVEX_Vunpckhpd_zmm_k1z_zmm_zmmm512b64),
         (Shuffle(S::Bytes), I8) => sized!(VEX_Vpshufb_ymm_ymm_ymmm256, EVEX_Vpshufb_zmm_k1z_zmm_zmmm512),
-        (Permute, I32 | F32) => sized!(VEX_Vpermd_ymm_ymm_ymmm256, EVEX_Vpermd_zmm_k1z_zmm_zmmm512b32),
+        (Permute, I32 | F32) => PERMUTE_ONE[2],
         _ => return None,
     })
 }
@@ -155,7 +161,22 @@ pub(crate) fn scalar(op: Op, ty: Scalar) -> Option<Family> {
         (Unary(U::Sqrt), F64) => fixed!(VEX_Vsqrtsd_xmm_xmm_xmmm64, EVEX_Vsqrtsd_xmm_k1z_xmm_xmmm64_er),
         (Unary(U::Floor | U::Ceil | U::Trunc | U::Nearest), F32) => fixed!(VEX_Vroundss_xmm_xmm_xmmm32_imm8, EVEX_Vrndscaless_xmm_k1z_xmm_xmmm32_imm8_sae),
         (Unary(U::Floor | U::Ceil | U::Trunc | U::Nearest), F64) => fixed!(VEX_Vroundsd_xmm_xmm_xmmm64_imm8, EVEX_Vrndscalesd_xmm_k1z_xmm_xmmm64_imm8_sae),
+        (Binary(B::Scale), F32) => fixed!(EVEX_Vscalefss_xmm_k1z_xmm_xmmm32_er),
+        (Binary(B::Scale), F64) => fixed!(EVEX_Vscalefsd_xmm_k1z_xmm_xmmm64_er),
+        (Unary(U::Exponent), F32) => fixed!(EVEX_Vgetexpss_xmm_k1z_xmm_xmmm32_sae),
+        (Unary(U::Exponent), F64) => fixed!(EVEX_Vgetexpsd_xmm_k1z_xmm_xmmm64_sae),
         (Unary(U::FNeg | U::FAbs), _) => return vector(op, ty),
+        _ => return None,
+    })
+}
+
+/// An operation whose result is added to the register that the instruction overwrites.
+pub(crate) fn accumulating(op: B) -> Option<Family> {
+    Some(match op {
+        B::DotPairs => sized!(EVEX_Vpdpwssd_zmm_k1z_zmm_zmmm512b32),
+        B::DotQuads => sized!(EVEX_Vpdpbusd_zmm_k1z_zmm_zmmm512b32),
+        B::MulLow52 => sized!(EVEX_Vpmadd52luq_zmm_k1z_zmm_zmmm512b64),
+        B::MulHigh52 => sized!(EVEX_Vpmadd52huq_zmm_k1z_zmm_zmmm512b64),
         _ => return None,
     })
 }
@@ -404,10 +425,33 @@ pub(crate) const BROADCAST_BLOCK: Family = sized!(VEX_Vbroadcastf128_ymm_m128, E
 pub(crate) const EXTRACT_TWO_BLOCKS: Family = fixed!(EVEX_Vextractf64x4_ymmm256_k1z_zmm_imm8);
 /// 32 bytes into a register.
 pub(crate) const INSERT_TWO_BLOCKS: Family = fixed!(EVEX_Vinsertf64x4_zmm_k1z_zmm_ymmm256_imm8);
+/// 32 bytes from memory, into both halves.
+pub(crate) const BROADCAST_TWO_BLOCKS: Family = fixed!(EVEX_Vbroadcastf64x4_zmm_k1z_m256);
 /// The 64-bit lanes of 256 bits, as an immediate says.
 pub(crate) const PERMUTE_FOUR: Family = sized!(VEX_Vpermq_ymm_ymmm256_imm8, EVEX_Vpermq_zmm_k1z_zmmm512b64_imm8);
-/// 32-bit lanes from two registers. The result takes the place of the indices.
-pub(crate) const PERMUTE_TWO: Family = sized!(EVEX_Vpermi2d_zmm_k1z_zmm_zmmm512b32);
+/// Lanes from one register. The indices come first.
+pub(crate) const PERMUTE_ONE: ByLane = [
+    sized!(EVEX_Vpermb_zmm_k1z_zmm_zmmm512),
+    sized!(EVEX_Vpermw_zmm_k1z_zmm_zmmm512),
+    sized!(VEX_Vpermd_ymm_ymm_ymmm256, EVEX_Vpermd_zmm_k1z_zmm_zmmm512b32),
+    Family::NONE,
+];
+/// Lanes from two registers. The result takes the place of the indices.
+pub(crate) const PERMUTE_TWO: ByLane = [
+    sized!(EVEX_Vpermi2b_zmm_k1z_zmm_zmmm512),
+    sized!(EVEX_Vpermi2w_zmm_k1z_zmm_zmmm512),
+    sized!(EVEX_Vpermi2d_zmm_k1z_zmm_zmmm512b32),
+    Family::NONE,
+];
+/// The same, but it takes the place of the first of the two, and the indices come next.
+pub(crate) const PERMUTE_INTO: ByLane = [
+    sized!(EVEX_Vpermt2b_zmm_k1z_zmm_zmmm512),
+    sized!(EVEX_Vpermt2w_zmm_k1z_zmm_zmmm512),
+    sized!(EVEX_Vpermt2d_zmm_k1z_zmm_zmmm512b32),
+    Family::NONE,
+];
+/// The 32-bit lanes that the write mask has, to the front.
+pub(crate) const COMPRESS: Family = sized!(EVEX_Vpcompressd_zmmm512_k1z_zmm);
 
 // Masks in vector registers.
 

@@ -18,7 +18,10 @@ const KINDS: [(&str, u64, u64); 6] = [
 
 impl Generator {
     pub(super) fn lanes_idiom(&mut self) {
-        match self.random.below(6) {
+        match self.random.below(9) {
+            8 => self.summed_products(),
+            6 => self.exponents(),
+            7 => self.looked_up(),
             0 => self.long_numbers(),
             1 => self.products_of_fields(),
             2 => self.small_vectors(),
@@ -167,10 +170,74 @@ impl Generator {
             let sums = [
                 "a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w",
                 "a.x * 77 + a.y * -150 + a.z * 29 + b.w",
+                "a.x * 77 + a.y * 150 + a.z * 29 + a.w * 255 + a.y * b.y",
+                "a.w * -128 + a.y * (char)n + a.z * 127 + a.x * -1",
+                "a.x * b.y + a.y * b.x + a.z * b.z + a.w * b.w + a.x * b.x + a.y * b.y",
                 "(uint)(as.x * bs.x) + (uint)(as.y * bs.y) + n",
                 "a.z * b.x + a.x * b.z + as.x * 3 + as.y * (char)n",
             ];
             format!("({}) >> {}", this.random.pick(&sums), this.random.pick(&[0, 8]))
+        });
+    }
+
+    /// Products in a long vector that is added up at the end, or nearly.
+    fn summed_products(&mut self) {
+        let [a, b] = [(); 2].map(|()| self.random.pick(&["char", "uchar", "short"]));
+        let setup = format!(
+            "uint16 s = n; for (int k = 0; k < n % 4; k++) \
+             s += as_uint16(convert_int16(vload16(gid % 64 + k, (global const {a} *)in)) \
+             * convert_int16(vload16(k, (global const {b} *)in))); \
+             uint8 e = s.lo + s.hi; uint4 f = e.even + e.odd; uint all = {};",
+            self.random.pick(&[
+                "f.x + f.y + f.z + f.w",
+                "f.x + f.y + f.z + f.w + gid",
+                "f.x + f.y + f.z",
+                "f.x + f.y + f.z + f.w + s.s3",
+                "(f.x + f.y) ^ (f.z + f.w)",
+            ])
+        );
+        self.store_record(&setup, |this| format!("all >> {}", this.random.below(12)));
+    }
+
+    /// Tables of every size, and fields of records of words and longs.
+    fn looked_up(&mut self) {
+        self.store_record("", |this| {
+            let ty = this.random.pick(&["uchar", "char", "ushort", "short", "uint", "ulong"]);
+            let (count, first) = (
+                this.random.pick(&[5, 17, 32, 50, 64, 100, 128, 200, 256]),
+                this.random.below(600),
+            );
+            let at = match this.random.one_in(3) {
+                true => format!(
+                    "{} * gid + {}",
+                    1 + this.random.below(if ty == "ulong" { 1 } else { 3 }),
+                    first / 4
+                ),
+                false => format!("in[gid + {first}] % {count}"),
+            };
+            format!("((global const {ty} *)in + n % 2 * 77)[{at}]")
+        });
+    }
+
+    /// Numbers that are taken apart and scaled, also to and from subnormal ones. None is a NaN.
+    fn exponents(&mut self) {
+        let (ty, bits, any) = self.random.pick(&[
+            ("float", "as_uint", "as_float(in[gid] & 0xfeffffff)"),
+            ("double", "as_ulong", "as_double(upsample(in[gid] & 0xffefffff, in[gid + 1]))"),
+        ]);
+        let setup = format!("{ty} x = {any}; int e = in[gid + 2] % 2400 - 1200;");
+        self.store_record(&setup, |this| {
+            let value = this.random.pick(&[
+                "ldexp(x, e)",
+                "ldexp(x, e / 8)",
+                "logb(x)",
+                "frexp(x, (int[]){0})",
+                "x + ilogb(x) % 2000",
+                "INEXACT(exp, x * 0 + e / 1.6f)",
+                "INEXACT(exp2, x * 0 + e / 7.7f)",
+                "INEXACT(cosh, x)",
+            ]);
+            format!("{bits}({value}) * 0x9e3779b97f4a7c15 >> 32")
         });
     }
 
@@ -197,7 +264,9 @@ impl Generator {
                 "as_ulong((double)a) ^ as_ulong((double)(long)b)",
                 "convert_ulong_sat(as_double(a >> 12 | (ulong)(1020 + x % 72) << 52))",
                 "convert_long_sat(as_float(x)) ^ convert_ulong_sat(as_float(y))",
-                "popcount(a) + clz(b)",
+                "popcount(a) + clz(b) + popcount(x)",
+                "mul_hi(a >> 12, b >> 12) + mul_hi(a, b >> 13) + mul_hi((long)a, (long)(b >> 12))",
+                "(a >> 30) * (b >> 46) + (a >> 12) * (b & 1) + (b >> 14) % 1000000000039",
             ]);
             format!("(ulong)({value}) * 0x9e3779b97f4a7c15 >> 32")
         });

@@ -10,9 +10,11 @@ use super::peer::Peer;
 use super::script::Run;
 use super::{Test, checked};
 
-/// The target that `FERROCL_TEST_TARGET` names.
+/// The target that `FERROCL_TEST_TARGET` names, without the extensions that a CPU which runs it lacks.
 pub(super) fn target() -> Option<Target> {
-    env::var("FERROCL_TEST_TARGET").ok().map(|name| name.parse().expect("a target"))
+    let named: Target = env::var("FERROCL_TEST_TARGET").ok()?.parse().expect("a target");
+    let extensions = Target::host().capped(named).unwrap_or(named).extensions;
+    Some(Target { extensions, ..named })
 }
 
 /// Whether this CPU cannot run the code.

@@ -6,10 +6,15 @@
 #define EXP_REACH BY_TYPE(150.0f, 1000.0)
 
 // value * 2^n, given n + EXPONENT_ROUNDER. Two factors reach subnormal and infinite results.
+//
+// They round as one scaling does, for any `value` that is zero or at least 2^-100 (2^-960 in double).
+// The first product is then exact, or else it has overflowed, as the result must, or it is subnormal.
+// In that case the second factor is under 2^-25 (2^-61), and the result is zero either way.
 static real scaled(real value, real rounded)
 {
     word sum = as_word(rounded), first = sum >> 1;
-    return value * as_real(first << FRACTION_BITS) * as_real((sum - first) << FRACTION_BITS);
+    real product = value * as_real(first << FRACTION_BITS) * as_real((sum - first) << FRACTION_BITS);
+    return or_directly(product, __ir_scale(value, rounded - EXPONENT_ROUNDER));
 }
 
 // r and n + EXPONENT_ROUNDER, where x = n log 2 + r.

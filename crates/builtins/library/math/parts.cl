@@ -15,6 +15,9 @@ static int exponent_of(real x)
     return field - pick(fabs(x) < LEAST_NORMAL, BIAS + FRACTION_BITS, BIAS);
 }
 
+// The same, where the result for any other `x` is thrown away.
+#define ORDINARY_EXPONENT(x) or_directly(exponent_of(x), (int)__ir_exponent(x))
+
 // A power of two near `magnitude`, and its inverse. Both are normal.
 static real2 unit_near(real magnitude)
 {
@@ -26,32 +29,35 @@ static real2 unit_near(real magnitude)
 real EXPORT(frexp)(real x)
 {
     word bits = (as_word(normalised(x)) & ~EXPONENT_MASK) | as_word((real)0.5f);
-    return pick(is_ordinary(x), as_real(bits), x);
+    real mantissa = or_directly(as_real(bits), __ir_scale(x, -1 - __ir_exponent(x)));
+    return pick(is_ordinary(x), mantissa, x);
 }
 
 int EXPORT(frexp_exponent)(real x)
 {
-    return pick(is_ordinary(x), exponent_of(x) + 1, 0);
+    return pick(is_ordinary(x), ORDINARY_EXPONENT(x) + 1, 0);
 }
 
 int EXPORT(ilogb)(real x)
 {
     int special = pick(x == 0, FP_ILOGB0, pick(x != x, FP_ILOGBNAN, INT_MAX));
-    return pick(is_ordinary(x), exponent_of(x), special);
+    return pick(is_ordinary(x), ORDINARY_EXPONENT(x), special);
 }
 
 real EXPORT(logb)(real x)
 {
-    return pick(is_ordinary(x), (real)exponent_of(x), pick(x == 0, (real)-INFINITY, fabs(x)));
+    real special = pick(x == 0, (real)-INFINITY, fabs(x));
+    return or_directly(pick(is_ordinary(x), (real)exponent_of(x), special), __ir_exponent(fabs(x)));
 }
 
-// Of the two steps, only the second can round.
+// Of the two steps, only the second can round. An `n` that a float cannot hold is far out of range.
 real EXPORT(ldexp)(real x, int n)
 {
     int exponent = EXPORT(frexp_exponent)(x) + clamp(n, -4 * BIAS, 4 * BIAS);
     exponent = clamp(exponent, -3 * BIAS / 2, 3 * BIAS / 2);
     int first = exponent >> 1;
-    return EXPORT(frexp)(x) * power_of_two(first) * power_of_two(exponent - first);
+    real product = EXPORT(frexp)(x) * power_of_two(first) * power_of_two(exponent - first);
+    return or_directly(product, __ir_scale(x, (real)n));
 }
 
 real EXPORT(fract)(real x)

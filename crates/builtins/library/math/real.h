@@ -50,6 +50,10 @@ typedef long signed_word;
 #define at_least(x, bound) __ir_fmax(bound, x)
 #define within(x, low, high) at_most(at_least(x, low), high)
 
+// `anywhere`, or `direct` on a CPU with instructions for __ir_scale and __ir_exponent.
+// The two must have the same bits wherever the result is used.
+#define or_directly(anywhere, direct) __ir_direct(anywhere, direct)
+
 #define power_of_two(n) as_real((word)((n) + BIAS) << FRACTION_BITS)
 #define sign_is_set(x) ((signed_word)as_word(x) < 0)
 // `x`, negated if the highest of these bits is set.

@@ -249,6 +249,7 @@ impl Lowerer<'_> {
             Unary::Ceil => ins.ceil(a),
             Unary::Trunc => ins.trunc(a),
             Unary::Nearest => ins.nearest(a),
+            Unary::Exponent => illegal(op),
         }
     }
 
@@ -281,6 +282,7 @@ impl Lowerer<'_> {
             Binary::SubSatU => ins.usub_sat(a, b),
             Binary::AvgU => ins.avg_round(a, b),
             Binary::MulHalvesS | Binary::MulHalvesU | Binary::DotPairs => illegal(op),
+            Binary::DotQuads | Binary::MulLow52 | Binary::MulHigh52 | Binary::Scale => illegal(op),
             Binary::FAdd => ins.fadd(a, b),
             Binary::FSub => ins.fsub(a, b),
             Binary::FMul => ins.fmul(a, b),

@@ -4,7 +4,7 @@
 //!   or `f64`. A mask has as many lanes as some register, and their number tells their size. In a vector
 //!   register, they are all ones or all zeros.
 //! - Smaller types occur only next to memory or a register's making: an `i8` or `i16` scalar or short
-//!   vector between a `Load` or `Trunc` and an extension, `Store`, `Splat` or `Build`; 16 bytes between
+//!   vector between a `Load` or `Trunc` and an extension, `Store`, `Splat` or `Build`; 16 or 32 bytes between
 //!   a `Load` or `Slice` and a `Store` or `Concat`. Halves are held as `i32`s.
 //!
 //! The legaliser also promises what no walk can check: a vector's shift count is in range, no divisor
@@ -45,10 +45,12 @@ impl Legal {
             && (widens(Scalar::I16) || widens(Scalar::I32))
     }
 
-    /// Whether it is 16 bytes of a larger register.
+    /// Whether it is 16 or 32 bytes of a larger register.
     fn is_block(self, ty: Type) -> bool {
-        let count = self.0.register_bytes / 16;
-        ty.bytes() == 16 && count > 1 && self.is_register(ty.times(count * ty.lanes))
+        let count = u64::from(self.0.register_bytes) / ty.bytes().max(1);
+        matches!(ty.bytes(), 16 | 32)
+            && count > 1
+            && self.is_register(ty.times(count as u16 * ty.lanes))
     }
 
     fn moves(self, data: Type, is_masked: bool) -> bool {
@@ -66,6 +68,7 @@ impl Legal {
         match inst.op {
             Op::Param => self.holds(ty),
             Op::Unary(op) => self.holds(ty) && unary(op, ty, self.0),
+            Op::Binary(Binary::Scale) => self.holds(ty) && self.0.has_exponent_operations(),
             Op::Binary(op) => {
                 let is_one_count = matches!(func[inst.args[1]].op, Op::Const(_) | Op::Splat);
                 let shifts = is_one_count || self.0.has_lane_shifts(ty.scalar.bits());
@@ -106,6 +109,8 @@ impl Legal {
             Op::Splat | Op::Build | Op::Shuffle(_) => self.is_register(ty),
             Op::Extract(_) | Op::Insert(_) => self.is_register(arg(0)) && is_number(ty.scalar),
             Op::Permute => self.is_register(ty) && ty.scalar.bits() == 32,
+            Op::LookUp => self.is_register(ty) && self.0.looks_up(ty.scalar.bits()),
+            Op::Compress => self.is_register(ty) && ty.scalar == Scalar::I32 && self.0.compresses(),
             Op::Slice(first) => {
                 self.is_register(arg(0)) && self.is_block(ty) && first % ty.lanes == 0
             }
@@ -177,7 +182,9 @@ fn unary(op: Unary, ty: Type, target: Target) -> bool {
     match op {
         Unary::Abs => ty.is_vector() && (ty.scalar != Scalar::I64 || target.has_long_arithmetic()),
         Unary::Clz if ty.is_vector() => ty.scalar.bits() >= 32 && target.has_bit_operations(),
+        Unary::Popcount if ty.is_vector() => target.counts_bits(ty.scalar.bits()),
         Unary::Clz | Unary::Ctz | Unary::Popcount => !ty.is_vector(),
+        Unary::Exponent => target.has_exponent_operations(),
         Unary::Not | Unary::FNeg | Unary::FAbs | Unary::Sqrt => true,
         Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::Nearest => true,
     }
@@ -197,6 +204,9 @@ fn vector_binary(op: Binary, ty: Type, shifts: bool, target: Target) -> bool {
         Binary::FMin | Binary::FMax => true,
         Binary::AddSatS | Binary::AddSatU | Binary::SubSatS | Binary::SubSatU => true,
         Binary::AvgU | Binary::DotPairs => true,
+        Binary::DotQuads => target.has_dot_products(),
+        Binary::MulLow52 | Binary::MulHigh52 => target.multiplies_52_bits(),
+        Binary::Scale => target.has_exponent_operations(),
         Binary::Mul => bits > 8 && (bits < 64 || !target.multiplies_halves()),
         Binary::MulHalvesS | Binary::MulHalvesU => target.multiplies_halves(),
         Binary::MulHiS | Binary::MulHiU => bits == 16,

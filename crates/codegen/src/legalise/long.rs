@@ -10,6 +10,9 @@ pub(super) const TWO_TO_32: f64 = (1u64 << 32) as f64;
 /// The double whose last bit is worth 1. Integers below it can be put into its fraction.
 pub(super) const WHOLE: f64 = (1u64 << 52) as f64;
 
+/// The numbers that [`Binary::MulLow52`] and [`Binary::MulHigh52`] take whole.
+const LIMB: Range = Range { min: 0, max: (1 << 52) - 1 };
+
 impl Expander<'_, '_> {
     /// `a * b`, if the target does it better by halves.
     pub(super) fn multiply_longs(&mut self, a: Value, b: Value) -> Option<Value> {
@@ -17,6 +20,12 @@ impl Expander<'_, '_> {
         let short = fit(Range::unsigned(Scalar::I32));
         if short != [true; 2] && fit(Range::signed(Scalar::I32)) == [true; 2] {
             return Some(self.b.binary(Binary::MulHalvesS, a, b));
+        }
+        let (x, y) = (self.range(a), self.range(b));
+        let is_small = x.is_natural() && y.is_natural() && x.max.saturating_mul(y.max) <= LIMB.max;
+        if short != [true; 2] && is_small && self.target.multiplies_52_bits() {
+            // Each factor is at most the product's bound, unless the other is always zero.
+            return Some(self.b.binary(Binary::MulLow52, a, b));
         }
         if short != [true; 2] && self.target.has_long_arithmetic() {
             return None;
@@ -29,9 +38,9 @@ impl Expander<'_, '_> {
         self.sum([Some(low), cross])
     }
 
-    /// The high half of the product of 64-bit lanes, as on paper. No sum overflows, since
+    /// The high half of the unsigned product, as on paper. No sum overflows, since
     /// (2^32 - 1)^2 + 2 (2^32 - 1) is under 2^64.
-    pub(super) fn high_product_of_longs(&mut self, a: Value, b: Value, signed: bool) -> Value {
+    fn high_product_by_halves(&mut self, a: Value, b: Value) -> Value {
         let (x, y) = (self.high_half(a), self.high_half(b));
         let low = self.product_of_halves(a, b);
         let [first, second, high] = [x.zip(Some(b)), Some(a).zip(y), x.zip(y)]
@@ -44,7 +53,38 @@ impl Expander<'_, '_> {
             self.imm(Binary::ShrU, sum, 32)
         });
         let carry = self.imm(Binary::ShrU, middle, 32);
-        let mut result = self.sum([Some(carry), high, rest]).unwrap_or(carry);
+        self.sum([Some(carry), high, rest]).unwrap_or(carry)
+    }
+
+    /// The same by products of 52 bits, if a factor fits those. Two whole factors would take about as
+    /// many instructions as by halves, and fewer ports can run them.
+    ///
+    /// With `a = a0 + 2^52 a1`, the product is `low(a0 b) + 2^52 middle + 2^104 high(a1 b)`, where `middle`
+    /// is `high(a0 b) + low(a1 b)`. The first term is under 2^52, and so carries nothing.
+    fn high_product_by_limbs(&mut self, a: Value, b: Value) -> Option<Value> {
+        let fits = |factor: Value, range: Range| self.range(factor).within(range);
+        let (a, b) = if fits(b, LIMB) { (a, b) } else { (b, a) };
+        let has_word = [a, b].iter().any(|&it| fits(it, Range::unsigned(Scalar::I32)));
+        let is_whole = !fits(a, LIMB);
+        if !self.target.multiplies_52_bits() || !fits(b, LIMB) || (is_whole && has_word) {
+            return None;
+        }
+        let mut middle = self.b.binary(Binary::MulHigh52, a, b);
+        let top = is_whole.then(|| {
+            let upper = self.keeping_form(a, Binary::ShrU, 52);
+            let [low, high] =
+                [Binary::MulLow52, Binary::MulHigh52].map(|op| self.b.binary(op, upper, b));
+            middle = self.binary(Binary::Add, middle, low);
+            self.imm(Binary::Shl, high, 104 - 64)
+        });
+        let rest = self.imm(Binary::ShrU, middle, 64 - 52);
+        self.sum([Some(rest), top])
+    }
+
+    /// The high half of the product of 64-bit lanes.
+    pub(super) fn high_product_of_longs(&mut self, a: Value, b: Value, signed: bool) -> Value {
+        let mut result =
+            self.high_product_by_limbs(a, b).unwrap_or_else(|| self.high_product_by_halves(a, b));
         // Read as unsigned, a negative factor is 2^64 too great.
         for (own, other) in [(a, b), (b, a)] {
             if signed && !self.range(own).is_natural() {

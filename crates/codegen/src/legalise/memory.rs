@@ -6,7 +6,7 @@ use ferrocl_ir::{
 };
 use ferrocl_opt::{Facts, LaneBuffer, Ranges, for_each_set_bit, if_else, rewrite};
 
-use super::arrange::transpose;
+use super::arrange::{regroup_records, transpose};
 use super::sizes::held_bits;
 use super::strided::{find_records, store_records};
 
@@ -113,8 +113,15 @@ pub(super) fn expand_accesses(func: &mut Function, target: Target) {
             }
             (Op::Scatter(scale, mem), &[base, index, data, ref mask @ ..]) => {
                 let access = Access { base, index, scale, mem, ty: b.ty(data) };
+                let by_hardware = target.scatters && access.suits_hardware(b);
                 match mask.first() {
-                    _ if target.scatters && access.suits_hardware(b) => return None,
+                    Some(&mask) if access.is_likely_list(b.func, target) => {
+                        access.append(b, data, mask, target, |b| match by_hardware {
+                            true => b.emit(inst.op, Type::VOID, &inst.args),
+                            false => access.scatter_some(b, data, mask),
+                        })
+                    }
+                    _ if by_hardware => return None,
                     None => access.scatter(b, data, target),
                     Some(&mask) if access.rows(b) == 1 => access.scatter_some(b, data, mask),
                     Some(&mask) => if_all(
@@ -220,6 +227,12 @@ impl Access {
             && (matches!(self.scale, 1 | 2 | 4 | 8) && b.ty(self.index).scalar.bits() <= bits)
     }
 
+    /// Whether the lanes' blocks follow each other, and look-ups can take whole registers of them apart.
+    fn is_dense(self, b: &Builder<'_>, target: Target) -> bool {
+        let follow = |offsets: Vec<i64>| (0..).step_by(16).zip(offsets).all(|(at, own)| at == own);
+        target.looks_up(32) && !self.mem.volatile && self.offsets(b.func).is_some_and(follow)
+    }
+
     /// Makes the lanes that a mask leaves out repeat the first one that it has.
     fn avoiding(self, b: &mut Builder<'_>, mask: Value) -> Access {
         let bits = b.emit(Op::MaskBits, Type::I32, &[mask]);
@@ -230,7 +243,7 @@ impl Access {
         Access { index: b.select(mask, self.index, safe), ..self }
     }
 
-    fn address(self, b: &mut Builder<'_>, index: Value) -> Value {
+    pub(super) fn address(self, b: &mut Builder<'_>, index: Value) -> Value {
         let index = b.resize(index, Scalar::I64, true);
         b.index(self.base, index, self.scale)
     }
@@ -280,17 +293,23 @@ impl Access {
             let lanes: Args = (0..width).map(|lane| load(b, lane)).collect();
             return b.build(&lanes);
         }
-        let blocks = target.register_bytes / 16;
+        let (blocks, is_dense) = (target.register_bytes / 16, self.is_dense(b, target));
         let register = self.ty.times(rows * blocks);
         let mut columns = vec![Args::new(); rows.into()];
         for first in (0..width).step_by(register.lanes.into()) {
             let loaded = (0..rows).map(|row| {
+                if is_dense {
+                    let at = b.offset(self.base, 16 * i64::from(first + row * blocks));
+                    return b.emit(Op::Load(Mem::aligned(1)), register, &[at]);
+                }
                 let halves: Args =
                     (0..blocks).map(|block| load(b, first + block * rows + row)).collect();
                 if blocks == 1 { halves[0] } else { b.emit(Op::Concat, register, &halves) }
             });
             let loaded: Args = loaded.collect();
-            for (column, value) in columns.iter_mut().zip(transpose(b, &loaded)) {
+            let turned =
+                if is_dense { regroup_records(b, &loaded, true) } else { transpose(b, &loaded) };
+            for (column, value) in columns.iter_mut().zip(turned) {
                 column.push(value);
             }
         }
@@ -349,6 +368,7 @@ impl Access {
         let is_near =
             |(low, high): (i64, i64)| (each - 1..MAX_LOADS * each).contains(&(high - low));
         if !target.has_permutes()
+            || target.looks_up(32)
             || !is_plain
             || !elements.chunks(each as usize).map(ends).all(is_near)
         {
@@ -386,6 +406,14 @@ impl Access {
         for first in (0..width).step_by(register.lanes.into()) {
             let column = |row| b.emit(Op::Slice(row * width + first), register, &[data]);
             let columns: Args = (0..rows).map(column).collect();
+            if self.is_dense(b, target) {
+                for (number, records) in (0..).zip(regroup_records(b, &columns, false)) {
+                    let at = 16 * i64::from(first) + number * i64::from(target.register_bytes);
+                    let at = b.offset(self.base, at);
+                    b.emit(Op::Store(Mem::aligned(1)), Type::VOID, &[at, records]);
+                }
+                continue;
+            }
             let turned = transpose(b, &columns);
             for lane in 0..register.lanes {
                 let source = [turned[usize::from(lane % rows)]];

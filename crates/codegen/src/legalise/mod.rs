@@ -1,6 +1,7 @@
 //! Reduces IR to what a back end can select instructions for, almost one to one. [`form`] says what
 //! that is.
 
+mod append;
 mod arrange;
 mod casts;
 mod divide;
@@ -22,7 +23,7 @@ use ferrocl_ir::Function;
 pub use self::form::verify_legal;
 
 /// Takes a function from the bound form to the legal one. The lanes of every vector must be a multiple
-/// of the `i32`s that a register holds, but for blocks of four that are only moved.
+/// of the `i32`s that a register holds, but for blocks of four or eight that are only moved.
 pub fn legalise(func: &mut Function, target: Target) {
     ferrocl_opt::unpack(func, target.register_lanes());
     arrange::pass_blocks_whole(func, target);

@@ -193,6 +193,7 @@ impl Expander<'_, '_> {
             }
             Unary::Abs if ty.is_vector() && self.target.has_long_arithmetic() => return None,
             Unary::Clz if bits >= 32 && self.target.has_bit_operations() => return None,
+            Unary::Popcount if self.target.counts_bits(ty.scalar.bits()) => return None,
             Unary::Abs if bits == 64 || !ty.is_vector() => {
                 let sign = self.imm(Binary::ShrS, a, bits - 1);
                 let flipped = self.binary(Binary::Xor, a, sign);
@@ -255,6 +256,9 @@ impl Expander<'_, '_> {
                 self.imm(Binary::Shl, a, constant?.trailing_zeros().into())
             }
             _ if !ty.is_vector() => return None,
+            Binary::Mul if bits == 32 && self.is_product_of_shorts(a, b) => {
+                self.b.binary(Binary::DotPairs, a, b)
+            }
             Binary::Rotl if self.target.has_bit_operations() => return None,
             Binary::Rotl => self.rotate(a, b),
             Binary::Mul if bits == 64 && by_halves => return self.multiply_longs(a, b),
@@ -300,6 +304,14 @@ impl Expander<'_, '_> {
             }
             _ => return None,
         })
+    }
+
+    /// Whether both factors are their low halves, and one has no high half to add a second product.
+    fn is_product_of_shorts(&self, a: Value, b: Value) -> bool {
+        let ranges = [a, b].map(|factor| self.range(factor));
+        self.target.multiplies_shorts()
+            && ranges.iter().all(|range| range.within(Range::signed(Scalar::I16)))
+            && ranges.iter().any(|range| range.is_natural())
     }
 
     /// Shifts without a sign, and extends the sign from where it has gone.

@@ -77,7 +77,7 @@ struct Splitter<'a> {
 
 /// Whether all of an operation's values fit a register as they are.
 fn works_on_registers(op: Op) -> bool {
-    matches!(op, Op::Slot(_) | Op::Index(_) | Op::Shuffle(_))
+    matches!(op, Op::Slot(_) | Op::Index(_) | Op::Shuffle(_) | Op::LookUp | Op::Compress)
         || matches!(op, Op::Atomic(..) | Op::Fence(..) | Op::Prefetch | Op::Call(_) | Op::Host(_))
 }
 
@@ -264,10 +264,17 @@ impl Splitter<'_> {
         let (sources, index_pieces) = (self.get(a), self.get(indices));
         let (piece, total) = (self.b.ty(sources[0]), i64::from(self.source.ty(a).lanes));
         let each = i64::from(piece.lanes);
+        let looks_up = sources.len() == 2 && self.target.looks_up(32);
         let permute_one = |indices: Value| {
             let lanes = self.b.func.constant_lanes(indices);
             let lanes: Option<Vec<i64>> =
                 lanes.map(|all| all.map(|at| at as i64 & (total - 1)).collect());
+            let has_both = |lanes: &Vec<i64>| lanes.iter().any(|at| at / each != lanes[0] / each);
+            if looks_up && lanes.as_ref().is_none_or(has_both) {
+                let [a, b] = [0, 1].map(|at| self.b.bits(sources[at], piece.as_int()));
+                let found = self.b.emit(Op::LookUp, piece.as_int(), &[indices, a, b]);
+                return self.b.bits(found, piece);
+            }
             let mut result = None;
             for (first, &source) in (0..total).step_by(each as usize).zip(&sources) {
                 let is_own = |at: &i64| (first..first + each).contains(at);

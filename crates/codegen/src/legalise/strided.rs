@@ -21,7 +21,7 @@ fn held(ty: Type, target: Target) -> Scalar {
 
 impl Access {
     /// The offset of each lane in bytes, if they are constants.
-    fn offsets(self, func: &Function) -> Option<Vec<i64>> {
+    pub(super) fn offsets(self, func: &Function) -> Option<Vec<i64>> {
         let ty = func.ty(self.index).scalar;
         let offset = |bits| ty.signed(bits).checked_mul(self.scale).filter(|at| at.abs() < 1 << 32);
         func.constant_lanes(self.index)?.map(offset).collect()
@@ -32,13 +32,30 @@ impl Access {
     pub(super) fn gather_close(self, b: &mut Builder<'_>, target: Target) -> Option<Value> {
         let offsets =
             self.offsets(b.func).filter(|_| target.picks_bytes() && !self.mem.volatile)?;
+        let aligned = offsets.iter().fold(0, |all, at| all | at | self.ty.scalar.bytes() as i64);
+        let whole = target.looks_up(8 << aligned.trailing_zeros().min(2));
+        let in_registers =
+            whole.then(|| self.gather_in(b, &offsets, target.register_bytes, target));
+        in_registers.flatten().or_else(|| self.gather_in(b, &offsets, 16, target))
+    }
+
+    /// Loads `unit` bytes at a time, and fills as many of the result from the same few loads.
+    fn gather_in(
+        self,
+        b: &mut Builder<'_>,
+        offsets: &[i64],
+        unit: u16,
+        target: Target,
+    ) -> Option<Value> {
         let (size, lane) = (self.ty.scalar.bytes() as i64, held(self.ty, target));
-        let (each, last) = (16 / lane.bytes() as usize, offsets.iter().max()? + size - 16);
+        let (loaded, each) = (Type::I32.times(unit / 4), usize::from(unit) / lane.bytes() as usize);
+        let unit = i64::from(unit);
+        let last = offsets.iter().max()? + size - unit;
         let starts_of = |lanes: &[i64]| {
             let (mut lanes, mut starts) = (lanes.to_vec(), Vec::<i64>::new());
             lanes.sort_unstable();
             for at in lanes {
-                if starts.last().is_none_or(|start| at + size > start + 16) {
+                if starts.last().is_none_or(|start| at + size > start + unit) {
                     starts.push(at.min(last));
                 }
             }
@@ -53,11 +70,11 @@ impl Access {
         for (lanes, starts) in offsets.chunks(each).zip(starts) {
             let load = |&start: &i64| {
                 let at = b.offset(self.base, start);
-                (start, b.emit(Op::Load(Mem::aligned(1)), BLOCK, &[at]))
+                (start, b.emit(Op::Load(Mem::aligned(1)), loaded, &[at]))
             };
             let blocks: Vec<_> = starts.iter().map(load).collect();
             for &at in lanes {
-                let &(start, block) = blocks.iter().find(|(start, _)| at + size <= start + 16)?;
+                let &(start, block) = blocks.iter().find(|(start, _)| at + size <= start + unit)?;
                 let byte = |byte| (byte < size).then_some((block, (at + byte - start) as u16));
                 bytes.extend((0..lane.bytes() as i64).map(byte));
             }
@@ -79,7 +96,13 @@ impl Access {
         let is_dense = self.scale == self.ty.scalar.bytes() as i64 && indices.is_natural();
         let count = indices.max.checked_add(1).filter(|_| is_dense && !self.mem.volatile)? as u64;
         let lanes = u64::from(target.register_bytes) / held(self.ty, target).bytes();
+        let register = u64::from(target.register_bytes) / self.ty.scalar.bytes();
         let (unit, most) = match self.scale {
+            1 if count <= 16 && target.picks_bytes() => (16, 16),
+            // Eight registers take four look-ups and three blends, where each lane would take a load.
+            _ if target.looks_up(self.ty.scalar.bits()) => {
+                (register, (register * (lanes / 2).min(8)).min(256))
+            }
             1 if target.picks_bytes() => (16, (8 * lanes).min(256)),
             4 if target.has_permutes() => (lanes, 2 * lanes),
             _ => return None,
@@ -98,11 +121,41 @@ impl Access {
 
     /// Reads all of a table of that size, and picks each lane from it.
     pub(super) fn look_up(self, b: &mut Builder<'_>, size: i64, target: Target) -> Value {
+        let is_whole = size % i64::from(target.register_bytes) == 0;
         let found = match self.scale {
+            _ if is_whole && target.looks_up(self.ty.scalar.bits()) => {
+                self.look_up_in_registers(b, size, target)
+            }
             1 => self.look_up_bytes(b, size, target),
             _ => self.look_up_words(b, size, target),
         };
         b.bits(found, self.ty)
+    }
+
+    /// Each two registers of the table answer for the indices from their first on. If the lanes are wider
+    /// than the entries, only their lowest part counts.
+    fn look_up_in_registers(self, b: &mut Builder<'_>, size: i64, target: Target) -> Value {
+        let (entry, lane) = (self.ty.as_int().scalar, held(self.ty, target));
+        let ty = Type::new(entry, (self.ty.of(lane).bytes() / entry.bytes()) as u16);
+        let register = ty.times(target.register_bytes / entry.bytes() as u16);
+        let indices = b.resize(self.index, lane, false);
+        let indices = b.bits(indices, ty);
+        let (step, mut found) = (i64::from(target.register_bytes), None);
+        for first in (0..size).step_by(2 * step as usize) {
+            let mut args = Args::from_slice(&[indices]);
+            for offset in [first, first + step].into_iter().filter(|&offset| offset < size) {
+                let at = b.offset(self.base, offset);
+                let table = b.emit(Op::Load(self.mem), register, &[at]);
+                args.push(b.emit(Op::Concat, ty, &vec![table; (ty.lanes / register.lanes).into()]));
+            }
+            let own = b.emit(Op::LookUp, ty, &args);
+            found = Some(found.map_or(own, |earlier| {
+                let is_earlier = b.cmp_imm(Cond::LtU, indices, first / self.scale);
+                b.select(is_earlier, earlier, own)
+            }));
+        }
+        let found = b.bits(found.expect("a table has an entry"), self.ty.of(lane));
+        b.cast(Cast::Trunc, found, entry)
     }
 
     /// Each block of the table answers for its own 16 indices, and with zero for the rest: adding 0x70
@@ -263,7 +316,26 @@ pub(super) fn store_records(b: &mut Builder<'_>, at: Value, fields: &[Value], ta
     };
     let fields: Args = fields.iter().map(in_lanes).collect();
     let (blocks, spacing) = (target.register_bytes / 16, lane.bytes() as u16);
-    if count.is_power_of_two() && spacing == size {
+    let (stride, total) = (count * size, count * size * ty.lanes);
+    let byte = |at: u16| {
+        Some((fields[usize::from(at % stride / size)], at / stride * spacing + at % size))
+    };
+    // Four fields and more are transposed in fewer steps than they are looked up.
+    let is_transposed = count.is_power_of_two() && spacing == size;
+    let whole = target.register_bytes;
+    if target.looks_up(8 * u32::from(size.min(4)))
+        && total >= whole
+        && !(is_transposed && count > 2)
+    {
+        // The last two registers may overlap, and then agree.
+        for start in (0..total).step_by(whole.into()).map(|start| start.min(total - whole)) {
+            let register =
+                arrange(b, target, &(start..start + whole).map(byte).collect::<Vec<_>>());
+            store(b, start, register);
+        }
+        return;
+    }
+    if is_transposed {
         // Block `k` of the `j`th result is the `j`th part of the records of block `k`.
         let turned = transpose(b, &fields);
         for block in 0..ty.bytes() as u16 / 16 {
@@ -277,12 +349,8 @@ pub(super) fn store_records(b: &mut Builder<'_>, at: Value, fields: &[Value], ta
 
     // Each block of a result draws on the same block of the fields where it can. The last blocks may
     // overlap, and then agree.
-    let (stride, total) = (count * size, count * size * ty.lanes);
     let each = stride * target.register_bytes / spacing;
     let parts = each.div_ceil(target.register_bytes);
-    let byte = |at: u16| {
-        Some((fields[usize::from(at % stride / size)], at / stride * spacing + at % size))
-    };
     for (first, part) in
         (0..total).step_by(each.into()).flat_map(|it| (0..parts).map(move |part| (it, part)))
     {

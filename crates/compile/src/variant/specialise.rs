@@ -2,7 +2,9 @@
 
 use ferrocl_abi::kernel::ArgKind;
 use ferrocl_abi::target::Target;
-use ferrocl_ir::{Binary, Function, Global, GlobalId, ImageField, Op, Space, Table, Type, Value};
+use ferrocl_ir::{
+    Binary, Function, Global, GlobalId, ImageField, Op, Promise, Space, Table, Type, Unary, Value,
+};
 use ferrocl_opt::pass::TIDY;
 use ferrocl_opt::{Facts, fill_undefined, merge_space, resolve_unset, rewrite};
 use ferrocl_spmd::{RowLength, dissolve_groups, fold_launch, resolve_sub_groups};
@@ -17,6 +19,7 @@ pub(super) fn adapt(
     target: Target,
     globals: &Table<GlobalId, Global>,
 ) {
+    choose_direct_ways(func, target.has_exponent_operations());
     resolve_unset(func);
     resolve_mul_add(func, target.fma);
     if class.is_folded {
@@ -69,6 +72,20 @@ pub(super) fn specialise_arguments(kernel: &mut Function, key: &Key, facts: &Fac
             let (_, format) = images.iter().find(|(image, _)| *image == b.func[value].args[0])?;
             Some(b.func.constant(Type::I32, format[which]?))
         });
+    }
+}
+
+/// Leaves the way of each [`Promise::Direct`] that suits this CPU as its first operand. If that is not
+/// the direct one, the operations that it lacks become promises too, and so go with them.
+fn choose_direct_ways(func: &mut Function, has_operations: bool) {
+    for inst in func.values.values_mut() {
+        match inst.op {
+            Op::Promise(Promise::Direct) if has_operations => inst.args.swap(0, 1),
+            Op::Binary(Binary::Scale) | Op::Unary(Unary::Exponent) if !has_operations => {
+                inst.op = Op::Promise(Promise::Direct)
+            }
+            _ => {}
+        }
     }
 }
 

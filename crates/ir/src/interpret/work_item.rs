@@ -353,6 +353,15 @@ impl<'a> Frame<'a> {
             Op::Permute => {
                 out.extend(lanes(1).iter().map(|&at| lanes(0)[at as usize % lanes(0).len()]));
             }
+            Op::LookUp => {
+                let mut table = Vec::new();
+                self.gather(&inst.args[1..], &mut table);
+                out.extend(lanes(0).iter().map(|&at| table[at as usize % table.len()]));
+            }
+            Op::Compress => {
+                out.extend(lanes(0).iter().zip(lanes(1)).filter(|it| *it.1 != 0).map(|it| it.0));
+                out.resize(ty.lanes.into(), 0);
+            }
             Op::Shuffle(Shuffle::Bytes) => {
                 out.extend(lanes(1).iter().enumerate().map(|(at, &index)| match index {
                     ..0x80 => lanes(0)[at / 16 * 16 + index as usize % 16],

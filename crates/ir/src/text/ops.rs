@@ -26,6 +26,8 @@ const PLAIN: &[(Op, &str)] = &[
     (Op::MaskBits, "mask_bits"),
     (Op::Concat, "concat"),
     (Op::Permute, "permute"),
+    (Op::LookUp, "look_up"),
+    (Op::Compress, "compress"),
     (Op::SubGroup(SubGroupOp::Barrier), "sub_group_barrier"),
     (Op::SubGroup(SubGroupOp::Ballot), "ballot"),
     (Op::SubGroup(SubGroupOp::Shuffle), "shuffle"),
@@ -48,7 +50,7 @@ pub(super) fn write(f: &mut Formatter, op: Op, module: Option<&Module>) -> fmt::
         Op::Barrier | Op::Yield | Op::Prefetch | Op::SubGroup(_) => {
             f.write_str(super::name_in(PLAIN, op))
         }
-        Op::Any | Op::All | Op::MaskBits | Op::Concat | Op::Permute => {
+        Op::Any | Op::All | Op::MaskBits | Op::Concat | Op::Permute | Op::LookUp | Op::Compress => {
             f.write_str(super::name_in(PLAIN, op))
         }
         Op::Const(bits) => write!(f, "const[{bits}]"),

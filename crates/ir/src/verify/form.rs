@@ -94,12 +94,14 @@ fn lifetime(func: &Function, inst: &Inst) -> (Form, Form) {
         Op::Slice(_) | Op::Concat | Op::Permute => (Scalarised, Legal),
         Op::MaskBits | Op::Gather(..) | Op::Scatter(..) => (Widened, Legal),
         Op::Packed(..) => (Inlined, Bound),
-        Op::Binary(Binary::DotPairs) => (Bound, Legal),
+        Op::Binary(Binary::DotPairs | Binary::DotQuads) => (Bound, Legal),
+        Op::Binary(Binary::MulLow52 | Binary::MulHigh52) => (Legal, Legal),
         Op::Binary(Binary::MulHalvesS | Binary::MulHalvesU) => (Legal, Legal),
         Op::Cast(Cast::FromHalf | Cast::ToHalf | Cast::SaturateS | Cast::SaturateU) => {
             (Legal, Legal)
         }
         Op::Shuffle(_) | Op::Widen(..) | Op::Narrow(_) => (Legal, Legal),
+        Op::LookUp | Op::Compress => (Legal, Legal),
         Op::Param | Op::Const(_) | Op::Undef | Op::Slot(_) | Op::Index(_) => (Linked, Legal),
         Op::Unary(_) | Op::Binary(_) | Op::Fma | Op::Cmp(_) | Op::Select | Op::Cast(_) => {
             (Linked, Legal)
@@ -117,6 +119,8 @@ fn is_split(func: &Function, inst: &Inst, kept: Kept) -> bool {
         matches!(inst.op, Op::Param | Op::Load(_) | Op::Store(_) | Op::Call(_) | Op::SubGroup(_))
             || matches!(inst.op, Op::Build | Op::Splat | Op::Extract(_));
     let mut types = inst.args.iter().map(|&arg| func.ty(arg)).chain([inst.ty]);
-    let reshapes = inst.op == Op::Cast(Cast::Bits) && func.ty(inst.args[0]).lanes != inst.ty.lanes;
+    let reshapes = inst.op == Op::Cast(Cast::Bits)
+        && func.ty(inst.args[0]).lanes != inst.ty.lanes
+        && !(kept.has(inst.ty) && kept.has(func.ty(inst.args[0])));
     only_moves || !(reshapes || types.any(|ty| kept.splits(ty)))
 }

@@ -102,6 +102,7 @@ fn unary(op: Unary, scalar: Scalar) -> bool {
         Unary::Abs | Unary::Clz | Unary::Ctz | Unary::Popcount => scalar.is_int(),
         Unary::FNeg | Unary::FAbs | Unary::Sqrt => scalar.is_float(),
         Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::Nearest => scalar.is_float(),
+        Unary::Exponent => matches!(scalar, Scalar::F32 | Scalar::F64),
     }
 }
 
@@ -114,7 +115,9 @@ fn binary(op: Binary, scalar: Scalar) -> bool {
             matches!(scalar, Scalar::I8 | Scalar::I16)
         }
         Binary::MulHalvesS | Binary::MulHalvesU => scalar == Scalar::I64,
-        Binary::DotPairs => scalar == Scalar::I32,
+        Binary::MulLow52 | Binary::MulHigh52 => scalar == Scalar::I64,
+        Binary::DotPairs | Binary::DotQuads => scalar == Scalar::I32,
+        Binary::Scale => matches!(scalar, Scalar::F32 | Scalar::F64),
         _ => scalar.is_int(),
     }
 }
@@ -167,6 +170,10 @@ fn lanes(op: Op, args: &[Type], ty: Type) -> bool {
         (Op::Permute, &[a, indices]) => {
             a == ty && ty.lanes.is_power_of_two() && indices == ty.of(Scalar::I32)
         }
+        (Op::LookUp, [_, _] | [_, _, _]) => {
+            args.iter().all(|&a| a == ty) && ty.scalar.is_int() && ty.lanes.is_power_of_two()
+        }
+        (Op::Compress, &[a, mask]) => a == ty && mask == ty.of(Scalar::Bool),
         (Op::Shuffle(Shuffle::Bytes), _) => *args == [ty; 2] && ty.scalar == Scalar::I8,
         (Op::Shuffle(_), &[a, b]) => a == b && a.is_vector() && a.bytes() == ty.bytes(),
         _ => false,
@@ -206,6 +213,7 @@ fn memory(op: Op, args: &[Type], ty: Type) -> bool {
             (Promise::FitsSigned | Promise::FitsUnsigned, [Type::I32]) => a.scalar.is_float(),
             (Promise::Signed, [Type::BOOL]) => a == Type::ptr(Space::Image),
             (Promise::Together, []) => a == Type::I32,
+            (Promise::Direct, &[b]) => a == b,
             (Promise::Unreturned, []) => !void,
             (Promise::Unreturned, [Type::I64]) => a == Type::ptr(Space::Private),
             (Promise::Present, [Type::I32 | Type::BOOL]) => {

@@ -1,6 +1,6 @@
 //! Rules for building and taking apart vectors and masks.
 
-use ferrocl_ir::{Args, Cast, Inst, Op, Scalar, Type, Unary, Value};
+use ferrocl_ir::{Args, Binary, Cast, Inst, Op, Scalar, Type, Unary, Value};
 
 use crate::simplify::Simplifier;
 
@@ -51,7 +51,8 @@ impl Simplifier<'_> {
         let ty = inst.ty;
         let reshapes =
             inst.op == Op::Cast(Cast::Bits) && self.func.ty(inst.args[0]).lanes != ty.lanes;
-        if !ty.is_vector() || reshapes || self.facts.is_legal() {
+        let is_for_vectors = matches!(inst.op, Op::Binary(Binary::DotPairs | Binary::DotQuads));
+        if !ty.is_vector() || reshapes || is_for_vectors || self.facts.is_legal() {
             return None;
         }
         let alike = |arg: &Value| matches!(self.func[*arg].op, Op::Splat | Op::Const(_));

@@ -15,7 +15,9 @@
 mod demand;
 mod idioms;
 mod plan;
+mod quads;
 mod sums;
+mod totals;
 
 use std::mem;
 
@@ -40,7 +42,7 @@ pub(crate) fn resize(func: &mut Function, facts: &Facts<'_>) {
         simplify(func, facts);
         remove_dead_code(func);
     };
-    if unpack(func, facts.target.register_lanes()) {
+    if unpack(func, facts.target.register_lanes()) | totals::pool_products(func, facts) {
         clean(func);
     }
     let mut casts = Casts::of(func);

@@ -247,7 +247,13 @@ impl Planner<'_> {
         let saving = match inst.op {
             Op::Cast(_) if inst.ty.scalar == from => {
                 let source = self.func.ty(inst.args[0]).scalar;
-                cast(source, from) - cast(source, to)
+                let is_loaded = matches!(self.func[inst.args[0]].op, Op::Load(_));
+                let share = if is_loaded && self.step.is_down() && source != to {
+                    FROM_MEMORY
+                } else {
+                    1.0
+                };
+                share * (cast(source, from) - cast(source, to))
             }
             Op::Cast(_) => cast(from, inst.ty.scalar) - cast(to, inst.ty.scalar),
             Op::Binary(Binary::Mul) if to == Scalar::I64 => return -(from.bytes() as f32),
@@ -264,6 +270,8 @@ impl Planner<'_> {
 /// What each register of the wider lanes costs, when narrower ones are made from them or into them.
 const EXTENDING: f32 = 1.25;
 const PACKING: f32 = 1.5;
+/// The share of that which is left if a load extends its own lanes.
+const FROM_MEMORY: f32 = 0.6;
 
 fn cost(op: Op, lane: Scalar) -> f32 {
     let instructions = match (op, lane.bits()) {

@@ -4,11 +4,15 @@
 //! there for little if its halves are the two 16-bit fields of a loaded word, or every other byte of
 //! one, or are the same in all lanes.
 //!
+//! Four products of bytes are one [`Binary::DotQuads`], where the target has that.
+//!
 //! Small terms are added among themselves first, as many as fit 16 bits, so that this can be narrowed.
 
+use ferrocl_abi::target::Target;
 use ferrocl_ir::{Binary, Builder, Cast, Function, Op, Scalar, Table, Type, Value};
 
 use super::idioms::operands;
+use super::quads::{Quad, take_quad};
 use crate::{Facts, Range, Ranges, rewrite};
 
 /// The most terms of one sum that are looked at together.
@@ -19,7 +23,7 @@ const SMALL: i64 = 1 << 13;
 
 /// Where a factor comes from.
 #[derive(Clone, Copy, PartialEq)]
-enum Factor {
+pub(super) enum Factor {
     /// So many bits of an `i32`, from this one on.
     Field { word: Value, first: u32, bits: u32, signed: bool },
     /// A vector whose lanes are the same, and fit an `i16`.
@@ -50,7 +54,7 @@ pub(super) fn regroup_sums(func: &mut Function, facts: &Facts<'_>, lanes_to_narr
     rewrite(func, |b, value| {
         let is_sum = is_words(b.ty(value)) && b.func[value].op == Op::Binary(Binary::Add);
         let new = (is_sum && !is_term[value])
-            .then(|| regroup(b, value, &is_term, &ranges, lanes_to_narrow))??;
+            .then(|| regroup(b, value, &is_term, &ranges, lanes_to_narrow, facts.target))??;
         found = true;
         Some(new)
     });
@@ -63,6 +67,7 @@ fn regroup(
     is_term: &Table<Value, bool>,
     ranges: &Ranges,
     narrows: bool,
+    target: Target,
 ) -> Option<Value> {
     let is_own = |value: Value| is_term.get(value) == Some(&true);
     let (mut work, mut terms) = (b.func[sum].args.to_vec(), Vec::new());
@@ -86,6 +91,12 @@ fn regroup(
         Some([factor(x)?, factor(y)?])
     };
     let mut left: Vec<_> = terms.iter().rev().map(|&term| (term, product(term))).collect();
+    let mut quads = Vec::new();
+    while let Some(quad) =
+        target.has_dot_products().then(|| take_quad(b.func, ranges, &mut left)).flatten()
+    {
+        quads.push(quad);
+    }
     let (mut pairs, mut others) = (Vec::new(), Vec::new());
     while !left.is_empty() {
         let (term, own) = left.remove(0);
@@ -112,7 +123,7 @@ fn regroup(
     let is_small = |&term: &Value| span(b, term) <= SMALL && !b.func.is_floating(term);
     let (mut small, mut others): (Vec<_>, Vec<_>) = others.into_iter().partition(is_small);
     let gains = narrows && small.len() > 2 && span(b, sum) > i16::MAX.into();
-    if pairs.is_empty() && !gains {
+    if quads.is_empty() && pairs.is_empty() && !gains {
         return None;
     }
     while let Some(mut group) = small.pop() {
@@ -130,12 +141,12 @@ fn regroup(
         })
         .collect();
     // What comes round a loop is among the others, and should wait for as little as possible.
-    let terms = dots.into_iter().chain(others.into_iter().rev());
+    let terms = Quad::sum(b, &quads).into_iter().chain(dots).chain(others.into_iter().rev());
     terms.reduce(|sum, term| b.binary(Binary::Add, sum, term))
 }
 
 /// The field of a word that a value is, if every such number fits an `i16`.
-fn as_field(func: &Function, value: Value) -> Option<Factor> {
+pub(super) fn as_field(func: &Function, value: Value) -> Option<Factor> {
     let shifted = |op: Binary, value: Value| {
         let [x, count] = operands(func, op, value)?;
         Some((x, func.as_const(count).filter(|&count| count < 32)? as u32))

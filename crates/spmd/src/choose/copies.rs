@@ -47,7 +47,8 @@ pub(super) fn interleave_if_better(
             let tried = Lanes { width, copies: Copies { count, dim }, ..lanes };
             let (mut candidate, _) = plan.apply(count, distance);
             clean(&mut candidate, facts);
-            let each = f32::from((width / register_lanes).max(1));
+            let paired = lanes.kept.0.map_or(1, |own| own * lanes.neighbours);
+            let each = f32::from((width.max(paired) / register_lanes).max(1));
             let fits = |after: InnerLoop| {
                 after.pressure * each <= facts.target.registers().into()
                     && (shares || only_computes || after.scalars <= GENERAL)

@@ -14,9 +14,8 @@ use ferrocl_ir::{FuncId, Function, Id, Loc, Table};
 use ferrocl_opt::Facts;
 
 use self::outline::is_too_branchy;
-pub use self::outline::{QUADS, has_quads, other_ways, prefers_own_vectors};
+pub use self::outline::{Keeping, OCTETS, QUADS, count_halves, other_ways, prefers_own_vectors};
 use crate::Lanes;
-use crate::pairs::QUAD;
 use crate::reason::{Reason, Why};
 use crate::survey::Weights;
 
@@ -29,6 +28,8 @@ const MARGIN: f32 = 0.8;
 pub struct Leeway {
     /// The dimension, the rows and the kept vectors, which are not.
     pub lanes: Lanes,
+    /// Whether the shortest of those vectors go in pairs. There is then no other function.
+    pub pairs: bool,
     /// A width that must be used, and why.
     pub width: Option<(u16, Why)>,
     /// The widest vector that a work-group's rows fill more than half of, up to 8.
@@ -94,15 +95,13 @@ impl Candidate {
     }
 }
 
-/// Chooses the lanes of the last function, which is a scalarised kernel, and may change it for them. If
-/// it keeps [`QUADS`] where a register holds more, there is no other function.
+/// Chooses the lanes of the last function, which is a scalarised kernel, and may change it for them.
 pub fn choose(
     functions: &mut Table<FuncId, Function>,
     facts: &Facts<'_>,
     leeway: &Leeway,
 ) -> Choice {
     let root = FuncId::new(functions.len() - 1);
-    let pairs = leeway.lanes.kept == QUADS && facts.target.register_lanes() > QUAD;
     let fixed = leeway.width.or_else(|| match () {
         _ if leeway.widest < 4 => Some((1, Why::NarrowGroups)),
         _ if leeway.lanes.kept.0.is_some() => Some((1, Why::OwnVectors)),
@@ -112,9 +111,9 @@ pub fn choose(
     let width = fixed.map(|(width, _)| width);
     let mut lanes = Lanes { width: width.unwrap_or(facts.target.register_lanes()), ..leeway.lanes };
     let mut cost = 0.0;
-    if leeway.is_hot || pairs {
+    if leeway.is_hot || leeway.pairs {
         let facts = &Facts { supervisor: None, ..*facts };
-        (functions[root], lanes) = if pairs {
+        (functions[root], lanes) = if leeway.pairs {
             own::in_pairs(&functions[root], facts, leeway)
         } else {
             let best = cheapest(&mut functions[root], facts, leeway, width, &mut reasons);

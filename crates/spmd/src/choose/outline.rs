@@ -5,20 +5,36 @@ use ferrocl_ir::{Block, Cast, Function, Inst, Kept, Op, Scalar, Type};
 use ferrocl_opt::Loops;
 
 use crate::Lanes;
-use crate::pairs::{QUAD, is_quad};
 use crate::survey::Weights;
 use crate::widen::Source;
 
 /// All vectors of four and more.
-pub const QUADS: Kept = Kept(Some(QUAD));
+pub const QUADS: Kept = Kept(Some(4));
+/// All vectors of eight and more.
+pub const OCTETS: Kept = Kept(Some(8));
 
-/// Whether a function makes a vector of four.
-pub fn has_quads(func: &Function) -> bool {
-    func.insts().any(|inst| is_quad(func.ty(inst)))
+/// Which of a kernel's own vectors stay whole.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Keeping {
+    /// These, if any.
+    Alone(Kept),
+    /// These, of which the shortest share a vector with a neighbour's.
+    Paired(Kept),
 }
 
-/// The vectors that are also worth trying to keep, if any, once `kept` has been tried.
-pub fn other_ways(func: &Function, kept: Kept) -> Vec<Kept> {
+/// The vectors that a function makes with just the least lanes that are kept.
+fn shortest(func: &Function, kept: Kept) -> impl Iterator<Item = Type> {
+    func.insts().map(|inst| func.ty(inst)).filter(move |ty| Some(ty.lanes) == kept.0)
+}
+
+/// How many of a function's vectors would be paired.
+pub fn count_halves(func: &Function, kept: Kept) -> usize {
+    shortest(func, kept).count()
+}
+
+/// The ways that are also worth trying, once `kept` has been tried alone. `most` is the largest size of
+/// register that the CPU has.
+pub fn other_ways(func: &Function, kept: Kept, most: u16) -> Vec<Keeping> {
     /// Trying takes as long again, and a long kernel has more to do than to move its vectors.
     const MAX_SIZE: usize = 800;
     if func.size() > MAX_SIZE || !func.insts().any(|inst| QUADS.has(func.ty(inst))) {
@@ -28,10 +44,16 @@ pub fn other_ways(func: &Function, kept: Kept) -> Vec<Kept> {
     let vectors = quads.whole + quads.moved;
     if let Kept(Some(lanes)) = kept {
         let own = Work::of(func, kept, 4 * u64::from(lanes));
-        ways.extend((6.0 * own.other > own.whole + own.moved).then_some(Kept(None)));
-        ways.extend((vectors > 1.05 * (own.whole + own.moved) && has_quads(func)).then_some(QUADS));
+        ways.extend(
+            (6.0 * own.other > own.whole + own.moved).then_some(Keeping::Alone(Kept(None))),
+        );
+        let has_more = vectors > 1.05 * (own.whole + own.moved) && count_halves(func, QUADS) > 0;
+        ways.extend(has_more.then_some(Keeping::Paired(QUADS)));
+        let is_small = |ty: Type| ty.scalar.is_int() && ty.scalar.bits() < 32;
+        let has_room = shortest(func, OCTETS).any(|ty| most > 32 || is_small(ty));
+        ways.extend((kept == OCTETS && has_room).then_some(Keeping::Paired(OCTETS)));
     } else if 2.0 * vectors > quads.other && 16.0 * quads.moved > quads.whole {
-        ways.push(QUADS);
+        ways.push(Keeping::Paired(QUADS));
     }
     ways
 }

@@ -1,4 +1,4 @@
-//! Tries a kernel on its own vectors: of four, in [pairs](crate::pairs), or longer ones as they are.
+//! Tries a kernel on its own vectors: in [pairs](crate::pairs), or as they are.
 
 use ferrocl_ir::cfg::Cfg;
 use ferrocl_ir::{Args, Cast, Function, Op, Space, Value};
@@ -7,12 +7,12 @@ use ferrocl_opt::{Facts, Loops, clean};
 use super::Leeway;
 use crate::Lanes;
 use crate::interleave::Interleaving;
-use crate::pairs::{Pair, pair_quads};
+use crate::pairs::{Pair, pair_halves};
 use crate::shape::Shape;
 use crate::survey::{Survey, Weights};
 use crate::widen::Source;
 
-/// Puts a kernel's quads into whole registers, with a neighbour's if the two can stay together.
+/// Puts a kernel's shortest vectors into longer ones, with a neighbour's if the two can stay together.
 pub(super) fn in_pairs(func: &Function, facts: &Facts<'_>, leeway: &Leeway) -> (Function, Lanes) {
     let (mut func, dim) = (func.clone(), leeway.lanes.dim);
     Source::normalise(&mut func, Lanes::SCALAR);
@@ -35,7 +35,8 @@ pub(super) fn in_pairs(func: &Function, facts: &Facts<'_>, leeway: &Leeway) -> (
         pairs = copies.iter().filter(|(_, values)| !values.is_empty()).map(pair).collect();
         (func, lanes.neighbours) = (both, 2);
     }
-    pair_quads(&mut func, &pairs);
+    let half = lanes.kept.0.expect("only kept vectors are paired");
+    pair_halves(&mut func, &pairs, half, facts.target);
     clean(&mut func, facts);
     (func, lanes)
 }
@@ -68,7 +69,13 @@ pub(super) fn cost(func: &Function, weights: &Weights, facts: &Facts<'_>) -> f32
         match inst.op {
             _ if inst.ty.is_vector() && inst.args.iter().all(|&it| func.is_constant(it)) => 0.0,
             Op::Cast(Cast::Bits) | Op::Slice(0) => 0.0,
-            Op::Build => 1.5 * f32::from(inst.ty.lanes),
+            Op::Build => {
+                let defined = inst.args.iter().filter(|&&arg| func[arg].op != Op::Undef);
+                // Lanes that come straight from memory have been counted as loads.
+                defined
+                    .map(|&arg| if matches!(func[arg].op, Op::Load(_)) { 0.5 } else { 1.5 })
+                    .sum()
+            }
             Op::Extract(_) if facts.kept.has(func.ty(inst.args[0])) => 2.0,
             // Each is a load of its own, which a splat takes in.
             Op::Extract(_) => 0.5,

@@ -1,9 +1,7 @@
-//! Makes a vector of eight from scalars, most of which are lanes of other vectors.
+//! Makes the vector of a pair from scalars, most of which are lanes of other vectors.
 
 use ferrocl_ir::{Args, Builder, Cast, Cond, Op, Scalar, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::{BOTH, QUAD};
 
 /// With more sources than this, inserting the lanes one by one is quicker.
 const MAX_SOURCES: usize = 4;
@@ -11,7 +9,7 @@ const MAX_SOURCES: usize = 4;
 /// What one step takes its lanes from.
 #[derive(Clone, Copy, PartialEq)]
 enum Source {
-    /// Eight lanes of a vector, from this one on.
+    /// As many lanes of a vector as are made, from this one on.
     Lanes(Value, u16),
     Scalar(Value),
     Constants,
@@ -28,7 +26,8 @@ pub(super) struct Known {
 
 /// Each source is moved into place as a whole, and they are blended.
 pub(super) fn assemble(b: &mut Builder<'_>, lanes: &[Value], known: &Known) -> Value {
-    let ty = b.ty(lanes[0]).times(BOTH);
+    let (both, half) = (lanes.len() as u16, lanes.len() as u16 / 2);
+    let ty = b.ty(lanes[0]).times(both);
     if ty.scalar == Scalar::Bool {
         let numbers: Args = lanes.iter().map(|&it| b.cast(Cast::SExt, it, Scalar::I32)).collect();
         // Equal lanes must be seen as such.
@@ -42,10 +41,10 @@ pub(super) fn assemble(b: &mut Builder<'_>, lanes: &[Value], known: &Known) -> V
     };
     let origin = |(at, &lane): (u16, &Value)| match place(lane) {
         Some((vector, from)) if known.doubled.contains(&vector) => {
-            (Source::Lanes(vector, 0), from % QUAD + at / QUAD * QUAD)
+            (Source::Lanes(vector, 0), from % half + at / half * half)
         }
-        Some((vector, from)) if b.ty(vector).lanes.is_multiple_of(BOTH) => {
-            (Source::Lanes(vector, from / BOTH * BOTH), from % BOTH)
+        Some((vector, from)) if b.ty(vector).lanes.is_multiple_of(both) => {
+            (Source::Lanes(vector, from / both * both), from % both)
         }
         _ if b.func.is_floating(lane) => (Source::Constants, at),
         _ => (Source::Scalar(lane), at),
@@ -63,26 +62,26 @@ pub(super) fn assemble(b: &mut Builder<'_>, lanes: &[Value], known: &Known) -> V
     for source in sources {
         let is_own = |at: u16| origins[usize::from(at)].0 == source;
         let moved = match source {
-            Source::Scalar(scalar) => b.splat(scalar, BOTH),
+            Source::Scalar(scalar) => b.splat(scalar, both),
             Source::Constants => {
                 let zero = b.func.constant(ty.lane(), 0);
                 let lane = |at: u16| if is_own(at) { lanes[usize::from(at)] } else { zero };
-                b.build(&(0..BOTH).map(lane).collect::<Args>())
+                b.build(&(0..both).map(lane).collect::<Args>())
             }
             Source::Lanes(whole, first) => {
                 let is_whole = b.ty(whole) == ty;
                 let vector = if is_whole { whole } else { b.emit(Op::Slice(first), ty, &[whole]) };
                 let from = |at: u16| if is_own(at) { origins[usize::from(at)].1 } else { at };
-                if (0..BOTH).all(|at| from(at) == at) {
+                if (0..both).all(|at| from(at) == at) {
                     vector
                 } else {
-                    let indices = constants(b, Scalar::I32, |at| from(at).into());
+                    let indices = constants(b, ty.of(Scalar::I32), |at| from(at).into());
                     b.emit(Op::Permute, ty, &[vector, indices])
                 }
             }
         };
         result = Some(result.map_or(moved, |earlier| {
-            let signs = constants(b, ty.as_int().scalar, |at| -i64::from(is_own(at)));
+            let signs = constants(b, ty.as_int(), |at| -i64::from(is_own(at)));
             let mask = b.cmp_imm(Cond::LtS, signs, 0);
             b.select(mask, moved, earlier)
         }));
@@ -90,8 +89,8 @@ pub(super) fn assemble(b: &mut Builder<'_>, lanes: &[Value], known: &Known) -> V
     result.expect("a lane has a source")
 }
 
-/// A vector of eight integers.
-pub(super) fn constants(b: &mut Builder<'_>, ty: Scalar, lane: impl Fn(u16) -> i64) -> Value {
-    let lanes: Args = (0..BOTH).map(|at| b.int(Type::from(ty), lane(at))).collect();
+/// A vector of integers.
+pub(super) fn constants(b: &mut Builder<'_>, ty: Type, lane: impl Fn(u16) -> i64) -> Value {
+    let lanes: Args = (0..ty.lanes).map(|at| b.int(ty.lane(), lane(at))).collect();
     b.build(&lanes)
 }

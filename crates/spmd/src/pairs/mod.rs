@@ -1,24 +1,23 @@
-//! Runs a kernel on its own vectors of four, where a register holds eight.
+//! Runs a kernel on its own vectors where they fill half a register: those of four, or those of eight
+//! if they are shorts or the registers have 512 bits.
 //!
-//! Two neighbouring work-items are interleaved, and their *quads* share a vector of eight: the first
-//! one's in the lower half, the second one's in the upper. So a `float4` is used as it lies in memory,
-//! with no transposing. A quad that has no partner, since both work-items share it or they run apart
-//! there, fills both halves. Afterwards quads are left only between memory and such vectors.
+//! Two neighbouring work-items are interleaved, and such *halves* of theirs share a vector: the first
+//! one's is the lower, the second one's the upper. So a `float4` is used as it lies in memory, with no
+//! transposing. A half that has no partner, since both work-items share it or they run apart there,
+//! stands in both places. Afterwards halves are left only between memory and such vectors.
 
 mod assemble;
 mod memory;
 
 use std::mem;
 
+use ferrocl_abi::target::Target;
 use ferrocl_ir::{Args, Block, Builder, Cast, Function, Op, Table, Type, Value};
 use ferrocl_opt::rewrite;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::assemble::{Known, assemble};
 use crate::widen::load_pieces;
-
-pub(crate) const QUAD: u16 = 4;
-const BOTH: u16 = 2 * QUAD;
 
 /// The values of two work-items that stand for one of the source's.
 #[derive(Clone, Copy)]
@@ -30,28 +29,31 @@ pub(crate) struct Pair {
 }
 
 struct Pairing {
-    /// The pairs with quads, by their first values.
+    /// The lanes of a half.
+    half: u16,
+    /// Whether a half fills registers by itself, if its numbers are widened to 32 bits.
+    is_whole: bool,
+    /// The pairs with halves, by their first values.
     pairs: FxHashMap<Value, Pair>,
     seconds: FxHashSet<Value>,
-    /// The vector that holds each quad, and its first lane there.
+    /// The vector that holds each half, and its first lane there.
     places: Table<Value, Option<(Value, u16)>>,
-    /// The components of loaded quads, which are cheaper to load again than to take out.
+    /// The components of loaded halves, which are cheaper to load again than to take out.
     components: FxHashMap<Value, Args>,
     known: Known,
 }
 
-pub(crate) fn is_quad(ty: Type) -> bool {
-    ty.lanes == QUAD
-}
-
-/// Puts all quads of a function that calls nothing into vectors of eight.
-pub(crate) fn pair_quads(func: &mut Function, pairs: &[Pair]) {
-    let has_quad = |pair: &&Pair| {
+/// Puts all vectors of `half` lanes into ones of twice as many, in a function that calls nothing.
+pub(crate) fn pair_halves(func: &mut Function, pairs: &[Pair], half: u16, target: Target) {
+    let is_half = |ty: Type| ty.lanes == half;
+    let has_half = |pair: &&Pair| {
         let inst = &func[pair.values[0]];
-        is_quad(inst.ty) || (matches!(inst.op, Op::Store(_)) && is_quad(func.ty(inst.args[1])))
+        is_half(inst.ty) || (matches!(inst.op, Op::Store(_)) && is_half(func.ty(inst.args[1])))
     };
-    let pairs = || pairs.iter().filter(has_quad);
+    let pairs = || pairs.iter().filter(has_half);
     let mut pairing = Pairing {
+        half,
+        is_whole: half >= target.register_lanes(),
         pairs: pairs().map(|&pair| (pair.values[0], pair)).collect(),
         seconds: pairs().map(|pair| pair.values[1]).collect(),
         places: func.values.side(None),
@@ -73,13 +75,17 @@ pub(crate) fn pair_quads(func: &mut Function, pairs: &[Pair]) {
 }
 
 impl Pairing {
+    fn is_half(&self, ty: Type) -> bool {
+        ty.lanes == self.half
+    }
+
     fn pair_of(&self, value: Value) -> Pair {
         let alone = Pair { values: [value; 2], is_consecutive: false };
         self.pairs.get(&value).copied().unwrap_or(alone)
     }
 
     fn place(&mut self, [first, second]: [Value; 2], vector: Value) {
-        self.places[second] = Some((vector, QUAD));
+        self.places[second] = Some((vector, self.half));
         self.places[first] = Some((vector, 0));
         self.known.doubled.extend((first == second).then_some(vector));
     }
@@ -92,8 +98,8 @@ impl Pairing {
             let (values, ty) = (self.pair_of(param).values, func.ty(param));
             if self.seconds.contains(&param) {
                 continue;
-            } else if is_quad(ty) && block != Block::ENTRY {
-                self.place(values, func.add_param(block, ty.times(BOTH)));
+            } else if self.is_half(ty) && block != Block::ENTRY {
+                self.place(values, func.add_param(block, ty.times(2 * self.half)));
             } else {
                 func[block].params.push(param);
             }
@@ -102,7 +108,7 @@ impl Pairing {
         sources
     }
 
-    /// No value is replaced, as the second of a pair is read ahead of its turn. A quad's instruction is
+    /// No value is replaced, as the second of a pair is read ahead of its turn. A half's instruction is
     /// dropped, and its value stays behind as a key to `places`.
     fn join_inst(&mut self, b: &mut Builder<'_>, value: Value) -> Option<Value> {
         if self.seconds.contains(&value) {
@@ -110,12 +116,13 @@ impl Pairing {
         }
         let Pair { values, is_consecutive } = self.pair_of(value);
         let inst = b.func[value].clone();
+        let both = 2 * self.half;
         let other = b.func[values[1]].args.clone();
         let operands = |at: usize| [inst.args[at], other[at]];
         let vector = match inst.op {
-            Op::Store(mem) if is_quad(b.ty(inst.args[1])) => {
+            Op::Store(mem) if self.is_half(b.ty(inst.args[1])) => {
                 let data = self.both(b, operands(1));
-                memory::store(b, mem, operands(0), is_consecutive, data);
+                memory::store(b, mem, operands(0), is_consecutive, data, self.is_whole);
                 return Some(value);
             }
             Op::Extract(lane) if let Some((vector, first)) = self.place_of(inst.args[0]) => {
@@ -130,33 +137,34 @@ impl Pairing {
                 return None;
             }
             Op::Splat
-                if inst.ty.lanes == BOTH && matches!(b.func[inst.args[0]].op, Op::Extract(_)) =>
+                if inst.ty.lanes == both && matches!(b.func[inst.args[0]].op, Op::Extract(_)) =>
             {
-                let spread = assemble(b, &[inst.args[0]; BOTH as usize], &self.known);
+                let spread = assemble(b, &vec![inst.args[0]; both.into()], &self.known);
                 (b.func[value].op, b.func[value].args[0]) = (Op::Cast(Cast::Bits), spread);
                 return None;
             }
-            Op::Build if inst.ty.lanes.is_multiple_of(BOTH) => {
-                let chunks = inst.args.chunks(BOTH.into());
+            Op::Build if inst.ty.lanes.is_multiple_of(both) => {
+                let chunks = inst.args.chunks(both.into());
                 let parts: Args = chunks.map(|lanes| assemble(b, lanes, &self.known)).collect();
                 let op = if parts.len() == 1 { Op::Cast(Cast::Bits) } else { Op::Concat };
                 (b.func[value].op, b.func[value].args) = (op, parts);
                 return None;
             }
-            _ if !is_quad(inst.ty) => return None,
+            _ if !self.is_half(inst.ty) => return None,
             Op::Load(mem) => {
-                for (quad, place) in values.into_iter().zip(operands(0)).filter(|_| !mem.volatile) {
-                    let load = || load_pieces(b, mem, place, inst.ty.lane(), QUAD.into());
-                    self.components.entry(quad).or_insert_with(load);
+                for (half, place) in values.into_iter().zip(operands(0)).filter(|_| !mem.volatile) {
+                    let load = || load_pieces(b, mem, place, inst.ty.lane(), self.half.into());
+                    self.components.entry(half).or_insert_with(load);
                 }
-                memory::load(b, mem, operands(0), is_consecutive, inst.ty)
+                memory::load(b, mem, operands(0), is_consecutive, inst.ty, self.is_whole)
             }
             Op::Build | Op::Splat | Op::Insert(_) => self.assembled(b, values),
             Op::Select if !b.ty(inst.args[0]).is_vector() => {
                 let condition = match operands(0) {
                     [first, second] if first == second => first,
-                    [first, second] => {
-                        assemble(b, [[first; 4], [second; 4]].as_flattened(), &self.known)
+                    truths => {
+                        let lanes = truths.map(|truth| vec![truth; self.half.into()]);
+                        assemble(b, &lanes.concat(), &self.known)
                     }
                 };
                 let [yes, no] = [1, 2].map(|at| self.both(b, operands(at)));
@@ -164,9 +172,9 @@ impl Pairing {
             }
             op if op.is_lanewise() => {
                 let args: Args = (0..other.len()).map(|at| self.both(b, operands(at))).collect();
-                b.emit(op, inst.ty.times(BOTH), &args)
+                b.emit(op, inst.ty.times(both), &args)
             }
-            op => unreachable!("{op:?} gives no quad in a scalarised function without calls"),
+            op => unreachable!("{op:?} gives no half in a scalarised function without calls"),
         };
         self.place(values, vector);
         Some(value)
@@ -176,31 +184,32 @@ impl Pairing {
         self.places.get(value).copied().flatten()
     }
 
-    /// A vector of two quads. Any other value is its own pair.
-    fn both(&self, b: &mut Builder<'_>, quads: [Value; 2]) -> Value {
-        match quads.map(|quad| self.place_of(quad)) {
-            _ if !is_quad(b.ty(quads[0])) => quads[0],
+    /// A vector of two halves. Any other value is its own pair.
+    fn both(&self, b: &mut Builder<'_>, halves: [Value; 2]) -> Value {
+        match halves.map(|half| self.place_of(half)) {
+            _ if !self.is_half(b.ty(halves[0])) => halves[0],
             [Some((vector, 0)), Some((other, at))]
-                if vector == other && (at == QUAD || self.known.doubled.contains(&vector)) =>
+                if vector == other && (at == self.half || self.known.doubled.contains(&vector)) =>
             {
                 vector
             }
-            _ => self.assembled(b, quads),
+            _ => self.assembled(b, halves),
         }
     }
 
-    fn assembled(&self, b: &mut Builder<'_>, quads: [Value; 2]) -> Value {
-        let lanes = (0..BOTH).map(|at| self.component(b, quads[usize::from(at / QUAD)], at % QUAD));
+    fn assembled(&self, b: &mut Builder<'_>, halves: [Value; 2]) -> Value {
+        let lanes = (0..2 * self.half)
+            .map(|at| self.component(b, halves[usize::from(at / self.half)], at % self.half));
         let lanes: Args = lanes.collect();
         assemble(b, &lanes, &self.known)
     }
 
-    fn component(&self, b: &mut Builder<'_>, quad: Value, lane: u16) -> Value {
-        match (self.place_of(quad), b.func[quad].op) {
+    fn component(&self, b: &mut Builder<'_>, half: Value, lane: u16) -> Value {
+        match (self.place_of(half), b.func[half].op) {
             (Some((vector, first)), _) => b.extract(vector, first + lane),
-            (None, Op::Insert(at)) if at == lane => b.func[quad].args[1],
-            (None, Op::Insert(_)) => self.component(b, b.func[quad].args[0], lane),
-            (None, _) => b.extract(quad, lane),
+            (None, Op::Insert(at)) if at == lane => b.func[half].args[1],
+            (None, Op::Insert(_)) => self.component(b, b.func[half].args[0], lane),
+            (None, _) => b.extract(half, lane),
         }
     }
 }

@@ -11,7 +11,6 @@ use ferrocl_ir::{Args, Builder, FuncId, Mem, Op, Space, Table, Type, Value};
 use smallvec::smallvec;
 
 use super::{Widener, load_pieces};
-use crate::pairs::is_quad;
 use crate::scratch::{get, put};
 use crate::shape::Shape;
 
@@ -173,7 +172,9 @@ impl Widener<'_> {
                     smallvec![self.b.index(start, offset, 1)]
                 }
                 // A kernel in pairs only takes it apart.
-                _ if is_quad(ty) && self.plan.lanes.kept.has(ty) => {
+                _ if self.plan.lanes.kept.has(ty)
+                    && ty.lanes < self.plan.facts.target.register_lanes() =>
+                {
                     let mem = Mem::aligned(ty.scalar.bytes() as u16);
                     let components = load_pieces(&mut self.b, mem, at, ty.lane(), ty.lanes.into());
                     smallvec![self.b.build(&components)]

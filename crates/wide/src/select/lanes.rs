@@ -2,14 +2,20 @@
 
 use ferrocl_codegen::illegal;
 use ferrocl_ir::{Cast, Op, Scalar, Shuffle, Type, Value};
-use regalloc2::VReg;
+use regalloc2::{Operand, VReg};
 use smallvec::{SmallVec, smallvec};
 
 use super::operands::by_width;
 use super::{Operation, Selector};
+use crate::family::Family;
 use crate::machine::Arg::{self, Any, Immediate, Memory, Merging, Update, Use};
 use crate::machine::Size::{Dword, Xmm};
 use crate::table;
+
+/// What takes 16 or 32 bytes out of a register.
+pub(super) fn extraction(part: Type) -> Family {
+    if part.bytes() == 16 { table::EXTRACT_BLOCK } else { table::EXTRACT_TWO_BLOCKS }
+}
 
 impl Selector<'_> {
     pub(super) fn rearrange(&mut self, value: Value) {
@@ -28,7 +34,7 @@ impl Selector<'_> {
                     let order = self.words(|at| order[at / words] * words + at % words);
                     if let [a, b] = sources[..] {
                         result = Update(self.result(value), order, self.whole());
-                        (table::PERMUTE_TWO, smallvec![self.used(a), self.used(b)])
+                        (table::PERMUTE_TWO[2], smallvec![self.used(a), self.used(b)])
                     } else {
                         let source = self.used(sources[0]);
                         self.permute_words(order, source)
@@ -36,10 +42,29 @@ impl Selector<'_> {
                 }
                 None => {
                     let each = 16 / ty.scalar.bytes() as usize;
-                    let blocks: Vec<_> = lanes.chunks(each).map(|it| self.build(ty, it)).collect();
+                    let last = lanes.iter().rposition(|&it| self.func[it].op != Op::Undef);
+                    let blocks = lanes[..=last.unwrap_or(0)].chunks(each);
+                    let blocks: Vec<_> = blocks.map(|it| self.build(ty, it)).collect();
+                    if let [only] = blocks[..] {
+                        let operands =
+                            [Operand::reg_reuse_def(self.result(value), 1), Operand::reg_use(only)];
+                        return self.group(&operands, []);
+                    }
                     self.concat(blocks[0], blocks[1..].iter().map(|&it| Any(it, Xmm)).collect())
                 }
             },
+            (Op::LookUp, [_, _]) => self.operation(value),
+            (Op::LookUp, &[indices, a, b]) => {
+                let (families, lost, kept) = match self.dies_here(a) && !self.dies_here(indices) {
+                    true => (table::PERMUTE_INTO, a, indices),
+                    false => (table::PERMUTE_TWO, indices, a),
+                };
+                result = Update(self.result(value), self.register(lost), self.whole());
+                (self.by_lane(families, ty), self.two_operands(kept, b, false))
+            }
+            (Op::Compress, &[a, mask]) => {
+                (table::COMPRESS, smallvec![self.used(a), Arg::Zeroing(self.register(mask))])
+            }
             (Op::Extract(lane), &[a]) => {
                 let each = 16 / ty.scalar.bytes() as u16;
                 let family = match ty.scalar.is_float() {
@@ -59,14 +84,22 @@ impl Selector<'_> {
                 let (a, all) = (self.used(a), self.temporary(family, self.whole(), &args));
                 (self.by_lane(table::BLEND_FIXED, ty), smallvec![a, all, Immediate(1 << lane)])
             }
-            (Op::Slice(first), &[a]) => (
-                table::EXTRACT_BLOCK,
-                smallvec![self.used(a), Immediate((first / ty.lanes).into())],
-            ),
+            (Op::Slice(first), &[a]) => {
+                (extraction(ty), smallvec![self.used(a), Immediate((first / ty.lanes).into())])
+            }
             (Op::Concat, &[first, ref rest @ ..])
                 if rest.iter().all(|&it| it == first) && self.is_repeatable_load(first) =>
             {
-                (table::BROADCAST_BLOCK, smallvec![Memory(self.address(self.func[first].args[0]))])
+                let family = if from.bytes() == 16 {
+                    table::BROADCAST_BLOCK
+                } else {
+                    table::BROADCAST_TWO_BLOCKS
+                };
+                (family, smallvec![Memory(self.address(self.func[first].args[0]))])
+            }
+            (Op::Concat, &[low, high]) => {
+                let (low, high) = (Use(self.register(low), self.whole()), self.any(high));
+                self.join(low, high)
             }
             (Op::Concat, &[first, ref rest @ ..]) => {
                 let first = self.register(first);
@@ -105,9 +138,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn permute_words(&self, indices: VReg, source: Arg) -> Operation {
-        let family =
-            table::vector(Op::Permute, Scalar::I32).unwrap_or_else(|| illegal(Op::Permute));
-        (family, smallvec![Use(indices, self.whole()), source])
+        (table::PERMUTE_ONE[2], smallvec![Use(indices, self.whole()), source])
     }
 
     /// A scalar in memory, or in the first lane of a vector register.

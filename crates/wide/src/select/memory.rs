@@ -7,6 +7,7 @@ use regalloc2::{Operand, RegClass, VReg};
 use smallvec::SmallVec;
 
 use super::integer::{conditional_move, simple, takes_second};
+use super::lanes::extraction;
 use super::operands::{by_width, size_of};
 use super::{Selector, plain};
 use crate::convention::{ARGUMENTS, SHADOW_SPACE};
@@ -62,7 +63,7 @@ impl Selector<'_> {
             {
                 let block = Arg::Immediate((first / self.func.ty(data).lanes).into());
                 let (to, whole) = (Memory(self.address(to)), self.used(self.func[data].args[0]));
-                (table::EXTRACT_BLOCK, vec![to, whole, block])
+                (extraction(self.func.ty(data)), vec![to, whole, block])
             }
             (
                 Op::Store(_) | Op::Atomic(AtomicOp::Store, Order::Relaxed | Order::Release, _),

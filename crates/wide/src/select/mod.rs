@@ -266,7 +266,7 @@ impl Selector<'_> {
                         Operand::reg_use(old),
                     ]);
                 }
-                Arg::Memory(address) => {
+                Arg::Memory(address) | Arg::Broadcast(address) => {
                     if let Base::Register(base) = address.base {
                         operands.push(Operand::reg_use(base));
                     }

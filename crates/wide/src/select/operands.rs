@@ -141,6 +141,10 @@ impl Selector<'_> {
                 register
             }
             (_, Some(0)) => self.zero(),
+            (Size::Zmm, Some(bits)) if ty.scalar.bits() >= 32 => {
+                let lane = Memory(self.pool.lane(bits));
+                self.compute(self.by_lane(table::BROADCAST, ty), Size::Zmm, &[lane])
+            }
             (size, _) => {
                 let constant = self.pooled(value);
                 self.compute(table::LOAD, size, &[constant])
@@ -178,6 +182,27 @@ impl Selector<'_> {
 
     pub(super) fn any_as(&mut self, value: Value, size: Size) -> Arg {
         self.in_memory(value).unwrap_or_else(|| Any(self.register(value), size))
+    }
+
+    /// The last source of an instruction that has the value's own lanes, and can take one for all.
+    pub(super) fn any_or_broadcast(&mut self, value: Value) -> Arg {
+        let ty = self.func.ty(value);
+        match (self.spread_load(value), self.func.as_const(value)) {
+            (Some(load), _) => Arg::Broadcast(self.address(self.func[load].args[0])),
+            // With 256 bits, the other encoding is shorter.
+            (_, Some(bits)) if self.size(ty) == Size::Zmm && ty.scalar.bits() >= 32 => {
+                Arg::Broadcast(self.pool.lane(bits))
+            }
+            _ => self.any(value),
+        }
+    }
+
+    /// The load that is in every lane of the value, if the current instruction can make it instead.
+    pub(super) fn spread_load(&self, value: Value) -> Option<Value> {
+        let inst = &self.func[value];
+        let is_spread = inst.op == Op::Splat && inst.ty.scalar.bits() >= 32;
+        (is_spread && self.has_bit_masks() && self.use_counts[value] == 1)
+            .then(|| self.foldable_load(inst.args[0]))?
     }
 
     /// The value's place in memory, if [`Selector::is_in_memory`].

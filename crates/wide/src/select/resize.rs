@@ -36,7 +36,7 @@ impl Selector<'_> {
             (Op::Narrow(Cast::Trunc), &[a, b]) if to == Scalar::I32 && self.has_bit_masks() => {
                 let even = self.words(|lane| 2 * lane);
                 result = Update(self.result(value), even, self.whole());
-                (table::PERMUTE_TWO, self.two_operands(a, b, false))
+                (table::PERMUTE_TWO[2], self.two_operands(a, b, false))
             }
             (Op::Narrow(Cast::Trunc), &[a, b]) if to == Scalar::I32 => {
                 const EVEN_LANES: Arg = Immediate(0b10_00_10_00);
@@ -131,7 +131,7 @@ impl Selector<'_> {
     }
 
     /// A register from its two halves.
-    fn join(&self, low: Arg, high: Arg) -> Operation {
+    pub(super) fn join(&self, low: Arg, high: Arg) -> Operation {
         let is_short = self.whole() == Ymm;
         let family = if is_short { table::INSERT_BLOCK } else { table::INSERT_TWO_BLOCKS };
         (family, smallvec![low, high, Immediate(1)])

@@ -20,7 +20,53 @@ impl Selector<'_> {
         if let Some(leaves) = self.logic_tree(value) {
             return self.ternary_logic(value, leaves);
         }
+        if let Some((product, addend)) = self.as_accumulation(value) {
+            return self.accumulate(value, product, addend);
+        }
         let ((family, args), result) = (self.operation(value), self.def(value));
+        self.define(family, result, &args);
+    }
+
+    /// The product and the addend, if the value is best made by an instruction that adds a product to a
+    /// register. Some products have no other.
+    ///
+    /// That takes four cycles, and an addition one. So a sum that comes round a loop stays apart, unless
+    /// there are enough of them to fill that time.
+    fn as_accumulation(&self, value: Value) -> Option<(Value, Option<Value>)> {
+        const ENOUGH_SUMS: usize = 8;
+        let inst = &self.func[value];
+        let is_product = |value: Value| match self.func[value].op {
+            Op::Binary(Binary::DotPairs) => self.target.has_dot_products(),
+            Op::Binary(op) => table::accumulating(op).is_some(),
+            _ => false,
+        };
+        let would_wait = |addend: Value| {
+            let params = self.homes[addend].map_or(&[][..], |home| &self.func[home].params);
+            let sums = params.iter().filter(|&&param| self.func.ty(param) == inst.ty);
+            self.func[addend].op == Op::Param && sums.count() < ENOUGH_SUMS
+        };
+        match (inst.op, &inst.args[..]) {
+            (Op::Binary(Binary::Add), &[a, b]) => [(b, a), (a, b)]
+                .into_iter()
+                .find(|&(it, addend)| is_product(it) && self.is_foldable(it) && !would_wait(addend))
+                .map(|(product, addend)| (product, Some(addend))),
+            (Op::Binary(Binary::DotPairs), _) => None,
+            _ => is_product(value).then_some((value, None)),
+        }
+    }
+
+    fn accumulate(&mut self, value: Value, product: Value, addend: Option<Value>) {
+        let (Op::Binary(op), &[a, b]) = (self.func[product].op, &self.func[product].args[..])
+        else {
+            illegal(self.func[product].op)
+        };
+        let family = table::accumulating(op).unwrap_or_else(|| illegal(op));
+        let args = self.in_own_lanes(a, b, op.commutes());
+        let addend = match addend {
+            Some(addend) => self.register(addend),
+            None => self.zero(),
+        };
+        let result = Update(self.result(value), addend, self.whole());
         self.define(family, result, &args);
     }
 
@@ -72,8 +118,14 @@ impl Selector<'_> {
             {
                 (self.by_lane(table::AND_NOT, ty), self.two_operands(cleared, kept, false))
             }
-            (Op::Binary(op), &[a, b]) => (family(inst.op), self.two_operands(a, b, op.commutes())),
+            (Op::Binary(Binary::DotPairs), &[a, b]) => {
+                (family(inst.op), self.two_operands(a, b, true))
+            }
+            (Op::Binary(op), &[a, b]) => (family(inst.op), self.in_own_lanes(a, b, op.commutes())),
             (Op::Shuffle(_), &[a, b]) => (family(inst.op), self.two_operands(a, b, false)),
+            (Op::LookUp, &[indices, a]) => {
+                (self.by_lane(table::PERMUTE_ONE, ty), self.two_operands(indices, a, false))
+            }
             (Op::Permute, &[a, indices]) => (family(inst.op), self.two_operands(indices, a, false)),
             (op, _) => illegal((op, ty)),
         }
@@ -84,6 +136,8 @@ impl Selector<'_> {
         let inst = &self.func[value];
         match inst.op {
             op if is_logic(op) => inst.ty.scalar.bits() >= 32 && self.logic_tree(value).is_none(),
+            _ if self.as_accumulation(value).is_some() => false,
+            Op::LookUp => inst.args.len() == 2,
             op => matches!(op, Op::Unary(_) | Op::Binary(_) | Op::Shuffle(_) | Op::Permute),
         }
     }
@@ -96,15 +150,28 @@ impl Selector<'_> {
 
     /// The sources of `a op b`, with the one in memory second if they commute.
     pub(super) fn two_operands(&mut self, a: Value, b: Value, commute: bool) -> SmallVec<[Arg; 4]> {
-        let swap = commute && self.prefers_memory(a) > self.prefers_memory(b);
-        let (a, b) = if swap { (b, a) } else { (a, b) };
+        let (a, b) = self.ordered_for_memory(a, b, commute);
         smallvec![self.used(a), self.any(b)]
+    }
+
+    /// The same for an instruction that has the operands' own lanes, and can take one for all.
+    pub(super) fn in_own_lanes(&mut self, a: Value, b: Value, commute: bool) -> SmallVec<[Arg; 4]> {
+        let (a, b) = self.ordered_for_memory(a, b, commute);
+        smallvec![self.used(a), self.any_or_broadcast(b)]
+    }
+
+    fn ordered_for_memory(&self, a: Value, b: Value, commute: bool) -> (Value, Value) {
+        if commute && self.prefers_memory(a) > self.prefers_memory(b) { (b, a) } else { (a, b) }
     }
 
     /// How much is gained if the value can be a memory operand. One from outside the loop is the
     /// likeliest to be spilled.
     pub(super) fn prefers_memory(&self, value: Value) -> u8 {
-        if self.is_in_memory(value) { 2 } else { u8::from(!self.is_local(value)) }
+        if self.is_in_memory(value) || self.spread_load(value).is_some() {
+            2
+        } else {
+            u8::from(!self.is_local(value))
+        }
     }
 
     /// The two or three values that the value follows from by several bitwise operations, if one
@@ -184,7 +251,7 @@ impl Selector<'_> {
         });
         let is_spent = |value| match kept_lanes {
             Some(old) => value == old,
-            None => self.dies_here(value) && !self.is_in_memory(value),
+            None => self.dies_here(value) && self.prefers_memory(value) < 2,
         };
         let into_addend = is_spent(c) || !(is_spent(a) || is_spent(b));
         let (overwritten, kept, last) = match into_addend {
@@ -196,7 +263,8 @@ impl Selector<'_> {
         let forms = table::FMA[usize::from(first != second)][usize::from(subtracts)]
             [usize::from(into_addend)];
         let result = Update(self.result(result), self.register(overwritten), self.size(inst.ty));
-        let mut args: SmallVec<[Arg; 4]> = smallvec![result, self.used(kept), self.any(last)];
+        let mut args: SmallVec<[Arg; 4]> =
+            smallvec![result, self.used(kept), self.any_or_broadcast(last)];
         args.extend(masked.map(|(mask, _)| Arg::Merging(self.register(mask))));
         self.emit(super::operands::by_float(forms, inst.ty), &args);
     }

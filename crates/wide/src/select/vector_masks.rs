@@ -51,7 +51,7 @@ impl Selector<'_> {
         negated: bool,
     ) -> super::Sources {
         let swapped = self.prefers_memory(a) > self.prefers_memory(b);
-        let mut args = self.two_operands(a, b, true);
+        let mut args = self.in_own_lanes(a, b, true);
         args.push(Immediate(predicate(cond, swapped) ^ (4 * i64::from(negated))));
         args
     }

@@ -14,11 +14,16 @@ use std::ffi::c_void;
 use std::sync::{Mutex, PoisonError};
 use std::{io, mem, process, ptr};
 
+use ferrocl_abi::target::Extensions;
+
 use self::faults::{Conversion, Detour};
 use self::machine::{Machine, PAGE, Page, VECTORS, set_word, word};
 
-/// The CPU that is emulated.
-const MODEL: &str = "corei7_skylake_x";
+/// The CPU that is emulated. It has no extension of AVX-512 unless the target does.
+fn model() -> &'static str {
+    let is_plain = super::backends::target().is_none_or(|it| it.extensions == Extensions::NONE);
+    if is_plain { "corei7_skylake_x" } else { "corei7_icelake_u" }
+}
 
 /// The state's words. From 1 on it has 15 general registers, in the order of a signal's context.
 const FAULTY_ADDRESS: usize = 16;
@@ -66,7 +71,7 @@ extern "C" fn take_over(_: i32, _: *mut libc::siginfo_t, context: *mut c_void) {
         (&mut context.gregs, &mut *context.fpregs.cast::<[u8; 832]>())
     };
     let mut machine = MACHINE.lock().unwrap_or_else(PoisonError::into_inner);
-    let started = machine.take().map_or_else(|| Machine::start(MODEL), Ok);
+    let started = machine.take().map_or_else(|| Machine::start(model()), Ok);
     match started.and_then(|mut it| emulate(&mut it, general, vectors).map(|()| it)) {
         Ok(it) => *machine = Some(it),
         Err(error) => {

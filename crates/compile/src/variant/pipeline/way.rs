@@ -5,9 +5,9 @@ use std::mem;
 use ferrocl_ir::{Form, FuncId, Function, Id, Kept, Loc, Table};
 use ferrocl_opt::pass::{DEAD, FLATTEN, FORWARD, HOIST, PACK, REGISTERS, SCALARISE, STREAM};
 use ferrocl_opt::{self as opt, Facts};
-use ferrocl_spmd::{self as spmd, Lanes, Leeway, Polling, Why};
+use ferrocl_spmd::{self as spmd, Keeping, Lanes, Leeway, Polling, Why};
 
-use super::{Functions, Pipeline};
+use super::{Functions, Pipeline, choose_target};
 use crate::failure::Failure;
 use crate::switches::Freedom;
 use crate::variant::key::Tier;
@@ -45,13 +45,19 @@ impl Pipeline<'_, '_, '_> {
             && start.target.is_wide()
             && functions.len() == 1
             && self.checker.allows(Freedom::Pair);
-        let first = match is_free && forced == Some(1) && spmd::has_quads(kernel) {
-            true => spmd::QUADS,
-            false => Kept(keeps_own.then_some(lanes)),
-        };
+        let own = Kept(keeps_own.then_some(lanes));
+        // At a width of 1 all is paired that can be.
+        let halves =
+            [spmd::OCTETS, spmd::QUADS].into_iter().filter(|_| is_free && forced == Some(1));
+        let count = |&kept: &Kept| spmd::count_halves(kernel, kept);
+        let first = halves
+            .filter(|it| count(it) > 0)
+            .max_by_key(count)
+            .map_or(Keeping::Alone(own), Keeping::Paired);
         let tries =
             is_free && forced.is_none() && class.widest >= 4 && !self.kernel.summary.may_wait;
-        let others = if tries { spmd::other_ways(kernel, first) } else { Vec::new() };
+        let most = choose_target(self.kernel, self.key).register_bytes;
+        let others = if tries { spmd::other_ways(kernel, own, most) } else { Vec::new() };
         let others: Vec<_> = others.into_iter().map(|kept| (kept, functions.clone())).collect();
 
         let mut best = self.optimise(functions, isolated, first, true)?;
@@ -59,12 +65,18 @@ impl Pipeline<'_, '_, '_> {
             let chosen = mem::replace(&mut self.facts, start);
             let mut other = self.optimise(functions, isolated, kept, false)?;
             let share = other.choice.cost / best.choice.cost;
-            if share < if best.choice.lanes.kept.0.is_some() { AGAINST_OWN } else { MARGIN } {
+            let (kept, is_alike) =
+                (best.choice.lanes.kept, best.choice.lanes.kept == other.choice.lanes.kept);
+            if share < if kept.0.is_some() && !is_alike { AGAINST_OWN } else { MARGIN } {
                 mem::swap(&mut best, &mut other);
             } else {
                 self.facts = chosen;
             }
-            let why = Why::Instead(other.choice.lanes.kept, share.max(1.0 / share));
+            let (lanes, time) = (other.choice.lanes, share.max(1.0 / share));
+            let why = match is_alike {
+                true => Why::Otherwise(best.choice.lanes.neighbours == 1, time),
+                false => Why::Instead(lanes.kept, time),
+            };
             best.choice.reasons.push(spmd::Reason { loc: Loc::default(), why });
         }
         self.checker.kept.set(self.facts.kept);
@@ -77,15 +89,18 @@ impl Pipeline<'_, '_, '_> {
         &mut self,
         mut own: Functions,
         isolated: &Table<FuncId, bool>,
-        kept: Kept,
+        keeping: Keeping,
         is_shown: bool,
     ) -> Result<Way, Failure> {
         let (key, class, checker, functions) = (self.key, &self.key.class, self.checker, &mut own);
         let root = FuncId::new(functions.len() - 1);
         let (is_hot, has_lanes) = (key.tier == Tier::Hot, checker.allows(Freedom::Lanes));
         let forced = class.sub_group.or(self.kernel.program.settings.width);
-        if kept == spmd::QUADS {
-            self.facts.target = self.facts.target.on_256_bits();
+        let (Keeping::Alone(kept) | Keeping::Paired(kept)) = keeping;
+        match keeping {
+            Keeping::Paired(spmd::QUADS) => self.facts.target = self.facts.target.on_256_bits(),
+            Keeping::Paired(_) => self.facts.target = choose_target(self.kernel, key),
+            Keeping::Alone(_) => {}
         }
         self.facts.kept = kept;
         checker.kept.set(kept);
@@ -130,6 +145,7 @@ impl Pipeline<'_, '_, '_> {
         let is_free = class.sub_group.is_none();
         let leeway = Leeway {
             lanes: Lanes { dim, as_one_row, kept, ..Lanes::SCALAR },
+            pairs: matches!(keeping, Keeping::Paired(_)),
             width: in_sub_groups.or(scalar).or(forced.map(|width| (width, Why::Forced))),
             widest: class.widest,
             multiples: class.multiples,
