@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use ferrocl_abi::target::Target;
+
 use crate::{Error, Identity, Processor, Profile, Result, Runtime, ensure, refusal};
 
 /// The CPU as a profile presents it, or a share of that. All devices use the same threads: a
@@ -42,6 +44,11 @@ impl Device {
     /// What the system says about the CPU.
     pub fn processor(&self) -> &Processor {
         self.runtime.processor()
+    }
+
+    /// The instructions that its code is made for.
+    pub fn target(&self) -> Target {
+        self.runtime.settings().compiler.cpu()
     }
 
     /// Its type, features and limits.

@@ -247,3 +247,23 @@ fn two_platforms_of_two_devices_run_side_by_side() {
         refused!(INVALID_CONTEXT, clEnqueueMarkerWithWaitList(f.queue, 1, &other.gate(), NULL));
     });
 }
+
+/// For `char`, `short`, `int`, `long`, `float`, `double` and `half`.
+fn vector_widths() -> [[u32; 7]; 2] {
+    let device = Fixture::new().device;
+    let preferred = [0x1006, 0x1007, 0x1008, 0x1009, 0x100a, 0x100b, 0x1034];
+    let native = [0x1036, 0x1037, 0x1038, 0x1039, 0x103a, 0x103b, 0x103c];
+    [preferred, native].map(|names| names.map(|name| query!(u32, clGetDeviceInfo(device, name))[0]))
+}
+
+#[test]
+fn vector_widths_follow_the_target() {
+    let target = if cfg!(target_arch = "x86_64") { "sse2" } else { "neon" };
+    let child = Child { variables: &[("FERROCL_TARGET", target)], ..Child::default() };
+    assert_eq!(child.run(|| assert_eq!(vector_widths(), [[1; 7], [16, 8, 4, 2, 4, 2, 4]])), "");
+}
+
+#[test]
+fn an_emulated_gpu_has_scalar_lanes_and_none_for_a_type_that_it_lacks() {
+    under("nvidia", || assert_eq!(vector_widths(), [[1, 1, 1, 1, 1, 1, 0]; 2]));
+}

@@ -52,7 +52,7 @@ impl Settings {
     }
 
     /// All of the CPU that code may use.
-    pub(crate) fn cpu(&self) -> Target {
+    pub fn cpu(&self) -> Target {
         self.target.unwrap_or_else(Target::host)
     }
 }

@@ -2,6 +2,7 @@
 
 use ferrocl_abi::features::Feature;
 use ferrocl_abi::limits::{ALIGNMENT, PRINTF_BUFFER};
+use ferrocl_abi::target::Target;
 use ferrocl_runtime::{Device, DeviceKind, Driver, Platform};
 
 use super::{is_divisible, optional, spell_partition, type_code};
@@ -16,6 +17,28 @@ use crate::status::Result;
 pub const FP_CONFIG: u64 = cl::FP_DENORM | cl::FP_INF_NAN | cl::FP_ROUND_TO_NEAREST | cl::FP_FMA;
 
 const LANGUAGE_VERSIONS: [u32; 6] = [100, 110, 120, 200, 300, 310];
+
+/// The types that have a vector width, in the order of their queries: the bits of the lanes that they
+/// are computed in, and the extension that they need.
+const WIDTHS: [(u32, Option<&str>); 7] = [
+    (8, None),
+    (16, None),
+    (32, None),
+    (64, None),
+    (32, None),
+    (64, Some("cl_khr_fp64")),
+    (32, Some("cl_khr_fp16")),
+];
+const HALF: u32 = 6;
+
+/// An emulated GPU has scalar lanes, as real ones do.
+fn vector_width(device: &Device, number: u32, of_cpu: fn(Target, u32) -> u32) -> u32 {
+    match WIDTHS[number as usize] {
+        (_, Some(extension)) if !device.has(extension) => 0,
+        (bits, _) if device.profile().kind == DeviceKind::Cpu => of_cpu(device.target(), bits),
+        _ => 1,
+    }
+}
 
 impl Query for Device {
     fn query(&self, handle: Handle<Device>, name: u32) -> Result<Info> {
@@ -62,16 +85,16 @@ impl Query for Device {
             cl::DEVICE_SINGLE_FP_CONFIG => {
                 info::<u64>(FP_CONFIG | cl::FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
             }
-            cl::DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE | cl::DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => {
-                info::<u32>(u32::from(features.has("cl_khr_fp64")))
+            cl::DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=cl::DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE => {
+                let number = name - cl::DEVICE_PREFERRED_VECTOR_WIDTH_CHAR;
+                info::<u32>(vector_width(self, number, Target::preferred_width))
             }
-            cl::DEVICE_PREFERRED_VECTOR_WIDTH_HALF | cl::DEVICE_NATIVE_VECTOR_WIDTH_HALF => {
-                info::<u32>(u32::from(features.has("cl_khr_fp16")))
+            cl::DEVICE_PREFERRED_VECTOR_WIDTH_HALF => {
+                info::<u32>(vector_width(self, HALF, Target::preferred_width))
             }
-            // Vectors are made across work-items, so scalar source is as good as any.
-            cl::DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..cl::DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
-            | cl::DEVICE_NATIVE_VECTOR_WIDTH_CHAR..cl::DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => {
-                info::<u32>(1)
+            cl::DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=cl::DEVICE_NATIVE_VECTOR_WIDTH_HALF => {
+                let number = name - cl::DEVICE_NATIVE_VECTOR_WIDTH_CHAR;
+                info::<u32>(vector_width(self, number, Target::native_width))
             }
             cl::DEVICE_PRINTF_BUFFER_SIZE => info::<usize>(PRINTF_BUFFER),
 
