@@ -10,7 +10,7 @@ use ferrocl_check::{Kind, Kinds, Report};
 
 use crate::graph::Users;
 use crate::history::History;
-use crate::storage::{Budget, Epochs, SharedMemory, Vault, Visit};
+use crate::storage::{Budget, Epochs, Marks, SharedMemory, Vault, Visit};
 use crate::system::sync::Lock;
 use crate::system::{Destructors, Signals};
 use crate::{
@@ -47,6 +47,7 @@ pub struct Context {
 pub(crate) struct Addressed {
     pub bytes: Range<usize>,
     pub attributes: Attributes,
+    pub marks: Option<Arc<Marks>>,
     /// The buffer, unless it is made of other memory, which goes on beyond it.
     pub whole: Option<Weak<dyn Any + Send + Sync>>,
 }

@@ -72,3 +72,11 @@ kernel void atomic_on_a_write_only_buffer(global int *write_only_flag) {
 kernel void misaligned_host_memory(global int4 *skewed, global int *out) {
     out[get_global_id(0)] = skewed[get_global_id(0) / 4].x; // alignment: neither is the host's pointer
 }
+
+constant int defaults[4] = {1, 2, 3, 4};
+
+kernel void constant_cast_away(global int *out) {
+    size_t i = get_global_id(0);
+    ((global int *)(size_t)defaults)[i & 3] = 0; // access: `defaults` (16 bytes), which is read-only
+    out[i] = defaults[i & 3];
+}

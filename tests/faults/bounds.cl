@@ -228,27 +228,3 @@ kernel void two_calls_deep(global int *in, global int *out) {
     out[i] = fetch_pair(in, i / 2);
     out[i] += fetch_pair(in, i);
 }
-
-int *digits_of(int number) {
-    int digits[2] = {number % 10, number / 10};
-    return digits;
-}
-
-kernel void variable_of_a_returned_function(global int *out) {
-    int i = get_global_id(0);
-    out[i] = digits_of(i)[i & 1]; // bounds: whose function has returned
-}
-
-typedef struct { int count, *items; } List;
-
-void make_list(List *list, int first) {
-    int items[4] = {first, 1, 2, 3};
-    list->items = items;
-    list->count = list->items[first & 3];
-}
-
-kernel void left_behind_in_a_struct(global int *out) {
-    List list;
-    make_list(&list, get_global_id(0));
-    out[get_global_id(0)] = list.items[list.count & 3]; // bounds: whose function has returned
-}

@@ -284,3 +284,47 @@ kernel void restrict_is_broken(global const int *restrict in, global int *in_aga
     in_again[i] = 2 * in[i]; // race: through global argument `in_again`, which `restrict` forbids
     in_again[i] += in[i]; // race
 }
+
+kernel void barrier_for_a_wait(global int *in, global int *out, local int *tile) {
+    event_t done = async_work_group_copy(tile, in, 32, 0); // race: `tile`
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = tile[get_local_id(0)]; // race
+    wait_group_events(1, &done);
+}
+
+kernel void source_reused_too_soon(global int *out, local int *tile) {
+    tile[get_local_id(0)] = 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    event_t done = async_work_group_copy(out + 32 * get_group_id(0), tile, 32, 0); // race: `tile`
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    tile[get_local_id(0)] = 2; // race
+    wait_group_events(1, &done);
+}
+
+kernel void broadcast_for_a_shuffle(global int *out) {
+    int i = get_global_id(0);
+    out[i] = sub_group_broadcast(i, get_sub_group_local_id() ^ 1); // barrier: different sources
+}
+
+kernel void broadcasts_of_each_half(global int *out) {
+    int i = get_global_id(0);
+    out[i] = work_group_broadcast(i, get_local_id(0) & 16); // barrier: different broadcasts
+}
+
+kernel void count_from_a_loop_of_its_own(int n) {
+    int rounds = 0;
+    for (int left = get_local_id(0); left > 16; left /= 2)
+        rounds++;
+    for (int k = 0; k < rounds; k++)
+        barrier(CLK_LOCAL_MEM_FENCE); // barrier: only 15 of
+}
+
+kernel void flag_from_one_arm(global int *out) {
+    int is_late = 0;
+    if (get_local_id(0) > 7) {
+        out[get_global_id(0)] = 1;
+        is_late = 1;
+    }
+    if (is_late)
+        barrier(CLK_LOCAL_MEM_FENCE); // barrier: only 24 of
+}

@@ -53,6 +53,7 @@ def arguments(context: cl.Context) -> dict[str, Any]:
         "read_only_image": image(FLAGS.READ_ONLY),
         "svm_middle": cl.SVM(shared[SIZE // 2 :]),
         "svm_link": cl.SVM(link),
+        "channel": cl.Pipe(context, 0, 4, 4 * SIZE),
         "tile": cl.LocalMemory(4 * GROUP),
         "n": np.int32(SIZE),
         "four": np.arange(4, dtype=np.int32),

@@ -62,3 +62,27 @@ kernel void rounded_past_the_end(global char2 *out) {
 kernel void signed_of_unsigned(global int *out, read_only image2d_t integer_image) {
     out[get_global_id(0)] = read_imagei(integer_image, (int2)(1, 2)).x; // image: holds unsigned integers
 }
+
+kernel void limits_swapped(global float *out, int n) {
+    out[get_global_id(0)] = clamp((float2)get_global_id(0), (float)n, 9.0f).y; // domain: lower limit
+}
+
+kernel void limit_of_an_empty_range(global int *out, int n) {
+    out[get_global_id(0)] = clamp(n, 0, (int)get_global_id(0) - 1); // domain: lower limit
+}
+
+kernel void factor_too_wide(global int *out) {
+    out[get_global_id(0)] = mad24((int)get_global_id(0) << 18, 2, 1); // domain: 24 bits
+}
+
+kernel void past_its_reservation(write_only pipe int channel) {
+    reserve_id_t places = reserve_write_pipe(channel, 2);
+    for (int k = 0; k <= 2; k++)
+        write_pipe(channel, places, k, &k); // pipe: index 2 is outside a reservation of 2
+    commit_write_pipe(channel, places);
+}
+
+kernel void packet_too_large(write_only pipe long channel) {
+    long id = get_global_id(0);
+    write_pipe(channel, &id); // pipe: a packet has 8 bytes, and the pipe's only 4
+}

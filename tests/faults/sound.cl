@@ -366,3 +366,44 @@ kernel void whole_sub_groups_or_any_part(global int *out) {
     else if (i % 3)
         out[i] = sub_group_non_uniform_reduce_add(i);
 }
+
+kernel void large_scratch_array_in_part(global int *out, int n) {
+    int scratch[40000];
+    scratch[n + get_global_id(0)] = 1;
+    out[get_global_id(0)] = scratch[64 + get_global_id(0)];
+}
+
+kernel void copies_behind_barriers(global int *in, global int *out, int n) {
+    local int tiles[2][32], partial[32];
+    int i = get_local_id(0), sum = 0;
+    event_t next = async_work_group_copy(tiles[0], in, 32, 0);
+    for (int k = 0; k < n / 8; k++) {
+        wait_group_events(1, &next);
+        next = async_work_group_copy(tiles[~k & 1], in + k, 32, 0);
+        partial[i] = tiles[k & 1][31 - i];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        sum += partial[i ^ 1] + tiles[k & 1][i];
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    wait_group_events(1, &next);
+    out[get_global_id(0)] = sum + tiles[0][i];
+}
+
+kernel void broadcasts_that_agree(global int *out, int n) {
+    int i = get_global_id(0);
+    out[i] = sub_group_broadcast(i, get_sub_group_id()) + work_group_broadcast(i, get_group_id(0));
+}
+
+kernel void within_their_domains(global int *out, int n) {
+    int i = get_global_id(0);
+    out[i] = mul24(i - (1 << 23), 1) + mul24((uint)i << 18, 1u) + clamp(i, -1, i) +
+             clamp((uint)n, 1u, UINT_MAX) + (int)smoothstep(-1.0f, n, (float)i);
+}
+
+kernel void fills_its_reservation(write_only pipe int channel) {
+    reserve_id_t places = work_group_reserve_write_pipe(channel, 32);
+    int i = get_local_id(0);
+    write_pipe(channel, places, i, &i);
+    work_group_commit_write_pipe(channel, places);
+    write_pipe(channel, &i);
+}

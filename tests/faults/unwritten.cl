@@ -174,23 +174,8 @@ kernel void timed(global int *out) {
     out[get_global_id(0)] = sum + (clock_read_device() != 0); // unwritten
 }
 
-kernel void outlives_its_block(global int *in, global int *out) {
-    int i = get_global_id(0), *chosen = in;
-    if (i > 9) {
-        int pair[2] = {i, -i}; // unwritten
-        chosen = pair;
-    }
-    out[i] = chosen[i & 1]; // unwritten: whose block has ended
-}
-
-void choose_pair(int **chosen, int number) {
-    int pair[2] = {number, -number};
-    if (number > 9)
-        *chosen = pair;
-}
-
-kernel void sometimes_outlives_its_function(global int *in, global int *out) {
-    int i = get_global_id(0), *chosen = in;
-    choose_pair(&chosen, i);
-    out[i] = chosen[i & 1]; // unwritten: whose block has ended
+kernel void large_scratch_array(global int *out, int n) {
+    int scratch[40000]; // unwritten
+    scratch[n] = 1;
+    out[get_global_id(0)] = scratch[get_global_id(0)]; // unwritten: from a private variable
 }

@@ -15,7 +15,7 @@ import pytest
 FAULTS = Path(__file__).parents[1] / "faults"
 FILES = tuple(sorted(path.name for path in FAULTS.glob("*.cl")))
 BACKENDS = ["cranelift", "wide"]
-EVERY_KIND = "-leak,overflow,conversion,nan"
+EVERY_KIND = "-leak,overflow,conversion,nan,domain"
 
 
 @dataclass
@@ -143,7 +143,7 @@ def test_kinds_are_switched_singly():
 
     assert kinds("-leak,-null,-alignment", "access.cl") == {"access", "division"}
     assert kinds("unwritten", "unwritten.cl") == {"unwritten"}
-    assert kinds("-leak", "operands.cl") == {"image", "bounds"}
+    assert kinds("-leak", "operands.cl") == {"image", "bounds", "pipe"}
     assert kinds("same-value", "sound.cl") == {"same-value"}
 
 

@@ -51,16 +51,73 @@ def run(folder, body, *flags, checks="-leak"):
     return done, [json.loads(line)["message"] for line in lines]
 
 
-# A context with one queue, whose launches are waited for.
-ONE_QUEUE = """
-context = cl.Context(platform.get_devices())
-queue, b = cl.CommandQueue(context), cl.Buffer(context, 0, host.nbytes)
-own = cl.Buffer(context, cl.mem_flags.USE_HOST_PTR, hostbuf=host)
-program = cl.Program(context, program.source).build()
-def launcher(kernel):
-    return lambda *args: kernel(queue, (256,), None, *args).wait()
-produce, consume = map(launcher, (program.produce, program.consume))
+OWN = "own = cl.Buffer(context, cl.mem_flags.USE_HOST_PTR, hostbuf=host)\n"
+
+# A kernel that enqueues a marker and a child after so many of its two events, and reads `from`.
+PARENT = """
+flags = cl.command_queue_properties
+flags = flags.OUT_OF_ORDER_EXEC_MODE_ENABLE | flags.ON_DEVICE | flags.ON_DEVICE_DEFAULT
+inner = cl.CommandQueue(context, None, [cl.queue_properties.PROPERTIES, flags])
+kernel = cl.Program(context, '''kernel void parent(global int *from, global int *to, int2 counts) {
+    clk_event_t done[2], marker;
+    queue_t queue = get_default_queue();
+    for (int k = 0; k < 2; k++)
+        enqueue_kernel(queue, 0, ndrange_1D(1), 0, 0, done + k, ^{ to[k] = 1; });
+    if (enqueue_marker(queue, counts.x, done, &marker) == CLK_SUCCESS)
+        release_event(marker);
+    enqueue_kernel(queue, 0, ndrange_1D(1), counts.y, done, 0, ^{ to[2] = to[4] = *to + 1; });
+    to[3] = *from;
+}''').build("-cl-std=CL3.0").parent
+parent = lambda source, to, *counts: kernel(one, (1,), None, source, to, np.int32(counts))
 """
+
+# Memory of the device's, which `follow` finds through a pointer in a struct.
+DEVICE_MEMORY = """
+import ctypes
+library, word = ctypes.CDLL("libOpenCL.so.1"), ctypes.c_size_t
+library.clGetExtensionFunctionAddressForPlatform.restype = word
+def call(name, *args):
+    entry = library.clGetExtensionFunctionAddressForPlatform(word(platform.int_ptr), name)
+    return ctypes.CFUNCTYPE(word, *[word] * len(args))(entry)(*args)
+memory = call(b"clDeviceMemAllocINTEL", context.int_ptr, context.devices[0].int_ptr, 0, 1024, 0, 0)
+def send(size):
+    call(b"clEnqueueMemcpyINTEL", one.int_ptr, 1, memory, host.ctypes.data, size, 0, 0, 0)
+program = cl.Program(context, '''typedef struct { global int *data; int keep; } Job;
+    kernel void peek(Job job, global int *to) { *to = *job.data; }
+    kernel void follow(Job job) {
+        global int *own = job.data + get_global_id(0);
+        *own = job.keep ? *own + 1 : 0;
+    }''').build("-cl-std=CL3.0")
+kernels = program.peek, program.follow
+peek = lambda queue: kernels[0](queue, (1,), None, np.uint64([memory, 0]), b)
+follow = lambda keep: kernels[1](one, (256,), None, np.uint64([memory, keep]))
+"""
+
+# A kernel that reserves a place in a pipe, and commits it so many times.
+RESERVE = """
+kernel = cl.Program(context, '''kernel void reserve(write_only pipe int to, int commits) {
+    reserve_id_t place = reserve_write_pipe(to, 1);
+    if (write_pipe(to, place, 0, &commits) == 0 && commits)
+        commit_write_pipe(to, place);
+}''').build("-cl-std=CL3.0").reserve
+reserve = lambda commits: kernel(one, (8,), None, cl.Pipe(context, 0, 4, 4), np.int32(commits))
+"""
+
+# A kernel that filters at some height an image whose first 8 rows are written.
+BLEND = """
+pixel = cl.ImageFormat(cl.channel_order.R, cl.channel_type.FLOAT)
+picture = cl.create_image(context, 0, pixel, (8, 16))
+cl.enqueue_copy(one, picture, host, origin=(0, 0), region=(8, 8))
+kernel = cl.Program(context, '''kernel void blend(image2d_t from, global float *to, float y) {
+    const sampler_t smooth = CLK_NORMALIZED_COORDS_TRUE | CLK_FILTER_LINEAR | CLK_ADDRESS_CLAMP;
+    *to = read_imagef(from, smooth, (float2)(0.5f, y / 16)).x;
+}''').build().blend
+blend = lambda y: kernel(one, (1,), None, picture, b, np.float32(y))
+"""
+
+SHARED = "shared = cl.SVMAllocation(context, 1024, 0, cl.svm_mem_flags.READ_WRITE)\n"
+LATER = "gate = cl.UserEvent(context); cl.enqueue_marker(one, wait_for=[gate])\n"
+OPEN = "\ngate.set_status(cl.command_execution_status.COMPLETE)"
 
 # A program with a fault, words of its report, and the mended program.
 FAULTS = {
@@ -129,6 +186,92 @@ FAULTS = {
         "other = cl.Buffer(context, 0, host.nbytes); produce(one, fresh, size=255)\n"
         "cl.enqueue_copy(one, other, fresh); consume(one, other, b, size=255)",
     ),
+    "copied_over_written_bytes": (
+        LATER + "cl.enqueue_copy(one, a, fresh, byte_count=4); consume(one, a, b)" + OPEN,
+        "from global argument `from`",
+        LATER + "consume(one, a, b); cl.enqueue_copy(one, a, fresh); produce(one, a, size=100)\n"
+        "cl.enqueue_fill_buffer(one, a, np.int32(0), 400, 624); consume(one, a, b)" + OPEN,
+    ),
+    "written_too_late": (
+        LATER
+        + "consume(one, fresh, b); cl.enqueue_fill_buffer(one, fresh, host[:1], 0, 1024)"
+        + OPEN,
+        "from global argument `from`",
+        LATER + "produce(one, a); cl.enqueue_copy(two, a, fresh).wait(); consume(one, a, b)" + OPEN,
+    ),
+    "device_memory": (
+        DEVICE_MEMORY + "send(1020); follow(1)",
+        "from an SVM allocation, is stored",
+        DEVICE_MEMORY + "send(1020); follow(0); follow(1)",
+    ),
+    "followed_from_two_queues": (
+        DEVICE_MEMORY + "follow(0); one = two; follow(0)",
+        "kernel `follow` writes memory that kernel `follow` writes",
+        DEVICE_MEMORY + "follow(0); follow(0).wait(); one = two; follow(1)",
+    ),
+    "followed_too_soon": (
+        DEVICE_MEMORY + "send(1024); follow(0); peek(two)",
+        "kernel `peek` reads memory that kernel `follow` writes",
+        DEVICE_MEMORY + "send(1024); peek(one); b = a; peek(two)",
+    ),
+    "freed_in_use": (
+        SHARED + "produce(one, shared); shared.release()",
+        "the host frees memory that kernel `produce` writes through `to`",
+        SHARED + "produce(one, shared).wait(); shared.release()",
+    ),
+    "freed_by_another_queue": (
+        SHARED + "produce(one, shared); shared.enqueue_release(two)",
+        "a command frees memory that kernel `produce` writes",
+        SHARED + "produce(one, shared); shared.enqueue_release(one)",
+    ),
+    "copied_while_mapped": (
+        "seen, _ = cl.enqueue_map_buffer(one, a, cl.map_flags.WRITE, 0, 4, np.int32)\n"
+        "cl.enqueue_copy(one, b, a); count(one, b)",
+        "a copy uses memory that the host has mapped for writing",
+        "seen, _ = cl.enqueue_map_buffer(one, a, cl.map_flags.WRITE, 0, 4, np.int32)\n"
+        "cl.enqueue_copy(one, b, seen); cl.enqueue_copy(one, b, a, src_offset=16, byte_count=8)\n"
+        "count(one, b)",
+    ),
+    "written_while_mapped": (
+        "seen, _ = cl.enqueue_map_buffer(one, a, cl.map_flags.READ, 0, 4, np.int32)\n"
+        "cl.enqueue_copy(one, a, host); count(one, b)",
+        "a write from the host uses memory that the host has mapped for reading",
+        "seen, _ = cl.enqueue_map_buffer(one, a, cl.map_flags.READ, 0, 4, np.int32)\n"
+        "cl.enqueue_copy(one, host, a); count(one, b)",
+    ),
+    "never_committed": (RESERVE + "reserve(0)", "does not commit", RESERVE + "reserve(1)"),
+    "read_by_a_parent": (
+        PARENT + "parent(fresh, b, 2, 2)",
+        "from global argument `from`",
+        PARENT + "parent(a, fresh, 2, 2); consume(one, fresh, b, size=4)",
+    ),
+    "wait_list_of_a_child": (
+        PARENT + "parent(a, b, 2, 3)",
+        "read of 8 bytes at offset 16 of a private variable (16 bytes) is out of bounds",
+        PARENT + "parent(a, b, 1, 2)",
+    ),
+    "wait_list_of_a_marker": (
+        PARENT + "parent(a, b, 1 << 30, 2)",
+        "at offset 16 of a private variable (16 bytes)",
+        PARENT + "parent(a, b, 2, 2)",
+    ),
+    "overrun_by_a_child": (
+        PARENT + "parent(a, cl.Buffer(context, 0, 16), 2, 2)",
+        "write of 4 bytes at offset 16 of memory that the block has captured (16 bytes)",
+        PARENT + "parent(a, cl.Buffer(context, 0, 20), 2, 2)",
+    ),
+    "blended_with_unwritten": (
+        BLEND + "blend(7.6)",
+        "from image argument `from`",
+        BLEND + "blend(7.5)",
+    ),
+    "long_ago": (
+        "produce(one, a); [count(two, b).wait() for _ in range(5000)]\n"
+        "[count(two, b) for _ in range(1000)]; consume(two, a, b)",
+        "kernel `consume` reads through `from` memory that kernel `produce` writes",
+        "made = produce(one, a); cl.enqueue_marker(two, wait_for=[made])\n"
+        "[count(two, b) for _ in range(5000)]; consume(two, a, b)",
+    ),
     "through_an_image": (
         "picture = image(); cl.enqueue_copy(one, picture, host, origin=(0, 0), region=(16, 15))\n"
         "cl.enqueue_copy(one, fresh, picture, offset=0, origin=(0, 0), region=(16, 16))\n"
@@ -146,28 +289,41 @@ FAULTS = {
         "count(one, b); cl.enqueue_copy(one, seen, b); seen.base.release(one)",
     ),
     "filled_after_it_was_given": (
-        "own = cl.Buffer(context, cl.mem_flags.USE_HOST_PTR, hostbuf=host)\n"
-        "host[7] = 0; consume(one, own, b)",
+        OWN + "host[7] = 0; consume(one, own, b)",
         "the host has changed an argument with CL_MEM_USE_HOST_PTR (1024 bytes) without a map",
-        "own = cl.Buffer(context, cl.mem_flags.USE_HOST_PTR, hostbuf=host)\n"
-        "host[7] = 0; cl.enqueue_copy(one, own, host); consume(one, own, b)",
+        OWN + "host[7] = 0; cl.enqueue_copy(one, own, host); consume(one, own, b)",
     ),
     "changed_between_launches": (
-        ONE_QUEUE + "consume(own, b); host[7] = 0; consume(own, b)",
+        OWN + "consume(one, own, b).wait(); host[7] = 0; consume(two, own, b)",
         "without a map",
-        ONE_QUEUE + "produce(own); consume(own, b); host[7] = 0; produce(own)\n"
-        "seen, _ = cl.enqueue_map_buffer(queue, own, cl.map_flags.WRITE, 0, 4, np.int32)\n"
-        "seen[3] = 0; seen.base.release(queue); consume(own, b)",
+        OWN + "produce(one, own); consume(one, own, b).wait(); host[7] = 0; produce(one, own)\n"
+        "seen, _ = cl.enqueue_map_buffer(one, own, cl.map_flags.WRITE, 0, 4, np.int32)\n"
+        "seen[3] = 0; seen.base.release(one); consume(one, own, b)",
+    ),
+    "changed_beside_another_queue": (
+        OWN + "produce(one, own, size=9); produce(two, own, size=9, global_offset=(9,))\n"
+        "one.finish(); two.finish(); count(one, own).wait(); host[7] = 0; consume(one, own, b)",
+        "without a map",
+        OWN + LATER + "produce(one, own, size=9); produce(two, own, size=9, global_offset=(9,))\n"
+        "two.finish()" + OPEN + "; one.finish(); consume(one, own, b)",
+    ),
+    "changed_far_in": (
+        "host = np.zeros(1 << 20, np.int32)\n"
+        + OWN
+        + "for _ in range(40): consume(one, own, b).wait(); host[-1] += _ > 20",
+        "(4194304 bytes) without a map",
+        "host = np.zeros(1 << 20, np.int32)\n"
+        + OWN
+        + "for _ in range(40): count(one, own); consume(one, own, b).wait()",
     ),
     "changed_after_the_unmap": (
-        ONE_QUEUE
-        + "seen, _ = cl.enqueue_map_buffer(queue, own, cl.map_flags.WRITE, 0, 4, np.int32)\n"
-        "seen.base.release(queue).wait(); host[3] = 0; consume(own, b)",
+        OWN + "seen, _ = cl.enqueue_map_buffer(one, own, cl.map_flags.WRITE, 0, 4, np.int32)\n"
+        "seen.base.release(one).wait(); host[3] = 0; consume(one, own, b)",
         "without a map",
-        ONE_QUEUE + "cl.enqueue_fill_buffer(queue, b, np.int32(9), 0, 16)\n"
-        "seen, _ = cl.enqueue_map_buffer(queue, own, cl.map_flags.WRITE, 0, 4, np.int32)\n"
-        "got = cl.enqueue_copy(queue, seen, b, is_blocking=False)\n"
-        "seen.base.release(queue).wait(); consume(own, b)",
+        OWN + "cl.enqueue_fill_buffer(one, b, np.int32(9), 0, 16)\n"
+        "seen, _ = cl.enqueue_map_buffer(one, own, cl.map_flags.WRITE, 0, 4, np.int32)\n"
+        "got = cl.enqueue_copy(one, seen, b, is_blocking=False)\n"
+        "seen.base.release(one).wait(); consume(one, own, b)",
     ),
     "gate_opened_too_soon": (
         "gate = cl.UserEvent(context); consume(two, a, b, wait_for=[gate])\n"

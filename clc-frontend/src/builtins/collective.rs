@@ -33,7 +33,15 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
         "work_group_broadcast" => Builtin::generic(types, BROADCAST, |c| {
             let (&value, ids) = c.args.split_first().expect("each form takes a value");
             let is_source = has_local_id(c, ids);
+            let source = ids.iter().fold(c.int(Type::I64, 0), |so_far, &id| {
+                let so_far = c.binary_imm(Binary::Mul, so_far, WORK_GROUP_SIZE as i64 + 1);
+                let id = c.resize(id, Scalar::I64, false);
+                c.binary(Binary::Add, so_far, id)
+            });
+            c.promise(Promise::Agreed, &[source]);
             let (sent, is_present) = (broadcast(c, value, is_source), is_in_group(c, ids));
+            let undone = c.binary_imm(Binary::Mul, source, -1);
+            c.promise(Promise::Agreed, &[undone]);
             c.promise(Promise::Present, &[sent, is_present])
         }),
         _ => return Some(Collective::parse(name)?.builtin(dialect)?.widths(&[1])),

@@ -47,7 +47,10 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
         "nextafter" => float(BINARY, next_after),
         "ldexp" | "rootn" => float(WITH_INT, library),
         "ilogb" => float(&[&[Each(Number::Int), Gen]], library),
-        "smoothstep" => float(TERNARY, library),
+        "smoothstep" => float(TERNARY, |c| {
+            c.promise(Promise::AtMostSigned, &c.args[..2]);
+            library(c)
+        }),
 
         "sincos" => float(TWO_RESULTS, |c| two_results(c, "sin", "cos")),
         "fract" => float(TWO_RESULTS, fract),
@@ -269,9 +272,11 @@ fn extreme(c: &mut Call, float: Binary, integer: fn(&mut Call, Value, Value) -> 
 fn clamp(c: &mut Call) -> Value {
     let [x, low, high] = c.take();
     if c.element().is_float() {
+        c.promise(Promise::AtMostSigned, &[low, high]);
         let raised = ignoring_nan(c, Binary::FMax, x, low);
         ignoring_nan(c, Binary::FMin, raised, high)
     } else {
+        c.promise(c.by_sign(Promise::AtMostSigned, Promise::AtMostUnsigned), &[low, high]);
         let raised = integer::max(c, x, low);
         integer::min(c, raised, high)
     }

@@ -3,7 +3,7 @@
 mod bit_field;
 pub(super) mod dot_product;
 
-use ferrocl_ir::{Binary, Cast, Op, Scalar, Unary, Value};
+use ferrocl_ir::{Binary, Cast, Op, Promise, Scalar, Type, Unary, Value};
 
 use super::Number;
 use super::call::{Call, Emit};
@@ -149,7 +149,10 @@ fn mad_sat(c: &mut Call) -> Value {
 }
 
 fn mul24(c: &mut Call) -> Value {
-    let [a, b] = c.take();
+    let ([a, b], bits) = (c.take(), c.int(Type::I32, 24));
+    for factor in [a, b] {
+        c.promise(c.by_sign(Promise::FitsSigned, Promise::FitsUnsigned), &[factor, bits]);
+    }
     like_operator(c, Binary::Mul, a, b)
 }
 

@@ -51,13 +51,13 @@ pub(super) fn find(name: &str, dialect: Dialect) -> Option<Builtin> {
         .needs(VOTE),
 
         "sub_group_broadcast" if dialect.features.has(EXTENDED_TYPES) => {
-            Builtin::generic(NUMBERS, WITH_ID, from_named)
+            Builtin::generic(NUMBERS, WITH_ID, from_agreed)
         }
         "sub_group_broadcast" => {
-            Builtin::generic(CORE_TYPES, WITH_ID, from_named).widths(&[1]).needs(CORE)
+            Builtin::generic(CORE_TYPES, WITH_ID, from_agreed).widths(&[1]).needs(CORE)
         }
         "sub_group_non_uniform_broadcast" => {
-            Builtin::generic(NUMBERS, WITH_ID, from_named).needs(BALLOT)
+            Builtin::generic(NUMBERS, WITH_ID, from_agreed).needs(BALLOT)
         }
         "sub_group_broadcast_first" => {
             scalar(&[&[Gen, Gen]], |c| from_first(c, c.args[0])).needs(BALLOT)
@@ -207,6 +207,12 @@ fn rotate_in_cluster(c: &mut Call) -> Value {
     let changed = c.binary(Binary::And, changed, low_bits);
     let source = c.binary(Binary::Xor, own, changed);
     from_present(c, value, source)
+}
+
+/// A shuffle from one work-item, which all must name.
+fn from_agreed(c: &mut Call) -> Value {
+    c.promise(Promise::Uniform, &c.args[1..]);
+    from_named(c)
 }
 
 /// A shuffle whose result is undefined unless the source is an active work-item.

@@ -106,17 +106,12 @@ impl<'a> Sema<'a, '_> {
             StmtKind::Declaration(declaration) => self.declaration(declaration),
             StmtKind::Function(head, body) => self.define_function(head, body),
             StmtKind::StaticAssert(args) => self.static_assert(args, at)?,
-            StmtKind::Block(items) => self.scoped(|sema| {
-                let outer = sema.frame.alive.len();
-                items.iter().for_each(|item| sema.statement(item));
-                let frame = &mut sema.frame;
-                let own =
-                    frame.alive.drain(outer..).filter(|&(local, _)| frame.locals[local].in_memory);
-                frame.statements.extend(own.map(|(local, at)| Stmt::Retire(local, at)));
-            }),
+            StmtKind::Block(items) => {
+                self.block_of(|sema| items.iter().for_each(|item| sema.statement(item)));
+            }
             StmtKind::If(..) => self.dead_if(false, |sema| sema.ladder(statement)),
             StmtKind::Switch(value, body) => self.switch(value, body),
-            StmtKind::Loop(head, body) => self.scoped(|sema| sema.repeat(head, body, at)),
+            StmtKind::Loop(head, body) => self.block_of(|sema| sema.repeat(head, body, at)),
             StmtKind::Labelled(..) => {
                 let rest = self.labels(statement);
                 self.statement(rest);
@@ -138,6 +133,31 @@ impl<'a> Sema<'a, '_> {
             StmtKind::Return(value) => self.leave(value, at)?,
         }
         Ok(())
+    }
+
+    /// A scope whose variables' lives end with it, and at each jump out of it.
+    fn block_of(&mut self, check: impl FnOnce(&mut Self)) {
+        /// Past so many ends, jumps get none. Only checks heed them.
+        const MOST: usize = 10_000;
+        let (outer, start) = (self.frame.alive.len(), self.frame.statements.len());
+        self.scoped(check);
+        let Frame { alive, locals, statements, .. } = &mut self.frame;
+        let own = alive.drain(outer..).filter(|&(local, _)| locals[local].in_memory);
+        let ends: Vec<_> = own.map(|(local, at)| Stmt::Retire(local, at)).collect();
+        if ends.is_empty() {
+            return;
+        }
+        let (inside, mut room) = (statements.split_off(start), MOST / ends.len());
+        let label = |it: &Stmt| if let Stmt::Label(label) = *it { Some(label) } else { None };
+        let labels: FxHashSet<Label> = inside.iter().filter_map(label).collect();
+        for statement in inside {
+            if room > 0 && matches!(statement, Stmt::Goto(to) if !labels.contains(&to)) {
+                statements.extend(&ends);
+                room -= 1;
+            }
+            statements.push(statement);
+        }
+        statements.extend(ends);
     }
 
     fn expression_statement(&mut self, expr: &ast::Expr<'a>) -> Checked<()> {

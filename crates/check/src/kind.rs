@@ -41,12 +41,16 @@ kinds! {
     Barrier "barrier",
     /// An integer division or remainder by zero.
     Division "division",
-    /// An overflow of signed arithmetic. This and the next two are checked only when they are named.
+    /// An overflow of signed arithmetic. This and the next three are checked only when they are named.
     Overflow "overflow",
     /// A float that is cast to an integer which cannot hold it.
     Conversion "conversion",
     /// An operation that makes a NaN of numbers.
     Nan "nan",
+    /// An argument for which a built-in function has no defined result.
+    Domain "domain",
+    /// A packet outside its reservation or too large for its pipe, or a reservation that is left open.
+    Pipe "pipe",
     /// An image function or a sampler that does not suit the image or the coordinates.
     Image "image",
     /// An asynchronous copy that is not waited for, or that the work-items disagree on.
@@ -93,6 +97,7 @@ impl Kinds {
         .without(Kind::Overflow)
         .without(Kind::Conversion)
         .without(Kind::Nan)
+        .without(Kind::Domain)
         .without(Kind::Readback)
         .without(Kind::SameValue)
         .without(Kind::Verify);

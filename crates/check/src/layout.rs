@@ -16,9 +16,11 @@ pub(crate) enum Header {
     AddressCount,
     /// The bytes of the marks of all local objects, which follow the first words of the state.
     LocalMarks,
+    /// The packets that the launch has reserved in pipes, less those that it has committed.
+    OpenPackets,
 }
 
-pub(crate) const HEADER_WORDS: usize = 4;
+pub(crate) const HEADER_WORDS: usize = Header::OpenPackets as usize + 1;
 
 /// The words of one object in the table.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -35,6 +37,8 @@ pub(crate) enum Field {
     Plane,
     /// 1 for a local object, else 0.
     IsLocal,
+    /// 1 for a private object that may be used after its life has ended, else 0.
+    IsMortal,
     /// How far its marks are from the object itself if it is private, and else as for its shadow.
     Marks,
     /// A mark is what is stored, with the bits of the key flipped and only those of the mask kept.
@@ -45,7 +49,14 @@ pub(crate) enum Field {
     Skew,
 }
 
-pub(crate) const OBJECT_WORDS: usize = 10;
+pub(crate) const OBJECT_WORDS: usize = Field::Skew as usize + 1;
+
+impl Field {
+    /// Where that of an object is in the table.
+    pub(crate) fn word(self, object: ObjectId) -> usize {
+        HEADER_WORDS + object as usize * OBJECT_WORDS + self as usize
+    }
+}
 
 /// The position of an object in the table. Those of the arguments follow the first three.
 pub(crate) type ObjectId = u32;
@@ -61,9 +72,6 @@ pub(crate) const FIRST_ARGUMENT: ObjectId = 3;
 /// The size of an object whose extent is not known, and how far into it pointers start.
 pub(crate) const BOUNDLESS: u64 = 1 << 62;
 pub(crate) const MIDDLE: u64 = 1 << 46;
-
-/// What a pointer to a variable becomes when its function returns. Its upper half tells it.
-pub(crate) const RETURNED: u64 = 0xdead_8000_0000;
 
 /// An object's id and an address or offset share a word, with the id above this many bits.
 pub(crate) const ADDRESS_BITS: u32 = 48;
@@ -82,6 +90,9 @@ pub(crate) enum State {
     /// The events of the copies that have not been waited for. An event is a bit, whose position is
     /// that of the copy's site in [`crate::Plan::copies`].
     Unawaited = 5,
+    /// A stamp from just after the last wait for copies: for local memory, and in the next word for
+    /// global. No barrier orders a copy that is later than that.
+    Waited = 6,
 }
 
 pub(crate) const STATE_BYTES: u64 = 64;
@@ -103,17 +114,30 @@ pub(crate) const SITE_MASK: u64 = SHARED - 1;
 /// barrier. The count stops when they are all set, and then orders the whole sub-group.
 pub(crate) const STEP: u64 = 1 << 9;
 pub(crate) const STEP_MASK: u64 = SHARED - STEP;
-/// Set in the stamp of an atomic write once another work-item has made one there.
+/// Set in the stamp of an atomic write once another work-item has made one there; and without
+/// [`ATOMIC`], in that of an asynchronous copy.
 pub(crate) const SHARED: u64 = 1 << 14;
 pub(crate) const ATOMIC: u64 = 1 << 15;
 pub(crate) const ITEM_SHIFT: u32 = 16;
 pub(crate) const EPOCH_SHIFT: u32 = ITEM_SHIFT + WORK_GROUP_SIZE.ilog2();
 pub(crate) const ITEM_MASK: u64 = (1 << EPOCH_SHIFT) - (1 << ITEM_SHIFT);
 
-/// Why checked code calls the driver. It passes seven words: this, the site, the object, an
-/// offset, a detail, and the linear ids of the group and of the work-item within it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Alarm {
+macro_rules! alarms {
+    ($($(#[$doc:meta])* $alarm:ident,)*) => {
+        /// Why checked code calls the driver. It passes seven words: this, the site, the object, an
+        /// offset, a detail, and the linear ids of the group and of the work-item within it.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub(crate) enum Alarm {
+            $($(#[$doc])* $alarm,)*
+        }
+
+        impl Alarm {
+            pub(crate) const ALL: &[Alarm] = &[$(Alarm::$alarm),*];
+        }
+    };
+}
+
+alarms! {
     /// The object does not allow the access.
     Access,
     /// The detail of these three is the other access's stamp. The last is any read of what has been
@@ -127,10 +151,16 @@ pub(crate) enum Alarm {
     Overflow,
     Conversion,
     Nan,
+    /// Limits in the wrong order, and a factor with too many bits.
+    Limits,
+    Factor,
     /// The object is the number of a rule in `support.cl`, and the detail the image's address.
     Image,
-    /// The offset is an index, and the detail the number of elements.
+    /// The offset is an index, and the detail the number of elements; or of the packets reserved.
     Index,
+    Packet,
+    /// The offset is the size of a packet, and the detail that of the pipe's.
+    PacketSize,
     /// The offset is [`State::Unawaited`] at the kernel's end.
     Unawaited,
     /// The work-items disagree on a copy or a wait.
@@ -141,30 +171,10 @@ pub(crate) enum Alarm {
     Barrier,
     /// The offset is how many of a sub-group make a call, and the detail its size.
     SubGroup,
+    /// A sub-group disagrees on the source of a broadcast.
+    Broadcast,
     /// The object is the third coordinate, the offset the first two, and the detail the address.
     Pixel,
-}
-
-impl Alarm {
-    pub(crate) const ALL: [Alarm; 17] = [
-        Alarm::Access,
-        Alarm::Race,
-        Alarm::SameValue,
-        Alarm::Alias,
-        Alarm::Unwritten,
-        Alarm::Division,
-        Alarm::Overflow,
-        Alarm::Conversion,
-        Alarm::Nan,
-        Alarm::Image,
-        Alarm::Index,
-        Alarm::Unawaited,
-        Alarm::Copy,
-        Alarm::Wait,
-        Alarm::Barrier,
-        Alarm::SubGroup,
-        Alarm::Pixel,
-    ];
 }
 
 /// What a value that nothing wrote must not be used for.

@@ -7,9 +7,12 @@ use crate::Kinds;
 use crate::layout::{FIRST_ARGUMENT, ObjectId, SITE_MASK, STEP};
 
 /// The sites and objects of a checked kernel.
+#[derive(Default)]
 pub struct Plan {
     pub(crate) kinds: Kinds,
     pub(crate) kernel: String,
+    /// Whether it runs a block that another has enqueued.
+    pub(crate) is_block: bool,
     /// The module's files, and then one for each of the contexts.
     pub(crate) files: Vec<String>,
     contexts: Vec<Context>,
@@ -28,6 +31,8 @@ pub struct Plan {
     pub(crate) follows_pixels: bool,
     /// Whether stamps count the barriers of sub-groups.
     pub(crate) has_steps: bool,
+    /// Whether an asynchronous copy may be under way at a barrier that is no wait.
+    pub(crate) has_long_copies: bool,
     /// If a `restrict` argument may be aliased: for each site that writes, its object if it has just one.
     pub(crate) writers: FxHashMap<u32, Option<ObjectId>>,
     /// The sites of asynchronous copies.
@@ -38,6 +43,8 @@ pub struct Plan {
     /// the position of its birth here, or 255 if there are too many; that of any other byte is 0.
     pub(crate) follows_marks: bool,
     pub(crate) births: Vec<Birth>,
+    /// A word of the mark of [`Birth::Allocation`], or 0.
+    pub(crate) allocation_mark: u64,
     /// The births in the code, before it is optimised. Few of them are left afterwards.
     pub(crate) candidates: Vec<Birth>,
     numbers: FxHashMap<Site, u32>,
@@ -59,11 +66,19 @@ pub(crate) enum Birth {
     Declaration(Loc),
     /// A function that ends without `return`.
     Function(Loc),
-    /// A variable whose block or function has ended.
-    Retired(Loc),
     /// A shuffle or a broadcast from a work-item that is not there.
     Exchange(Loc),
     Object(ObjectId),
+    /// Shared memory that a pointer in memory leads to.
+    Allocation,
+}
+
+/// How the life of a private variable ends.
+#[derive(Clone, Copy)]
+pub(crate) enum End {
+    /// With the place of its declaration.
+    Block(Loc),
+    Function,
 }
 
 /// A place in the source, and what is done there.
@@ -107,6 +122,8 @@ pub(crate) struct Object {
     /// Whether it is local memory of the library's. That hands marks on, and has no faults of its own.
     pub(crate) is_of_library: bool,
     pub(crate) is_restrict: bool,
+    /// Present if it may be used after that.
+    pub(crate) end: Option<End>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -121,27 +138,12 @@ pub(crate) enum Source {
 
 impl Plan {
     pub(crate) fn new(kinds: Kinds, kernel: String, files: Vec<String>) -> Plan {
-        Plan {
-            kinds,
-            kernel,
-            files,
-            contexts: Vec::new(),
-            sites: Vec::new(),
-            objects: Vec::new(),
-            local_granule: u64::MAX,
-            global_granule: u64::MAX,
-            writes_anywhere: false,
-            reads_anywhere: false,
-            follows_pixels: false,
-            has_steps: false,
-            writers: FxHashMap::default(),
-            copies: Vec::new(),
-            searches: false,
-            follows_marks: false,
-            births: Vec::new(),
-            candidates: Vec::new(),
-            numbers: FxHashMap::default(),
-        }
+        Plan { kinds, kernel, files, ..Plan::default() }
+    }
+
+    /// Whether the kernel follows pointers that have been in memory, or in integers.
+    pub fn searches(&self) -> bool {
+        self.searches
     }
 
     /// Whether the kernel may read, and may write to, what an argument points into.
@@ -225,7 +227,7 @@ impl Plan {
         space: Space,
         size: Option<u64>,
     ) -> ObjectId {
-        let (name, (is_read, is_written, has_readers, marks, is_of_library, is_restrict)) =
+        let (name, (is_read, is_written, has_readers, marks, is_of_library, is_restrict, end)) =
             (name.to_owned(), Default::default());
         self.objects.push(Object {
             source,
@@ -238,6 +240,7 @@ impl Plan {
             marks,
             is_of_library,
             is_restrict,
+            end,
         });
         self.objects.len() as ObjectId - 1
     }

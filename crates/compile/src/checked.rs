@@ -31,6 +31,8 @@ pub struct Watch {
     pub allocations: Vec<Region>,
     /// Whether they may also point anywhere else.
     pub is_open: bool,
+    /// Whether other commands may run beside it.
+    pub has_rivals: bool,
     /// Who takes the reports.
     pub witness: Arc<dyn Witness>,
 }
@@ -57,6 +59,7 @@ impl Watch {
             arguments: arguments.collect(),
             allocations: allocations.collect(),
             is_open: false,
+            has_rivals: false,
             witness,
         }
     }
@@ -118,13 +121,16 @@ impl Kernel {
         let (kinds, marked_arguments) = (watch.kinds, marked_arguments(&watch.arguments));
         let shares_pixels = shares_pixels(&watch.arguments);
         let checks =
-            ferrocl_check::Purpose { kinds, has_aliases: false, marked_arguments, shares_pixels };
-        let mut purpose = Purpose { checks, constants_change };
-        let mut twin = self.twin(purpose)?;
-        if has_aliases(&twin.plan, &watch.arguments) {
-            purpose.checks.has_aliases = true;
-            twin = self.twin(purpose)?;
-        }
+            ferrocl_check::Purpose { kinds, marked_arguments, shares_pixels, ..Default::default() };
+        // The rest of its purpose depends on what the kernel does.
+        let first = self.twin(Purpose { checks, constants_change })?.plan;
+        let checks = ferrocl_check::Purpose {
+            has_aliases: has_aliases(&first, &watch.arguments),
+            has_marked_allocations: first.searches()
+                && watch.allocations.iter().any(|it| it.marks != 0),
+            ..checks
+        };
+        let twin = self.twin(Purpose { checks, constants_change })?;
         // Groups that share a vector would share their state too.
         let grid = Some(Grid::of(self, range, threads)).filter(|grid| !grid.is_solo);
         let grid = grid.unwrap_or_else(|| Grid::new(range, [1; 3]));
@@ -141,6 +147,7 @@ impl Kernel {
             variables: (constants.address(), &constants.offsets),
             allocations: &watch.allocations,
             is_open: watch.is_open,
+            has_rivals: watch.has_rivals,
         };
         let monitor = Monitor::new(twin.plan, geometry, &surroundings, watch.witness);
 

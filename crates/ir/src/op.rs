@@ -211,10 +211,18 @@ named! {
     Promise {
         /// `[i64 index, i64 count]`: the index is that of one of an array's elements.
         Below "below",
-        /// `[floats, i32 bits]`: rounded toward zero, each fits a signed integer of so many bits.
+        /// `[numbers, i32 bits]`: rounded toward zero, each fits a signed integer of so many bits.
         FitsSigned "fits_s",
         /// The same for an unsigned one.
         FitsUnsigned "fits_u",
+        /// `[a, b]`: no signed integer or float of `a` is greater than that of `b`.
+        AtMostSigned "at_most_s",
+        /// The same for unsigned integers.
+        AtMostUnsigned "at_most_u",
+        /// `[i32]`: it is the same for all active work-items of the sub-group.
+        Uniform "uniform",
+        /// `[i64]`: at each barrier, all work-items have the same sum of these so far.
+        Agreed "agreed",
         /// `[image, bool]`: if it holds integers, they are signed just if this is true.
         Signed "signed",
         /// `[i64 event]`: the result is waited for. An asynchronous copy follows.

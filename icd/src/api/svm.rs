@@ -70,10 +70,12 @@ pub unsafe extern "system" fn enqueue_free(
         check_support(&enqueue.queue)?;
         let (mut pointers, queue) =
             (pointers.about("svm_pointers")?.to_vec(), enqueue.queue.clone());
+        let freed = if callback.is_none() { pointers.clone() } else { Vec::new() };
         let command = Command::native(move || match callback {
             Some(callback) => callback(Handle::lend(&queue), count, pointers.as_mut_ptr(), data),
             None => pointers.iter().for_each(|&pointer| _ = queue.context().svm_free(pointer)),
         });
+        let command = command.freeing(enqueue.queue.context(), &freed);
         enqueue.submit(cl::COMMAND_SVM_FREE, command)
     })
 }

@@ -11,6 +11,9 @@ use crate::history::{Deed, EVERYWHERE, Loan, Seal};
 use crate::storage::Region;
 use crate::{Context, Kind, MapAccess, Trace};
 
+const FROM_HOST: &str = "a write from the host";
+const TO_HOST: &str = "a read by the host";
+
 impl Command {
     /// A kernel leaves its footprint only if commands can race yet.
     pub(crate) fn deed(
@@ -21,24 +24,25 @@ impl Command {
     ) -> Deed {
         let mut deed = self.describe(context, is_concurrent, blocks);
         if context.checks().has(Kind::Mapped) {
-            self.seal_host_memory(&mut deed, is_concurrent);
+            self.seal_host_memory(&mut deed);
+            deed.misuse = self.misuse_of_map(&deed);
         }
         if let (Some(loan), Action::Transfer(transfer)) = (&deed.loan, &mut self.action) {
             loan.detour().inspect(|&start| transfer.redirect(start));
             self.notes.get_or_insert_default().loan = Some(loan.clone());
         }
-        Deed { trace: (!deed.reach.is_empty()).then(Trace::here), ..deed }
+        let life = Arc::downgrade(&self.notes.get_or_insert_default().life);
+        Deed { trace: (!deed.reach.is_empty()).then(Trace::here), life, ..deed }
     }
 
-    /// A seal is of use only if nothing else can be writing to its memory when the command ends.
-    fn seal_host_memory(&mut self, deed: &mut Deed, is_concurrent: bool) {
+    /// A seal is of use only if nothing is to be written to its memory after the command has ended.
+    fn seal_host_memory(&mut self, deed: &mut Deed) {
         let monitor = match &self.action {
             Action::Kernel { launch, .. } => launch.monitor(),
             _ => None,
         };
         let is_map = self.notes.as_ref().is_some_and(|notes| notes.mapping.is_some());
-        let is_alone =
-            !(is_concurrent || is_map || deed.writes_host || deed.extent.contains(&EVERYWHERE));
+        let is_alone = !(is_map || deed.writes_host || deed.extent.contains(&EVERYWHERE));
         for memory in self.operands.iter().filter(|memory| memory.is_of_host()) {
             let bytes = span(Region::run(memory.address(), memory.size()));
             if monitor.is_some_and(|monitor| monitor.reads(bytes.start)) {
@@ -51,6 +55,37 @@ impl Command {
                 self.notes.get_or_insert_default().seals.clone_from(&deed.seals);
             }
         }
+    }
+
+    /// What is wrong, if it is a transfer that uses what the host has mapped.
+    fn misuse_of_map(&self, deed: &Deed) -> Option<String> {
+        let is_map = self.notes.as_ref().is_some_and(|notes| notes.mapping.is_some());
+        let Action::Transfer(transfer) = &self.action else { return None };
+        let (source, target) = transfer.regions();
+        let is_mapped = |region: &Region, writes: bool| {
+            let mut objects = self.operands.iter().filter(|it| !it.is_shared() && !is_map);
+            objects.any(|it| it.is_mapped(region, writes))
+        };
+        // The host's side may be a map, of the same object too.
+        let (source, target) = (
+            source.filter(|_| deed.what != FROM_HOST),
+            Some(target).filter(|_| deed.what != TO_HOST),
+        );
+        let purpose = match source.iter().chain(&target).any(|it| is_mapped(it, true)) {
+            true => "writing",
+            false => target.filter(|it| is_mapped(it, false)).map(|_| "reading")?,
+        };
+        Some(format!("{} uses memory that the host has mapped for {purpose}", deed.what))
+    }
+
+    /// Notes that it frees the shared memory at these addresses.
+    pub fn freeing(mut self, context: &Context, addresses: &[usize]) -> Command {
+        if context.history.is_some() {
+            let extents = addresses.iter().filter_map(|&address| context.svm_extent(address));
+            let freed = extents.map(|bytes| bytes.start as u64..bytes.end as u64).collect();
+            self.notes.get_or_insert_default().freed = freed;
+        }
+        self
     }
 
     /// Makes it stand for all the commands of a command buffer.
@@ -75,7 +110,10 @@ impl Command {
         }
         match &self.action {
             Action::Nothing => Deed::default(),
-            Action::Native(_) => Deed { extent: vec![EVERYWHERE], ..Deed::default() },
+            Action::Native(_) => {
+                let freed = self.notes.iter().flat_map(|notes| notes.freed.clone());
+                Deed { extent: vec![EVERYWHERE], ..Deed::of_free("a command", freed) }
+            }
             Action::Kernel { launch, .. } => {
                 launch.monitor().map_or_else(Deed::default, |it| Deed {
                     kernel: Some(launch.name().to_owned()),
@@ -85,6 +123,7 @@ impl Command {
                         .filter(|_| self.family.is_none())
                         .unwrap_or(vec![EVERYWHERE]),
                     footprint: is_concurrent.then(|| it.footprint()),
+                    strays: is_concurrent && it.strays(),
                     ..Deed::default()
                 })
             }
@@ -99,8 +138,8 @@ impl Command {
                 let (from_host, to_host) = (source.map(|it| is_of_host(&it)), is_of_host(&target));
                 let what = match (from_host, to_host) {
                     (None, _) => "a fill",
-                    (Some(true), false) => "a write from the host",
-                    (Some(false), true) => "a read by the host",
+                    (Some(true), false) => FROM_HOST,
+                    (Some(false), true) => TO_HOST,
                     _ => "a copy",
                 };
                 let read: Vec<_> =

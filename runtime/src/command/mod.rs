@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 use self::notes::Notes;
 use self::readback::Readback;
 use crate::graph::{Ending, Reach, Skipped, Stream, Work};
-use crate::memory::Site;
+use crate::memory::{Marking, Site};
 use crate::scheduler::{BRIEF, Claims, Needs};
 use crate::storage::{Allocation, Transfer, Visit};
 use crate::system::sync::Lock;
@@ -100,11 +100,10 @@ impl Command {
 
     /// Copies between views of the same size, which must not share bytes of a memory object.
     pub fn copy(source: View, target: View) -> Result<Command> {
-        let (transfer, carriage) = source.copy_to(&target)?;
-        let notes = match (source.owner(), target.owner()) {
-            (Some(owner), None) => Readback::new(owner, source.region()).map(Notes::of_read),
-            _ => carriage.map(Notes::of_copy),
-        };
+        let transfer = source.copy_to(&target)?;
+        let read = source.owner().filter(|_| target.owner().is_none());
+        let readback = read.and_then(|owner| Readback::new(owner, source.region()));
+        let notes = Notes::of_transfer(Marking::new(Some(&source), &target), readback);
         let operands = [source, target].into_iter().filter_map(View::into_owner).collect();
         Ok(Command { notes, ..Command::new(Action::Transfer(transfer), operands) })
     }
@@ -112,7 +111,8 @@ impl Command {
     /// Repeats a pattern along each row of a view. Its size must divide the rows' offset and size.
     pub fn fill(target: View, pattern: &[u8]) -> Result<Command> {
         let action = Action::Transfer(target.fill_with(pattern)?);
-        Ok(Command::new(action, target.into_owner().into_iter().collect()))
+        let notes = Notes::of_transfer(Marking::new(None, &target), None);
+        Ok(Command { notes, ..Command::new(action, target.into_owner().into_iter().collect()) })
     }
 
     /// Maps a view of `memory`. Gives the address for the host, and the command that makes it valid.
@@ -159,9 +159,6 @@ impl Command {
     /// Keeps more memory objects alive until the command ends.
     pub fn keeping(mut self, operands: impl IntoIterator<Item = Arc<Memory>>) -> Command {
         self.operands.extend(operands);
-        if let Action::Native(_) = self.action {
-            self.operands.iter().for_each(|memory| memory.count_as_written());
-        }
         self
     }
 
@@ -246,8 +243,7 @@ impl Command {
             Action::Transfer(transfer) => Action::Transfer(transfer.clone()),
             Action::Kernel { .. } | Action::Native(_) => return None,
         };
-        let notes =
-            self.notes.as_ref().and_then(|notes| *notes.carriage.lock()).map(Notes::of_copy);
+        let notes = self.notes.as_deref().and_then(Notes::again);
         Some(Command { notes, ..Command::new(action, self.operands.clone()) })
     }
 
@@ -269,11 +265,7 @@ impl Command {
         match &self.action {
             Action::Nothing => claims.for_each(drop),
             Action::Transfer(transfer) => {
-                if let Some(notes) = &self.notes {
-                    notes.begin();
-                    // SAFETY: the operands own the marks.
-                    notes.carriage.lock().take().inspect(|carriage| unsafe { carriage.run() });
-                }
+                self.notes.as_deref().inspect(|notes| notes.begin());
                 // SAFETY: the operands own the views' memory, or the application has vouched for it.
                 claims.for_each(|units| unsafe { transfer.run(units) });
             }
@@ -282,7 +274,10 @@ impl Command {
                 // operands keep the arguments alive. Kernels are trusted to stay within them.
                 claims.for_each(|units| unsafe { launch.run(units, scratch) });
             })?,
-            Action::Native(call) => claims.filter_map(|_| call.lock().take()).for_each(|it| it()),
+            Action::Native(call) => {
+                self.operands.iter().for_each(|memory| memory.count_as_written());
+                claims.filter_map(|_| call.lock().take()).for_each(|it| it());
+            }
         }
         Some(())
     }

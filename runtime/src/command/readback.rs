@@ -19,8 +19,8 @@ impl Readback {
     /// Gives nothing unless this is checked, and some of the source may be unwritten.
     #[inline]
     pub fn new(source: &Arc<Memory>, region: Region) -> Option<Readback> {
-        source.marks().filter(|_| source.context().checks().has(Kind::Readback))?;
-        Some(Readback {
+        let is_wanted = source.context().checks().has(Kind::Readback) && source.may_be_unwritten();
+        is_wanted.then(|| Readback {
             source: source.clone(),
             region,
             trace: Trace::here(),

@@ -16,7 +16,7 @@ use ferrocl_abi::enqueue::{limits, status};
 use ferrocl_compile::{Arg, Kernel as Code, Launch};
 
 use crate::command::{self, Operands};
-use crate::launch::{self, watch};
+use crate::launch::{self, Given, watch};
 use crate::queue::{DeviceQueues, Room};
 use crate::storage::Allocation;
 use crate::system::sync::Lock;
@@ -98,8 +98,8 @@ impl Family {
         room: Room,
     ) -> Answer<Command> {
         let (queue, mut lack) = (self.tree.host_queue(), None);
-        // A block finds its buffers through captured pointers, whose bounds are not known.
-        let watch = watch(&self.tree.program, code, queue.device(), args, &[], true);
+        let given = Given::Captured(&self.tree.operands);
+        let watch = watch(&self.tree.program, code, queue.device(), args, given, true);
         let launch = launch::prepare(queue.device(), code, size, args, watch, &mut lack);
         lack.inspect(|lack| queue.context().notify(lack));
         let launch = launch.map_err(|error| match error {

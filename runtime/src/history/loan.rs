@@ -86,10 +86,9 @@ impl Loan {
     }
 
     fn deliver(&self, state: &mut State) {
-        let is_gone = |at: u64| system::hash_memory(at..at + 1).is_some_and(|it| it.is_err());
         if let Some(parcel) = state.parcel.take_if(|_| state.has_ended && state.is_claimed)
             && state.has_run
-            && !(state.is_lost || is_gone(self.bytes.start) || is_gone(self.bytes.end - 1))
+            && !(state.is_lost || system::is_gone(&self.bytes))
         {
             parcel.deliver();
         }

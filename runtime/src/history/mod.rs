@@ -5,58 +5,38 @@
 //! put before it, and races with any other that uses the same bytes. If either waits for a user event,
 //! that is judged when the host sets it, as the host may wait for the other first.
 
+mod deed;
 mod loan;
 mod seal;
+mod set;
 
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-use ferrocl_check::{Footprint, Kind, Report, Touch, Usage};
+use ferrocl_check::{Kind, Report};
 
+pub(crate) use self::deed::{Deed, EVERYWHERE};
+use self::deed::{conflict, race};
 pub(crate) use self::loan::Loan;
 pub(crate) use self::seal::Seal;
 use self::seal::Seals;
+use self::set::Set;
 use crate::graph::{Order, Request, Status};
 use crate::scheduler::Place;
 use crate::system::sync::Lock;
 use crate::{Event, Finding, Trace};
 
-/// So many of the latest commands are remembered.
-const WINDOW: u64 = 256;
+/// So many open commands are remembered, as each new one is compared with them all.
+const WINDOW: usize = 4096;
 
-/// The extent of a command that may use any memory.
-pub(crate) const EVERYWHERE: Range<u64> = 0..u64::MAX;
-
-/// What a command does.
-#[derive(Default)]
-pub(crate) struct Deed {
-    /// Such as "a fill", if it is no kernel.
-    pub what: &'static str,
-    pub kernel: Option<String>,
-    /// What it may touch, and what it turns out to touch if that can be less.
-    pub reach: Vec<Touch>,
-    pub footprint: Option<Footprint>,
-    /// No less than all that it may use.
-    pub extent: Vec<Range<u64>>,
-    /// Whether it copies into the host's memory.
-    pub writes_host: bool,
-    /// The host's memory, if that is one run of bytes and the command does not block.
-    pub loan: Option<Arc<Loan>>,
-    /// Of its operands that are made of the host's memory: those that a kernel reads, and the seals
-    /// that it closes when it ends.
-    pub host_inputs: Vec<Range<u64>>,
-    pub seals: Vec<Arc<Seal>>,
-    /// Where it was enqueued.
-    pub trace: Option<Trace>,
-}
-
-/// A bit for each command of the window.
-#[derive(Clone, Copy, Default)]
-struct Set([u64; WINDOW as usize / 64]);
+/// Of those that may use the same bytes as a new one, so many of the latest have that looked into.
+const SUSPECTS: usize = 256;
 
 struct Open {
     id: u64,
+    /// No other open command has the same.
+    slot: usize,
     deed: Arc<Deed>,
     queue: usize,
     place: Option<Place>,
@@ -77,6 +57,7 @@ pub(crate) struct History(Lock<State>);
 #[derive(Default)]
 struct State {
     open: VecDeque<Open>,
+    slots: Set,
     count: u64,
     queues: u64,
     /// Pairs with no order, of which a kernel has yet to leave its footprint.
@@ -85,6 +66,10 @@ struct State {
     gated: Vec<[u64; 2]>,
     /// The memory that reads may still fill though they are no longer open, as a callback is set.
     filling: Vec<Arc<Loan>>,
+    /// Any commands that may still run though they are no longer open.
+    closed: VecDeque<Arc<Deed>>,
+    /// Whether some command may write anywhere, even after it has ended.
+    is_wild: bool,
     seals: Seals,
     /// What has been found as commands were added.
     findings: Vec<Finding>,
@@ -120,45 +105,52 @@ impl History {
         let (deed, state) = (Arc::new(deed), &mut *self.0.lock());
         let (id, mut past) = (state.count, Set::default());
         state.count += 1;
-        let forgotten = state.open.pop_front_if(|oldest| oldest.id + WINDOW <= id);
-        if let Some(forgotten) = forgotten {
-            forgotten.deed.claim();
-            state.filling.extend(forgotten.deed.filled());
+        let is_full = state.open.len() == WINDOW;
+        if let Some(forgotten) = state.open.pop_front_if(|_| is_full) {
             state.gated.retain(|&[earlier, _]| earlier > forgotten.id);
+            state.retire(forgotten);
         }
         let mut is_host_to_blame = !state.filling.iter().any(|it| deed.borrows(&it.bytes));
         state.filling.retain(|loan| !loan.has_ended());
-        state.findings.extend(state.seals.pass(&deed));
-        for open in &mut state.open {
-            open.past.put(id, false);
+        let slot = state.slots.first_absent();
+        state.slots.put(slot, true);
+        // The latest come first, as their pasts hold most of the others.
+        for open in state.open.iter_mut().rev() {
+            open.past.put(slot, false);
             let is_awaited =
                 open.place.is_some_and(|place| places.contains(&place)) || after.contains(&open.id);
-            if is_awaited || open.queue == queue && (follows_all || open.is_barrier) {
-                past.add_all(open.past);
+            let is_before = is_awaited || open.queue == queue && (follows_all || open.is_barrier);
+            if is_before && !past.has(open.slot) {
+                past.add_all(&open.past);
                 gates.extend(&open.gates);
             }
         }
         gates.sort_unstable();
         gates.dedup();
-        for open in &mut state.open {
+        state.pass_seals(&deed, &past);
+        state.findings.extend(deed.misuse.clone().map(|it| deed.finding(Kind::Mapped, it)));
+        let mut suspects = 0;
+        for open in state.open.iter_mut().rev() {
             // What a command writes is no change of the host's.
             is_host_to_blame &= !open.deed.writes_to_loan(&deed);
             open.is_host_to_blame &= !deed.writes_to_loan(&open.deed);
             if deed.extent.iter().any(|bytes| open.deed.borrows(bytes)) {
                 open.deed.claim();
             }
-            let is_unordered = !(past.has(open.id) || open.is_stale);
-            if is_unordered && conflict(&open.deed.reach, &deed.reach).is_some() {
+            let is_unordered = !(past.has(open.slot) || open.is_stale) && suspects < SUSPECTS;
+            if is_unordered && open.deed.may_conflict(&deed) {
+                suspects += 1;
                 match gates.is_empty() && open.gates.is_empty() {
                     true => state.suspects.push([open.deed.clone(), deed.clone()]),
                     false => state.gated.push([open.id, id]),
                 }
             }
         }
-        past.put(id, true);
+        past.put(slot, true);
         let (is_barrier, place, is_stale) = (request.order == Order::Barrier, None, false);
         state.open.push_back(Open {
             id,
+            slot,
             deed,
             queue,
             place,
@@ -180,8 +172,10 @@ impl History {
         }
         // Such a command may be what sets it, or tell the host to.
         let is_in_doubt = all.iter().any(|open| open.deed.extent.contains(&EVERYWHERE));
-        let find =
-            |id: u64| all.iter().find(|open| open.id == id && !open.is_stale && !is_in_doubt);
+        let find = |id: u64| {
+            let open = &all[all.binary_search_by_key(&id, |open| open.id).ok()?];
+            (!open.is_stale && !is_in_doubt).then_some(open)
+        };
         gated.retain(|&[earlier, later]| {
             let Some((earlier, later)) = find(earlier).zip(find(later)) else { return false };
             let is_free = earlier.gates.is_empty() && later.gates.is_empty();
@@ -209,17 +203,24 @@ impl History {
     }
 
     fn close(&self, is_known: impl Fn(&Open) -> bool) -> Vec<Finding> {
-        let (mut state, mut past, mut findings) = (self.0.lock(), Set::default(), Vec::new());
-        let State { open: all, filling, .. } = &mut *state;
-        all.iter().filter(|open| is_known(open)).for_each(|open| past.add_all(open.past));
-        for Open { deed, is_host_to_blame, .. } in all.iter().filter(|open| past.has(open.id)) {
-            let complaint =
-                deed.loan.as_ref().filter(|_| *is_host_to_blame).and_then(|it| it.complaint());
-            findings.extend(complaint.map(|complaint| deed.finding(complaint)));
-            deed.claim();
-            filling.extend(deed.filled());
+        let (state, mut past, mut findings) = (&mut *self.0.lock(), Set::default(), Vec::new());
+        for open in state.open.iter().rev() {
+            if is_known(open) && !past.has(open.slot) {
+                past.add_all(&open.past);
+            }
         }
-        all.retain(|open| !past.has(open.id));
+        for _ in 0..if past.is_empty() { 0 } else { state.open.len() } {
+            let Some(open) = state.open.pop_front() else { break };
+            if !past.has(open.slot) {
+                state.open.push_back(open);
+                continue;
+            }
+            let loan = open.deed.loan.as_ref().filter(|_| open.is_host_to_blame);
+            findings.extend(
+                loan.and_then(|it| it.complaint()).map(|it| open.deed.finding(Kind::Race, it)),
+            );
+            state.retire(open);
+        }
         findings
     }
 
@@ -251,17 +252,34 @@ impl History {
         state.seals.lift(&bytes);
         if !state.open.iter().any(|open| open.deed.may_write(&bytes)) {
             let seal = Seal::of_object(bytes);
+            state.seals.add(seal.clone());
             seal.close();
-            state.seals.add(seal);
         }
+    }
+
+    /// The host frees some shared memory, which does not wait for the commands that use it.
+    pub fn free(&self, bytes: Range<u64>) -> Vec<Finding> {
+        let mut state = self.0.lock();
+        let State { open: all, suspects, .. } = &mut *state;
+        // A command that calls the host may be where it does so.
+        if !all.iter().any(|open| open.deed.is_native()) {
+            let deed = Deed::of_free("the host", [bytes.clone()]);
+            let deed = Arc::new(Deed { trace: Some(Trace::here()), ..deed });
+            let users = all.iter().rev().filter(|it| !it.is_stale && it.deed.may_conflict(&deed));
+            suspects.extend(users.take(SUSPECTS).map(|user| [user.deed.clone(), deed.clone()]));
+        }
+        drop(state);
+        self.forget(bytes);
+        self.judge()
     }
 
     /// Some memory is gone.
     pub fn forget(&self, bytes: Range<u64>) {
         let state = &mut *self.0.lock();
-        state.seals.lift(&bytes);
+        state.seals.forget(&bytes);
         for open in &mut state.open {
-            if open.deed.reach.iter().any(|touch| touch.overlaps(&bytes)) {
+            let strays_there = open.deed.strays && open.deed.may_use(&bytes);
+            if strays_there || open.deed.reach.iter().any(|touch| touch.overlaps(&bytes)) {
                 // Its destructor may tell the host that a read has ended.
                 open.deed.claim();
                 open.is_stale = true;
@@ -286,81 +304,33 @@ impl History {
         // At the process's end, the lock's holder may be gone.
         let state = self.0.try_lock()?;
         let unread = state.open.iter().find(|open| open.deed.writes_host)?;
-        Some(unread.deed.finding("the host has never waited for a non-blocking read".to_owned()))
+        Some(unread.deed.finding(Kind::Race, "the host has never waited for a non-blocking read"))
     }
 }
 
-impl Deed {
-    fn touches(&self) -> Option<&[Touch]> {
-        self.footprint.as_ref().map_or(Some(&self.reach), |it| it.get()).map(Vec::as_slice)
+impl State {
+    /// A command is no longer open.
+    fn retire(&mut self, Open { slot, deed, .. }: Open) {
+        self.slots.put(slot, false);
+        deed.claim();
+        self.filling.extend(deed.filled());
+        self.closed.extend((!deed.has_ended()).then_some(deed));
     }
 
-    fn filled(&self) -> Option<Arc<Loan>> {
-        self.loan.clone().filter(|loan| loan.is_filled)
+    fn pass_seals(&mut self, deed: &Deed, past: &Set) {
+        self.is_wild |= deed.extent.contains(&EVERYWHERE);
+        while self.closed.pop_front_if(|oldest| oldest.has_ended()).is_some() {}
+        let State { open, closed, queues, is_wild, seals, findings, .. } = self;
+        let has_rival = |bytes: &Range<u64>| {
+            let unordered = open.iter().filter(|it| !past.has(it.slot)).map(|it| &it.deed);
+            let mut rivals = unordered.chain(&*closed).filter(|other| !other.has_ended());
+            *queues > 1
+                && (*is_wild || closed.len() > WINDOW || rivals.any(|other| other.may_use(bytes)))
+        };
+        findings.extend(seals.pass(deed, has_rival));
     }
-
-    fn claim(&self) {
-        self.loan.as_deref().inspect(|loan| loan.claim());
-    }
-
-    fn borrows(&self, bytes: &Range<u64>) -> bool {
-        self.loan.as_ref().is_some_and(|loan| overlap(&loan.bytes, bytes))
-    }
-
-    fn may_write(&self, bytes: &Range<u64>) -> bool {
-        let writes = |touch: &Touch| touch.usage != Usage::Read && touch.overlaps(bytes);
-        self.extent.contains(&EVERYWHERE) || self.reach.iter().any(writes)
-    }
-
-    fn writes_to_loan(&self, other: &Deed) -> bool {
-        other.loan.as_ref().is_some_and(|loan| self.may_write(&loan.bytes))
-    }
-
-    fn finding(&self, message: String) -> Finding {
-        Finding::from(Report::new(Kind::Race, message)).with("enqueued", self.trace.as_ref())
-    }
-
-    fn describe(&self, touch: &Touch) -> String {
-        let name = self.kernel.as_deref().map(ferrocl_abi::name::readable);
-        let who = name.map_or(self.what.to_owned(), |name| format!("kernel `{name}`"));
-        let verb = if touch.usage == Usage::Read { "reads" } else { "writes" };
-        let through = touch.name.as_ref().map(|name| format!(" through `{name}`"));
-        format!("{who} {verb}{}", through.unwrap_or_default())
-    }
-}
-
-fn overlap(one: &Range<u64>, other: &Range<u64>) -> bool {
-    one.start < other.end && other.start < one.end
 }
 
 fn gate(event: &Event) -> usize {
     std::ptr::from_ref(event).addr()
-}
-
-fn conflict<'a>(theirs: &'a [Touch], ours: &'a [Touch]) -> Option<[&'a Touch; 2]> {
-    theirs.iter().find_map(|one| Some([one, ours.iter().find(|other| one.conflicts(other))?]))
-}
-
-fn race([earlier, later]: [&Deed; 2], [theirs, ours]: [&Touch; 2]) -> Finding {
-    let (first, second) = (earlier.describe(theirs), later.describe(ours));
-    let message = format!("{second} memory that {first}, and no event or queue orders the two");
-    let kernel = later.kernel.clone().or_else(|| earlier.kernel.clone());
-    Finding::from(Report { kernel, ..Report::new(Kind::Race, message) })
-        .with("enqueued", later.trace.as_ref())
-        .with("enqueued earlier", earlier.trace.as_ref())
-}
-
-impl Set {
-    fn has(&self, id: u64) -> bool {
-        self.0[(id % WINDOW / 64) as usize] >> (id % 64) & 1 != 0
-    }
-
-    fn put(&mut self, id: u64, is_in: bool) {
-        let word = &mut self.0[(id % WINDOW / 64) as usize];
-        *word = *word & !(1 << (id % 64)) | u64::from(is_in) << (id % 64);
-    }
-
-    fn add_all(&mut self, others: Set) {
-        self.0.iter_mut().zip(others.0).for_each(|(word, other)| *word |= other);
-    }
 }

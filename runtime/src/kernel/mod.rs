@@ -311,7 +311,14 @@ impl Kernel {
         // memory objects, a pointer to anywhere else is far more likely to be a fault.
         let by_default = args.has_seen_pointers && device.profile().svm == Sharing::System;
         let is_open = args.uses_system_memory.unwrap_or(by_default);
-        watch(&self.program, code, device, &args.values, operands, is_open)
+        watch(
+            &self.program,
+            code,
+            device,
+            &args.values,
+            launch::Given::Arguments(operands),
+            is_open,
+        )
     }
 
     #[cold]

@@ -10,7 +10,7 @@ use ferrocl_abi::kernel::{Access, ArgKind};
 use ferrocl_compile::{Arg, Kernel as Code, Launch, Watch};
 
 pub(crate) use self::recent::Recent;
-pub(crate) use self::watch::watch;
+pub(crate) use self::watch::{Given, watch};
 pub use self::work_size::WorkSize;
 pub(crate) use self::work_size::suggest;
 use crate::scheduler::KERNEL_STACK;

@@ -1,6 +1,6 @@
 //! Tells a checked launch what its kernel may touch, and passes its reports on.
 
-use std::slice;
+use std::ops::Range;
 use std::sync::Arc;
 
 use ferrocl_abi::kernel::Access;
@@ -8,17 +8,25 @@ use ferrocl_check::{Argument, Kind, Permit, Region, Report, Witness};
 use ferrocl_compile::{Arg, Binary, Kernel as Code, Watch};
 
 use crate::history::History;
+use crate::storage::Marks;
 use crate::system::sync::Lock;
 use crate::{Attributes, Context, Device, Finding, Memory, Program};
 
-/// Gives nothing unless kernels are checked. `operands` are the memory objects of the arguments, in
-/// their order, or none at all. If the launch `is_open`, pointers in memory may lead anywhere.
+/// The memory objects that a launch has.
+pub(crate) enum Given<'a> {
+    /// Those of its arguments, in their order.
+    Arguments(&'a [Arc<Memory>]),
+    /// Those that a block may have captured pointers to.
+    Captured(&'a [Arc<Memory>]),
+}
+
+/// Gives nothing unless kernels are checked. If the launch `is_open`, pointers in memory may lead anywhere.
 pub(crate) fn watch(
     program: &Program,
     code: &Code,
     device: &Device,
     values: &[Arg],
-    operands: &[Arc<Memory>],
+    given: Given<'_>,
     is_open: bool,
 ) -> Option<Watch> {
     let checks = program.context().checks();
@@ -27,11 +35,28 @@ pub(crate) fn watch(
     }
     let kinds = checks.without(Kind::Mapped).without(Kind::Leak).without(Kind::Api);
     let context = kinds.any().then(|| program.context().clone())?;
-    let allocations = context.reachable().into_iter().map(|(bytes, attributes)| {
-        Region::new(bytes.start as u64, bytes.len() as u64, permit(&attributes))
+    let (operands, captured) = match given {
+        Given::Arguments(operands) => (operands, &[][..]),
+        Given::Captured(captured) => (&[][..], captured),
+    };
+    let (mut lent, reachable) = (Lent::default(), context.reachable());
+    // Writes through a pointer that is trusted leave no marks.
+    let is_trusted = reachable.len() > Region::MOST || values.iter().any(Arg::is_anywhere);
+    let reachable = reachable.into_iter().map(|(bytes, attributes, marks)| {
+        let marks = marks.map_or(0, |marks| lent.add(marks, 0..bytes.len(), is_trusted));
+        Region { marks, ..region(bytes, &attributes) }
     });
-    // The kernels that it enqueues leave no marks.
-    operands.iter().filter(|_| code.enqueues()).for_each(|memory| memory.count_as_written());
+    let captured = captured.iter().filter(|it| it.is_buffer() && !it.is_shared());
+    let captured = captured.filter(|it| !it.has_public_address());
+    let captured =
+        captured.map(|it| region(it.address()..it.address() + it.size(), it.attributes()));
+    let allocations = reachable.chain(captured).collect();
+    let mut objects = operands.iter().map(|memory| {
+        // The kernels that it enqueues start when it has ended, and get no marks for its buffers.
+        let lend = |(marks, offsets)| lent.add(marks, offsets, code.enqueues());
+        (permit(memory.attributes()), memory.own_marks().map_or(0, lend))
+    });
+    let arguments = values.iter().map(|value| argument(value, &mut objects)).collect();
     let freed =
         operands.iter().filter(|memory| checks.has(Kind::Released) && memory.has_lost_host());
     let message = "the host has freed the memory of an argument with CL_MEM_USE_HOST_PTR";
@@ -44,33 +69,51 @@ pub(crate) fn watch(
     let binary = program.last_build(device).ok().and_then(|build| build.binary);
     let copied = values.iter().flat_map(Arg::members).filter(|_| kinds.has(Kind::Verify));
     let _copied = copied.filter_map(|it| context.svm_buffer(it.object.start as usize)).collect();
-    let mut operands = operands.iter();
-    Some(Watch {
-        kinds,
-        arguments: values.iter().map(|value| argument(value, &mut operands)).collect(),
-        allocations: allocations.collect(),
-        is_open,
-        witness: Arc::new(Messenger { context, binary, owed, _copied }),
-    })
+    let has_rivals = context.history.as_deref().is_some_and(History::is_concurrent);
+    let witness = Arc::new(Messenger { context, binary, owed, lent, _copied });
+    Some(Watch { kinds, arguments, allocations, is_open, has_rivals, witness })
 }
 
-/// Takes the next of the operands if the argument has one.
-fn argument(value: &Arg, operands: &mut slice::Iter<'_, Arc<Memory>>) -> Argument {
-    let permit_of =
-        |own: Option<&Arc<Memory>>| own.map_or(Permit::ReadWrite, |own| permit(own.attributes()));
-    let marks_of = |own: Option<&Arc<Memory>>| own.and_then(|own| own.marks()).unwrap_or(0) as u64;
+/// The marks of what a launch may write to.
+#[derive(Default)]
+struct Lent {
+    /// Those that it keeps up to date, and must not outlive.
+    kept: Vec<Arc<Marks>>,
+    /// Those that it may not, and that are set when it ends.
+    neglected: Vec<(Arc<Marks>, Range<usize>)>,
+}
+
+impl Lent {
+    /// Gives the address of some marks, or 0 if the launch can do without.
+    fn add(&mut self, marks: Arc<Marks>, offsets: Range<usize>, may_neglect: bool) -> u64 {
+        let address = marks.address().map(|start| start + offsets.start);
+        match address.is_none() || may_neglect {
+            true => self.neglected.push((marks, offsets)),
+            false => self.kept.push(marks),
+        }
+        address.unwrap_or(0) as u64
+    }
+}
+
+fn region(bytes: Range<usize>, attributes: &Attributes) -> Region {
+    Region::new(bytes.start as u64, bytes.len() as u64, permit(attributes))
+}
+
+/// Takes the permit and the marks of the next of the `objects`, if the argument has one.
+fn argument(value: &Arg, objects: &mut impl Iterator<Item = (Permit, u64)>) -> Argument {
+    let mut next = || objects.next().unwrap_or((Permit::ReadWrite, 0));
     match *value {
         Arg::Memory { address, .. } if address == 0 || value.is_anywhere() => {
             Argument::Memory(address, None)
         }
         Arg::Memory { address, before, size } => {
-            let own = operands.next();
-            let region = Region::new(address - before, before + size, permit_of(own));
-            Argument::Memory(address, Some(Region { marks: marks_of(own), ..region }))
+            let (permit, marks) = next();
+            let region = Region { start: address - before, size: before + size, permit, marks };
+            Argument::Memory(address, Some(region))
         }
         Arg::Image(image) => {
-            let own = operands.next();
-            Argument::Image(image, permit_of(own), marks_of(own))
+            let (permit, marks) = next();
+            Argument::Image(image, permit, marks)
         }
         Arg::Local(size) => Argument::Local(size),
         Arg::Bytes(_) | Arg::Struct(..) | Arg::Sampler(_) => Argument::Other,
@@ -90,6 +133,7 @@ struct Messenger {
     binary: Option<Binary>,
     /// A kernel may run under its queue's lock, so the context's callback has to wait.
     owed: Lock<Vec<String>>,
+    lent: Lent,
     /// What structs point into. A comparison reads it all, even if the kernel does not.
     _copied: Vec<Arc<Memory>>,
 }
@@ -105,6 +149,7 @@ impl Witness for Messenger {
     }
 
     fn finish(&self) {
+        self.lent.neglected.iter().for_each(|(marks, offsets)| marks.set(offsets.clone()));
         let owed = std::mem::take(&mut *self.owed.lock());
         owed.iter().for_each(|text| self.context.notify(text));
         self.context.review(History::judge);

@@ -5,16 +5,17 @@ use std::sync::Arc;
 
 use super::{HostMemory, Memory, Storage};
 use crate::context::Addressed;
+use crate::storage::Marks;
 use crate::{Attributes, Context, Kind, Sharing};
 
 impl Memory {
     /// Lets kernels be given pointers into a buffer, as well as the buffer itself.
     pub fn publish_address(self: &Arc<Self>) {
-        self.count_as_written();
         let is_whole = matches!(self.storage, Storage::Own { .. });
         let entry = Addressed {
             bytes: self.address..self.address + self.size,
             attributes: self.attributes.clone(),
+            marks: self.marks.clone(),
             whole: is_whole.then(|| Arc::downgrade(self) as _),
         };
         self.context.addressed.lock().insert(self.key(), entry);
@@ -57,7 +58,7 @@ impl Context {
     /// In checked mode, a buffer of no bytes for an address that [`Context::memory_at`] does not know,
     /// unless the devices can use what may be there.
     pub(crate) fn nothing_at(self: &Arc<Self>, address: usize) -> Option<Arc<Memory>> {
-        let is_listed = || self.reachable().iter().any(|(bytes, _)| bytes.contains(&address));
+        let is_listed = || self.reachable().iter().any(|(bytes, ..)| bytes.contains(&address));
         let is_wrong =
             || self.freed_at(address).is_some() || self.sharing() < Sharing::System && !is_listed();
         (self.checks().has(Kind::Bounds) && is_wrong()).then(|| {
@@ -66,12 +67,13 @@ impl Context {
         })
     }
 
-    /// The bytes and the attributes of all that kernels can reach by pointers.
-    pub(crate) fn reachable(&self) -> Vec<(Range<usize>, Attributes)> {
+    /// The bytes, the attributes and the marks of all that kernels can reach by pointers.
+    pub(crate) fn reachable(&self) -> Vec<(Range<usize>, Attributes, Option<Arc<Marks>>)> {
         let blocks = self.shared_memory.blocks();
-        let blocks = blocks.iter().map(|block| (block.bytes(), block.attributes.clone()));
+        let blocks = blocks.iter().map(|it| (it.bytes(), it.attributes.clone(), it.marks.clone()));
         let buffers = self.addressed.lock();
-        let buffers = buffers.values().map(|it| (it.bytes.clone(), it.attributes.clone()));
+        let buffers =
+            buffers.values().map(|it| (it.bytes.clone(), it.attributes.clone(), it.marks.clone()));
         blocks.chain(buffers).collect()
     }
 }

@@ -21,7 +21,7 @@ struct Errand {
 impl Memory {
     /// Copies into one of its views, and waits for that.
     pub(super) fn initialise(&self, source: View, target: View) -> Result<()> {
-        let (copy, context) = (FirstCopy(source.copy_to(&target)?.0), self.context.clone());
+        let (copy, context) = (FirstCopy(source.copy_to(&target)?), self.context.clone());
         let width = context.devices()[0].compute_units();
         let stream = Stream::new(context.runtime().graph().clone(), width, Mode::default());
         let errand = Arc::new(Errand { context, stream });

@@ -37,6 +37,7 @@ impl Memory {
         self.maps().lock().add(Map { maker: self.maker(), pointer, region, writes })?;
         if writes {
             view.expect_use();
+            self.note_written(region);
         }
         let copies = pointer != view.address() && access != MapAccess::Overwrite;
         Ok((pointer, copies.then(|| [view, View::of_region(None, region.moved_to(pointer))])))
@@ -45,6 +46,10 @@ impl Memory {
     /// Undoes the map that gave this address. Gives the copy back to the device, if there is one.
     pub(crate) fn end_map(self: &Arc<Self>, pointer: usize) -> Result<Option<[View; 2]>> {
         let Map { region, writes, .. } = self.take_map(pointer)?;
+        if writes {
+            // A copy may have unset its marks since the map was enqueued.
+            self.note_written(region);
+        }
         let host = View::of_region(None, region.moved_to(pointer));
         let copies = writes && pointer != region.start();
         Ok(copies.then(|| [host, View::of_region(Some(self.clone()), region)]))
@@ -69,10 +74,13 @@ impl Memory {
     /// How the host has mapped it, or any of its bytes through another object.
     pub(crate) fn mapped_access(&self) -> Option<MapAccess> {
         let bytes = Region::run(self.address, self.size);
-        let is_mapped =
-            |&(writes, _): &(bool, MapAccess)| self.maps().lock().overlap(&bytes, writes);
         let kinds = [(true, MapAccess::Write), (false, MapAccess::Read)];
-        kinds.into_iter().find(is_mapped).map(|(_, access)| access)
+        kinds.into_iter().find(|it| self.is_mapped(&bytes, it.0)).map(|(_, access)| access)
+    }
+
+    /// Whether a map that writes, or else one that does not, has any bytes of a region.
+    pub(crate) fn is_mapped(&self, region: &Region, writes: bool) -> bool {
+        self.maps().lock().overlap(region, writes)
     }
 
     /// Where the host sees its first byte.

@@ -18,11 +18,14 @@ pub(crate) use self::copies::Site;
 pub use self::map::MapAccess;
 use self::map::Mirror;
 pub use self::unified::Unified;
+pub(crate) use self::unwritten::Marking;
 pub use self::view::{HostMemory, View};
 use crate::storage::{Allocation, Block, Charge, Copies, Maps, Marks};
 use crate::system::Destructors;
 use crate::system::sync::Lock;
-use crate::{Attributes, Context, Error, Identity, Image, Pitches, Result, Trace, ensure, refusal};
+use crate::{
+    Attributes, Context, Error, Identity, Image, Kind, Pitches, Result, Trace, ensure, refusal,
+};
 
 /// A buffer, an image or a pipe.
 pub struct Memory {
@@ -42,8 +45,8 @@ pub struct Memory {
     mirror: Option<OnceLock<Mirror>>,
     /// Only such an object has these, if its context has several devices.
     copies: Option<Box<Copies>>,
-    /// Only a fresh buffer has these, in checked mode.
-    marks: Option<Box<Marks>>,
+    /// Only a buffer or an image that is not made of other memory has these, in checked mode.
+    marks: Option<Arc<Marks>>,
     /// Where it was made, in checked mode.
     pub(crate) made: Option<Trace>,
 }
@@ -177,8 +180,10 @@ impl Memory {
         let mut memory = Memory::new(context, attributes, storage, size);
         memory.mirror = mirror;
         memory.add_copies()?;
-        if let (Shape::Buffer | Shape::Image(_), Contents::Fresh) = (shape, contents) {
-            memory.add_marks();
+        if memory.context.checks().has(Kind::Unwritten)
+            && !matches!(contents, Contents::Borrowed(_))
+        {
+            memory.marks = Some(Marks::new(size, !matches!(contents, Contents::Fresh)).into());
         }
         if let (Some(history), Storage::Host(host)) = (&memory.context.history, &memory.storage) {
             history.adopt(host.0 as u64..(host.0 + size) as u64);
@@ -356,8 +361,10 @@ impl Drop for Memory {
     fn drop(&mut self) {
         self.maps().lock().remove_all(self.maker());
         self.withdraw_address();
-        if let (Some(history), Storage::Own { .. } | Storage::Host(_)) =
-            (&self.context.history, &self.storage)
+        // A destructor tells the host that the object's commands have ended.
+        if let Some(history) = &self.context.history
+            && (matches!(self.storage, Storage::Own { .. } | Storage::Host(_))
+                || !self.destructors.is_empty())
         {
             history.forget(self.address as u64..(self.address + self.size) as u64);
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{HostMemory, MapAccess, Memory, Storage, View, no_room};
-use crate::storage::{Block, Home, Map, Origin, Place, Region};
+use crate::storage::{Block, Home, Map, Marks, Origin, Place, Region};
 use crate::system::sync::Lock;
 use crate::{Attributes, Context, Error, Kind, Pitches, Result, Sharing, ensure, refusal};
 
@@ -39,13 +39,15 @@ impl Context {
         let find = || Place::new(size, align, self.fresh_byte(), vault);
         let find_again = || self.shared_memory.forget_freed().then(find).flatten();
         let mut place = find().or_else(find_again).ok_or_else(|| no_room(size))?;
-        if let (Origin::Virtual { is_coarse: true }, Some(vault), Sharing::Coarse) =
-            (&origin, &self.vault, self.sharing())
-        {
+        let needs_maps = matches!(origin, Origin::Virtual { is_coarse: true })
+            && self.sharing() == Sharing::Coarse;
+        if let Some(vault) = self.vault.as_ref().filter(|_| needs_maps) {
             place.veil(vault, self.fresh_byte());
         }
-        let block =
-            Block { place, charge, attributes, origin, maps: Lock::default(), made: self.trace() };
+        let has_marks =
+            (needs_maps || home == Some(Home::Device)) && self.checks().has(Kind::Unwritten);
+        let (maps, marks) = (Lock::default(), has_marks.then(|| Marks::new(size, false).into()));
+        let block = Block { place, charge, attributes, origin, maps, marks, made: self.trace() };
         let address = block.bytes().start;
         self.shared_memory.insert(block);
         Ok(address)
@@ -61,6 +63,8 @@ impl Context {
         let block = block.and_then(|_| self.shared_memory.remove(address)).ok_or_else(|| {
             refusal!(Error::InvalidValue, "the pointer starts no live allocation of this context")
         })?;
+        let Range { start, end } = block.bytes();
+        self.review(|history| history.free(start as u64..end as u64));
         if self.checks().has(Kind::Released) {
             self.shared_memory.remember(block);
         }
@@ -106,6 +110,7 @@ impl Context {
         if is_coarse {
             let mut maps = block.maps.lock();
             maps.add(map)?;
+            note_map(&block, map);
             block.place.deposit.iter().for_each(|veil| veil.set_mapped(true));
         }
         Ok(())
@@ -115,10 +120,18 @@ impl Context {
     pub(crate) fn svm_unmap(&self, pointer: usize) {
         if let Some(block) = self.shared_memory.find(pointer) {
             let mut maps = block.maps.lock();
-            maps.remove(Map::NO_OBJECT, pointer);
+            maps.remove(Map::NO_OBJECT, pointer).inspect(|&map| note_map(&block, map));
             let is_mapped = maps.count(Map::NO_OBJECT) > 0;
             block.place.deposit.iter().for_each(|veil| veil.set_mapped(is_mapped));
         }
+    }
+}
+
+/// What the host may write through a map counts as written.
+fn note_map(block: &Block, map: Map) {
+    let (Range { start, end }, first) = (block.bytes(), map.pointer);
+    if let Some(marks) = block.marks.as_ref().filter(|_| map.writes) {
+        marks.set(first - start..end.min(first + map.region.span()) - start);
     }
 }
 

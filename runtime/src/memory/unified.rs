@@ -47,6 +47,8 @@ impl Context {
     pub fn usm_free(&self, address: usize, waits: bool) -> Result<()> {
         if waits && self.usm_find(address).is_some_and(|(_, bytes)| bytes.start == address) {
             self.users.wait_for(address);
+            let bytes = self.svm_extent(address).unwrap_or_default();
+            self.history.iter().for_each(|it| it.forget(bytes.start as u64..bytes.end as u64));
         }
         self.unshare(address, true)
     }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Memory;
-use crate::storage::{Carriage, Grid, Region, Transfer};
+use crate::storage::{Grid, Region, Transfer};
 use crate::{Error, Pitches, Result, ensure, refusal};
 
 /// The application's own memory.
@@ -92,21 +92,11 @@ impl View {
     }
 
     /// Readies a copy to a view of the same size, with which it shares no byte of a memory object.
-    pub(crate) fn copy_to(&self, target: &View) -> Result<(Transfer, Option<Carriage>)> {
+    pub(crate) fn copy_to(&self, target: &View) -> Result<Transfer> {
         ensure!(self.size == target.size, Error::InvalidValue, "the regions differ in size");
         ensure!(!self.overlaps(target), Error::CopyOverlap, "the source and the target overlap");
-        let carriage = self.marks().and_then(|marks| Some(Carriage([marks, target.marks()?])));
-        if carriage.is_none() {
-            target.expect_use();
-        }
-        Ok((Transfer::copy(self.grid, target.region()), carriage))
-    }
-
-    /// The marks of its bytes, if any of its object's may be unwritten.
-    #[inline]
-    fn marks(&self) -> Option<Region> {
-        let marks = self.owner.as_ref()?.marks()?;
-        Some(self.region().moved_to(marks + self.offset()))
+        target.expect_use();
+        Ok(Transfer::copy(self.grid, target.region()))
     }
 
     /// Readies a fill with a pattern whose size divides the offset and the size of the rows.
@@ -132,7 +122,6 @@ impl View {
         let bytes = self.size.iter().product::<usize>() as u64;
         if let Some(owner) = &self.owner {
             owner.expect_use(bytes);
-            owner.note_written(self.region());
         }
     }
 

@@ -24,7 +24,7 @@ pub(crate) use self::copies::{Copies, Epochs, Horizon};
 pub use self::format::{ChannelOrder, ChannelType, Format};
 pub use self::image::Image;
 pub(crate) use self::maps::{Map, Maps};
-pub(crate) use self::marks::{Carriage, Marks};
+pub(crate) use self::marks::Marks;
 pub(crate) use self::parcel::Parcel;
 pub use self::region::Pitches;
 pub(crate) use self::region::{Grid, Region};

@@ -11,7 +11,7 @@ use ferrocl_abi::limits::ALIGNMENT;
 
 use super::quarantine::Quarantine;
 use super::vault::Deposit;
-use super::{Allocation, Attributes, Charge, Maps, Vault};
+use super::{Allocation, Attributes, Charge, Maps, Marks, Vault};
 use crate::Trace;
 use crate::system::sync::Lock;
 
@@ -30,6 +30,8 @@ pub(crate) struct Block {
     pub attributes: Attributes,
     pub origin: Origin,
     pub maps: Lock<Maps>,
+    /// In checked mode, if a call shows each of the host's writes.
+    pub marks: Option<Arc<Marks>>,
     /// Where it was made, in checked mode.
     pub made: Option<Trace>,
 }

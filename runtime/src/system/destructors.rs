@@ -12,6 +12,10 @@ impl Destructors {
         let signals = Signals::of_caller();
         self.0.lock().push(Box::new(move || signals.call(callback)));
     }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.lock().is_empty()
+    }
 }
 
 impl Drop for Destructors {

@@ -7,6 +7,7 @@ mod destructors;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod native;
+mod probe;
 pub(crate) mod sync;
 #[cfg_attr(all(test, feature = "model"), path = "../model/threads.rs")]
 pub(crate) mod threads;
@@ -14,9 +15,10 @@ pub(crate) mod threads;
 pub(crate) use self::destructors::Destructors;
 pub use self::native::now;
 pub(crate) use self::native::{
-    Signals, address_space, at_fork, calls_of_host, discard, hash_memory, memory_size,
-    prefer_huge_pages, print, return_addresses, set_access, trap, usable_cores, user_caches,
+    Signals, address_space, at_fork, calls_of_host, discard, memory_size, prefer_huge_pages, print,
+    return_addresses, set_access, trap, usable_cores, user_caches,
 };
+pub(crate) use self::probe::{hash_memory, is_gone};
 
 #[cfg(not(any(target_os = "linux", windows)))]
 compile_error!("FerroCL runs on Linux and Windows");

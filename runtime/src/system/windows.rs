@@ -8,6 +8,8 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::{env, ptr, thread};
 
+use windows_sys::Win32::Foundation::{ERROR_NOACCESS, ERROR_PARTIAL_COPY};
+use windows_sys::Win32::System::Diagnostics::Debug::{DebugBreak, ReadProcessMemory};
 use windows_sys::Win32::System::LibraryLoader::{
     GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GET_MODULE_HANDLE_EX_FLAG_PIN, GetModuleHandleExW,
 };
@@ -18,8 +20,9 @@ use windows_sys::Win32::System::SystemInformation::{
     GetLogicalProcessorInformation, GlobalMemoryStatusEx, MEMORYSTATUSEX, RelationCache,
     SYSTEM_LOGICAL_PROCESSOR_INFORMATION,
 };
+use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
-use super::Processor;
+use super::{Processor, Unmapped};
 
 /// Nanoseconds on the clock that both the host and the device use.
 pub fn now() -> u64 {
@@ -157,9 +160,16 @@ static STAY_LOADED: extern "C" fn() = {
     pin
 };
 
-/// Memory that may have been freed is not looked at here.
-pub(crate) fn hash_memory(_: std::ops::Range<u64>) -> Option<Result<u64, super::Unmapped>> {
-    None
+/// Copies the bytes at an address. Gives nothing if the system forbids that.
+pub(crate) fn read_memory(start: usize, copy: &mut [u8]) -> Option<Result<(), Unmapped>> {
+    let (from, to) = (ptr::with_exposed_provenance(start), copy.as_mut_ptr().cast());
+    // SAFETY: the copy has room for what is read, and the system checks the source.
+    if unsafe { ReadProcessMemory(GetCurrentProcess(), from, to, copy.len(), ptr::null_mut()) } != 0
+    {
+        return Some(Ok(()));
+    }
+    let code = io::Error::last_os_error().raw_os_error()? as u32;
+    matches!(code, ERROR_PARTIAL_COPY | ERROR_NOACCESS).then_some(Err(Unmapped))
 }
 
 /// Call stacks are not taken here.
@@ -173,9 +183,6 @@ pub(crate) fn calls_of_host(_: &[usize]) -> Vec<ferrocl_check::Call> {
 
 /// Stops in the debugger, or else ends the process.
 pub(crate) fn trap() {
-    #[link(name = "kernel32")]
-    unsafe extern "system" {
-        safe fn DebugBreak();
-    }
-    DebugBreak();
+    // SAFETY: it has no preconditions.
+    unsafe { DebugBreak() };
 }

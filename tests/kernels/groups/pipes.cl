@@ -1,3 +1,4 @@
+// unchecked: pipe
 //! options -cl-std=CL3.0
 //! buffer wrong int[1]
 //! pipe p packets 100 size 4

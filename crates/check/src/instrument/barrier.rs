@@ -5,10 +5,11 @@
 //! used in turn, since some work-items reach the next barrier before others have looked.
 
 use ferrocl_ir::{
-    AtomicOp, Binary, Builder, Cond, Function, Op, Order, Query, Scope, Type, Value, Var, Variables,
+    AtomicOp, Binary, Builder, Cast, Cond, Function, Op, Order, Query, Scalar, Scope, Type, Value,
+    Var, Variables,
 };
 
-use super::shadow::clear_for_group;
+use super::clock::linear_id;
 use super::support::Support;
 use super::when;
 use crate::Plan;
@@ -28,9 +29,7 @@ pub(super) struct Barriers {
 }
 
 impl Barriers {
-    /// Gives nothing if the kernel has no barrier.
-    pub(super) fn new(b: &mut Builder<'_>, state: Value) -> Option<Barriers> {
-        b.func.insts().find(|&inst| b.func[inst].op == Op::Barrier)?;
+    pub(super) fn new(b: &mut Builder<'_>, state: Value) -> Barriers {
         let mut variables = Variables::default();
         let [turn, next, other, passes] = [(); 4].map(|()| {
             let (var, zero) = (variables.declare(Type::I64), b.int(Type::I64, 0));
@@ -44,15 +43,7 @@ impl Barriers {
             [0, 1, 2].map(|dim| b.emit(Op::WorkItem(Query::LocalSize, dim), Type::I64, &[]));
         let area = b.binary(Binary::Mul, x, y);
         let group_size = b.binary(Binary::Mul, area, z);
-        Some(Barriers {
-            state,
-            group_size,
-            variables,
-            turn,
-            expected: [next, other],
-            passes,
-            count: 0,
-        })
+        Barriers { state, group_size, variables, turn, expected: [next, other], passes, count: 0 }
     }
 
     pub(super) fn add_passes(&mut self, b: &mut Builder<'_>, passes: Value) {
@@ -104,4 +95,13 @@ impl Barriers {
     pub(super) fn finish(self, func: &mut Function) {
         self.variables.finish(func);
     }
+}
+
+/// Clears a word of the state when a group starts. Its first work-item is among the first to run.
+fn clear_for_group(b: &mut Builder<'_>, state: Value, word: i64) {
+    let item = linear_id(b, Query::LocalId, Query::LocalSize);
+    let is_later = b.cmp_imm(Cond::Ne, item, 0);
+    let all_are_later = b.emit(Op::All, Type::BOOL, &[is_later]);
+    let (at, kept) = (b.offset(state, 8 * word), b.cast(Cast::SExt, all_are_later, Scalar::I64));
+    b.emit(Op::Atomic(AtomicOp::And, Order::Relaxed, Scope::WorkGroup), Type::I64, &[at, kept]);
 }

@@ -18,10 +18,9 @@ use super::clock::Clock;
 use super::marks::Marks;
 use super::objects::{Identity, Survey, inherits, is_near};
 use super::support::Support;
-use super::{births, checks_memory, checks_races, is_pointer};
+use super::{births, checks_memory, checks_races, converge, is_pointer};
 use crate::layout::{
-    ADDRESS_BITS, FIRST_ARGUMENT, Field, HEADER_WORDS, MIDDLE, NULL, OBJECT_WORDS, ObjectId,
-    TRUSTED,
+    ADDRESS_BITS, FIRST_ARGUMENT, Field, MIDDLE, NULL, OBJECT_WORDS, ObjectId, TRUSTED,
 };
 use crate::plan::Source;
 use crate::{Kind, Plan};
@@ -70,6 +69,10 @@ pub(super) fn rewrite(
     let (is_kernel, own_params) = (id == survey.kernel, func.params().to_vec());
     let follows_pointers = checks_memory(plan.kinds);
     let receive_marks = Marks::receivers(func, id, survey, plan);
+    let counts_arrivals = is_kernel
+        && plan.kinds.has(Kind::Barrier)
+        && func.insts().any(|inst| func[inst].op == Op::Barrier)
+        && !converge::is_sure(func, survey.passes_herald);
     // The entry block is kept for what all the rest may use.
     let start = func.add_block();
     func[start].insts = mem::take(&mut func[Block::ENTRY].insts);
@@ -100,9 +103,7 @@ pub(super) fn rewrite(
     if is_kernel && (has_local_marks || has_acquirers || survey.copy_herald.is_some()) {
         support.start_group.call(&mut b, &[table, state]);
     }
-    let mut barriers = (is_kernel && plan.kinds.has(Kind::Barrier))
-        .then(|| Barriers::new(&mut b, state))
-        .flatten();
+    let mut barriers = counts_arrivals.then(|| Barriers::new(&mut b, state));
     let fields = FxHashMap::default();
     let mut body = Body {
         id,
@@ -122,6 +123,7 @@ pub(super) fn rewrite(
     };
     if is_kernel {
         body.receive_arguments(&mut b, &own_params);
+        body.note_wait(&mut b);
     }
 
     ferrocl_opt::rewrite(func, |b, value| match b.func[value].op {
@@ -135,6 +137,7 @@ pub(super) fn rewrite(
             // Only a wait for copies has no flags.
             if b.func[value].args.is_empty() {
                 body.end_copies(b, true);
+                body.note_wait(b);
             }
             Some(value)
         }
@@ -145,6 +148,14 @@ pub(super) fn rewrite(
         Op::Call(callee) if Some(callee) == survey.passes_herald => {
             let passes = b.func[value].args[0];
             barriers.iter_mut().for_each(|barriers| barriers.add_passes(b, passes));
+            Some(value)
+        }
+        Op::Call(callee) if Some(callee) == survey.packets_herald => {
+            let args = [&[table], &b.func[value].args[..]].concat();
+            Some(support.note_packets.call(b, &args))
+        }
+        Op::Call(callee) if Some(callee) == survey.life_herald => {
+            body.note_life(b, value);
             Some(value)
         }
         Op::Call(callee) if Some(callee) == survey.copy_herald => {
@@ -338,8 +349,7 @@ impl Body<'_> {
 
     /// A word of the table's entry for a pointer's object.
     pub(super) fn field(&mut self, b: &mut Builder<'_>, origin: Origin, field: Field) -> Value {
-        let word =
-            |id: ObjectId| (HEADER_WORDS + id as usize * OBJECT_WORDS + field as usize) as i64;
+        let word = |id: ObjectId| field.word(id) as i64;
         let Identity::Fixed(id) = origin.identity else {
             let object = b.cast(Cast::ZExt, origin.object, Scalar::I64);
             let entry = b.index(self.table, object, 8 * OBJECT_WORDS as i64);
@@ -348,8 +358,10 @@ impl Body<'_> {
         };
         let object = self.plan.object(id);
         let known = match field {
+            Field::Writable if object.space == Space::Constant => None,
             Field::Readable | Field::Writable => object.size,
             Field::IsLocal => Some((object.space == Space::Local).into()),
+            Field::IsMortal => Some(object.end.is_some().into()),
             Field::Marks if object.space == Space::Private => object.marks,
             Field::MarkKey => Some(object.mark_code()[0]),
             Field::MarkMask => Some(object.mark_code()[1]),

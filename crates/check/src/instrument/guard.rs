@@ -107,6 +107,7 @@ impl Body<'_> {
             let readable = self.field(b, origin, Field::Readable);
             room = b.binary(Binary::MinS, room, readable);
         }
+        let room = self.room_if_alive(b, pointer, origin, room);
         let linear = Linear::of(b.func, pointer);
         let root = self.origin(b, linear.root);
 

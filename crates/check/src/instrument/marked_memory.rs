@@ -13,7 +13,7 @@ use super::marks::mark_type;
 use super::objects::Identity;
 use super::{is_pointer, when};
 use crate::layout::{Field, Use};
-use crate::plan::Action;
+use crate::plan::{Action, Birth};
 
 /// The marks of an access.
 #[derive(Clone, Copy)]
@@ -114,7 +114,9 @@ impl Body<'_> {
         candidate: usize,
     ) -> Value {
         let inst = b.func[value].clone();
-        let word = self.plan.mark(self.plan.candidates[candidate]) as i64;
+        // A program may have made up such an address itself.
+        let birth = self.plan.candidates.get(candidate).copied();
+        let word = self.plan.mark(birth.unwrap_or(Birth::Declaration(inst.loc))) as i64;
         if let Op::Copy(size, _) = inst.op {
             let cells = self.cells_of_struct(b, inst.args[0], size);
             cells.inspect(|cells| cells.fill(b, size, |b, ty, _| b.int(ty, word)));

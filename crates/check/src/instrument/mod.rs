@@ -2,7 +2,7 @@
 //!
 //! 1. [`calls`] gives each place its call stack. [`operands`] checks arithmetic, subscripts and the
 //!    calls of built-in functions, and [`births`] makes undefined values opaque, before folding can
-//!    hide either. So do [`escapes`] for pointers that outlive their function, and [`passes`] for the
+//!    hide either. So do [`lives`] for the ends of variables, and [`passes`] for the
 //!    loops around barriers.
 //! 2. Calls are inlined and private memory is taken apart, as for any kernel. Most pointers then
 //!    plainly come from one object, and code from the built-in library has its caller's location.
@@ -10,8 +10,8 @@
 //!    finds what it does between two barriers.
 //! 4. [`body`] gives each pointer its object and its offset there, as values of their own. With
 //!    those, [`guard`] keeps each access inside the object, [`shadow`] notes who touched what
-//!    and [`clock`] when, and [`barrier`] counts who arrives. [`marks`] and [`marked_memory`] follow
-//!    what nothing wrote.
+//!    and [`clock`] when, and [`barrier`] counts who arrives, unless all plainly [`converge`]. [`marks`]
+//!    and [`marked_memory`] follow what nothing wrote.
 
 mod access;
 mod barrier;
@@ -19,8 +19,9 @@ mod births;
 mod body;
 mod calls;
 mod clock;
-mod escapes;
+mod converge;
 mod guard;
+mod lives;
 mod marked_memory;
 mod marks;
 mod objects;
@@ -40,7 +41,7 @@ use ferrocl_opt::{self as opt, Eagerness, Facts, TooLarge};
 use rustc_hash::FxHashSet;
 
 use self::objects::Survey;
-use self::support::Support;
+use self::support::{Ordering, Support};
 use crate::{Kind, Kinds, Plan};
 
 type Functions = Table<FuncId, Function>;
@@ -67,6 +68,8 @@ pub struct Purpose {
     pub has_aliases: bool,
     /// The bits that [`crate::marked_arguments`] may give for them.
     pub marked_arguments: u64,
+    /// Whether pointers in memory may lead to allocations that have marks.
+    pub has_marked_allocations: bool,
     /// What [`crate::shares_pixels`] says of them.
     pub shares_pixels: bool,
 }
@@ -80,6 +83,7 @@ pub fn instrument(
 ) -> Result<Instrumented, TooLarge> {
     let kinds = purpose.kinds;
     let mut plan = Plan::new(kinds, module.functions[kernel].name.clone(), module.files.clone());
+    plan.is_block = module.functions[kernel].kernel.as_ref().is_some_and(|it| it.hidden);
     let mut functions = module.functions.clone();
     calls::unfold(&mut functions, kernel, &mut plan);
     let reached = opt::callees_first(kernel, |id| &functions[id]);
@@ -87,44 +91,14 @@ pub fn instrument(
         |name: &str| ["__read_bytes_", "__write_bytes_"].iter().any(|it| name.starts_with(it));
     plan.follows_pixels =
         !purpose.shares_pixels && !reached.iter().any(|&id| moves_bytes(&functions[id].name));
-    let support = Support::append_to(&mut functions, None, Space::Global);
-    if kinds.has(Kind::Barrier) {
-        passes::announce(&mut functions, &reached, &support);
-    }
-    let mut copies = FxHashSet::default();
-    for &id in &reached {
-        let func = &mut functions[id];
-        let passes_pointers = func.params().iter().any(|&param| is_pointer(func.ty(param)));
-        if is_pointer(func.result) || (is_library(func) && passes_pointers) {
-            func.inline = Inline::Always;
-        }
-        if is_library(func) {
-            clock::hide_fences(func);
-        } else {
-            operands::check(func, &module.functions, purpose, &mut plan, &support);
-            if kinds.has(Kind::Bounds) && id != kernel {
-                escapes::spoil(func, &mut plan);
-            }
-            if kinds.has(Kind::Unwritten) {
-                births::mark(func, &mut plan);
-            }
-            let copying = func.insts().filter(|&inst| matches!(func[inst].op, Op::Copy(..)));
-            copies.extend(copying.map(|inst| func[inst].loc).filter(|loc| loc.line != 0));
-        }
-        opt::resolve_unset(func);
-    }
+    let copies = check_source(module, &mut functions, &reached, purpose, &mut plan);
     let closed = births::close_library(&mut functions, &reached, kinds);
 
     let (globals, unroll_budget) = (Some(&module.globals), UNROLL_BUDGET);
     let is_stepped = has_op(&functions, |op| op == Op::Host(Host::Describe));
     let supervisor = is_stepped.then_some(&KeepLoops as &dyn Supervisor);
     let facts = Facts { globals, unroll_budget, supervisor, ..Facts::default() };
-    let reached = opt::reachable(&functions, kernel);
-    let mut functions = opt::inline(reached, Eagerness::Profitable, |_, func| {
-        opt::simplify_structure(func, &facts);
-        // A callee does not hand its clock back.
-        checks_races(kinds) && has_sub_group_barrier(func)
-    })?;
+    let mut functions = inline(opt::reachable(&functions, kernel), &facts, kinds)?;
     let (own, kernel) = (functions.ids(), FuncId::new(functions.len() - 1));
     let mut globals = module.globals.clone();
     for func in functions.values_mut() {
@@ -135,10 +109,11 @@ pub fn instrument(
 
     plan.has_steps = has_sub_group_barrier(&functions[kernel]);
     let stepping = plan.has_steps.then_some(sub_group_size);
-    let support = Support::append_to(&mut functions, stepping, Space::Global);
+    let ordering = Ordering { stepping, has_long_copies: plan.has_long_copies };
+    let support = Support::append_to(&mut functions, ordering, Space::Global);
     let has_local = checks_races(kinds) && plan.objects.iter().any(|it| it.space == Space::Local);
     let local_support =
-        has_local.then(|| Support::append_to(&mut functions, stepping, Space::Local));
+        has_local.then(|| Support::append_to(&mut functions, ordering, Space::Local));
     for id in own {
         let func = &mut functions[id];
         if survey.is_checked(id) {
@@ -156,6 +131,63 @@ pub fn instrument(
         module: Module { functions, globals, files: plan.files.clone() },
         kernel,
         plan,
+    })
+}
+
+/// The first step, on the functions that the kernel has `reached`, which end with itself. Gives the
+/// places at which the source copies a struct.
+fn check_source(
+    module: &Module,
+    functions: &mut Functions,
+    reached: &[FuncId],
+    purpose: Purpose,
+    plan: &mut Plan,
+) -> FxHashSet<Loc> {
+    let kinds = purpose.kinds;
+    let support = Support::append_to(functions, Ordering::default(), Space::Global);
+    if kinds.has(Kind::Barrier) {
+        passes::announce(functions, reached, &support);
+    }
+    let mut copies = FxHashSet::default();
+    for id in reached {
+        let func = &mut functions[*id];
+        let passes_pointers = func.params().iter().any(|&param| is_pointer(func.ty(param)));
+        if is_pointer(func.result) || (is_library(func) && passes_pointers) {
+            func.inline = Inline::Always;
+        }
+        if is_library(func) {
+            clock::hide_fences(func);
+        } else {
+            if kinds.has(Kind::Bounds) {
+                lives::announce(func, Some(id) == reached.last(), &support);
+            }
+            operands::check(func, &module.functions, purpose, plan, &support);
+            if kinds.has(Kind::Unwritten) {
+                births::mark(func, plan);
+            }
+            let copying = func.insts().filter(|&inst| matches!(func[inst].op, Op::Copy(..)));
+            copies.extend(copying.map(|inst| func[inst].loc).filter(|loc| loc.line != 0));
+        }
+        opt::resolve_unset(func);
+    }
+    copies
+}
+
+/// The second step. A variable that is taken apart may show that another is not mortal, and so on.
+fn inline(functions: Functions, facts: &Facts<'_>, kinds: Kinds) -> Result<Functions, TooLarge> {
+    const ROUNDS: usize = 8;
+    let herald = named(&functions, "__herald_life");
+    let callees = functions.values().take(functions.len() - 1);
+    let callees_hide = callees.filter(|func| !is_library(func)).any(lives::hides_pointers);
+    opt::inline(functions, Eagerness::Profitable, |_, func| {
+        for round in 0..ROUNDS {
+            if !herald.is_some_and(|it| lives::settle(func, it, callees_hide)) && round > 0 {
+                break;
+            }
+            opt::simplify_structure(func, facts);
+        }
+        // A callee does not hand its clock back.
+        checks_races(kinds) && has_sub_group_barrier(func)
     })
 }
 
@@ -186,6 +218,11 @@ fn is_library(func: &Function) -> bool {
         && func.insts().all(|inst| func[inst].loc == Loc::default())
 }
 
+/// One of `support.cl`'s functions, if it is still called.
+fn named(functions: &Functions, name: &str) -> Option<FuncId> {
+    functions.ids().find(|&id| functions[id].name == name && is_library(&functions[id]))
+}
+
 fn is_pointer(ty: Type) -> bool {
     ty.scalar.space().is_some() && !ty.is_vector()
 }
@@ -196,8 +233,8 @@ fn has_op(functions: &Functions, test: impl Fn(Op) -> bool) -> bool {
 
 /// Whether accesses need their objects. They are then always kept inside them, reported or not.
 fn checks_memory(kinds: Kinds) -> bool {
-    use Kind::{Access, Alignment, Bounds, Copy, Null, Unwritten};
-    [Bounds, Alignment, Null, Access, Copy, Unwritten].into_iter().any(|kind| kinds.has(kind))
+    use Kind::{Access, Alignment, Bounds, Copy, Null, Pipe, Unwritten};
+    [Bounds, Alignment, Null, Access, Copy, Pipe, Unwritten].into_iter().any(|kind| kinds.has(kind))
         || checks_races(kinds)
 }
 

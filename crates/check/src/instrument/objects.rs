@@ -13,12 +13,13 @@ use ferrocl_opt::SlotUses;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::access::{Access, Accesses, Linear};
-use super::phases::Phases;
+use super::phases::{self, Phases};
 use super::{
     Functions, Purpose, births, checks_memory, checks_races, clock, has_op, is_library, is_pointer,
+    lives, named,
 };
 use crate::layout::{FIRST_ARGUMENT, NULL, ObjectId, TRUSTED};
-use crate::plan::{Action, Birth, Source};
+use crate::plan::{Action, Birth, End, Source};
 use crate::{Kind, Plan};
 
 /// What is known of a pointer's object before the kernel runs.
@@ -46,10 +47,12 @@ pub(super) struct Survey {
     pub(super) may_break_restrict: bool,
     /// Whether some barrier fences no memory.
     pub(super) has_meetings: bool,
-    /// The empty functions that are called before each asynchronous copy and around a barrier in a
-    /// loop, and the one that gives a value another's marks.
+    /// The empty functions that are called before each asynchronous copy, around a barrier in a loop,
+    /// for a reservation and for a mortal variable; and the one that gives a value another's marks.
     pub(super) copy_herald: Option<FuncId>,
     pub(super) passes_herald: Option<FuncId>,
+    pub(super) packets_herald: Option<FuncId>,
+    pub(super) life_herald: Option<FuncId>,
     pub(super) marked_like: Option<FuncId>,
     /// What the checks of operands call when they fail.
     pub(super) alarm: Option<FuncId>,
@@ -73,7 +76,7 @@ impl Survey {
             Op::Atomic(op, order, _) => op != AtomicOp::Load && order != Order::Relaxed,
             _ => false,
         };
-        let named = |name: &str| functions.ids().find(|&id| functions[id].name == name);
+        let named = |name: &str| named(functions, name);
         let kernel = FuncId::new(functions.len() - 1);
         let mut survey = Survey {
             kernel,
@@ -88,6 +91,8 @@ impl Survey {
                 .any(|it| clock::is_meeting(&functions[kernel], it)),
             copy_herald: named("__herald_copy"),
             passes_herald: named("__herald_passes"),
+            packets_herald: named("__herald_packets"),
+            life_herald: named("__herald_life"),
             marked_like: named("__marked_like"),
             alarm: named("__alarm"),
             purpose,
@@ -107,10 +112,16 @@ impl Survey {
             survey.identities.push(identities);
         }
         survey.pad_objects(functions, globals, plan);
+        survey.note_ends(functions, plan);
         survey.mark_slots(functions, plan);
         survey.note_uses(functions, plan);
         survey.choose_granules(functions, plan);
-        survey.phases = Phases::new(&functions[survey.kernel], &survey);
+        // Meetings would make the stamps of a copy's reads look later than they are.
+        let is_timed = checks_races(plan.kinds) && !survey.has_meetings;
+        let passed = is_timed.then(|| phases::passed_by_copies(&functions[kernel], plan));
+        let passed = passed.unwrap_or_default();
+        plan.has_long_copies = !passed.is_empty();
+        survey.phases = Phases::new(&functions[kernel], &survey, &passed);
         survey
     }
 
@@ -165,7 +176,9 @@ impl Survey {
     pub(super) fn has_marks(&self, plan: &Plan, identity: Identity, space: Space) -> bool {
         match (identity, space) {
             (Identity::Fixed(id), _) => plan.object(id).marks.is_some(),
-            (_, Space::Global | Space::Constant) => self.purpose.marked_arguments != 0,
+            (_, Space::Global | Space::Constant) => {
+                self.purpose.marked_arguments != 0 || self.purpose.has_marked_allocations
+            }
             _ => plan.follows_marks,
         }
     }
@@ -181,6 +194,9 @@ impl Survey {
             };
             plan.objects[id as usize].marks = has_marks.then(|| plan.mark(Birth::Object(id)));
         }
+        if self.purpose.has_marked_allocations {
+            plan.allocation_mark = plan.mark(Birth::Allocation);
+        }
         let has_birth =
             |func: &Function| func.insts().any(|it| births::read_by(func, it).is_some());
         plan.follows_marks = !plan.births.is_empty() || functions.values().any(has_birth);
@@ -189,10 +205,25 @@ impl Survey {
         }
     }
 
+    fn note_ends(&self, functions: &Functions, plan: &mut Plan) {
+        let Some(herald) = self.life_herald else { return };
+        for (id, func) in functions.iter() {
+            for (slot, end) in func.insts().filter_map(|inst| lives::ended_by(func, inst, herald)) {
+                // A block is the closer of the two.
+                if let Some(&object) = self.slots.get(&(id, slot))
+                    && let known @ (None | Some(End::Function)) =
+                        &mut plan.objects[object as usize].end
+                {
+                    *known = Some(end);
+                }
+            }
+        }
+    }
+
     /// Doubles each slot, so that its marks lie after it.
     fn mark_slots(&self, functions: &mut Functions, plan: &mut Plan) {
-        /// The marks of a slot are cleared for each work-item.
-        const LARGEST: u64 = 64 << 10;
+        /// Each work-item clears the marks of a slot. No GPU gives it more memory than this.
+        const LARGEST: u64 = 512 << 10;
         for (&(func, slot), &id) in &self.slots {
             let layout = &mut functions[func].slots[slot];
             if plan.follows_marks && layout.size <= LARGEST {
@@ -266,12 +297,12 @@ impl Survey {
         let has_pointers =
             |values: &[Value]| values.iter().any(|&value| is_pointer(func.ty(value)));
         let touches_memory = func.insts().any(|inst| has_pointers(&func[inst].args));
-        let calls_checked = func.insts().filter_map(|inst| func[inst].op.callee());
-        let mut calls_checked = calls_checked.map(|callee| self.is_checked(callee));
+        let mut callees = func.insts().filter_map(|inst| func[inst].op.callee());
         id == self.kernel
-            || calls_checked.any(|is_checked| is_checked)
+            || callees.any(|callee| self.is_checked(callee) || Some(callee) == self.packets_herald)
             || plan.follows_marks && !is_library(func)
             || checks_memory(plan.kinds)
+                && Some(id) != self.life_herald
                 && (has_pointers(func.params()) || touches_memory && !is_library(func))
     }
 
@@ -326,7 +357,7 @@ impl Survey {
     }
 
     /// Objects whose addresses can be seen are aligned, so that offsets tell misaligned accesses.
-    /// A byte after each keeps a pointer to its end out of its neighbour.
+    /// A byte after each keeps a pointer to its end out of its neighbour, and says whether it is alive.
     fn pad_objects(
         &mut self,
         functions: &mut Functions,

@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::access::Accesses;
 use super::objects::{Identity, Survey};
+use crate::Plan;
 use crate::layout::ObjectId;
 use crate::plan::Action;
 
@@ -24,7 +25,8 @@ pub(super) struct Phases {
 }
 
 impl Phases {
-    pub(super) fn new(kernel: &Function, survey: &Survey) -> Phases {
+    /// A barrier that is `passed` by a copy does not cut.
+    pub(super) fn new(kernel: &Function, survey: &Survey, passed: &FxHashSet<Value>) -> Phases {
         // Pieces are joined into trees. The first piece of each block has that block's position.
         let cfg = Cfg::new(kernel);
         let (mut parents, mut of): (Vec<usize>, _) =
@@ -34,7 +36,7 @@ impl Phases {
         for &block in &cfg.order {
             let mut piece = firsts[block];
             for &inst in &kernel[block].insts {
-                if fences_local_memory(kernel, inst) {
+                if fences_local_memory(kernel, inst) && !passed.contains(&inst) {
                     piece = parents.len();
                     parents.push(piece);
                 }
@@ -75,6 +77,25 @@ impl Phases {
     pub(super) fn uses(&self, inst: Value, object: ObjectId, writes: bool) -> bool {
         [Some(object), None].iter().any(|&it| self.deeds.contains(&(self.of[inst], it, writes)))
     }
+}
+
+/// The barriers at which an asynchronous copy may be under way, as no wait has followed it.
+pub(super) fn passed_by_copies(kernel: &Function, plan: &Plan) -> FxHashSet<Value> {
+    let (mut passed, mut entered) = (FxHashSet::default(), FxHashSet::default());
+    let mut work: Vec<_> = kernel.blocks.ids().map(|block| (block, false)).collect();
+    while let Some((block, mut is_under_way)) = work.pop() {
+        for &inst in &kernel[block].insts {
+            match kernel[inst].op {
+                Op::Barrier if kernel[inst].args.is_empty() => is_under_way = false,
+                Op::Barrier if is_under_way => _ = passed.insert(inst),
+                Op::Store(_) | Op::Copy(..) => is_under_way |= plan.is_of_copy(kernel[inst].loc),
+                _ => {}
+            }
+        }
+        let next = kernel[block].term.edges().iter().map(|edge| edge.to);
+        work.extend(next.filter(|&to| is_under_way && entered.insert(to)).map(|to| (to, true)));
+    }
+    passed
 }
 
 fn fences_local_memory(func: &Function, inst: Value) -> bool {

@@ -5,19 +5,18 @@
 //! `support.cl` compares the stamps; this module finds the cells, and compares the stored values.
 
 use ferrocl_ir::{
-    AtomicOp, Binary, Builder, Cast, Cond, Function, Mem, Op, Order, Query, Scalar, Scope, Space,
-    Type, Value,
+    AtomicOp, Binary, Builder, Cast, Cond, Function, Mem, Op, Order, Scalar, Space, Type, Value,
 };
 use ferrocl_opt::if_else;
 
 use super::body::Body;
-use super::clock::{Stamps, linear_id};
+use super::clock::Stamps;
 use super::guard::Checked;
 use super::objects::Identity;
 use super::support::Support;
 use super::{checks_races, when};
 use crate::Kind;
-use crate::layout::{ATOMIC, Alarm, CELL_BYTES, Field, ITEM_MASK, State};
+use crate::layout::{ATOMIC, Alarm, CELL_BYTES, Field, ITEM_MASK, SHARED, State};
 use crate::plan::Action;
 
 /// The arguments that `support.cl` takes for an access, and when it has a shadow.
@@ -86,6 +85,16 @@ impl<'a> Body<'a> {
         result
     }
 
+    /// Notes that the copies so far may be over: the group starts, or has just waited.
+    pub(super) fn note_wait(&mut self, b: &mut Builder<'_>) {
+        for (word, is_local) in [(0, 1), (1, 0)].into_iter().filter(|_| self.plan.has_long_copies) {
+            let is_local = b.int(Type::BOOL, is_local);
+            let Stamps { own, .. } = self.clock.stamps(b, 0, is_local, !self.plan.follows_pixels);
+            let at = b.offset(self.state, 8 * (State::Waited as i64 + word));
+            b.store(at, own);
+        }
+    }
+
     /// Says whether an access is plainly through an argument that may break a `restrict`, and if it
     /// writes, notes which.
     fn watch_aliases(&mut self, checked: &Checked) -> bool {
@@ -135,7 +144,7 @@ impl<'a> Body<'a> {
         let may_be_pixel = space == Space::Image || !self.plan.follows_pixels;
         let Stamps { own, late, groups } = self.clock.stamps(b, low_bits, is_local, may_be_pixel);
         let [own, late] = [own, late].map(|stamp| match checked.is_of_copy {
-            true => b.binary_imm(Binary::Xor, stamp, ITEM_MASK as i64),
+            true => b.binary_imm(Binary::Xor, stamp, (ITEM_MASK | SHARED) as i64),
             false => stamp,
         });
         let strangers = b.select(is_local, zero, groups);
@@ -238,13 +247,4 @@ fn differs_from_memory(b: &mut Builder<'_>, store: Value) -> Value {
         difference = b.binary(Binary::Or, difference, changed);
     }
     b.cmp_imm(Cond::Ne, difference, 0)
-}
-
-/// Clears a word of the state when a group starts. Its first work-item is among the first to run.
-pub(super) fn clear_for_group(b: &mut Builder<'_>, state: Value, word: i64) {
-    let item = linear_id(b, Query::LocalId, Query::LocalSize);
-    let is_later = b.cmp_imm(Cond::Ne, item, 0);
-    let all_are_later = b.emit(Op::All, Type::BOOL, &[is_later]);
-    let (at, kept) = (b.offset(state, 8 * word), b.cast(Cast::SExt, all_are_later, Scalar::I64));
-    b.emit(Op::Atomic(AtomicOp::And, Order::Relaxed, Scope::WorkGroup), Type::I64, &[at, kept]);
 }

@@ -39,8 +39,14 @@ OUT_OF_LINE void __check_index(ulong index, ulong count, uint site)
 // Its calls become those of `__note_copy`, once a function has the state.
 OUT_OF_LINE void __herald_copy(ulong arguments, uint site, ulong begun, ulong ended) {}
 
+// Its calls become those of `__note_packets`.
+OUT_OF_LINE void __herald_packets(ulong reservation, long sign) {}
+
 // Its argument goes into the weight of the barriers that follow.
 OUT_OF_LINE void __herald_passes(ulong passes) {}
+
+// Its calls become stores of `news` to the byte after the variable.
+OUT_OF_LINE void __herald_life(private void *variable, uint news) {}
 
 // Its result gets the marks of `like`.
 OUT_OF_LINE float4 __marked_like(float4 value, float4 like)
@@ -68,6 +74,28 @@ void __end_copies(local ulong *state, uint is_wait)
     if (!is_wait && state[UNAWAITED] != 0)
         __alarm(ALARM_UNAWAITED, 0, 0, state[UNAWAITED], 0);
     state[COPY_SITE] = state[COPY_SUM] = 0;
+}
+
+// As in the library's `pipe.cl`. An invalid reservation has no packets.
+static uint packets_of(ulong reservation)
+{
+    uint count = (uint)(reservation >> 32) - 1;
+    return count < INT_MAX ? count : 0;
+}
+
+void __note_packets(constant ulong *table, ulong reservation, long sign)
+{
+    atom_add((global long *)((ulong)table + 8 * OPEN_PACKETS), sign * packets_of(reservation));
+}
+
+// A pipe starts with the size of its packets.
+void __check_packet(global uint *pipe_start, ulong reservation, uint index, uint size, uint site)
+{
+    uint count = packets_of(reservation);
+    if (size > *pipe_start)
+        __alarm(ALARM_PACKET_SIZE, site, 0, size, *pipe_start);
+    if (count != 0 && index >= count)
+        __alarm(ALARM_PACKET, site, 0, index, count);
 }
 
 // The rules are in the order of their words in `explain.rs`. A call with no sampler passes 0. The
@@ -108,7 +136,7 @@ OUT_OF_LINE ulong __find(constant ulong *table, ulong address)
         return place(TRUSTED, MIDDLE + address % ALIGNMENT);
     if (address <= list[3 * found + 1])
         return place(list[3 * found + 2], address - list[3 * found]);
-    return place(address >> 32 == RETURNED >> 32 ? NULL_OBJECT : WILD, address);
+    return place(WILD, address);
 }
 
 // The same, looking first among the private and local objects in the work-item's directory.
@@ -125,8 +153,8 @@ OUT_OF_LINE ulong __find_near(constant ulong *table, ulong *directory, uint coun
 // Whether nothing orders the access with the stamp `other` and this work-item's. `strangers` has
 // the bits in which stamps of other groups differ, if those groups share the memory. Those of
 // neighbours differ in no higher bits than their ids, and by `NEAREST` at least unless they are of one
-// sub-group that has barriers.
-static bool unordered(ulong other, ulong own, ulong strangers)
+// sub-group that has barriers. A copy since the last wait is still under way.
+static bool unordered(local ulong *state, ulong other, ulong own, ulong strangers)
 {
     ulong difference = other ^ own;
     bool neighbour = difference - NEAREST < (1ul << EPOCH_SHIFT) - NEAREST;
@@ -134,12 +162,17 @@ static bool unordered(ulong other, ulong own, ulong strangers)
     neighbour |= (difference - ITEM < NEAREST - ITEM) & ((difference & STEP_MASK) == 0) &
                  ((own & STEP_MASK) != STEP_MASK);
 #endif
+#if LONG_COPIES
+    ulong waited = state[WAITED + (strangers != 0)] >> EPOCH_SHIFT;
+    neighbour |= ((other & (SHARED | ATOMIC)) == SHARED) &
+                 ((other >> EPOCH_SHIFT) - waited < (own >> EPOCH_SHIFT) - waited);
+#endif
     return neighbour | (((difference & strangers) != 0) & (other != 0));
 }
 
-static bool races(ulong other, ulong own, ulong strangers)
+static bool races(local ulong *state, ulong other, ulong own, ulong strangers)
 {
-    return unordered(other, own, strangers) & ((other & own & ATOMIC) == 0);
+    return unordered(state, other, own, strangers) & ((other & own & ATOMIC) == 0);
 }
 
 // Nothing is known of what a group that has acquired comes after.
@@ -166,7 +199,7 @@ OUT_OF_LINE void __conflict(local ulong *state, uint alarm, uint site, uint obje
 bool __is_shared(ACCESS)
 {
     ulong last = AGAIN(cells[0]);
-    return ((last & SHARED) != 0) | unordered(last, own, strangers);
+    return ((last & SHARED) != 0) | unordered(state, last, own, strangers);
 }
 
 // It comes before the write, so that of two threads the one that writes second sees both stamps.
@@ -178,10 +211,10 @@ void __note_atomic(ACCESS, bool is_narrow)
     for (uint i = 0; i < count; i++) {
         ulong last = AGAIN(cells[i]);
         bool is_foreign = (last != 0) & (((last ^ own) & strangers) != 0);
-        other = races(last, own, strangers) | (is_narrow & is_foreign) ? last : other;
-        other = races(second[i], late, strangers) ? second[i] : other;
-        other = races(first[i], late, strangers) ? first[i] : other;
-        bool is_contended = unordered(last, own, strangers);
+        other = races(state, last, own, strangers) | (is_narrow & is_foreign) ? last : other;
+        other = races(state, second[i], late, strangers) ? second[i] : other;
+        other = races(state, first[i], late, strangers) ? first[i] : other;
+        bool is_contended = unordered(state, last, own, strangers);
         if (!is_contended & ((last & ~SHARED) != own)) {
             // A plain write goes on racing with other groups, as a reader would.
             if ((last != 0) & ((last & ATOMIC) == 0))
@@ -201,7 +234,7 @@ OUT_OF_LINE void __blame_writers(local ulong *state, CELL *cells, uint count, ul
 {
     ulong other = 0;
     for (uint i = 0; i < count; i++)
-        other = races(cells[i], own, strangers) ? cells[i] : other;
+        other = races(state, cells[i], own, strangers) ? cells[i] : other;
     if (other != 0)
         __conflict(state, ALARM_RACE, site, object, offset, other);
 }
@@ -212,10 +245,10 @@ void __note_read(ACCESS)
     CELL *first = cells + plane, *second = first + plane;
     bool is_written = false;
     for (uint i = 0; i < count; i++) {
-        is_written |= unordered(cells[i], own, strangers);
-        if (!unordered(first[i], late, strangers))
+        is_written |= unordered(state, cells[i], own, strangers);
+        if (!unordered(state, first[i], late, strangers))
             first[i] = late;
-        if (unordered(AGAIN(first[i]), late, strangers) && !unordered(AGAIN(second[i]), late, strangers))
+        if (unordered(state, AGAIN(first[i]), late, strangers) && !unordered(state, AGAIN(second[i]), late, strangers))
             second[i] = late;
     }
     if (is_written)
@@ -225,7 +258,7 @@ void __note_read(ACCESS)
 // The driver knows which argument each site writes through.
 void __note_alias(ACCESS)
 {
-    if ((cells[0] != 0) & !unordered(cells[0], own, strangers))
+    if ((cells[0] != 0) & !unordered(state, cells[0], own, strangers))
         __alarm(ALARM_ALIAS, site, object, offset, cells[0]);
 }
 
@@ -234,12 +267,12 @@ OUT_OF_LINE ulong __blame_all(ACCESS, uint planes)
 {
     ulong other = 0, writer = 0;
     for (uint i = 0; i < count; i++) {
-        ulong last = unordered(cells[i], own, strangers) ? cells[i] : 0;
+        ulong last = unordered(state, cells[i], own, strangers) ? cells[i] : 0;
         bool is_plain = (last & ATOMIC) == 0;
         writer = is_plain & (last != 0) ? last : writer;
         other = is_plain ? other : last;
         for (uint p = planes - 1; p > 0; p--)
-            other = unordered(cells[p * plane + i], late, strangers) ? cells[p * plane + i] : other;
+            other = unordered(state, cells[p * plane + i], late, strangers) ? cells[p * plane + i] : other;
     }
     if (other != 0)
         __conflict(state, ALARM_RACE, site, object, offset, other);
@@ -252,8 +285,8 @@ ulong __before_write(ACCESS)
     CELL *first = cells + plane, *second = first + plane;
     bool is_met = false;
     for (uint i = 0; i < count; i++) {
-        is_met |= unordered(cells[i], own, strangers) | unordered(first[i], late, strangers) |
-                  unordered(second[i], late, strangers);
+        is_met |= unordered(state, cells[i], own, strangers) | unordered(state, first[i], late, strangers) |
+                  unordered(state, second[i], late, strangers);
     }
     return is_met ? __blame_all(PASS_ON, PLANES) : 0;
 }
@@ -263,7 +296,7 @@ ulong __before_unread_write(ACCESS)
 {
     bool is_met = false;
     for (uint i = 0; i < count; i++)
-        is_met |= unordered(cells[i], own, strangers);
+        is_met |= unordered(state, cells[i], own, strangers);
     return is_met ? __blame_all(PASS_ON, 1) : 0;
 }
 

@@ -23,7 +23,11 @@ pub(super) struct Support {
     pub(super) check_image: Helper,
     pub(super) herald_copy: Helper,
     pub(super) herald_passes: Helper,
+    pub(super) herald_life: Helper,
     pub(super) marked_like: Helper,
+    pub(super) herald_packets: Helper,
+    pub(super) note_packets: Helper,
+    pub(super) check_packet: Helper,
     pub(super) check_index: Helper,
     pub(super) note_copy: Helper,
     pub(super) end_copies: Helper,
@@ -36,16 +40,24 @@ pub(super) struct Support {
     pub(super) after_write: Helper,
 }
 
+/// What else than a group's barriers the order of accesses depends on.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Ordering {
+    /// The size of a sub-group, if stamps count its barriers.
+    pub(super) stepping: Option<u16>,
+    /// As in the [`crate::Plan`].
+    pub(super) has_long_copies: bool,
+}
+
 impl Support {
-    /// `stepping` is the size of a sub-group, if stamps count its barriers. The functions that follow
-    /// accesses take shadows in one space.
+    /// The functions that follow accesses take shadows in one space.
     pub(super) fn append_to(
         functions: &mut Functions,
-        stepping: Option<u16>,
+        ordering: Ordering,
         shadows: Space,
     ) -> Support {
         let first = functions.len();
-        for mut func in compile(stepping, shadows).values().cloned() {
+        for mut func in compile(ordering, shadows).values().cloned() {
             for inst in func.values.values_mut() {
                 inst.loc = Loc::default();
                 if let Op::Call(callee) = &mut inst.op {
@@ -73,7 +85,11 @@ impl Support {
             check_image: named("__check_image"),
             herald_copy: named("__herald_copy"),
             herald_passes: named("__herald_passes"),
+            herald_life: named("__herald_life"),
             marked_like: named("__marked_like"),
+            herald_packets: named("__herald_packets"),
+            note_packets: named("__note_packets"),
+            check_packet: named("__check_packet"),
             check_index: named("__check_index"),
             note_copy: named("__note_copy"),
             end_copies: named("__end_copies"),
@@ -100,7 +116,7 @@ impl Helper {
     }
 }
 
-fn compile(stepping: Option<u16>, shadows: Space) -> Functions {
+fn compile(Ordering { stepping, has_long_copies }: Ordering, shadows: Space) -> Functions {
     let (in_step, step_mask) = stepping.map_or((1, 0), |size| (size, layout::STEP_MASK));
     let constants = [
         ("ACQUIRED", State::Acquired as u64),
@@ -112,6 +128,8 @@ fn compile(stepping: Option<u16>, shadows: Space) -> Functions {
         ("ALARM_COPY", Alarm::Copy as u64),
         ("ALARM_IMAGE", Alarm::Image as u64),
         ("ALARM_INDEX", Alarm::Index as u64),
+        ("ALARM_PACKET", Alarm::Packet as u64),
+        ("ALARM_PACKET_SIZE", Alarm::PacketSize as u64),
         ("ALARM_RACE", Alarm::Race as u64),
         ("ALARM_UNAWAITED", Alarm::Unawaited as u64),
         ("ALIGNMENT", ferrocl_abi::limits::ALIGNMENT),
@@ -122,19 +140,20 @@ fn compile(stepping: Option<u16>, shadows: Space) -> Functions {
         ("HEADER_WORDS", layout::HEADER_WORDS as u64),
         ("ITEM", 1 << layout::ITEM_SHIFT),
         ("LOCAL_MARKS", Header::LocalMarks as u64),
+        ("LONG_COPIES", has_long_copies.into()),
         ("MIDDLE", layout::MIDDLE),
         ("NEAREST", u64::from(in_step) << layout::ITEM_SHIFT),
-        ("NULL_OBJECT", layout::NULL.into()),
         ("OBJECT_WORDS", layout::OBJECT_WORDS as u64),
+        ("OPEN_PACKETS", Header::OpenPackets as u64),
         ("PLANES", layout::PLANES),
         ("READABLE", Field::Readable as u64),
         ("RECORD_WORDS", layout::RECORD_WORDS as u64),
-        ("RETURNED", layout::RETURNED),
         ("SHARED", layout::SHARED),
         ("STATE_BYTES", layout::STATE_BYTES),
         ("STEP_MASK", step_mask),
         ("TRUSTED", layout::TRUSTED.into()),
         ("UNAWAITED", State::Unawaited as u64),
+        ("WAITED", State::Waited as u64),
         ("WILD", layout::WILD.into()),
     ];
     let mut options = Options::library();

@@ -2,15 +2,15 @@
 
 use std::{array, iter};
 
+use ferrocl_abi::image::Image;
 use ferrocl_abi::name::readable;
 use ferrocl_ir::{Loc, Space};
 
-use super::{Geometry, Monitor, Permit};
+use super::{Geometry, Monitor, Permit, arguments};
 use crate::layout::{
-    ARRIVAL_BITS, Alarm, BOUNDLESS, ITEM_MASK, ITEM_SHIFT, NULL, ObjectId, RECORD_WORDS, RETURNED,
-    WILD,
+    ARRIVAL_BITS, Alarm, BOUNDLESS, ITEM_MASK, ITEM_SHIFT, NULL, ObjectId, RECORD_WORDS, WILD,
 };
-use crate::plan::{self, Action, Birth, Source};
+use crate::plan::{self, Birth, End, Source};
 use crate::{Call, Kind, Object, Report, Site, WorkItem};
 
 /// One call of the service; see [`Alarm`].
@@ -47,7 +47,7 @@ impl Fault {
 #[derive(Clone, Copy)]
 pub(super) enum Refusal {
     Unset,
-    Returned,
+    Dead,
     Null,
     Wild,
     Forbidden,
@@ -69,6 +69,26 @@ impl Monitor {
                 "a float is outside the range of the integer that it is cast to",
             ),
             Alarm::Nan => Report::new(Kind::Nan, "an operation on numbers gives a NaN"),
+            Alarm::Limits => Report::new(Kind::Domain, "the lower limit is above the upper one"),
+            Alarm::Factor => Report::new(Kind::Domain, "a factor does not fit in 24 bits"),
+            Alarm::Packet => Report::new(
+                Kind::Pipe,
+                format!(
+                    "index {} is outside a reservation of {} packets",
+                    fault.offset, fault.detail
+                ),
+            ),
+            Alarm::PacketSize => Report::new(
+                Kind::Pipe,
+                format!(
+                    "a packet has {} bytes, and the pipe's only {}",
+                    fault.offset, fault.detail
+                ),
+            ),
+            Alarm::Broadcast => Report::new(
+                Kind::Barrier,
+                "the sub-group's work-items name different sources for this broadcast",
+            ),
             Alarm::Image => self.unsuited(fault),
             Alarm::Index => Report::new(
                 Kind::Bounds,
@@ -108,13 +128,16 @@ impl Monitor {
         let end = u64::try_from(fault.offset).map(|start| start + site.size);
         match (fault.object as ObjectId, region.permit, site.action.writes()) {
             (NULL, ..) if fault.offset.unsigned_abs() >= BOUNDLESS => Refusal::Unset,
-            (NULL, ..) if fault.offset as u64 >> 32 == RETURNED >> 32 => Refusal::Returned,
             (id, ..) if id == NULL || (is_buffer && region.start == 0) => Refusal::Null,
             (_, Permit::ReadOnly, true) | (_, Permit::WriteOnly, false) => Refusal::Forbidden,
             _ if end.is_ok_and(|end| end <= placed.room) => {
                 let is_aligned = (fault.offset as u64 + placed.skew).is_multiple_of(site.align);
-                let reads_too = site.action == Action::AtomicWrite && is_aligned;
-                if reads_too { Refusal::Forbidden } else { Refusal::Misaligned }
+                match (is_aligned, placed.space) {
+                    (false, _) => Refusal::Misaligned,
+                    (true, Space::Private) => Refusal::Dead,
+                    // An atomic operation reads too.
+                    (true, _) => Refusal::Forbidden,
+                }
             }
             (WILD, ..) => Refusal::Wild,
             _ => Refusal::Outside,
@@ -129,10 +152,13 @@ impl Monitor {
             Refusal::Unset => {
                 Report::new(Kind::Bounds, format!("{action} through a pointer that was never set"))
             }
-            Refusal::Returned => Report::new(
-                Kind::Bounds,
-                format!("{action} of a variable whose function has returned"),
-            ),
+            Refusal::Dead => match self.plan.object(fault.object as ObjectId).end {
+                Some(End::Block(loc)) => Report {
+                    other: (loc.line != 0).then(|| self.place(loc, "declaration")),
+                    ..of_access(Kind::Bounds, ", whose block has ended")
+                },
+                _ => of_access(Kind::Bounds, ", whose function has returned"),
+            },
             Refusal::Null if fault.object == u64::from(NULL) => {
                 Report::new(Kind::Null, format!("{action} through a null pointer"))
             }
@@ -175,7 +201,7 @@ impl Monitor {
 
     fn race(&self, fault: &Fault, site: &plan::Site) -> Report {
         let (stamp, mask) = (fault.detail, self.plan.site_mask());
-        let earlier = self.plan.sites.get((stamp & mask) as usize - 1);
+        let earlier = self.plan.sites.get(((stamp & mask) as usize).wrapping_sub(1));
         let earlier = earlier.filter(|_| stamp & mask != mask);
         let other = earlier.map(|own| {
             let stamp = if self.plan.is_of_copy(own.loc) { stamp ^ ITEM_MASK } else { stamp };
@@ -234,8 +260,8 @@ impl Monitor {
             Some(&Birth::Function(loc)) => {
                 born_at(loc, "declaration", ", from a function that ended without `return`,")
             }
-            Some(&Birth::Retired(loc)) => {
-                born_at(loc, "declaration", ", from a variable whose block has ended,")
+            Some(Birth::Allocation) => {
+                Report::new(Kind::Unwritten, message(", from an SVM allocation,"))
             }
             Some(&Birth::Exchange(loc)) => {
                 born_at(loc, "call", ", from a work-item that is not there,")
@@ -255,25 +281,31 @@ impl Monitor {
             "holds unsigned integers, and this function is for signed ones",
             "holds signed integers, and this function is for unsigned ones",
         ];
-        let image = self.images.iter().find(|(_, image)| image.data == fault.detail);
-        let (name, object) = image.map(|&(id, _)| self.object(id, None)).unzip();
-        let (name, rule) = (name.as_deref().unwrap_or("an image"), RULES[fault.object as usize]);
-        Report { object, ..Report::new(Kind::Image, format!("{name} {rule}")) }
+        self.of_image(fault, Kind::Image, |name, _| {
+            format!("{name} {}", RULES[fault.object as usize])
+        })
     }
 
     fn pixel(&self, fault: &Fault, site: &plan::Site) -> Report {
         let (x, y, z) = (fault.offset as i32, (fault.offset >> 32) as i32, fault.object as i32);
-        let image = self.images.iter().find(|(_, image)| image.data == fault.detail);
-        let (name, object) = image.map(|&(id, _)| self.object(id, None)).unzip();
-        let size =
-            image.map(|(_, own)| format!(" ({} by {} by {})", own.width, own.height, own.depth));
-        let message = format!(
-            "{} of pixel ({x},{y},{z}) of {}{} is out of bounds",
-            site.action.name(),
-            name.as_deref().unwrap_or("an image"),
-            size.unwrap_or_default(),
-        );
-        Report { object, ..Report::new(Kind::Bounds, message) }
+        self.of_image(fault, Kind::Bounds, |name, image| {
+            let size = image.map(|it| format!(" ({} by {} by {})", it.width, it.height, it.depth));
+            let (action, size) = (site.action.name(), size.unwrap_or_default());
+            format!("{action} of pixel ({x},{y},{z}) of {name}{size} is out of bounds")
+        })
+    }
+
+    /// A report about the image whose address is the fault's detail.
+    fn of_image(
+        &self,
+        fault: &Fault,
+        kind: Kind,
+        message: impl FnOnce(&str, Option<&Image>) -> String,
+    ) -> Report {
+        let found = self.images.iter().find(|(_, image)| image.data == fault.detail);
+        let (name, object) = found.map(|&(id, _)| self.object(id, None)).unzip();
+        let message = message(name.as_deref().unwrap_or("an image"), found.map(|it| &it.1));
+        Report { object, ..Report::new(kind, message) }
     }
 
     /// A report whose message describes the access, and goes on with `remark`.
@@ -287,7 +319,7 @@ impl Monitor {
         let image = self.images.iter().find(|&&(id, _)| u64::from(id) == fault.object);
         let message = match image {
             Some((_, image)) => {
-                let slice = image.slice_pitch.max(image.row_pitch * u64::from(image.height));
+                let slice = arguments::slice_size(image);
                 let (z, rest) = (fault.offset as u64 / slice, fault.offset as u64 % slice);
                 let (x, y) = (rest % image.row_pitch / site.size, rest / image.row_pitch);
                 format!("{} of pixel ({x},{y},{z}) of {name}{remark}", site.action.name())
@@ -306,6 +338,7 @@ impl Monitor {
         let (planned, space) = (self.plan.objects.get(id as usize), placed.space.name());
         let name = planned.map(|object| object.name.clone()).filter(|name| !name.is_empty());
         let words = match (planned.map(|object| object.source), &name) {
+            (None, _) if self.plan.is_block => "memory that the block has captured".to_owned(),
             (None, _) => "an SVM allocation".to_owned(),
             (Some(Source::Argument(_)), Some(name)) => format!("{space} argument `{name}`"),
             (Some(Source::Argument(index)), None) => format!("{space} argument {index}"),
@@ -364,8 +397,11 @@ fn divergence(fault: &Fault) -> String {
         Some(arrived) if arrived < size => {
             format!("only {arrived} of the group's {size} work-items reach this barrier together")
         }
-        _ => "the group's work-items wait at different barriers, or in different passes of a loop"
-            .to_owned(),
+        _ => {
+            "the group's work-items wait at different barriers, or in different passes of a loop, \
+              or for different broadcasts"
+                .to_owned()
+        }
     }
 }
 

@@ -58,6 +58,11 @@ impl Monitor {
             .collect()
     }
 
+    /// Whether it may also use allocations that only its footprint will show.
+    pub fn strays(&self) -> bool {
+        self.placement.objects.len() > self.plan.objects.len()
+    }
+
     /// Whether the kernel's code plainly reads the object at this address.
     pub fn reads(&self, start: u64) -> bool {
         let mut objects = self.plan.objects.iter().zip(&self.placement.objects);

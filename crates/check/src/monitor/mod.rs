@@ -1,5 +1,6 @@
 //! Serves one launch of a checked kernel: fills its table, lends it shadows, and hears its alarms.
 
+mod arguments;
 mod explain;
 mod footprint;
 mod placement;
@@ -12,12 +13,12 @@ use ferrocl_abi::image::Image;
 use ferrocl_ir::{GlobalId, Table};
 use rustc_hash::FxHashSet;
 
+pub use self::arguments::{has_aliases, marked_arguments, shares_pixels};
 use self::explain::Fault;
 pub use self::footprint::{Footprint, Touch, Usage};
 use self::placement::Placement;
-pub use self::placement::{has_aliases, marked_arguments, shares_pixels};
 use self::zeroed::Zeroed;
-use crate::layout::{Alarm, CELL_BYTES, FIRST_ARGUMENT, Field, ObjectId};
+use crate::layout::{ADDRESS_BITS, Alarm, CELL_BYTES, FIRST_ARGUMENT, Field, Header, ObjectId};
 use crate::{Kind, Plan, Report};
 
 /// A launch is taken to touch much of a shadow that has at most so many cells for each work-item.
@@ -49,6 +50,9 @@ pub struct Region {
 }
 
 impl Region {
+    /// A launch is sure to know so many allocations. It trusts pointers into any others.
+    pub const MOST: usize = 1 << (u64::BITS - ADDRESS_BITS - 1);
+
     /// One that is all written.
     pub fn new(start: u64, size: u64, permit: Permit) -> Region {
         Region { start, size, permit, marks: 0 }
@@ -78,6 +82,8 @@ pub struct Surroundings<'a> {
     pub allocations: &'a [Region],
     /// Whether they may also point anywhere else.
     pub is_open: bool,
+    /// Whether other commands may run beside it, so that its [`Footprint`] matters.
+    pub has_rivals: bool,
 }
 
 /// The work-items of a launch.
@@ -135,7 +141,7 @@ impl Monitor {
         let table: Box<[AtomicU64]> = words.into_iter().map(AtomicU64::new).collect();
         for (id, object) in (0..).zip(&placement.objects).filter(|it| it.1.region.marks != 0) {
             let distance = object.region.marks.wrapping_sub(table.as_ptr() as u64);
-            table[placement::word(id, Field::Marks)].store(distance, Ordering::Relaxed);
+            table[Field::Marks.word(id)].store(distance, Ordering::Relaxed);
         }
         let latest = plan.sites.iter().map(|_| AtomicU64::new(u64::MAX)).collect();
         let images = (FIRST_ARGUMENT..).zip(surroundings.arguments).filter_map(|(id, argument)| {
@@ -179,14 +185,10 @@ impl Monitor {
                 for &(object, cell) in &shadow.members {
                     let address = memory.as_ref().map(|own| own.address() + cell * CELL_BYTES);
                     let distance = address.map_or(0, |address| address.wrapping_sub(self.table()));
-                    self.table[placement::word(object, Field::Shadow)]
-                        .store(distance, Ordering::Relaxed);
+                    self.table[Field::Shadow.word(object)].store(distance, Ordering::Relaxed);
                 }
                 if memory.is_none() {
-                    let report =
-                        Report::new(Kind::Race, "there is not enough memory to check for races");
-                    self.witness
-                        .report(&Report { kernel: Some(self.plan.kernel.clone()), ..report });
+                    self.report(Kind::Race, "there is not enough memory to check for races");
                 }
                 memory
             };
@@ -202,6 +204,8 @@ impl Monitor {
             let Some(&site) = self.plan.copies.get(fault.first_event()) else { return };
             fault.site = site as usize;
         }
+        // A kernel can overwrite a record through a pointer that is trusted.
+        let Some(latest) = self.latest.get(fault.site) else { return };
         if fault.alarm == Alarm::Alias
             && self.plan.forbidden_alias(fault.object as ObjectId, fault.detail).is_none()
         {
@@ -210,18 +214,18 @@ impl Monitor {
         let key = match fault.alarm {
             // Once the group is out of step, every later barrier would complain.
             Alarm::Barrier => 0,
-            Alarm::Pixel | Alarm::SubGroup => 1 + fault.site as u64,
             alarm => {
-                let cause = match alarm {
-                    Alarm::Access => self.refusal(&fault) as u64,
-                    Alarm::Unwritten => fault.mark().into(),
-                    Alarm::Index => 0,
-                    _ => fault.detail & self.plan.site_mask(),
+                let (cause, object) = match alarm {
+                    Alarm::Access => (self.refusal(&fault) as u64, fault.object),
+                    Alarm::Unwritten => (fault.mark().into(), fault.object),
+                    Alarm::Race | Alarm::SameValue | Alarm::Alias | Alarm::Image => {
+                        (fault.detail & self.plan.site_mask(), fault.object)
+                    }
+                    _ => (0, 0),
                 };
-                (alarm as u64 + 1) << 59 | cause << 44 | fault.object << 28 | fault.site as u64
+                (alarm as u64 + 1) << 59 | cause << 44 | object << 28 | fault.site as u64
             }
         };
-        let latest = &self.latest[fault.site];
         if latest.load(Ordering::Relaxed) != key {
             latest.store(key, Ordering::Relaxed);
             if lock(&self.seen).insert(key) {
@@ -235,7 +239,16 @@ impl Monitor {
         // A command buffer may be running the launch a second time.
         let shadows = lock(&self.shadows).take_if(|shadows| Arc::strong_count(shadows) == 1);
         shadows.inspect(|shadows| self.leave_footprint(shadows));
+        if self.table[Header::OpenPackets as usize].swap(0, Ordering::Relaxed) != 0 {
+            self.report(Kind::Pipe, "the kernel does not commit each reservation in a pipe once");
+        }
         self.witness.finish();
+    }
+
+    /// Reports what has no site.
+    fn report(&self, kind: Kind, message: &str) {
+        let kernel = Some(self.plan.kernel.clone());
+        self.witness.report(&Report { kernel, ..Report::new(kind, message) });
     }
 }
 

@@ -2,15 +2,15 @@
 
 use std::cmp::Reverse;
 
-use ferrocl_abi::image::Image;
 use ferrocl_abi::limits::ALIGNMENT;
 use ferrocl_ir::Space;
 
+use super::arguments::pixels;
 use super::{Argument, Permit, Region, Surroundings};
 use crate::instrument::checks_races;
 use crate::layout::{
-    ADDRESS_BITS, BOUNDLESS, CELL_BYTES, FIRST_ARGUMENT, Field, HEADER_WORDS, Header, MIDDLE, NULL,
-    OBJECT_WORDS, ObjectId, PLANES, STATE_BYTES, TRUSTED, WILD,
+    ADDRESS_BITS, BOUNDLESS, CELL_BYTES, Field, HEADER_WORDS, Header, MIDDLE, NULL, OBJECT_WORDS,
+    ObjectId, PLANES, STATE_BYTES, TRUSTED, WILD,
 };
 use crate::plan::{Object, Source};
 use crate::{Kind, Plan};
@@ -56,67 +56,6 @@ pub(super) struct Shadow {
     pub(super) is_of_pixels: bool,
 }
 
-/// Whether the kernel writes through one argument to memory that it reads through another.
-pub fn has_aliases(plan: &Plan, arguments: &[Argument]) -> bool {
-    let objects = || {
-        let objects = plan.objects[FIRST_ARGUMENT as usize..].iter().zip(arguments).enumerate();
-        objects.filter_map(|(index, (object, argument))| match *argument {
-            Argument::Memory(_, region) => Some((index, object, region?)),
-            Argument::Image(image, permit, _) => Some((index, object, pixels(image, permit))),
-            _ => None,
-        })
-    };
-    let is_read_beside = |own: usize, written: Region| {
-        let mut read = objects().filter(|(_, it, _)| it.has_readers || !it.is_written);
-        read.any(|(index, _, read)| index != own && overlap(written, read))
-    };
-    checks_races(plan.kinds)
-        && objects()
-            .any(|(index, object, region)| object.is_written && is_read_beside(index, region))
-}
-
-/// Whether an image shares memory with a buffer, or with an image that starts elsewhere.
-pub fn shares_pixels(arguments: &[Argument]) -> bool {
-    let is_shared = |own: Region| {
-        arguments.iter().any(|other| match *other {
-            Argument::Memory(_, Some(region)) => overlap(own, region),
-            Argument::Image(image, permit, _) => {
-                image.data != own.start && overlap(own, pixels(image, permit))
-            }
-            _ => false,
-        })
-    };
-    arguments.iter().any(
-        |it| matches!(*it, Argument::Image(image, permit, _) if is_shared(pixels(image, permit))),
-    )
-}
-
-fn overlap(a: Region, b: Region) -> bool {
-    a.start < b.start + b.size && b.start < a.start + a.size
-}
-
-fn pixels(image: Image, permit: Permit) -> Region {
-    let slice = image.slice_pitch.max(image.row_pitch * u64::from(image.height));
-    Region::new(image.data, slice * u64::from(image.depth), permit)
-}
-
-/// A bit for each argument that has marks. The last bit stands for all later ones too.
-pub fn marked_arguments(arguments: &[Argument]) -> u64 {
-    let has_marks = |it: &Argument| {
-        matches!(
-            it,
-            Argument::Memory(_, Some(Region { marks: 1.., .. })) | Argument::Image(_, _, 1..)
-        )
-    };
-    let marked = (0..).zip(arguments).filter(|(_, argument)| has_marks(argument));
-    marked.fold(0, |bits, (index, _): (u32, _)| bits | 1 << index.min(63))
-}
-
-/// Where a field of an object is in the table.
-pub(super) fn word(object: ObjectId, field: Field) -> usize {
-    HEADER_WORDS + object as usize * OBJECT_WORDS + field as usize
-}
-
 impl Placement {
     pub(super) fn new(plan: &Plan, surroundings: &Surroundings<'_>) -> Placement {
         let mut objects: Vec<Placed> =
@@ -154,7 +93,7 @@ impl Placement {
         let mut placement = Placement { objects, shadows: Vec::new(), state_size, local_marks };
         if checks_races(plan.kinds) {
             placement.shadow_local_memory(plan);
-            placement.shadow_global_memory(plan);
+            placement.shadow_global_memory(plan, surroundings.has_rivals && plan.reads_anywhere);
             if plan.follows_pixels {
                 placement.shadow_images(plan);
             }
@@ -171,7 +110,8 @@ impl Placement {
         }
     }
 
-    fn shadow_global_memory(&mut self, plan: &Plan) {
+    /// What nothing writes needs no shadow, unless it is an allocation and the launch `traces_reads`.
+    fn shadow_global_memory(&mut self, plan: &Plan, traces_reads: bool) {
         let mut sorted = self.by_address();
         sorted.retain(|(_, own)| own.space == Space::Global);
         if !plan.follows_pixels {
@@ -186,7 +126,11 @@ impl Placement {
             });
             let (cluster, after) = rest.split_at(overlapping.count());
             rest = after;
-            if plan.writes_anywhere || cluster.iter().any(|(_, object)| object.is_written) {
+            let is_traced = |id: ObjectId| traces_reads && id as usize >= plan.objects.len();
+            if plan.writes_anywhere
+                || cluster.iter().any(|(_, object)| object.is_written)
+                || cluster.iter().all(|&(id, _)| is_traced(id))
+            {
                 let cell = |address: u64| (address - start) / plan.global_granule;
                 let members =
                     cluster.iter().map(|(id, own)| (*id, cell(own.region.start))).collect();
@@ -240,16 +184,22 @@ impl Placement {
                     true => object.room,
                     false => 0,
                 };
-            table[word(id, Field::Readable)] = room(Permit::ReadOnly);
-            table[word(id, Field::Writable)] = room(Permit::WriteOnly);
-            table[word(id, Field::Entry)] = object.entry;
-            table[word(id, Field::Skew)] = object.skew;
-            table[word(id, Field::Shadow)] = object.local_shadow;
-            table[word(id, Field::Plane)] = object.plane;
-            table[word(id, Field::IsLocal)] = (object.space == Space::Local).into();
-            table[word(id, Field::Marks)] = object.marks;
-            let code = plan.objects.get(id as usize).map_or([u64::MAX, 0], Object::mark_code);
-            [table[word(id, Field::MarkKey)], table[word(id, Field::MarkMask)]] = code;
+            let planned = plan.objects.get(id as usize);
+            let [key, mask] = planned.map_or([u64::MAX, plan.allocation_mark], Object::mark_code);
+            let fields = [
+                (Field::Readable, room(Permit::ReadOnly)),
+                (Field::Writable, room(Permit::WriteOnly)),
+                (Field::Entry, object.entry),
+                (Field::Shadow, object.local_shadow),
+                (Field::Plane, object.plane),
+                (Field::IsLocal, (object.space == Space::Local).into()),
+                (Field::IsMortal, planned.is_some_and(|it| it.end.is_some()).into()),
+                (Field::Marks, object.marks),
+                (Field::MarkKey, key),
+                (Field::MarkMask, mask),
+                (Field::Skew, object.skew),
+            ];
+            fields.into_iter().for_each(|(field, value)| table[field.word(id)] = value);
         }
         let mut addresses = vec![[0, NULL_PAGE, NULL.into()]];
         for (id, Placed { region, .. }) in self.by_address() {
@@ -281,6 +231,9 @@ fn place(object: &Object, surroundings: &Surroundings<'_>) -> Placed {
     };
     let (size, (base, offsets)) = (object.size.unwrap_or(0), surroundings.variables);
     let placed = match object.source {
+        Source::Variable(id) if object.space == Space::Constant => {
+            Placed::new(object.space, Region::new(base + offsets[id], size, Permit::ReadOnly))
+        }
         Source::Variable(id) if object.space != Space::Local => at(base + offsets[id], size),
         Source::Nothing | Source::Variable(_) | Source::Slot => at(0, size),
         Source::Argument(index) => match surroundings.arguments[index] {

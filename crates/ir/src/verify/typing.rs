@@ -209,11 +209,17 @@ fn memory(op: Op, args: &[Type], ty: Type) -> bool {
         (Op::Unset(0), []) => !void,
         (Op::Unset(_), &[variable]) => void && variable == Type::ptr(Space::Private),
         (Op::Promise(promise), &[a, ref rest @ ..]) if a == ty => match (promise, rest) {
-            (Promise::Below, [Type::I64]) | (Promise::Awaited, []) => a == Type::I64,
-            (Promise::FitsSigned | Promise::FitsUnsigned, [Type::I32]) => a.scalar.is_float(),
+            (Promise::Below, [Type::I64]) | (Promise::Awaited | Promise::Agreed, []) => {
+                a == Type::I64
+            }
+            (Promise::FitsSigned | Promise::FitsUnsigned, [Type::I32]) => {
+                a.scalar.is_float() || a.scalar == Scalar::I32
+            }
+            (Promise::AtMostSigned, &[b]) => a == b && (a.scalar.is_int() || a.scalar.is_float()),
+            (Promise::AtMostUnsigned, &[b]) => a == b && a.scalar.is_int(),
             (Promise::Signed, [Type::BOOL]) => a == Type::ptr(Space::Image),
-            (Promise::Together, []) => a == Type::I32,
             (Promise::Direct, &[b]) => a == b,
+            (Promise::Together | Promise::Uniform, []) => a == Type::I32,
             (Promise::Unreturned, []) => !void,
             (Promise::Unreturned, [Type::I64]) => a == Type::ptr(Space::Private),
             (Promise::Present, [Type::I32 | Type::BOOL]) => {

@@ -17,7 +17,7 @@ use std::{env, fs, io, ptr};
 
 use self::cgroup::Groups;
 use self::cores::Cores;
-pub(crate) use self::probe::{hash_memory, trap};
+pub(crate) use self::probe::{read_memory, trap};
 pub(crate) use self::signals::Signals;
 pub(crate) use self::stack::{calls_of_host, return_addresses};
 pub(crate) use self::thread::release_stack;
