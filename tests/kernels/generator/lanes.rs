@@ -18,7 +18,8 @@ const KINDS: [(&str, u64, u64); 6] = [
 
 impl Generator {
     pub(super) fn lanes_idiom(&mut self) {
-        match self.random.below(9) {
+        match self.random.below(10) {
+            9 if self.is_modern => self.appended(),
             8 => self.summed_products(),
             6 => self.exponents(),
             7 => self.looked_up(),
@@ -178,6 +179,20 @@ impl Generator {
             ];
             format!("({}) >> {}", this.random.pick(&sums), this.random.pick(&[0, 8]))
         });
+    }
+
+    /// Work-items append to a list in any order. Each then finds its own entry there.
+    fn appended(&mut self) {
+        let ty = self.random.pick(&["uint", "float", "uchar", "short", "ulong", "double"]);
+        let test = self.random.pick(&["in[gid] & 1", "gid % 3", "gid < n", "in[gid + 1] % 8 == 0"]);
+        let step = self.random.pick(&["1", "1", "1", "n % 2 + 1", "gid % 2 + 1"]);
+        let room = self.random.pick(&[9, 70, 2000]);
+        let setup = format!(
+            "static global uint count; static global {ty} list[{room}]; {ty} own = gid % 99 + 1; \
+             if ({test}) {{ uint at = atomic_add(&count, {step}); \
+             if (at < {room}) {{ list[at] = own; own = ((volatile global {ty} *)list)[at]; }} }}"
+        );
+        self.store_record(&setup, |_| "own".into());
     }
 
     /// Products in a long vector that is added up at the end, or nearly.
