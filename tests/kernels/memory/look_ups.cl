@@ -4,13 +4,14 @@
 //! buffer bytes uchar[512] = 0..256
 //! buffer shorts ushort[512] = 0..512
 //! buffer words uint[512] = 0..512
+//! buffer halves half[128] = 0..128
 //! buffer longs ulong[256] = 0..256
 //! buffer triples uchar[192]
 //! buffer twins ushort[128]
 //! buffer points uint[192]
 //! buffer quads uint[256]
 //! buffer pairs ulong[128]
-//! run tables(keys, bytes, shorts, words) global 64 local 64
+//! run tables(keys, bytes, shorts, words, halves) global 64 local 64
 //! run records(bytes, shorts, words, longs, triples, twins, points, quads, pairs) global 64 local 64
 //! expect triples = 0..192
 //! expect twins = 0..128
@@ -18,7 +19,7 @@
 //! expect quads = 0..256
 //! expect pairs = 0..128
 kernel void tables(global const uint *keys, global const uchar *bytes, global const ushort *shorts,
-                   global const uint *words) {
+                   global const uint *words, global const half *halves) {
     uint key = keys[get_global_id(0)];
 #define AGREES(table, index) CHECK(table[index] == (index))
     AGREES(bytes, key & 31);
@@ -31,6 +32,7 @@ kernel void tables(global const uint *keys, global const uchar *bytes, global co
     AGREES(words, key & 31);
     AGREES(words, key % 50);
     AGREES(words, key & 127);
+    CHECK(vload_half(key % 100, halves) == key % 100);
 }
 
 kernel void records(global const uchar *bytes, global const ushort *shorts, global const uint *words,
