@@ -14,6 +14,7 @@ HINT void order(T a, T b, int swap, T *low, T *high) { if (swap) { *low = b; *hi
 HINT void put(global T *to, T value, int wanted) { if (wanted) *to = value; else *to = (T)0; }
 HINT duo turned(duo from) { duo to = { from.second, from.count + 1, from.first }; return to; }
 HINT uint attempt(global uint *lock, uint *taken) { return *taken = atomic_cmpxchg(lock, 0, 1) == 0; }
+HINT uint pick(private uint *from, uint at) { return from[at]; }
 #ifdef MODERN
 HINT void bump(uint *total, uint by) { *total += by; }
 #else
@@ -24,10 +25,8 @@ HINT void bump(uint *total, uint by) { *total += by; }
 impl Generator {
     /// A statement that any work-item may run on its own.
     pub(super) fn idiom(&mut self) {
-        if self.random.one_in(4) {
-            return self.lanes_idiom();
-        }
-        match self.random.below(35) {
+        let kind = if self.random.one_in(2) { self.favourite } else { self.random.bits() };
+        match kind % 52 {
             0..=4 => self.twin_arms(),
             5 => self.twin_cases(),
             6 | 7 => self.swizzled_store(),
@@ -45,6 +44,8 @@ impl Generator {
             29 | 30 => self.flat_id(),
             31 => self.shared_loop(),
             32 => self.folded_id(),
+            33..=44 => self.lanes_idiom(),
+            45..=49 => self.feature_idiom(),
             _ => {
                 let (place, value) = (self.element(), self.expression(self.element, 2));
                 self.line(format!("{place} = {value};"));
@@ -194,8 +195,7 @@ impl Generator {
             5 => format!("((global const uint *)((uintptr_t)in + 4 * (n % 4)))[{index} + 1]"),
             _ => format!("(in + {})[-(long){index} - 1]", INPUTS / 2),
         };
-        let update = self.update();
-        self.line(format!("held {update} (T)({read} & 63);"));
+        self.fold_in("", &read);
     }
 
     /// Spellings of what has an instruction or a rule of its own.
@@ -220,13 +220,12 @@ impl Generator {
             "vload_half(gid, (global const half *)real) > 0.5f".into(),
             "min(a & 3, 4u + (b & 3)) + max((int)(a & 3), 9) + (a & 7) % (8 + (b & 7))".into(),
         ]);
-        let update = self.update();
-        self.line(format!("{{ uint a = {a}, b = {b}; held {update} (T)(({value}) & 127); }}"));
+        self.fold_in(&format!("uint a = {a}, b = {b};"), &value);
     }
 
     /// Whole structs and arrays that are cleared, copied and picked apart.
     fn aggregate(&mut self) {
-        let (index, update) = (self.random.pick(&["3", "gid % 8", "n % 8"]), self.update());
+        let index = self.random.pick(&["3", "gid % 8", "n % 8"]);
         let (setup, read) = self.random.pick(&[
             ("block b = ((global const block *)in)[gid % 8];", format!("b.words[{index} * 5]")),
             ("block a = {{ 0 }}, b; a.words[lid % 40] = n; b = a;", format!("b.words[{index}]")),
@@ -238,7 +237,7 @@ impl Generator {
             ),
             ("uint4 a[2] = { 0 }; a[gid & 1] = vload4(gid, in);", "a[0].y + a[n & 1].w".into()),
         ]);
-        self.line(format!("{{ {setup} held {update} (T)(({read}) & 63); }}"));
+        self.fold_in(setup, &read);
     }
 
     fn reinterpretation(&mut self) {
@@ -250,8 +249,7 @@ impl Generator {
             "as_uint4(as_ulong2(vload4(gid, in)) + 1).y",
             "shuffle(vload4(gid, in), (uint4)(n, gid, 1, 2)).y",
         ]);
-        let update = self.update();
-        self.line(format!("held {update} (T)(({value}) & 63);"));
+        self.fold_in("", value);
     }
 
     /// Locks and retries, around sums that come out the same in any order.
@@ -263,7 +261,7 @@ impl Generator {
         let choice = self.random.below(7);
         if choice == 4 {
             // As users write it, the first read is no atomic one.
-            self.text += "// unchecked: race\n";
+            self.text.exempt("race");
         }
         let line = match choice {
             // Small whole numbers add up exactly.
@@ -296,30 +294,29 @@ impl Generator {
             (self.random.pick(&["int", "uint", "ulong", "long"]), self.random.pick(&["/", "%"]));
         let dividend = self.random.pick(&["gid", "in[gid]", "(int)in[gid]", "get_global_id(0)"]);
         let divisor = self.random.pick(&["(n % 3)", "(gid & 3)", "(in[gid] & 1)", "(lid * 0)"]);
-        let update = self.update();
-        self.text += "// unchecked: division\n";
-        self.line(format!(
-            "held {update} (T)((ulong)(({kind}){dividend} {operator} DIVISOR(({kind}){divisor})) % 101);"
-        ));
+        self.text.exempt("division");
+        self.fold_in("", &format!("({kind}){dividend} {operator} DIVISOR(({kind}){divisor})"));
     }
 
     /// A statement for the whole group, which leaves the tile free.
     pub(super) fn group_idiom(&mut self) {
         let (update, is_outermost) = (self.update(), self.counters.is_empty());
         let line = match self.random.below(4) {
-            0 if is_outermost && !self.is_modern => {
+            0 if is_outermost && self.is_modern => return self.waiting_sub_group(),
+            0 if is_outermost => {
                 // The first work-item waits for the last.
                 "tile[lid] = 0; SYNC; if (lid == group - 1) atomic_xchg(tile, 7); \
                  if (lid == 0) while (!atomic_or(tile, 0)) {} SYNC; common = tile[0]; SYNC;"
                     .to_owned()
             }
+            2 if self.is_modern => return self.local_features(),
             1 => format!(
-                "tile[lid] = gid; bump(tile + lid, n); held {update} (T)(tile[lid] & 63); SYNC;"
+                "tile[lid] = gid; bump(tile + lid, n); held {update} DIGEST(tile[lid]); SYNC;"
             ),
             // Each work-item draws a ticket of its own, whichever it is.
             _ => format!(
                 "tile[lid] = 0; SYNC; {{ uint ticket = atomic_inc(tile); SYNC; tile[ticket] = ticket; }} \
-                 SYNC; held {update} (T)(tile[lid] & 63); SYNC;"
+                 SYNC; held {update} DIGEST(tile[lid]); SYNC;"
             ),
         };
         self.line(line);

@@ -32,9 +32,12 @@ impl Generator {
         self.line(format!("//! buffer in uint[{INPUTS}] = random({bound})"));
         self.line(format!("//! buffer real float[{INPUTS}] = random(10)"));
         self.line(format!("//! buffer out uint[{}]", most * OUTPUTS));
-        self.line("//! buffer counters uint[32]");
+        self.line("//! buffer counters uint[96] = 0*32 0xfff0ff0f*8 0*56");
         self.line(format!("//! buffer p {lane}[{}] = random(100)", most * ELEMENTS * lanes));
         self.line(format!("//! buffer q {lane}[{}] = random(50)", most * 2 * lanes));
+        if self.element.lanes == 3 {
+            self.line("//! padded p q");
+        }
         self.line(format!("//! buffer rows uint[{}] = random({bound})", most * ROW + SHIFT));
         self.line(format!("//! buffer others uint[{}] = random(9)", most * ROW));
         self.line(format!("//! buffer hashes ulong[{most}]"));

@@ -8,21 +8,26 @@
 //! - every loop has a counter or burns fuel;
 //! - no NaN's bits can be seen, and a peer gets no contraction, inexact functions or sub-groups.
 //!
-//! Every other kernel is short, and made of everyday idioms. Each statement has a line of its own, which the reducer relies on.
+//! Of four seeds, one gives a long kernel, two give short ones of everyday idioms, and one a [`pipeline`]. Each
+//! statement has a line of its own, which the reducer relies on.
 
 mod expression;
+mod feature;
 mod idiom;
 mod lanes;
 mod launches;
+mod pipeline;
 mod reduce;
 mod rows;
 mod statement;
+mod text;
 
 use crate::harness::random::Random;
 use expression::{Kind, Ty};
 use idiom::HELPERS;
 pub use reduce::reduce;
 use rows::ROW;
+use text::Text;
 
 /// Ends a line that the reducer must leave alone.
 const KEEP: &str = "// keep";
@@ -55,8 +60,10 @@ const PRELUDE: &str = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #define INEXACT(f, x) (x)
 #define ACROSS(f, x, ...) (x)
 #define DIVISOR(x) ((x) + 1)
+#define FULL(...)
 #else
 #define DIVISOR(x) (x)
+#define FULL(...) __VA_ARGS__
 #define INEXACT(f, x) f(x)
 #define ACROSS(f, ...) sub_group_##f(__VA_ARGS__)
 #endif
@@ -64,6 +71,11 @@ const PRELUDE: &str = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #define items ((int)(get_global_size(0) * get_global_size(1) * get_global_size(2)))
 #define lid ((uint)(LOCAL(0) + SIZE(0) * (LOCAL(1) + SIZE(1) * LOCAL(2))))
 #define group ((uint)(SIZE(0) * SIZE(1) * SIZE(2)))
+#ifdef MODERN
+#define TRAILING ctz
+#else
+#define TRAILING clz
+#endif
 #define SYNC barrier(CLK_LOCAL_MEM_FENCE)
 typedef struct { uchar tag; uint word; short pair[2]; ulong wide; } record;
 constant uint table[8] = { 3, 0x80000000, 0, 77, 0xffffffff, 12345, 1, 0x7fffffff };
@@ -73,11 +85,11 @@ constant uint table[8] = { 3, 0x80000000, 0, 77, 0xffffffff, 12345, 1, 0x7ffffff
 const GROUPED: &str = "#define LOCAL get_local_id
 #define SIZE get_local_size
 #define GROUP get_group_id
-";
+#define GROUPS get_num_groups";
 const UNGROUPED: &str = "#define LOCAL(d) (AXIS(d) & 3)
 #define SIZE(d) 4
 #define GROUP(d) get_global_offset(d)
-";
+#define GROUPS(d) 2";
 
 /// A function that later ones can call. It takes a value and a pointer to a private `uint`.
 #[derive(Clone)]
@@ -90,12 +102,13 @@ struct Helper {
 
 struct Generator {
     random: Random,
-    text: String,
-    indent: usize,
+    text: Text,
     /// Whether it is OpenCL C 3.0, with generic pointers, sub-groups and uneven work-groups.
     is_modern: bool,
     /// Whether it has few statements, most of them idioms.
     is_short: bool,
+    /// The kind of idiom that half of its idioms are, so that they meet each other.
+    favourite: u64,
     /// Whether the kernel gets most of its pointers in a struct.
     is_packed: bool,
     /// The type of the arrays that idioms work on.
@@ -115,7 +128,10 @@ struct Generator {
 /// The text of a kernel test.
 pub fn generate(seed: u64) -> String {
     let mut random = Random(seed);
-    let is_short = seed % 2 == 1;
+    if seed % 4 == 2 {
+        return pipeline::generate(random);
+    }
+    let (is_short, favourite) = (seed % 2 == 1, random.bits());
     let element =
         Ty { lanes: random.pick(&[1, 1, 2, 2, 3, 4, 4, 8, 16]), ..Ty::random(&mut random) };
     let mut types = vec![Ty::UINT, Ty::INT];
@@ -126,8 +142,8 @@ pub fn generate(seed: u64) -> String {
         is_packed: false,
         element,
         random,
-        text: String::new(),
-        indent: 0,
+        text: Text::default(),
+        favourite,
         types,
         helpers: Vec::new(),
         variables: Vec::new(),
@@ -141,22 +157,29 @@ pub fn generate(seed: u64) -> String {
     generator.is_packed = generator.is_modern && generator.random.one_in(3);
     generator.launches(grouped, takes_tile);
     let hint = generator.random.pick(&["", "", "__attribute__((noinline))"]);
-    generator.text += if grouped { GROUPED } else { UNGROUPED };
-    generator.text +=
-        &format!("{PRELUDE}#define T {element}\n#define HINT {hint}\n#define ROW {ROW}\n{HELPERS}");
+    // A mask lets the optimiser drop the upper bits, and a remainder shows faults in them.
+    let digest = generator.random.pick(&["((x) & 63)", "((ulong)(x) % 61)", "((ulong)(x) % 61)"]);
+    generator.line(if grouped { GROUPED } else { UNGROUPED });
+    generator.line(format!(
+        "{PRELUDE}#define T {element}\n#define HINT {hint}\n#define ROW {ROW}\n\
+         #define DIGEST(x) (T){digest}\n{HELPERS}"
+    ));
     for _ in 0..generator.random.below(if is_short { 1 } else { 4 }) {
         generator.helper(has_barriers);
     }
     generator.kernel(has_barriers, grouped, takes_tile);
-    generator.text
+    generator.text.into()
 }
 
 impl Generator {
     fn line(&mut self, line: impl AsRef<str>) {
-        let line = line.as_ref();
-        self.indent -= usize::from(line.starts_with('}'));
-        self.text += &format!("{}{line}\n", "    ".repeat(self.indent));
-        self.indent += usize::from(line.ends_with('{'));
+        self.text.line(line);
+    }
+
+    /// A block in which an integer goes into the results, after some statements.
+    fn fold_in(&mut self, setup: &str, value: &str) {
+        let update = self.update();
+        self.line(format!("{{ {setup} held {update} DIGEST({value}); }}"));
     }
 
     fn fresh(&mut self, prefix: &str) -> String {

@@ -29,9 +29,10 @@ impl Generator {
         let update = self.update();
         self.line(format!(
             "{{ {OWN_ROWS} uint s = n, t = 7, own[80] = {{ 0 }}; int at = -1; ulong big = 0; bool any = 0; \
-             float f = {start}, g = 0.5f; {before} {body} {after} \
-             a[80] ^= s + t * 3 + at * 5 + (big >> 7) + any + own[n % 72] \
-             + (isnan(f) ? 1 : as_uint(f)) + as_uint(g); held {update} (T)(a[80] & 63); }}"
+             float f = {start}, g = 0.5f; int top = -9; global uint *walker = n & 1 ? a : b, *last = a; \
+             {before} {body} {after} \
+             a[80] ^= s + t * 3 + at * 5 + (big >> 7) + any + own[n % 72] + top + (last - a) \
+             + (isnan(f) ? 1 : as_uint(f)) + as_uint(g); held {update} DIGEST(a[80]); }}"
         ));
     }
 
@@ -51,13 +52,18 @@ impl Generator {
     fn loop_frame(&mut self, end: &str) -> (String, String) {
         let counter = self.random.pick(&["int", "uint", "long", "size_t"]);
         let step = self.random.pick(&[1, 1, 1, 1, 2, 3]);
-        let head = match self.random.below(9) {
+        let head = match self.random.below(13) {
             0 => format!("for (int k = {end} - 1; k >= 0; k -= {step}) {{"),
             1 => format!("for ({counter} k = 1; k + 2 <= {end}; k += {step}) {{"),
             2 => format!("for (global uint *w = a; w != a + {end}; w++) {{ int k = w - a;"),
             3 => format!("for (int k = 0; k < (size_t){end} && k < 50; k++) {{"),
             // The counter wraps on the way.
             4 => format!("for (uint c = -20; c != {end} - 20u; c++) {{ uint k = c + 20;"),
+            // The test is on the extension of the counter, or on a pointer that walks.
+            6 => format!("for (uint k = {end}; k > (ulong)real[n] / 10; k--) {{"),
+            7 => format!("for (int k = 0; k < (long)real[gid] / 10 + {end}; k += {step}) {{"),
+            8 => format!("for (uint k = 0; ; k++, walker++) {{ if ({end} < k + 1) break;"),
+            9 => format!("for (int j = {end}; j - (int)n > -(int)n; j--) {{ int k = j - 1;"),
             5 => return ("int k = 0; do {".into(), format!("}} while (++k < {end});")),
             _ => format!("for ({counter} k = 0; k < {end}; k += {step}) {{"),
         };
@@ -84,7 +90,7 @@ impl Generator {
         let [operator, order] = [&["+", "-", "^", "|", "&", "*"][..], &["<", "<=", ">", ">="]]
             .map(|all| self.random.pick(all));
         let (extreme, test) = (self.random.pick(&["min", "max"]), "in[k + gid] & 2");
-        match self.random.below(23) {
+        match self.random.below(29) {
             0..=2 => format!("a[k] = {word} * 3 + k;"),
             3 => format!("b[{near}] {operator}= {word};"),
             4 => format!("if ({test}) a[k] = {word}; else b[k + 1] += 2;"),
@@ -109,6 +115,16 @@ impl Generator {
             20 => format!("{{ uint x = {word}; s += x ^ t; t = x; }}"),
             21 => format!("{{ uint x = {word} + 1; a[k] = x - t; t = x; }}"),
             22 => format!("atomic_sub(counters + 24 + ({word} & 7), k);"),
+            23 => format!("{{ int x = (char){word}; if (x {order} top) {{ top = x; at = k; }} }}"),
+            24 => format!(
+                "{{ int x = (char){word}; if (top {order} x) at = k; top = {extreme}(top, x); }}"
+            ),
+            25 => format!("*walker {operator}= {word};"),
+            26 => format!("t += *last; last = a + ({near});"),
+            27 => format!("({test} ? a : b)[k] = {word};"),
+            28 => format!(
+                "{{ int x = (char){word}; at = x == top ? k : at; top = x < top ? top : x; }}"
+            ),
             18 => format!("s = s * 31 + {word} / (in[k] | 1);"),
             _ => format!("a[2 * (k & 31)] = s; s += {word};"),
         }
@@ -135,7 +151,7 @@ impl Generator {
         }
         let (test, update) = (self.random.pick(&["1", "gid % 3"]), self.update());
         self.line(format!(
-            "if ({test}) {{ {OWN_ROWS} ulong s = n; {text}held {update} (T)(s & 63); }}"
+            "if ({test}) {{ {OWN_ROWS} ulong s = n; {text}held {update} DIGEST(s); }}"
         ));
     }
 
@@ -185,7 +201,7 @@ impl Generator {
         self.line(format!(
             "{{ uint s = 0; for (int k = 0; k < n % 9; k++) {{ \
              s += in[k * 40 + AXIS(0)] * in[AXIS(1) * 40 + AXIS(2) + k]; {rare} }} \
-             if (s & 2) rows[gid * ROW + 81] = s; held {update} (T)(s & 63); }}"
+             if (s & 2) rows[gid * ROW + 81] = s; held {update} DIGEST(s); }}"
         ));
     }
 }

@@ -55,7 +55,7 @@ impl Generator {
 
     fn statement(&mut self, scope: &Scope) {
         self.budget = self.budget.saturating_sub(1);
-        let nests = self.budget > 0 && self.indent < MAX_NESTING;
+        let nests = self.budget > 0 && self.text.depth < MAX_NESTING;
         let together = scope.together && !self.random.one_in(3);
         let inner = if together { scope.clone() } else { scope.apart() };
         if self.random.below(10) < if self.is_short { 7 } else { 1 } {

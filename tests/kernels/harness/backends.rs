@@ -78,7 +78,7 @@ type Start = Box<dyn Fn(&Test) -> Result<Box<dyn Backend>, String>>;
 /// The back ends by name. `FERROCL_TEST_BACKEND` selects those that it lists, and
 /// `FERROCL_TEST_PEER` puts the OpenCL platform with that in its name in the place of them all.
 pub(super) fn all() -> Vec<(String, Start)> {
-    if let Ok(platform) = env::var("FERROCL_TEST_PEER") {
+    if let Some(platform) = super::peer::name() {
         let name = platform.clone();
         return vec![(name, Box::new(move |test| Ok(Box::new(Peer::new(test, &platform)?))))];
     }

@@ -80,7 +80,9 @@ impl<'a> Test<'a> {
         } else if spirv::is_spirv(path) {
             spirv::build(path, source, CHECK, &script.options)?
         } else {
-            let options = format!("{CHECK} -I\"{}\" {}", folder.display(), script.options);
+            let like_peer = if peer::name().is_some() { "-DPEER" } else { "" };
+            let options =
+                format!("{CHECK} {like_peer} -I\"{}\" {}", folder.display(), script.options);
             let built = ferrocl_compile::build_named(path, source, &options);
             built.map_err(|error| error.to_string())?.binary
         };

@@ -5,18 +5,20 @@
 
 use std::ffi::{CString, c_char, c_void};
 use std::ptr::{null, null_mut};
+use std::{env, slice};
 
 use libloading::Library;
 
 use super::Test;
 use super::backends::Backend;
-use super::script::{Argument, Run};
+use super::script::{Argument, Run, struct_bytes};
 
 type Handle = *mut c_void;
 type Nothing = *const c_void;
 
 const DEVICE_TYPE_ALL: u64 = 0xffff_ffff;
-const MEM_COPY_HOST_PTR: u64 = 1 << 5;
+/// `CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER`.
+const SHARED_MEMORY: u64 = 1 | 1 << 10;
 const PLATFORM_NAME: u32 = 0x0902;
 
 /// Calls a function of the loader. The types of the arguments spell its signature.
@@ -42,12 +44,18 @@ fn succeeded(function: &str, code: i32) -> Result<(), String> {
     if code == 0 { Ok(()) } else { Err(format!("{function} gave error {code}")) }
 }
 
-/// Its objects are never released: the process ends with the test.
+/// What `FERROCL_TEST_PEER` says that the platform has in its name.
+pub(super) fn name() -> Option<String> {
+    env::var("FERROCL_TEST_PEER").ok()
+}
+
+/// Its buffers are shared memory, so that pointers can go into them. Its objects are never released: the
+/// process ends with the test.
 pub(super) struct Peer {
     loader: &'static Library,
     queue: Handle,
     program: Handle,
-    buffers: Vec<(Handle, usize)>,
+    buffers: Vec<(*mut u8, usize)>,
 }
 
 impl Peer {
@@ -74,8 +82,13 @@ impl Peer {
 
         let mut buffers = Vec::new();
         for contents in test.script.buffers.iter().map(|buffer| &buffer.contents) {
-            let buffer = call!(cl, clCreateBuffer(context => Handle, MEM_COPY_HOST_PTR => u64,
-                contents.len() => usize, contents.as_ptr() => *const u8) creates);
+            let buffer = call!(cl, clSVMAlloc(context => Handle, SHARED_MEMORY => u64,
+                contents.len() => usize, 0 => u32) -> *mut u8);
+            if buffer.is_null() {
+                return Err("the peer has no fine-grained shared memory".to_owned());
+            }
+            // SAFETY: the allocation is new, and has that size.
+            unsafe { buffer.copy_from(contents.as_ptr(), contents.len()) };
             buffers.push((buffer, contents.len()));
         }
         Ok(Peer { loader: cl, queue, program, buffers })
@@ -101,11 +114,18 @@ impl Backend for Peer {
         let cl = self.loader;
         let name = CString::new(&*run.kernel).map_err(|error| error.to_string())?;
         let kernel = call!(cl, clCreateKernel(self.program => Handle, name.as_ptr() => *const c_char) creates);
+        let start = |index: usize| self.buffers[index].0.expose_provenance() as u64;
         for (index, arg) in (0..).zip(&run.args) {
+            let whole;
             let (size, value): (usize, Nothing) = match arg {
-                Argument::Buffer(index, 0) => (8, (&raw const self.buffers[*index].0).cast()),
-                Argument::Buffer(..) | Argument::Struct(..) => {
-                    return Err("a peer gets no pointer into a buffer".into());
+                Argument::Buffer(buffer, offset) => {
+                    let address = start(*buffer) + offset;
+                    call!(cl, clSetKernelArgSVMPointer(kernel => Handle, index => u32, address => u64));
+                    continue;
+                }
+                Argument::Struct(bytes, pointers) => {
+                    whole = struct_bytes(bytes, pointers, start);
+                    (whole.len(), whole.as_ptr().cast())
                 }
                 Argument::Null => (8, null()),
                 Argument::Local(size) => (*size as usize, null()),
@@ -119,15 +139,13 @@ impl Backend for Peer {
         call!(cl, clEnqueueNDRangeKernel(self.queue => Handle, kernel => Handle, range.dims => u32,
             range.offset.as_ptr() => *const u64, range.global.as_ptr() => *const u64,
             local => *const u64, 0 => u32, null() => Nothing, null() => Nothing));
+        call!(cl, clFinish(self.queue => Handle));
         Ok(None)
     }
 
     fn read(&self, buffer: usize) -> Result<Vec<u8>, String> {
         let (buffer, size) = self.buffers[buffer];
-        let mut contents = vec![0; size];
-        call!(self.loader, clEnqueueReadBuffer(self.queue => Handle, buffer => Handle, 1 => u32,
-            0 => usize, size => usize, contents.as_mut_ptr() => *mut u8, 0 => u32,
-            null() => Nothing, null() => Nothing));
-        Ok(contents)
+        // SAFETY: the allocation has that size, and each launch has been waited for.
+        Ok(unsafe { slice::from_raw_parts(buffer, size) }.to_vec())
     }
 }

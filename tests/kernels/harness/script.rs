@@ -44,6 +44,8 @@ pub(super) struct Buffer {
     /// The description of an image, but for its address.
     pub image: Option<Image>,
     unordered: bool,
+    /// Whether it holds 3-vectors, and is compared with a peer that may overwrite their padding.
+    padded: bool,
 }
 
 pub(super) enum Step {
@@ -116,7 +118,9 @@ impl Buffer {
         if self.unordered {
             return Ok(());
         }
-        let values = self.element.decode(oracle).map(Some).collect();
+        let is_known = |at: usize| !(self.padded && at % 4 == 3);
+        let values = self.element.decode(oracle).enumerate();
+        let values = values.map(|(at, bits)| is_known(at).then_some(bits)).collect();
         self.compare(contents, &Expected { values, tolerance: 0 })
             .map_err(|problem| format!("differs from the interpreter: {problem}"))
     }
@@ -179,6 +183,12 @@ impl Script {
             ("unordered", &[name]) => {
                 let index = self.buffer(name)?;
                 self.buffers[index].unordered = true;
+            }
+            ("padded", names) => {
+                for name in names {
+                    let index = self.buffer(name)?;
+                    self.buffers[index].padded = super::peer::name().is_some();
+                }
             }
             _ => return Err(format!("cannot read `{line}`")),
         }
@@ -272,7 +282,14 @@ fn buffer(name: &str, shape: &str, values: &str) -> Result<Buffer, String> {
     let (element, count) = shape.ok_or("expected `TYPE[COUNT]`")?;
     let element = Element::named(element)?;
     let contents = element.encode(&element.parse(values, Some(number(count)? as usize))?);
-    Ok(Buffer { name: name.to_owned(), element, contents, image: None, unordered: false })
+    Ok(Buffer {
+        name: name.to_owned(),
+        element,
+        contents,
+        image: None,
+        unordered: false,
+        padded: false,
+    })
 }
 
 /// An empty pipe. Where each packet lies in it depends on the order of work-items.
