@@ -89,9 +89,10 @@ impl Work {
         };
         let (mut whole, mut longest, mut moved, mut other) = (0.0, 0.0, 0.0, 0.0);
         for &block in &cfg.order {
+            let weight = weights.of_block(func, &loops, block);
             for inst in func[block].insts.iter().map(|&inst| &func[inst]) {
                 let ty = if let Op::Store(_) = inst.op { func.ty(inst.args[1]) } else { inst.ty };
-                let work = weights.of_block(func, &loops, block) * f32::from(ty.lanes);
+                let work = weight * f32::from(ty.lanes);
                 match inst.op {
                     Op::Load(_) | Op::Store(_) if kept.has(ty) => moved += work,
                     Op::Build | Op::Insert(_) | Op::Extract(_) | Op::Splat | Op::Index(_) => {}

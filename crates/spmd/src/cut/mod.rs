@@ -82,11 +82,13 @@ pub(crate) fn cut(
         let params = [Shape::Uniform, Shape::Uniform, Shape::Varying];
         Shapes::new(&body, flow, Among::Vectors(&sees_others), &params)
     });
+    let regions = find_regions(&body, &stops, &stop_at, is_apart, plan.apart);
+    // In a region of all stops, each value that the group keeps would be passed along from every stop.
+    let sharing = shapes.as_ref().filter(|_| regions.len() == stops.len());
     let carried = flow.as_ref().map_or_else(Carried::default, |flow| {
-        Carried::new(&body, flow, shapes.as_ref(), &mut stops, &stop_at, frame)
+        Carried::new(&body, flow, sharing, &mut stops, &stop_at, frame)
     });
 
-    let regions = find_regions(&body, &stops, &stop_at, is_apart, plan.apart);
     let waits =
         |shapes: &Shapes| stops.iter().any(|it| !shapes.schedule.pending[it.block].is_empty());
     let has_state = is_apart || regions.len() < stops.len() || shapes.as_ref().is_some_and(waits);
