@@ -38,3 +38,20 @@ kernel void turn(global uchar *pixels) {
     uchar3 pixel = vload3(i, pixels);
     vstore3(pixel.zxy, i, pixels);
 }
+
+// Neighbouring loads are joined, but into no load that goes on past the last of them.
+//! buffer records int[96] = 1 2 3
+//! run three_of_four(records, out) global 32 local 32
+//! expect out = 7*32 _*32
+//! buffer fields short[224] = 1 2 3 4 5 6 7
+//! run seven_of_eight(fields, out) global 32 local 32
+//! expect out = 38*32 _*32
+kernel void three_of_four(global const int *records, global int *out) {
+    global const int *own = records + 3 * (get_global_id(0) * 5 % 32);
+    out[get_global_id(0)] = own[0] + own[1] * own[2];
+}
+
+kernel void seven_of_eight(global const short *fields, global int *out) {
+    global const short *own = fields + 7 * (get_global_id(0) * 5 % 32);
+    out[get_global_id(0)] = own[0] * own[1] + own[2] * own[3] + own[4] + own[5] * 2 + own[6];
+}
