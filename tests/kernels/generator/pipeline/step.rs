@@ -99,7 +99,7 @@ impl Pipeline {
             !matches!(self.frame, Frame::Plane | Frame::Turned | Frame::Tiled | Frame::Flat);
         match self.random.below(3) {
             0 if has_loop => self.random.pick(&[
-                "carry = LEAST(carry + v, (T)100); v = carry;",
+                "carry = LEAST((T)(carry + v), (T)100); v = carry;",
                 "{ T now = v; v += carry; carry = LEAST(now, (T)99); }",
                 "carry = MOST(carry, v);",
             ]),
