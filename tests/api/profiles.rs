@@ -260,7 +260,7 @@ fn vector_widths() -> [[u32; 7]; 2] {
 fn vector_widths_follow_the_target() {
     let target = if cfg!(target_arch = "x86_64") { "sse2" } else { "neon" };
     let child = Child { variables: &[("FERROCL_TARGET", target)], ..Child::default() };
-    assert_eq!(child.run(|| assert_eq!(vector_widths(), [[1; 7], [16, 8, 4, 1, 4, 2, 4]])), "");
+    assert_eq!(child.run(|| assert_eq!(vector_widths(), [[1; 7], [16, 8, 1, 1, 4, 2, 4]])), "");
 }
 
 #[test]

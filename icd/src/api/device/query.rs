@@ -29,17 +29,17 @@ const WIDTHS: [(u32, Option<&str>); 7] = [
     (64, Some("cl_khr_fp64")),
     (32, Some("cl_khr_fp16")),
 ];
+const INT: u32 = 2;
 const LONG: u32 = 3;
 const HALF: u32 = 6;
 
-/// An emulated GPU has scalar lanes, as real ones do. Longs stay scalar too: hashcat hashes in as many as
-/// this says, and a long kernel takes those apart and spills them.
+/// An emulated GPU has scalar lanes, as real ones do. Ints and longs stay scalar too: hashcat hashes in as
+/// many as this says, and is quickest with one.
 fn vector_width(device: &Device, number: u32, of_cpu: fn(Target, u32) -> u32) -> u32 {
     match WIDTHS[number as usize] {
         (_, Some(extension)) if !device.has(extension) => 0,
-        (bits, _) if device.profile().kind == DeviceKind::Cpu && number != LONG => {
-            of_cpu(device.target(), bits)
-        }
+        _ if matches!(number, INT | LONG) => 1,
+        (bits, _) if device.profile().kind == DeviceKind::Cpu => of_cpu(device.target(), bits),
         _ => 1,
     }
 }
