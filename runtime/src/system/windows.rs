@@ -8,12 +8,14 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::{env, ptr, thread};
 
-use windows_sys::Win32::Foundation::{ERROR_NOACCESS, ERROR_PARTIAL_COPY};
 use windows_sys::Win32::System::Diagnostics::Debug::{DebugBreak, ReadProcessMemory};
 use windows_sys::Win32::System::LibraryLoader::{
     GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GET_MODULE_HANDLE_EX_FLAG_PIN, GetModuleHandleExW,
 };
-use windows_sys::Win32::System::Memory::{PAGE_NOACCESS, PAGE_READWRITE, VirtualProtect};
+use windows_sys::Win32::System::Memory::{
+    MEM_COMMIT, MEMORY_BASIC_INFORMATION, PAGE_NOACCESS, PAGE_READWRITE, VirtualProtect,
+    VirtualQuery,
+};
 use windows_sys::Win32::System::Performance::{QueryPerformanceCounter, QueryPerformanceFrequency};
 use windows_sys::Win32::System::Registry::{HKEY_LOCAL_MACHINE, RRF_RT_ANY, RegGetValueA};
 use windows_sys::Win32::System::SystemInformation::{
@@ -162,14 +164,22 @@ static STAY_LOADED: extern "C" fn() = {
 
 /// Copies the bytes at an address. Gives nothing if the system forbids that.
 pub(crate) fn read_memory(start: usize, copy: &mut [u8]) -> Option<Result<(), Unmapped>> {
+    // A read that fails does not say why, and under Wine one of freed pages succeeds.
+    let is_gone = |address: usize| {
+        let mut pages = MEMORY_BASIC_INFORMATION::default();
+        let size = size_of_val(&pages);
+        // SAFETY: the answer goes to a variable of the size that is given.
+        let count = unsafe { VirtualQuery(ptr::without_provenance(address), &mut pages, size) };
+        count != 0 && pages.State != MEM_COMMIT
+    };
+    if is_gone(start) || is_gone(start + copy.len().saturating_sub(1)) {
+        return Some(Err(Unmapped));
+    }
     let (from, to) = (ptr::with_exposed_provenance(start), copy.as_mut_ptr().cast());
     // SAFETY: the copy has room for what is read, and the system checks the source.
-    if unsafe { ReadProcessMemory(GetCurrentProcess(), from, to, copy.len(), ptr::null_mut()) } != 0
-    {
-        return Some(Ok(()));
-    }
-    let code = io::Error::last_os_error().raw_os_error()? as u32;
-    matches!(code, ERROR_PARTIAL_COPY | ERROR_NOACCESS).then_some(Err(Unmapped))
+    let is_read =
+        unsafe { ReadProcessMemory(GetCurrentProcess(), from, to, copy.len(), ptr::null_mut()) };
+    (is_read != 0).then_some(Ok(()))
 }
 
 /// Call stacks are not taken here.
