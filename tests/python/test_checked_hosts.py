@@ -199,11 +199,6 @@ FAULTS = {
         "from global argument `from`",
         LATER + "produce(one, a); cl.enqueue_copy(two, a, fresh).wait(); consume(one, a, b)" + OPEN,
     ),
-    "device_memory": (
-        DEVICE_MEMORY + "send(1020); follow(1)",
-        "from an SVM allocation, is stored",
-        DEVICE_MEMORY + "send(1020); follow(0); follow(1)",
-    ),
     "followed_from_two_queues": (
         DEVICE_MEMORY + "follow(0); one = two; follow(0)",
         "kernel `follow` writes memory that kernel `follow` writes",
@@ -352,6 +347,14 @@ parent(one, (1,), None, a)
 """
     _, [message] = run(tmp_path, body)
     assert message.endswith("from a private variable, is stored in global memory")
+
+
+def test_unwritten_bytes_are_followed_where_only_a_device_can_write(tmp_path):
+    start, gpu = DEVICE_MEMORY + "send(1020); ", ("--profile", "gpu")
+    _, [message] = run(tmp_path, start + "follow(1)", *gpu)
+    assert "from an SVM allocation, is stored" in message
+    assert run(tmp_path, start + "follow(0); follow(1)", *gpu)[1] == []
+    assert run(tmp_path, start + "ctypes.memset(memory, 0, 1024); follow(1)")[1] == []
 
 
 def test_unwritten_bytes_of_a_read_are_reported_on_request(tmp_path):

@@ -44,8 +44,8 @@ impl Context {
         if let Some(vault) = self.vault.as_ref().filter(|_| needs_maps) {
             place.veil(vault, self.fresh_byte());
         }
-        let has_marks =
-            (needs_maps || home == Some(Home::Device)) && self.checks().has(Kind::Unwritten);
+        // Libraries such as oneMKL write to a CPU device's own memory from the host.
+        let has_marks = (needs_maps || vault.is_some()) && self.checks().has(Kind::Unwritten);
         let (maps, marks) = (Lock::default(), has_marks.then(|| Marks::new(size, false).into()));
         let block = Block { place, charge, attributes, origin, maps, marks, made: self.trace() };
         let address = block.bytes().start;
