@@ -69,7 +69,7 @@ pub use ferrocl_compile::{Binary, BinaryKind, Header};
 pub use finding::{Finding, Trace};
 pub use graph::{Event, Failure, Mode, Order, Request, Status, Times};
 pub use identity::Identity;
-pub use kernel::{ArgValue, Kernel};
+pub use kernel::{ArgValue, Declared, Kernel};
 pub use launch::WorkSize;
 pub use memory::{Contents, HostMemory, MapAccess, Memory, PipeShape, Unified, View};
 pub use platform::Platform;

@@ -89,6 +89,12 @@ program = cl.Program(context, '''typedef struct { global int *data; int keep; } 
         *own = job.keep ? *own + 1 : 0;
     }''').build("-cl-std=CL3.0")
 kernels = program.peek, program.follow
+def declare(name, value):
+    for kernel in kernels:
+        place = ctypes.c_void_p(value.ctypes.data)
+        assert not library.clSetKernelExecInfo(word(kernel.int_ptr), name, word(value.nbytes), place)
+HOST_ACCESS, DEVICE_ACCESS, LISTED = 0x4200, 0x4201, 0x4203
+declare(DEVICE_ACCESS, np.uint32([1]))
 peek = lambda queue: kernels[0](queue, (1,), None, np.uint64([memory, 0]), b)
 follow = lambda keep: kernels[1](one, (256,), None, np.uint64([memory, keep]))
 """
@@ -355,6 +361,24 @@ def test_unwritten_bytes_are_followed_where_only_a_device_can_write(tmp_path):
     assert "from an SVM allocation, is stored" in message
     assert run(tmp_path, start + "follow(0); follow(1)", *gpu)[1] == []
     assert run(tmp_path, start + "ctypes.memset(memory, 0, 1024); follow(1)")[1] == []
+
+
+def test_unwritten_bytes_are_followed_in_coarse_shared_memory(tmp_path):
+    body = SHARED + "produce(one, shared, size=%d); consume(one, shared, a)"
+    _, [message] = run(tmp_path, body % 255, "--profile", "gpu")
+    assert "nothing wrote" in message
+    assert run(tmp_path, body % 256, "--profile", "gpu")[1] == []
+
+
+def test_a_gpu_reaches_only_the_memory_that_is_declared(tmp_path):
+    start = DEVICE_MEMORY + "declare(DEVICE_ACCESS, np.uint32([0])); "
+    gpu = "--profile", "gpu"
+    _, [message] = run(tmp_path, start + "declare(HOST_ACCESS, np.uint32([1])); follow(0)", *gpu)
+    assert "which `clSetKernelExecInfo` has not declared" in message
+    assert (
+        run(tmp_path, start + "declare(LISTED, np.uint64([memory + 8])); follow(0)", *gpu)[1] == []
+    )
+    assert run(tmp_path, start + "follow(0)")[1] == []
 
 
 def test_unwritten_bytes_of_a_read_are_reported_on_request(tmp_path):

@@ -3,7 +3,7 @@
 use std::ptr;
 
 use ferrocl_abi::limits::ALIGNMENT;
-use ferrocl_runtime::{Command, Context, Event, Kernel, Queue, Sharing, View};
+use ferrocl_runtime::{Command, Context, Declared, Event, Kernel, Queue, Sharing, View};
 
 use super::enqueue::Enqueue;
 use super::kernel::about_argument;
@@ -323,8 +323,7 @@ pub unsafe extern "system" fn set_kernel_exec_info(
     status(|| unsafe { set_exec_info(&*kernel.get()?, name, size, value) })
 }
 
-/// The work of `clSetKernelExecInfo`. Kernels can always reach all shared memory, so the list of
-/// pointers is not kept.
+/// The work of `clSetKernelExecInfo`.
 ///
 /// # Safety
 /// `value` is NULL or points to `size` bytes.
@@ -334,12 +333,11 @@ pub unsafe fn set_exec_info(kernel: &Kernel, name: u32, size: usize, value: *con
     match name {
         cl::KERNEL_EXEC_INFO_SVM_PTRS => {
             check_sharing(kernel, Sharing::Coarse)?;
-            kernel.note_shared_pointers();
-            check_pointers(size, given)
+            pointers(size, given).map(|all| kernel.declare(Declared::Virtual(all)))
         }
         cl::KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {
             device_address::check_support(kernel.context())?;
-            check_pointers(size, given)
+            pointers(size, given).map(|all| kernel.declare(Declared::Buffers(all)))
         }
         cl::KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL..=cl::KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
             unified::set_exec_info(kernel, name, size, given)
@@ -354,14 +352,14 @@ pub unsafe fn set_exec_info(kernel: &Kernel, name: u32, size: usize, value: *con
     }
 }
 
-/// Checks a `param_value` that is a list of pointers.
-pub fn check_pointers(size: usize, given: Option<&[u8]>) -> Result {
+/// Reads a `param_value` that is a list of pointers.
+pub fn pointers(size: usize, given: Option<&[u8]>) -> Result<Vec<usize>> {
     ensure!(
         size.is_multiple_of(size_of::<usize>()) && (given.is_some() || size == 0),
         cl::INVALID_VALUE,
         "`param_value` is not a list of pointers of {size} bytes"
     );
-    Ok(())
+    Ok(given.unwrap_or_default().as_chunks().0.iter().copied().map(usize::from_ne_bytes).collect())
 }
 
 /// Reads a `param_value` that is a `cl_bool`.

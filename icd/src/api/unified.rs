@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use ferrocl_runtime::{Command, Context, Device, Event, Home, Kernel, Queue, Sharing, Unified};
+use ferrocl_runtime::{
+    Command, Context, Declared, Device, Event, Home, Kernel, Queue, Sharing, Unified,
+};
 
 use super::enqueue::Enqueue;
 use super::svm;
@@ -153,19 +155,15 @@ pub extern "system" fn set_kernel_arg(kernel: Handle<Kernel>, index: u32, pointe
     })
 }
 
-/// The part of `clSetKernelExecInfo` that says what a kernel may follow pointers to. It can reach all
-/// shared memory in any case, but a blocking free must know to wait for it.
+/// The part of `clSetKernelExecInfo` that says what a kernel may follow pointers to.
 pub fn set_exec_info(kernel: &Kernel, name: u32, size: usize, given: Option<&[u8]>) -> Result {
     check_support(kernel.context().any_has(EXTENSION))?;
-    let follows = match name {
-        cl::KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
-            svm::check_pointers(size, given).map(|()| size > 0)?
-        }
-        _ => svm::truth(size, given)?,
-    };
-    kernel.set_follows_pointers(
-        (name - cl::KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL) as usize,
-        follows,
+    let homes = [Home::Host, Home::Device, Home::Shared];
+    kernel.declare(
+        match homes.get((name - cl::KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL) as usize) {
+            Some(&home) => Declared::All(home, svm::truth(size, given)?),
+            None => Declared::Unified(svm::pointers(size, given)?),
+        },
     );
     Ok(())
 }

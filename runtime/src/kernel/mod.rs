@@ -1,5 +1,6 @@
 //! Kernel objects: compiled code with the arguments set so far, and the checks before a launch.
 
+mod indirect;
 mod misuse;
 
 use std::sync::{Arc, Weak};
@@ -7,8 +8,11 @@ use std::sync::{Arc, Weak};
 use ferrocl_abi::kernel::{Access, ArgInfo, ArgKind, Signature};
 use ferrocl_compile::{Arg, Kernel as Code, Watch};
 
+pub use self::indirect::Declared;
+use self::indirect::Indirect;
 use crate::command::Operands;
 use crate::launch::{self, Recent, watch};
+use crate::memory::Reachable;
 use crate::system::sync::Lock;
 use crate::{
     ChannelOrder, Command, Context, Device, Error, Identity, Kind, Memory, Program, Result,
@@ -42,8 +46,7 @@ struct Args {
     uses_system_memory: Option<bool>,
     /// Whether it has ever been given a pointer to shared virtual memory.
     has_seen_pointers: bool,
-    /// Whether it has said so of host, device and shared allocations, and of a list of them.
-    follows_pointers: [bool; 4],
+    indirect: Indirect,
 }
 
 #[derive(Clone)]
@@ -87,7 +90,7 @@ impl Kernel {
             recent: Recent::default(),
             uses_system_memory: None,
             has_seen_pointers: false,
-            follows_pointers: [false; 4],
+            indirect: Indirect::default(),
         };
         let (identity, args) = (Identity::default(), Lock::new(args));
         Ok(Arc::new(Kernel { identity, program, code, model, args }))
@@ -222,15 +225,11 @@ impl Kernel {
         self.args.lock().uses_system_memory = Some(uses);
     }
 
-    /// Notes that the kernel follows pointers into shared memory. Only checked mode cares.
-    pub fn note_shared_pointers(&self) {
-        self.args.lock().has_seen_pointers = true;
-    }
-
-    /// Says whether the kernel follows pointers to unified shared memory: by the position of a
-    /// [`crate::Home`], or with 3 to some that are listed. A free that waits must know.
-    pub fn set_follows_pointers(&self, which: usize, follows: bool) {
-        self.args.lock().follows_pointers[which] = follows;
+    /// Says which memory the kernel follows pointers into.
+    pub fn declare(&self, declared: Declared) {
+        let mut args = self.args.lock();
+        args.has_seen_pointers |= matches!(declared, Declared::Virtual(_));
+        args.indirect.declare(declared);
     }
 
     /// The local size that a launch gets if it names none.
@@ -277,7 +276,7 @@ impl Kernel {
         }
         let is_watched = self.context().checks().any();
         let watch = if is_watched { self.watch(code, device, &args, &operands) } else { None };
-        let follows_pointers = args.follows_pointers.contains(&true);
+        let follows_pointers = args.indirect.has_unified();
         let Args { values, recent, .. } = &mut *args;
         let launch = recent.prepare(device, code, size, values, watch, &mut lack);
         drop(args);
@@ -309,16 +308,12 @@ impl Kernel {
     ) -> Option<Watch> {
         // By default any kernel may use the host's memory. But in one that is given nothing but
         // memory objects, a pointer to anywhere else is far more likely to be a fault.
-        let by_default = args.has_seen_pointers && device.profile().svm == Sharing::System;
-        let is_open = args.uses_system_memory.unwrap_or(by_default);
-        watch(
-            &self.program,
-            code,
-            device,
-            &args.values,
-            launch::Given::Arguments(operands),
-            is_open,
-        )
+        let has_all = device.profile().svm == Sharing::System;
+        let is_open = args.uses_system_memory.unwrap_or(args.has_seen_pointers && has_all);
+        let is_declared = args.indirect.test(operands.iter().map(|memory| memory.address()));
+        let is_at_hand = |it: &Reachable| has_all || is_declared(&it.bytes, it.home);
+        let given = launch::Given::Arguments(operands, &is_at_hand);
+        watch(&self.program, code, device, &args.values, given, is_open)
     }
 
     #[cold]

@@ -8,14 +8,15 @@ use ferrocl_check::{Argument, Kind, Permit, Region, Report, Witness};
 use ferrocl_compile::{Arg, Binary, Kernel as Code, Watch};
 
 use crate::history::History;
+use crate::memory::Reachable;
 use crate::storage::Marks;
 use crate::system::sync::Lock;
 use crate::{Attributes, Context, Device, Finding, Memory, Program};
 
 /// The memory objects that a launch has.
 pub(crate) enum Given<'a> {
-    /// Those of its arguments, in their order.
-    Arguments(&'a [Arc<Memory>]),
+    /// Those of its arguments, in their order, and which allocations it may follow pointers into.
+    Arguments(&'a [Arc<Memory>], &'a dyn Fn(&Reachable) -> bool),
     /// Those that a block may have captured pointers to.
     Captured(&'a [Arc<Memory>]),
 }
@@ -35,16 +36,17 @@ pub(crate) fn watch(
     }
     let kinds = checks.without(Kind::Mapped).without(Kind::Leak).without(Kind::Api);
     let context = kinds.any().then(|| program.context().clone())?;
-    let (operands, captured) = match given {
-        Given::Arguments(operands) => (operands, &[][..]),
-        Given::Captured(captured) => (&[][..], captured),
+    let (operands, captured, is_at_hand): (_, _, &dyn Fn(&Reachable) -> bool) = match given {
+        Given::Arguments(operands, is_at_hand) => (operands, &[][..], is_at_hand),
+        Given::Captured(captured) => (&[][..], captured, &|_| true),
     };
     let (mut lent, reachable) = (Lent::default(), context.reachable());
     // Writes through a pointer that is trusted leave no marks.
     let is_trusted = reachable.len() > Region::MOST || values.iter().any(Arg::is_anywhere);
-    let reachable = reachable.into_iter().map(|(bytes, attributes, marks)| {
-        let marks = marks.map_or(0, |marks| lent.add(marks, 0..bytes.len(), is_trusted));
-        Region { marks, ..region(bytes, &attributes) }
+    let reachable = reachable.into_iter().map(|it| {
+        let permit = if is_at_hand(&it) { permit(&it.attributes) } else { Permit::Undeclared };
+        let marks = it.marks.map_or(0, |marks| lent.add(marks, 0..it.bytes.len(), is_trusted));
+        Region { marks, permit, ..region(it.bytes, &it.attributes) }
     });
     let captured = captured.iter().filter(|it| it.is_buffer() && !it.is_shared());
     let captured = captured.filter(|it| !it.has_public_address());

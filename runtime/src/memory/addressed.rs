@@ -5,8 +5,17 @@ use std::sync::Arc;
 
 use super::{HostMemory, Memory, Storage};
 use crate::context::Addressed;
-use crate::storage::Marks;
-use crate::{Attributes, Context, Kind, Sharing};
+use crate::storage::{Marks, Origin};
+use crate::{Attributes, Context, Home, Kind, Sharing};
+
+/// Memory that kernels can reach by pointers.
+pub(crate) struct Reachable {
+    pub bytes: Range<usize>,
+    pub attributes: Attributes,
+    pub marks: Option<Arc<Marks>>,
+    /// If it is unified shared memory.
+    pub home: Option<Home>,
+}
 
 impl Memory {
     /// Lets kernels be given pointers into a buffer, as well as the buffer itself.
@@ -58,7 +67,7 @@ impl Context {
     /// In checked mode, a buffer of no bytes for an address that [`Context::memory_at`] does not know,
     /// unless the devices can use what may be there.
     pub(crate) fn nothing_at(self: &Arc<Self>, address: usize) -> Option<Arc<Memory>> {
-        let is_listed = || self.reachable().iter().any(|(bytes, ..)| bytes.contains(&address));
+        let is_listed = || self.reachable().iter().any(|it| it.bytes.contains(&address));
         let is_wrong =
             || self.freed_at(address).is_some() || self.sharing() < Sharing::System && !is_listed();
         (self.checks().has(Kind::Bounds) && is_wrong()).then(|| {
@@ -67,13 +76,21 @@ impl Context {
         })
     }
 
-    /// The bytes, the attributes and the marks of all that kernels can reach by pointers.
-    pub(crate) fn reachable(&self) -> Vec<(Range<usize>, Attributes, Option<Arc<Marks>>)> {
+    pub(crate) fn reachable(&self) -> Vec<Reachable> {
         let blocks = self.shared_memory.blocks();
-        let blocks = blocks.iter().map(|it| (it.bytes(), it.attributes.clone(), it.marks.clone()));
+        let blocks = blocks.iter().map(|it| Reachable {
+            bytes: it.bytes(),
+            attributes: it.attributes.clone(),
+            marks: it.marks.clone(),
+            home: if let Origin::Unified { home, .. } = it.origin { Some(home) } else { None },
+        });
         let buffers = self.addressed.lock();
-        let buffers =
-            buffers.values().map(|it| (it.bytes.clone(), it.attributes.clone(), it.marks.clone()));
+        let buffers = buffers.values().map(|it| Reachable {
+            bytes: it.bytes.clone(),
+            attributes: it.attributes.clone(),
+            marks: it.marks.clone(),
+            home: None,
+        });
         blocks.chain(buffers).collect()
     }
 }

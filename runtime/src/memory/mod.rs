@@ -14,6 +14,7 @@ mod view;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use self::addressed::Reachable;
 pub(crate) use self::copies::Site;
 pub use self::map::MapAccess;
 use self::map::Mirror;

@@ -129,7 +129,9 @@ impl Monitor {
         match (fault.object as ObjectId, region.permit, site.action.writes()) {
             (NULL, ..) if fault.offset.unsigned_abs() >= BOUNDLESS => Refusal::Unset,
             (id, ..) if id == NULL || (is_buffer && region.start == 0) => Refusal::Null,
-            (_, Permit::ReadOnly, true) | (_, Permit::WriteOnly, false) => Refusal::Forbidden,
+            (_, Permit::ReadOnly, true)
+            | (_, Permit::WriteOnly, false)
+            | (_, Permit::Undeclared, _) => Refusal::Forbidden,
             _ if end.is_ok_and(|end| end <= placed.room) => {
                 let is_aligned = (fault.offset as u64 + placed.skew).is_multiple_of(site.align);
                 match (is_aligned, placed.space) {
@@ -172,10 +174,14 @@ impl Monitor {
                 Kind::Bounds,
                 format!("{action} at {:#x}, which is in no buffer", fault.offset),
             ),
-            Refusal::Forbidden if placed.region.permit == Permit::ReadOnly => {
-                of_access(Kind::Access, ", which is read-only")
-            }
-            Refusal::Forbidden => of_access(Kind::Access, ", which is write-only"),
+            Refusal::Forbidden => of_access(
+                Kind::Access,
+                match placed.region.permit {
+                    Permit::ReadOnly => ", which is read-only",
+                    Permit::WriteOnly | Permit::ReadWrite => ", which is write-only",
+                    Permit::Undeclared => ", which `clSetKernelExecInfo` has not declared",
+                },
+            ),
             Refusal::Outside if self.is_dangling(fault) => {
                 let (name, object) = self.object(fault.object as ObjectId, Some(fault.offset));
                 let message = format!("{action} through {name}, which points into no allocation");

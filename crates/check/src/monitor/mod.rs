@@ -33,6 +33,8 @@ pub enum Permit {
     ReadOnly,
     /// Write to it.
     WriteOnly,
+    /// Nothing: it is no argument's, and the application has not said that the kernel reaches it.
+    Undeclared,
 }
 
 /// A buffer, or an allocation of shared virtual memory.
