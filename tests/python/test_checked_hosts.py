@@ -90,9 +90,9 @@ program = cl.Program(context, '''typedef struct { global int *data; int keep; } 
     }''').build("-cl-std=CL3.0")
 kernels = program.peek, program.follow
 def declare(name, value):
+    size, place = word(value.nbytes), word(value.ctypes.data)
     for kernel in kernels:
-        place = ctypes.c_void_p(value.ctypes.data)
-        assert not library.clSetKernelExecInfo(word(kernel.int_ptr), name, word(value.nbytes), place)
+        assert not library.clSetKernelExecInfo(word(kernel.int_ptr), name, size, place)
 HOST_ACCESS, DEVICE_ACCESS, LISTED = 0x4200, 0x4201, 0x4203
 declare(DEVICE_ACCESS, np.uint32([1]))
 peek = lambda queue: kernels[0](queue, (1,), None, np.uint64([memory, 0]), b)
