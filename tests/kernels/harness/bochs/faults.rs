@@ -2,6 +2,8 @@
 //!
 //! - It takes a gather or scatter for invalid if the indices are in one of the registers from 16 on.
 //!   A copy of the instruction is run, with the indices in a lower one.
+//! - It doubles the one-byte displacement of a `vpinsrb` with EVEX. That instruction is made invalid, and
+//!   a copy is run that has four bytes of displacement.
 //! - Its `vcvtps2ph` rounds ties away from zero. That instruction is made invalid, and the real CPU
 //!   does its work.
 //! - Its `vcvttpd2uqq` takes all from 2^63 on to be out of range. That instruction becomes a
@@ -44,6 +46,8 @@ pub fn patch(bytes: &mut [u8]) {
     for at in 0..bytes.len() {
         if let Some(found) = Conversion::of(&bytes[at..]) {
             bytes[at + found.length - 3] = 0xff;
+        } else if is_near_insertion(&bytes[at..]) {
+            bytes[at + 4] = 0xff;
         } else if let [EVEX, p0, 0xfd, p2, opcode @ 0x78, 0xc0..=0xff, ..] = &mut bytes[at..]
             && (*p0 & 15, *p2 & 0x18) == (1, 8)
         {
@@ -52,18 +56,42 @@ pub fn patch(bytes: &mut [u8]) {
     }
 }
 
-/// A gather or scatter that bochs has refused.
+/// Whether it is such a `vpinsrb`.
+fn is_near_insertion(bytes: &[u8]) -> bool {
+    matches!(*bytes, [EVEX, p0, p1, 0 | 8, 0x20, 0x40..=0x7f, ..] if (p0 & 15, p1 & 0x87) == (3, 5))
+}
+
+/// An instruction that bochs has refused.
 pub struct Detour {
     /// The copy, and an invalid instruction after it.
     pub code: Page,
-    /// The bytes of the original.
-    pub length: u64,
+    /// The bytes of the original, and of the copy.
+    pub lengths: [u64; 2],
     upper: usize,
     lower: usize,
 }
 
 impl Detour {
     pub fn of(bytes: &[u8]) -> Option<Detour> {
+        if is_near_insertion(bytes) {
+            Detour::of_insertion(bytes)
+        } else {
+            Detour::of_gather(bytes)
+        }
+    }
+
+    fn of_insertion(bytes: &[u8]) -> Option<Detour> {
+        let (head, rest) = bytes.split_at_checked(6 + usize::from(bytes[5] & 7 == 4))?;
+        let &[displacement, lane, ..] = rest else { return None };
+        let far = i32::from(displacement as i8).to_le_bytes();
+        let mut code = [0; PAGE];
+        code[..head.len() + 7].copy_from_slice(&[head, &far, &[lane, 0x0f, 0x0b]].concat());
+        code[5] ^= 0xc0;
+        let length = head.len() as u64 + 2;
+        Some(Detour { code, lengths: [length, length + 3], upper: 0, lower: 0 })
+    }
+
+    fn of_gather(bytes: &[u8]) -> Option<Detour> {
         let &[EVEX, p0, _, p2, 0x90..=0x93 | 0xa0..=0xa3, modrm, sib, ..] = bytes else {
             return None;
         };
@@ -78,7 +106,12 @@ impl Detour {
         (code[3], code[6]) = (p2 | 8, sib ^ step << 3);
         // A scatter may store its own indices.
         code[1] |= u8::from(data == upper) << 4;
-        Some(Detour { code, length: length as u64, upper, lower: (upper - 16) ^ usize::from(step) })
+        Some(Detour {
+            code,
+            lengths: [length as u64; 2],
+            upper,
+            lower: (upper - 16) ^ usize::from(step),
+        })
     }
 
     /// Exchanges the two registers.

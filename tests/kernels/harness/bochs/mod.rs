@@ -157,10 +157,10 @@ fn take(machine: &mut Machine, detour: &Detour) -> io::Result<()> {
     let (original, copy) = (word(machine.state(), RIP), UNUSED.0.as_ptr().addr() as u64);
     machine.set_page(copy, detour.code);
     go_to(machine, copy);
-    if run(machine)?.is_none() || word(machine.state(), RIP) != copy + detour.length {
+    if run(machine)?.is_none() || word(machine.state(), RIP) != copy + detour.lengths[1] {
         return Err(io::Error::other(format!("an exception at {:02x?}", &detour.code[..11])));
     }
-    go_to(machine, original + detour.length);
+    go_to(machine, original + detour.lengths[0]);
     Ok(())
 }
 
