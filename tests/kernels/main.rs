@@ -21,6 +21,10 @@ fn main() -> ExitCode {
     let seed = |text: &str| text.parse::<u64>().expect("a seed");
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["--run", path] => return process::run_here(path),
+        ["--together", first, end] => {
+            let sources = (seed(first)..seed(end)).map(generator::generate);
+            return process::run_all_here("generated.cl", sources);
+        }
         ["--generate", number] => print!("{}", generator::generate(seed(number))),
         ["--reduce", path] => print!("{}", generator::reduce(path, &read(path))),
         ["--search", first, end] => return search(seed(first)..seed(end)),
@@ -60,12 +64,23 @@ fn sources(folder: &Path) -> Vec<PathBuf> {
 
 /// Runs generated kernels, and names those that fail.
 fn search(seeds: std::ops::Range<u64>) -> ExitCode {
+    /// So many share a process, unless one of them fails.
+    const BATCH: u64 = 25;
     let mut failures = 0;
-    for seed in seeds.clone() {
-        if let Err(failure) =
-            process::run_apart("generated.cl", generator::generate(seed).as_bytes())
-        {
-            println!("seed {seed}: {}", failure.report.trim_end());
+    for first in seeds.clone().step_by(BATCH as usize) {
+        let batch = first..seeds.end.min(first + BATCH);
+        let Err(together) = process::run_together(batch.clone()) else { continue };
+        let before = failures;
+        for seed in batch.clone() {
+            if let Err(failure) =
+                process::run_apart("generated.cl", generator::generate(seed).as_bytes())
+            {
+                println!("seed {seed}: {}", failure.report.trim_end());
+                failures += 1;
+            }
+        }
+        if failures == before {
+            println!("seeds {batch:?}, but none alone: {}", together.report.trim_end());
             failures += 1;
         }
     }

@@ -1,6 +1,7 @@
 //! Gives each test a process, so that wrong machine code fails one test and not the whole run.
 
 use std::io::{self, Read, Write};
+use std::ops::Range;
 use std::process::{Command, ExitCode, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
@@ -26,7 +27,13 @@ pub fn run_here(path: &str) -> ExitCode {
             .and_then(|mut file| file.read_to_end(&mut source)),
     };
     read.expect("readable source");
-    match super::run(path, &source, &|backend| eprintln!("{PROGRESS}{backend}")) {
+    run_all_here(path, [source])
+}
+
+/// Runs tests until one fails.
+pub fn run_all_here(path: &str, sources: impl IntoIterator<Item: AsRef<[u8]>>) -> ExitCode {
+    let announce = |backend: &str| eprintln!("{PROGRESS}{backend}");
+    match sources.into_iter().try_for_each(|it| super::run(path, it.as_ref(), &announce)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
             eprintln!("{}", failure.report);
@@ -37,21 +44,27 @@ pub fn run_here(path: &str) -> ExitCode {
 
 /// Runs a test in a child process.
 pub fn run_apart(path: &str, source: &[u8]) -> Result<(), Failure> {
-    run_child(path, source, &[PIPED])
+    run_child(&["--run", path], source, &[PIPED])
 }
 
 /// The same, without looking for the pass that is at fault.
 pub fn run_briefly(path: &str, source: &[u8]) -> Result<(), Failure> {
-    run_child(path, source, &[PIPED, super::blame::UNWANTED])
+    run_child(&["--run", path], source, &[PIPED, super::blame::UNWANTED])
 }
 
-fn run_child(path: &str, source: &[u8], switches: &[&str]) -> Result<(), Failure> {
+/// Runs generated kernels in one child process.
+pub fn run_together(seeds: Range<u64>) -> Result<(), Failure> {
+    let [first, end] = [seeds.start, seeds.end].map(|seed| seed.to_string());
+    run_child(&["--together", &first, &end], b"", &[])
+}
+
+fn run_child(args: &[&str], source: &[u8], switches: &[&str]) -> Result<(), Failure> {
     let runner = env::var("FERROCL_TEST_RUNNER").unwrap_or_default();
     let own = env::current_exe().expect("this program's path").into_os_string();
     let mut words = runner.split_whitespace().map(Into::into).chain([own]);
     let mut command = Command::new(words.next().expect("a program"));
     command.args(words);
-    command.args(["--run", path]).envs(switches.iter().map(|name| (name, "1")));
+    command.args(args).envs(switches.iter().map(|name| (name, "1")));
     let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().expect("a child");
     child.stdin.take().expect("a pipe").write_all(source).expect("a child that reads");
 
