@@ -1,6 +1,6 @@
-/* Prints the single-precision GFLOP/s of all cores' 256-bit FMA units, for comparison with clpeak.
+/* Prints the single-precision GFLOP/s of all cores' widest FMA units, for comparison with clpeak.
  *
- *     cc -O2 -mavx2 -mfma -fopenmp -o fma_peak bench/fma_peak.c
+ *     cc -O2 -march=native -fopenmp -o fma_peak bench/fma_peak.c
  */
 #include <immintrin.h>
 #include <omp.h>
@@ -9,21 +9,31 @@
 /* Enough independent chains to fill two units with a latency of up to six cycles. */
 enum { CHAINS = 12, STEPS = 20000000, ROUNDS = 20 };
 
+#ifdef __AVX512F__
+typedef __m512 floats;
+#define splat _mm512_set1_ps
+#define fmadd _mm512_fmadd_ps
+#else
+typedef __m256 floats;
+#define splat _mm256_set1_ps
+#define fmadd _mm256_fmadd_ps
+#endif
+
 static volatile float sink;
 
 static void multiply_and_add(void) {
-    const __m256 factor = _mm256_set1_ps(0.5f), term = _mm256_set1_ps(sink);
-    __m256 sums[CHAINS];
+    const floats factor = splat(0.5f), term = splat(sink);
+    floats sums[CHAINS];
     for (int chain = 0; chain < CHAINS; chain++)
-        sums[chain] = _mm256_set1_ps((float)chain);
+        sums[chain] = splat((float)chain);
     for (int step = 0; step < STEPS; step++) {
 #pragma GCC unroll CHAINS
         for (int chain = 0; chain < CHAINS; chain++)
-            sums[chain] = _mm256_fmadd_ps(sums[chain], factor, term);
+            sums[chain] = fmadd(sums[chain], factor, term);
     }
     for (int chain = 1; chain < CHAINS; chain++)
-        sums[0] = _mm256_add_ps(sums[0], sums[chain]);
-    sink = _mm256_cvtss_f32(sums[0]);
+        sums[0] += sums[chain];
+    sink = sums[0][0];
 }
 
 int main(void) {
@@ -33,7 +43,8 @@ int main(void) {
         double start = omp_get_wtime();
 #pragma omp parallel
         multiply_and_add();
-        double rate = 16e-9 * CHAINS * STEPS * omp_get_max_threads() / (omp_get_wtime() - start);
+        double each = 2e-9 * (sizeof(floats) / sizeof(float)) * CHAINS * STEPS;
+        double rate = each * omp_get_max_threads() / (omp_get_wtime() - start);
         best = rate > best ? rate : best;
     }
     printf("%.1f GFLOP/s\n", best);
