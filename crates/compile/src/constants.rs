@@ -1,5 +1,6 @@
 //! A program's constant and global variables, in memory.
 
+use ferrocl_abi::limits::table_alignment;
 use ferrocl_ir::{GlobalId, Module, Space, Table};
 
 /// All such variables of a module, with the addresses among them filled in.
@@ -18,10 +19,11 @@ impl Constants {
         let mut offsets = module.globals.side(0);
         let constants = || module.globals.iter().filter(|(_, global)| global.space != Space::Local);
         for (id, global) in constants() {
-            offsets[id] = size.checked_next_multiple_of(global.align).ok_or(u64::MAX)?;
+            let own = global.align.max(table_alignment(global.size));
+            offsets[id] = size.checked_next_multiple_of(own).ok_or(u64::MAX)?;
             // A byte after each lets checked mode tell its end from the start of the next.
             size = offsets[id].saturating_add(global.size).saturating_add(1);
-            align = align.max(global.align);
+            align = align.max(own);
         }
         let mut bytes = Vec::new();
         if size > ferrocl_opt::SMALL_OBJECT

@@ -5,6 +5,7 @@
 use std::alloc::{self, Layout};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
+use ferrocl_abi::limits::table_alignment;
 use memmap2::{MmapMut, MmapRaw};
 
 use crate::system::{self, HUGE_PAGE};
@@ -36,8 +37,9 @@ impl Allocation {
             (start + offset, Source::System { pages, is_dense: AtomicBool::new(false) })
         } else {
             let offset = if size >= 16 * PAGE { stagger(3 * ALIGNMENT) % PAGE } else { 0 };
-            let block = Block::new(size + offset + ALIGNMENT)?;
-            (block.address.next_multiple_of(ALIGNMENT) + offset, Source::Heap { _block: block })
+            let alignment = ALIGNMENT.max(table_alignment(size as u64) as usize);
+            let block = Block::new(size + offset + alignment)?;
+            (block.address.next_multiple_of(alignment) + offset, Source::Heap { _block: block })
         };
         Some(Allocation { address, size, source })
     }
@@ -112,5 +114,18 @@ impl Drop for Block {
     fn drop(&mut self) {
         // SAFETY: `Block::new` allocated this address with this layout.
         unsafe { alloc::dealloc(std::ptr::with_exposed_provenance_mut(self.address), self.layout) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_small_table_lies_in_one_page() {
+        let sizes = [16, 200, 256, 384, 512].into_iter().cycle().take(1000);
+        let tables: Vec<_> = sizes.filter_map(Allocation::new).collect();
+        assert_eq!(tables.len(), 1000);
+        assert!(tables.iter().all(|it| it.address() % PAGE + it.size() <= PAGE));
     }
 }
