@@ -58,7 +58,7 @@ pub(crate) struct Class {
     pub(crate) widest: u16,
     /// A power of two that every work-group is a multiple of, in each dimension.
     pub(crate) multiples: [u16; 3],
-    /// Whether the global offset along the lanes is a multiple of any width.
+    /// Whether the global offset along the lanes is a multiple of that too.
     pub(crate) is_aligned: bool,
     /// The dimensions in which the local size is 1.
     pub(crate) flat: [bool; 3],
@@ -75,7 +75,7 @@ pub(crate) struct Class {
 
 impl Class {
     /// The most work-items that run together along the lanes, and across them.
-    const MAX_WIDTH: u64 = 64;
+    const MAX_WIDTH: u64 = 128;
     const MAX_COPIES: u64 = 4;
 
     pub(crate) fn of(kernel: &Kernel, grid: &Grid, args: &[Arg]) -> Class {
@@ -99,7 +99,7 @@ impl Class {
             as_one_row: sub_group.is_some_and(|width| multiple(0) < width) && local[1..] != [1, 1],
             widest: local[dim].next_power_of_two().min(8) as u16,
             multiples: array::from_fn(multiple),
-            is_aligned: range.offset[dim].is_multiple_of(Self::MAX_WIDTH),
+            is_aligned: range.offset[dim].is_multiple_of(multiple(dim).into()),
             flat: local.map(|size| size == 1),
             small_objects: true,
             small_ids: (0..3)
@@ -194,6 +194,7 @@ impl Assumptions {
     /// All that is true of this launch.
     pub(crate) fn of(kernel: &Function, grid: &Grid, args: &[Arg]) -> Assumptions {
         const FEW: u64 = 256;
+        const LONG_ROW: u64 = 64;
         let is_even = |dim: usize| grid.last_size(dim) == grid.local[dim];
         let mut assumptions = Assumptions {
             local_size: array::from_fn(|dim| is_even(dim).then_some(grid.local[dim] as u16)),
@@ -201,7 +202,7 @@ impl Assumptions {
             members: Vec::new(),
             distinct: true,
             is_few: grid.work_items() <= FEW,
-            has_long_rows: grid.local.iter().any(|&size| size >= Class::MAX_WIDTH),
+            has_long_rows: grid.local.iter().any(|&size| size >= LONG_ROW),
         };
         for (position, (arg, &param)) in args.iter().zip(kernel.params()).enumerate() {
             match *arg {

@@ -41,9 +41,10 @@ pub(super) fn interleave_if_better(
         // Loads are shared best in a square of registers.
         let width = if shares { lanes.width.min(2 * register_lanes) } else { lanes.width };
         let distance = if dim == lanes.dim { width * lanes.neighbours } else { 1 };
-        for count in
-            [4, 2].into_iter().filter(|&count| count * distance <= multiples[usize::from(dim)])
-        {
+        // Two units with a latency of four cycles are kept busy by eight chains.
+        let most = if only_computes && lanes.width == 1 { 8 } else { 4 };
+        let suits = |&count: &u16| count <= most && count * distance <= multiples[usize::from(dim)];
+        for count in [8, 4, 2].into_iter().filter(suits) {
             let tried = Lanes { width, copies: Copies { count, dim }, ..lanes };
             let (mut candidate, _) = plan.apply(count, distance);
             clean(&mut candidate, facts);
