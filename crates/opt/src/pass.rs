@@ -76,7 +76,7 @@ pub const PROMOTE: Pass =
     Pass::optional("promote", Linked..=Inlined, |func, _| sroa::promote_slots(func));
 /// Unrolls loops with a known number of passes.
 pub const UNROLL: Pass = Pass::optional("unroll", Linked..=Bound, |func, facts| {
-    unroll::unroll(func, facts.unroll_budget)
+    unroll::unroll(func, facts.unroll_budget, facts.form <= Inlined)
 });
 /// Keeps short vectors of bytes and shorts in words.
 pub const PACK: Pass =

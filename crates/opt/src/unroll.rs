@@ -19,29 +19,46 @@ const PROMOTABLE: u64 = 1024;
 
 /// Unrolls the innermost loops whose number of passes is constant; `budget` is the size that one may
 /// grow to for no special reason. Says whether it did. Folding then removes the tests.
-pub(crate) fn unroll(func: &mut Function, budget: usize) -> bool {
+///
+/// With `nests` and a budget, an outer loop is unrolled too if that makes all within it constant, as in a
+/// sorting network.
+pub(crate) fn unroll(func: &mut Function, budget: usize, nests: bool) -> bool {
     let (cfg, loops) = add_preheaders(func);
     let homes = func.homes();
     let mut size = func.size() + BLOCK_COST * cfg.order.len();
     let mut chosen = Vec::new();
+    // The inner loops of each, for as long as all of those would gain from being constant.
+    let mut inner = vec![Some(Vec::new()); loops.list.len()];
     for (index, found) in loops.list.iter().enumerate() {
         let insts = || found.blocks.iter().flat_map(|&block| &func[block].insts);
-        let eager = func[found.header].unroll || insts().any(|&inst| indexes_array(func, inst));
-        if !found.innermost || (!eager && insts().any(|&inst| func[inst].op == Op::Barrier)) {
-            continue;
+        let is_possible = inner[index].is_some();
+        let eager = is_possible
+            && (func[found.header].unroll || insts().any(|&inst| indexes_array(func, inst)));
+        let has_barrier = is_possible && insts().any(|&inst| func[inst].op == Op::Barrier);
+        let room = match (found.innermost, eager) {
+            (true, true) => Some(EAGER_BUDGET),
+            (true, false) => Some(budget).filter(|_| !has_barrier),
+            (false, _) => Some(EAGER_BUDGET).filter(|_| eager && !has_barrier),
+        };
+        let counter =
+            Counter { func, cfg: &cfg, loops: &loops, homes: &homes, inner: &inner, index };
+        let copies = room.and_then(|room| {
+            // A copy that still branches around its memory accesses saves nothing, and holds a mask.
+            let guards = if eager { Vec::new() } else { counter.guards() };
+            counter.count(
+                room.min(FUNCTION_BUDGET.saturating_sub(size)),
+                &guards,
+                &Known::default(),
+            )
+        });
+        if let Some(copies) = copies {
+            size += copies.size;
+            chosen.push((index, copies.passes));
         }
-        // The header, body and latch merge; the copies of any other block stay, and are slow to compile.
-        let body = insts().count()
-            + found.blocks.len()
-            + BLOCK_COST * found.blocks.len().saturating_sub(3);
-        let room =
-            if eager { EAGER_BUDGET } else { budget }.min(FUNCTION_BUDGET.saturating_sub(size));
-        let counter = Counter { func, cfg: &cfg, loops: &loops, homes: &homes, index };
-        // A copy that still branches around its memory accesses saves nothing, and holds a mask.
-        let guards = if eager { Vec::new() } else { counter.guards() };
-        if let Some(passes) = counter.count(room / body + 1, &guards) {
-            size += passes * body;
-            chosen.push((index, passes));
+        if let Some(parent) = found.parent {
+            let gains = nests && budget > 0 && eager && copies.is_none();
+            inner[parent] = inner[parent].take().filter(|_| gains);
+            inner[parent].iter_mut().for_each(|list| list.push(index));
         }
     }
 
@@ -112,12 +129,25 @@ fn indexes_array(func: &Function, inst: Value) -> bool {
         && matches!(func[root(func, inst)].op, Op::Slot(slot) if func.slots[slot].size <= PROMOTABLE)
 }
 
+/// The bits of values in one pass, or that they cannot be told.
+type Known = FxHashMap<Value, Option<u64>>;
+
+/// What unrolling a loop, and those in it, comes to.
+#[derive(Clone, Copy)]
+struct Copies {
+    /// How often the header runs at most.
+    passes: usize,
+    size: usize,
+}
+
 /// Counts the passes of a loop by running the instructions that its exits depend on.
+#[derive(Clone, Copy)]
 struct Counter<'a> {
     func: &'a Function,
     cfg: &'a Cfg,
     loops: &'a Loops,
     homes: &'a Table<Value, Option<Block>>,
+    inner: &'a [Option<Vec<usize>>],
     index: usize,
 }
 
@@ -138,9 +168,17 @@ impl Counter<'_> {
         self.loops.list[self.index].blocks.iter().filter_map(guard).collect()
     }
 
-    /// How often the header runs at most, if that is no more than `limit` and the number of the pass
-    /// decides all of `guards`.
-    fn count(&self, limit: usize, guards: &[Value]) -> Option<usize> {
+    /// The size of one pass, without inner loops.
+    fn body(&self) -> usize {
+        let blocks = self.loops.list[self.index].blocks.iter();
+        let own = || blocks.clone().filter(|&&block| self.loops.of(block) == Some(self.index));
+        // The header, body and latch merge; the copies of any other block stay, and are slow to compile.
+        own().map(|&block| self.func[block].insts.len() + 1).sum::<usize>()
+            + BLOCK_COST * own().count().saturating_sub(3)
+    }
+
+    /// The copies, if all but the last fit `room` and the number of the pass decides all of `guards`.
+    fn count(&self, room: usize, guards: &[Value], outer: &Known) -> Option<Copies> {
         let header = self.loops.list[self.index].header;
         let latch = self.loops.latches(self.cfg, self.index).next()?;
         let args =
@@ -159,33 +197,33 @@ impl Counter<'_> {
                 })
                 .collect();
 
-        let mut state: Vec<Option<u64>> =
-            first.iter().map(|&arg| self.func.as_const(arg)).collect();
-        let mut known = FxHashMap::default();
-        for pass in 1..=limit {
-            known.clear();
+        let mut known = outer.clone();
+        let mut state: Vec<_> = first.iter().map(|&it| self.evaluate(it, &mut known, 0)).collect();
+        let (body, mut copies) = (self.body(), Copies { passes: 0, size: 0 });
+        while copies.size <= room {
+            copies = Copies { passes: copies.passes + 1, size: copies.size + body };
+            known.clone_from(outer);
             known.extend(self.func[header].params.iter().copied().zip(state));
             let mut decided = false;
             for &(condition, leaving) in &exits {
                 match self.evaluate(condition, &mut known, 0) {
-                    Some(truth) if truth == leaving => return Some(pass),
+                    Some(truth) if truth == leaving => return Some(copies),
                     outcome => decided |= outcome.is_some(),
                 }
             }
             if !decided || guards.iter().any(|&it| self.evaluate(it, &mut known, 0).is_none()) {
                 return None;
             }
+            for &index in self.inner[self.index].iter().flatten() {
+                let left = room.checked_sub(copies.size)?;
+                copies.size += Counter { index, ..*self }.count(left, &[], &known)?.size;
+            }
             state = next.iter().map(|&arg| self.evaluate(arg, &mut known, 0)).collect();
         }
         None
     }
 
-    fn evaluate(
-        &self,
-        value: Value,
-        known: &mut FxHashMap<Value, Option<u64>>,
-        depth: u32,
-    ) -> Option<u64> {
+    fn evaluate(&self, value: Value, known: &mut Known, depth: u32) -> Option<u64> {
         const MAX_DEPTH: u32 = 6;
         let inst = &self.func[value];
         if let Some(&bits) = known.get(&value) {
