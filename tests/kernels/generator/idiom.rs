@@ -186,13 +186,23 @@ impl Generator {
             self.random.pick(&["(n * 0x10000001ul + 0x7ffffff0u)", "900000000ul", "0xc0000000u"]);
         let (index, test) =
             (self.random.pick(&["(in[gid] & 255)", "gid", "(gid ^ 5)"]), self.cheap_test());
-        let read = match self.random.below(7) {
+        let read = match self.random.below(8) {
             0 => format!("(in - {far})[{far} + {index} + 1]"),
             1 => format!("((global const point *)in - {far})[(ulong){far} + {index}].y"),
             2 => format!("(in + {index} + {far} - {far})[n % 8]"),
             3 => format!("(lid == 3 ? (in + (lid - 3ul) * 750000000)[{index}] : 1)"),
             4 => format!("({test} ? in : in + 7)[(ulong){index} * 3 + n % 4]"),
             5 => format!("((global const uint *)((uintptr_t)in + 4 * (n % 4)))[{index} + 1]"),
+            // Where a group is one vector, these indices and masks are constants.
+            6 => {
+                let (half, step) = (self.random.pick(&[4, 8, 16]), self.random.pick(&[1, 1, 3]));
+                let own = format!("(x < {half} ? x : x - {half}) * {step}");
+                let setup = format!(
+                    "int x = LOCAL(0); global uint *own = rows + gid * ROW + 83; \
+                     if (x >= {half} && x != 19) *own = in[{own}];"
+                );
+                return self.fold_in(&setup, &format!("x < {half} ? in[{own}] : *own"));
+            }
             _ => format!("(in + {})[-(long){index} - 1]", INPUTS / 2),
         };
         self.fold_in("", &read);

@@ -8,6 +8,7 @@ mod divide;
 mod divide_long;
 mod form;
 mod half;
+mod known;
 mod long;
 mod memory;
 mod narrow;
@@ -28,6 +29,7 @@ pub fn legalise(func: &mut Function, target: Target) {
     ferrocl_opt::unpack(func, target.register_lanes());
     arrange::pass_blocks_whole(func, target);
     stream::guard_streams(func, target);
+    known::expand_known_accesses(func);
     memory::expand_accesses(func, target);
     operations::expand_operations(func, target);
     *func = split::split_into_registers(func, target);

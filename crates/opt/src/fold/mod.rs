@@ -30,6 +30,9 @@ impl Simplifier<'_> {
         {
             return Some(value);
         }
+        if let Some(value) = self.fold_known_mask(inst) {
+            return Some(value);
+        }
         let ty = inst.ty;
         match (inst.op, &inst.args[..]) {
             (Op::Unary(op), &[a]) => self.fold_unary(op, a),

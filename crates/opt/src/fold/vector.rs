@@ -2,6 +2,7 @@
 
 use ferrocl_ir::{Args, Binary, Cast, Inst, Op, Scalar, Type, Unary, Value};
 
+use crate::known_mask;
 use crate::simplify::Simplifier;
 
 impl Simplifier<'_> {
@@ -44,6 +45,33 @@ impl Simplifier<'_> {
             }
             _ => None,
         }
+    }
+
+    /// Decides what a mask of constants decides, and such a mask itself if its lanes agree.
+    pub(super) fn fold_known_mask(&mut self, inst: &Inst) -> Option<Value> {
+        let mask = match inst.op {
+            _ if self.facts.is_legal() => return None,
+            Op::Any | Op::All | Op::MaskBits | Op::Select => &self.func[inst.args[0]],
+            _ => inst,
+        };
+        let (bits, lanes) = (known_mask(self.func, mask)?, mask.ty.lanes);
+        let is_full = bits.count_ones() == lanes.into();
+        let constant = match (inst.op, &inst.args[..]) {
+            (Op::Any, _) => u64::from(bits != 0),
+            (Op::All, _) => u64::from(is_full),
+            (Op::MaskBits, _) => bits,
+            (Op::Select, &[_, a, b]) => {
+                let is_listed = inst.ty.lanes == lanes && inst.ty.scalar.is_int();
+                let sides = self.func.constant_lanes(a)?.zip(self.func.constant_lanes(b)?);
+                let pick = |(lane, (a, b))| if bits >> lane & 1 != 0 { a } else { b };
+                let picked: Vec<u64> = is_listed.then(|| sides.enumerate().map(pick).collect())?;
+                let picked: Args =
+                    picked.into_iter().map(|it| self.func.constant(inst.ty.lane(), it)).collect();
+                return Some(self.emit(Op::Build, inst.ty, &picked));
+            }
+            _ => (is_full || bits == 0).then_some(u64::from(is_full))?,
+        };
+        Some(self.func.constant(inst.ty, constant))
     }
 
     /// Works on one lane when all are alike, and on each when all are constants.
