@@ -26,7 +26,7 @@ pub struct Loc {
 }
 
 /// The definition of a [`Value`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Inst {
     /// What it does.
     pub op: Op,
@@ -39,6 +39,13 @@ pub struct Inst {
     /// On `Add`, `Sub` and `Mul`: the source promises that the result fits as a signed number. The
     /// operation means the same without it; only checks heed it.
     pub no_wrap: bool,
+}
+
+// The derived one would push the operands singly, and passes copy instructions all the time.
+impl Clone for Inst {
+    fn clone(&self) -> Inst {
+        Inst { args: Args::from_slice(&self.args), ..*self }
+    }
 }
 
 /// A way from one block to another.

@@ -120,7 +120,8 @@ impl Simplifier<'_> {
             }
         }
 
-        let key = self.is_repeatable(&inst).then(|| (inst.op, inst.ty, inst.args.clone()));
+        let key =
+            self.is_repeatable(&inst).then(|| (inst.op, inst.ty, Args::from_slice(&inst.args)));
         if let Some(&(earlier, home)) = key.as_ref().and_then(|key| self.numbered.get(key))
             && self.cfg.dominates(home, self.block)
         {

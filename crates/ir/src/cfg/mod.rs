@@ -1,7 +1,12 @@
 //! The control-flow graph of a function: order, predecessors and dominators.
 
+mod tree;
+
+use std::cell::OnceCell;
+
 use smallvec::SmallVec;
 
+use self::tree::Tree;
 use crate::{Block, BlockData, Function, Table};
 
 const UNREACHABLE: u32 = u32::MAX;
@@ -12,9 +17,8 @@ pub struct Cfg {
     pub order: Vec<Block>,
     position: Table<Block, u32>,
     preds: Table<Block, SmallVec<[Block; 2]>>,
-    idom: Table<Block, Block>,
-    /// The range of the block's subtree in a preorder numbering of the dominator tree.
-    subtree: Table<Block, (u32, u32)>,
+    /// Found when it is first asked for, as most passes need none.
+    tree: OnceCell<Tree>,
 }
 
 impl Cfg {
@@ -29,11 +33,7 @@ impl Cfg {
                 preds[edge.to].push(block);
             }
         }
-        let (idom, subtree) = (func.blocks.side(Block::ENTRY), func.blocks.side((0, 1)));
-        let mut cfg = Cfg { order, position, preds, idom, subtree };
-        cfg.find_dominators();
-        cfg.number_subtrees();
-        cfg
+        Cfg { order, position, preds, tree: OnceCell::new() }
     }
 
     /// Whether a path leads from the entry to the block.
@@ -53,20 +53,18 @@ impl Cfg {
 
     /// The nearest other block that every path to this one passes; none for the entry.
     pub fn idom(&self, block: Block) -> Option<Block> {
-        (block != Block::ENTRY).then(|| self.idom[block])
+        (block != Block::ENTRY).then(|| self.tree().idom[block])
     }
 
     /// Whether every path to `b` passes `a`, or `a` is `b`. Both must be reachable.
     pub fn dominates(&self, a: Block, b: Block) -> bool {
-        let (start, size) = self.subtree[a];
-        self.subtree[b].0.wrapping_sub(start) < size
+        self.tree().dominates(a, b)
     }
 
     /// Whether an edge leads back to the block from one that it does not dominate, so that the block
     /// is on a cycle with several entries.
     pub fn is_entered_sideways(&self, block: Block) -> bool {
-        let is_backward = |pred: &&Block| self.position[**pred] >= self.position[block];
-        self.preds[block].iter().filter(is_backward).any(|&pred| !self.dominates(block, pred))
+        self.tree().is_entered_sideways(self, block)
     }
 
     /// The nearest block that dominates both. Both must be reachable.
@@ -74,7 +72,7 @@ impl Cfg {
         // Only the earlier one climbs: the later one may be at the far end of an `else if` ladder.
         let (mut top, later) = if self.position[a] < self.position[b] { (a, b) } else { (b, a) };
         while !self.dominates(top, later) {
-            top = self.idom[top];
+            top = self.tree().idom[top];
         }
         top
     }
@@ -84,20 +82,20 @@ impl Cfg {
     pub fn dominator_order(&self) -> Vec<Block> {
         let mut order = self.order.clone();
         for &block in &self.order {
-            order[self.subtree[block].0 as usize] = block;
+            order[self.tree().subtree[block].0 as usize] = block;
         }
         order
     }
 
     /// For each block, the blocks where its dominance ends.
     pub fn frontiers(&self) -> Table<Block, Vec<Block>> {
-        let mut frontiers = self.idom.side(Vec::new());
+        let mut frontiers = self.position.side(Vec::new());
         for &merge in self.order.iter().filter(|&&block| self.preds[block].len() > 1) {
             for &pred in &self.preds[merge] {
                 let mut block = pred;
-                while block != self.idom[merge] && frontiers[block].last() != Some(&merge) {
+                while block != self.tree().idom[merge] && frontiers[block].last() != Some(&merge) {
                     frontiers[block].push(merge);
-                    block = self.idom[block];
+                    block = self.tree().idom[block];
                 }
             }
         }
@@ -111,67 +109,8 @@ impl Cfg {
         }
     }
 
-    /// Cooper, Harvey and Kennedy's iteration. Taking the latest predecessors first keeps it linear
-    /// on the join of a long `else if` ladder.
-    fn find_dominators(&mut self) {
-        let mut first_round = true;
-        loop {
-            let (mut changed, mut irreducible) = (false, false);
-            // The last block for which each was passed. No way up the tree is then taken twice.
-            let mut passed = self.idom.side(Block::ENTRY);
-            for index in 1..self.order.len() {
-                let block = self.order[index];
-                let known = |pred: &Block| !first_round || self.position(*pred) < index;
-                let preds = self.preds[block].iter().rev().copied().filter(known);
-                let meet = |above: Block, mut pred: Block| {
-                    while self.position[pred] > self.position[above] {
-                        if std::mem::replace(&mut passed[pred], block) == block {
-                            return above;
-                        }
-                        pred = self.idom[pred];
-                    }
-                    self.intersect(above, pred)
-                };
-                let idom = preds.reduce(meet).unwrap_or(Block::ENTRY);
-                changed |= std::mem::replace(&mut self.idom[block], idom) != idom;
-            }
-            if first_round {
-                // One round is exact if every backward edge leads to a dominator of its source.
-                self.number_subtrees();
-                irreducible = self.order.iter().any(|&block| self.is_entered_sideways(block));
-            }
-            if !(if first_round { irreducible } else { changed }) {
-                return;
-            }
-            first_round = false;
-        }
-    }
-
-    /// [`Cfg::common_dominator`] for a tree that is still growing, and so has no numbers.
-    fn intersect(&self, mut a: Block, mut b: Block) -> Block {
-        while a != b {
-            if self.position[a] > self.position[b] {
-                a = self.idom[a];
-            } else {
-                b = self.idom[b];
-            }
-        }
-        a
-    }
-
-    fn number_subtrees(&mut self) {
-        for &block in &self.order {
-            self.subtree[block] = (0, 1);
-        }
-        for &block in self.order[1..].iter().rev() {
-            self.subtree[self.idom[block]].1 += self.subtree[block].1;
-        }
-        let mut next = self.idom.side(1);
-        for &block in &self.order[1..] {
-            let parent = self.idom[block];
-            self.subtree[block].0 = self.subtree[parent].0 + next[parent];
-            next[parent] += self.subtree[block].1;
-        }
+    fn tree(&self) -> &Tree {
+        self.tree.get_or_init(|| Tree::new(self))
     }
 }
 
@@ -179,7 +118,8 @@ impl Cfg {
 pub fn reverse_postorder(func: &Function) -> Vec<Block> {
     let mut seen = func.blocks.side(false);
     let mut order = Vec::with_capacity(func.blocks.len());
-    let mut stack = vec![(Block::ENTRY, func[Block::ENTRY].term.edges().iter())];
+    let mut stack = Vec::with_capacity(func.blocks.len());
+    stack.push((Block::ENTRY, func[Block::ENTRY].term.edges().iter()));
     seen[Block::ENTRY] = true;
     while let Some((block, edges)) = stack.last_mut() {
         match edges.next_back() {
