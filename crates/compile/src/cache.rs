@@ -28,20 +28,25 @@ pub(crate) fn read(folder: &Path, name: u128) -> Option<Vec<u8>> {
     (bytes == checksum(name, &contents)).then_some(contents)
 }
 
-pub(crate) fn write(folder: &Path, name: u128, contents: &[u8]) -> io::Result<()> {
-    let (path, size) = (path(folder, name), contents.len() as u64);
-    let bucket = path.parent().unwrap_or(folder);
+/// Makes the sub-folder for this name, and gives its path.
+pub(crate) fn make_bucket(folder: &Path, name: u128) -> io::Result<PathBuf> {
+    let mut bucket = path(folder, name);
+    bucket.pop();
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(bucket)?;
+    builder.recursive(true).create(&bucket).map(|()| bucket)
+}
+
+pub(crate) fn write(folder: &Path, name: u128, contents: &[u8]) -> io::Result<()> {
+    let (bucket, size) = (&make_bucket(folder, name)?, contents.len() as u64);
     if !is_private(folder) || size > CAPACITY / BUCKETS {
         return Ok(());
     }
 
     let mut draft = NamedTempFile::new_in(bucket)?;
     draft.write_all(&[&checksum(name, contents), contents].concat())?;
-    draft.persist(&path)?;
+    draft.persist(path(folder, name))?;
     // Listing a bucket takes long, so it is done about once for each sixteenth of it that is written.
     let is_due = (hash(contents) as u64) % (CAPACITY / BUCKETS / 16) < size.max(BLOCK);
     if is_due { trim(bucket, CAPACITY / BUCKETS) } else { Ok(()) }

@@ -5,7 +5,7 @@ use std::panic::{self, AssertUnwindSafe};
 use ferrocl_abi::memory::Shortage;
 use ferrocl_ir::VerifyError;
 
-use crate::thread::on_compile_thread;
+use crate::thread::on_compile_thread_while;
 
 /// What stopped the compilation of a kernel.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -43,6 +43,14 @@ impl From<VerifyError> for Failure {
 pub(crate) fn attempt<T: Send>(
     job: impl FnOnce() -> Result<T, Failure> + Send,
 ) -> Result<T, Failure> {
+    attempt_while(job, &|| ())
+}
+
+/// The same, with [something to do](on_compile_thread_while) in the meantime.
+pub(crate) fn attempt_while<T: Send>(
+    job: impl FnOnce() -> Result<T, Failure> + Send,
+    meanwhile: &dyn Fn(),
+) -> Result<T, Failure> {
     let fenced = || {
         panic::catch_unwind(AssertUnwindSafe(job)).unwrap_or_else(|payload| {
             let text = payload.downcast_ref::<String>().map(String::as_str);
@@ -50,5 +58,5 @@ pub(crate) fn attempt<T: Send>(
             Err(Failure::Bug(text.to_owned()))
         })
     };
-    on_compile_thread(fenced).map_err(Failure::System)?
+    on_compile_thread_while(fenced, meanwhile).map_err(Failure::System)?
 }

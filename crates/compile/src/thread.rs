@@ -12,8 +12,8 @@ pub const STACK_SIZE: usize = 256 << 20;
 
 /// Threads with stacks of [`STACK_SIZE`].
 pub trait Threads: Send + Sync {
-    /// Has one do `work`, and waits for that.
-    fn run(&self, work: Box<dyn FnOnce() + Send + '_>) -> io::Result<()>;
+    /// Has one do `work`, calls `meanwhile`, and then waits for the work.
+    fn run(&self, work: Box<dyn FnOnce() + Send + '_>, meanwhile: &dyn Fn()) -> io::Result<()>;
 
     /// Has one do `work` some time, if there is one to be had.
     fn start(&self, work: Box<dyn FnOnce() + Send>);
@@ -33,12 +33,22 @@ pub fn use_threads(threads: Box<dyn Threads>) {
 /// Runs `job` with a known stack and floating-point environment, and waits for it. A panic, or the
 /// lack of a thread, becomes the error's text.
 pub(crate) fn on_compile_thread<T: Send>(job: impl FnOnce() -> T + Send) -> Result<T, String> {
+    on_compile_thread_while(job, &|| ())
+}
+
+/// The same, with something for the caller to do that shortens the job. It may be left undone.
+pub(crate) fn on_compile_thread_while<T: Send>(
+    job: impl FnOnce() -> T + Send,
+    meanwhile: &dyn Fn(),
+) -> Result<T, String> {
     if IS_COMPILING.get() {
         return Ok(job());
     }
     let mut outcome = None;
     let work = Box::new(|| outcome = Some(fenced(job)));
-    threads().run(work).map_err(|error| format!("cannot start the compiler: {error}"))?;
+    threads()
+        .run(work, meanwhile)
+        .map_err(|error| format!("cannot start the compiler: {error}"))?;
     outcome.unwrap_or_else(|| Err("the compiler's thread failed".to_owned()))
 }
 
@@ -55,9 +65,9 @@ fn threads() -> &'static dyn Threads {
 struct OneForEach;
 
 impl Threads for OneForEach {
-    fn run(&self, work: Box<dyn FnOnce() + Send + '_>) -> io::Result<()> {
+    fn run(&self, work: Box<dyn FnOnce() + Send + '_>, meanwhile: &dyn Fn()) -> io::Result<()> {
         let builder = thread::Builder::new().stack_size(STACK_SIZE);
-        thread::scope(|scope| builder.spawn_scoped(scope, work).map(drop))
+        thread::scope(|scope| builder.spawn_scoped(scope, work).map(|_| meanwhile()))
     }
 
     fn start(&self, work: Box<dyn FnOnce() + Send>) {

@@ -25,6 +25,11 @@ use regalloc2::{Edit, RegallocOptions};
 use crate::emit::Assembler;
 use crate::machine::Pool;
 
+/// Builds the encoder's tables, which the first [`compile`] would otherwise spend half a millisecond on.
+pub fn prepare() {
+    _ = iced_x86::Encoder::new(64);
+}
+
 /// Compiles legal functions, of which the first is the kernel. If it `describes` or lists them, the
 /// object has its routines.
 pub fn compile(

@@ -8,7 +8,7 @@
 use std::collections::VecDeque;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-use std::{io, mem};
+use std::{hint, io, mem};
 
 use ferrocl_compile::{STACK_SIZE, Threads};
 
@@ -63,6 +63,7 @@ impl Compilers {
     }
 
     fn serve(&self) {
+        widen_heap();
         let mut state = self.state.lock();
         let mut ended: Option<Arc<Signal>> = None;
         loop {
@@ -94,8 +95,18 @@ impl Compilers {
     }
 }
 
+/// glibc makes a new thread's heap writable a page at a time, each with a system call. Blocks just
+/// under the size that it maps apart take it most of the way at once, and their pages stay untouched.
+fn widen_heap() {
+    let mut blocks = [const { Vec::<u8>::new() }; 12];
+    for block in &mut blocks {
+        _ = block.try_reserve_exact(120 << 10);
+    }
+    hint::black_box(blocks);
+}
+
 impl Threads for Compilers {
-    fn run(&self, work: Box<dyn FnOnce() + Send + '_>) -> io::Result<()> {
+    fn run(&self, work: Box<dyn FnOnce() + Send + '_>, meanwhile: &dyn Fn()) -> io::Result<()> {
         let signal = Arc::new(Signal::default());
         let mut state = self.state.lock();
         self.recruit(&mut state)?;
@@ -103,6 +114,7 @@ impl Threads for Compilers {
         let work = unsafe { mem::transmute::<Box<dyn FnOnce() + Send + '_>, Work>(work) };
         state.awaited.push_back((work, signal.clone()));
         drop(state);
+        _ = panic::catch_unwind(AssertUnwindSafe(meanwhile));
         signal.sleep();
         Ok(())
     }

@@ -32,7 +32,7 @@ pub(crate) use self::key::{Tier, constants_change};
 pub(crate) use self::pipeline::Made;
 use self::probe::Probe;
 pub use self::probe::View;
-use crate::failure::{Failure, attempt};
+use crate::failure::{Failure, attempt, attempt_while};
 use crate::grid::Grid;
 use crate::thread::in_background;
 use crate::{Arg, Backend, Kernel};
@@ -161,7 +161,16 @@ impl Variants {
             || kernel.program.settings.backend == Some(Backend::Wide);
         let tier = if is_hot { Tier::Hot } else { Tier::Quick };
         let made_meanwhile = self.lock()[position].best(&truths);
-        let start = || attempt(|| self.start(kernel, position, tier));
+        let start = || {
+            let key = self.lock()[position].key(kernel, tier);
+            let prepare = || {
+                stored::prepare(kernel, &key.class);
+                if key.backend == Backend::Wide {
+                    ferrocl_wide::prepare();
+                }
+            };
+            attempt_while(|| self.start(kernel, position, tier), &prepare)
+        };
         let variant = made_meanwhile.map_or_else(start, Ok)?;
         Ok(self.lock()[position].choice(variant, truths))
     }

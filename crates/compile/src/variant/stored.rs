@@ -37,6 +37,11 @@ fn is_sound(made: &Made) -> bool {
     made.frame_per != Some(0) && sizes.iter().all(|&size| size <= MAX_SIZE)
 }
 
+/// Does the part of [`save`] that needs no variant.
+pub(super) fn prepare(kernel: &Kernel, class: &Class) -> Option<()> {
+    cache::make_bucket(kernel.program.settings.cache?, name(kernel, class)?).ok().map(drop)
+}
+
 pub(super) fn save(kernel: &Kernel, class: &Class, variants: &[Arc<Variant>]) -> Option<()> {
     let folder = kernel.program.settings.cache?;
     let newest = &variants[variants.len().saturating_sub(KEPT)..];
