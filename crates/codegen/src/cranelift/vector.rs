@@ -104,6 +104,13 @@ impl Lowerer<'_> {
                 let vector = self.b.ins().scalar_to_vector(whole, bits);
                 self.bitcast(vector, ty)
             }
+            // Cranelift would make the load an operand of `cmpps` or `cmppd`, which without AVX must be
+            // aligned. No CPU has FMA without AVX.
+            (Op::Load(_), &[at]) if inst.ty.scalar.is_float() && !self.isa.has_native_fma() => {
+                let at = self.get(at);
+                let bits = self.b.ins().load(ty.as_int(), MEMORY, at, 0);
+                self.bitcast(bits, ty)
+            }
             (Op::Store(_), &[at, data]) if source.ty(data).bytes() < 16 => {
                 let (at, vector) = (self.get(at), self.get_as(data, packed(source.ty(data))));
                 let bits = self.b.ins().extractlane(vector, 0);
