@@ -87,7 +87,7 @@ impl Pipeline {
         }
         self.text.line(format!(
             "//! buffer totals uint[{}]\n//! buffer bins uint[2048]",
-            ELEMENTS * 5 / 4
+            ELEMENTS * 11 / 8
         ));
         for (name, [width, height]) in [("picture", plane), ("canvas", [257, 32])] {
             let ((order, count), (channel, holder)) =

@@ -143,9 +143,11 @@ impl Pipeline {
                     ("uchar", "max(s[0] - 9, 0)"),
                     ("short", "clamp(s[0] - s[W], -32768, 32767)"),
                 ]);
+                // Bytes and shorts each have a plane, or work-items would race.
+                let plane = ELEMENTS + if ty == "short" { ELEMENTS / 8 } else { 0 };
                 format!(
                     "{{ global const {ty} *s = (global const {ty} *)a + y * W / 2 + x; \
-                     ((global {ty} *)(totals + {ELEMENTS}))[y * W + x] = {value}; }}"
+                     ((global {ty} *)(totals + {plane}))[y * W + x] = {value}; }}"
                 )
             }
             0 => format!("v = convert_{own}{back}{rounding}(convert_{real}(v) * 0.75f + 0.25f);"),
