@@ -160,6 +160,15 @@ FAULTS = {
         "gate = cl.UserEvent(context); consume(two, a, b, wait_for=[gate])\n"
         "produce(one, a).wait(); gate.set_status(cl.command_execution_status.COMPLETE)",
     ),
+    "written_under_a_racing_map": (
+        "slow = cl.Program(context, '''kernel void slow(volatile global int *to) {\n"
+        "for (int i = 0; i < 3000000; i++) to[0] = i; }''').build().slow\n"
+        "late = slow(one, (1,), None, a)\n"
+        "seen, _ = cl.enqueue_map_buffer(two, a, cl.map_flags.READ, 0, 4, np.int32)\n"
+        "late.wait(); del seen",
+        "a map reads memory",
+        "produce(one, a).wait(); cl.enqueue_map_buffer(two, a, cl.map_flags.READ, 0, 4, np.int32)",
+    ),
     "host_memory_changed": (
         "sent = cl.enqueue_copy(one, a, host, is_blocking=False); host[7] = 0; consume(one, a, b)",
         "the host has changed the 1024 bytes of a non-blocking write",

@@ -118,6 +118,14 @@ impl Seals {
         // A kernel may write where its code does not plainly say so.
         let is_used = |seal: &Seal| deed.kernel.is_some() && deed.may_use(&seal.bytes);
         self.all.retain(|seal| !deed.may_write(&seal.bytes) && (seal.is_of_map || !is_used(seal)));
+        // What a command that races with a map writes is not the host's doing.
+        let is_racing = |seal: &Seal| {
+            seal.is_of_map
+                && seal.hash.get().is_none()
+                && deed.may_use(&seal.bytes)
+                && has_rival(&seal.bytes)
+        };
+        self.all.retain(|seal| !is_racing(seal));
         for seal in &deed.seals {
             let is_new = !self.all.iter().any(|kept| !kept.is_of_map && kept.bytes == seal.bytes);
             if is_new && !has_rival(&seal.bytes) {
