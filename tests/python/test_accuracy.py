@@ -229,3 +229,11 @@ def test_quick_variants_are_close(queue, call, options):
     xs, ys = random.uniform(0.01, 9, (2, SAMPLES)).astype(np.float32).tolist()
     for x, y, result in zip(xs, ys, evaluate(queue, call, "float", xs, ys, options), strict=True):
         assert ulps(result, function(*map(mp.mpf, (x, y)[: arity(call)])), "float") <= 64
+
+
+@pytest.mark.parametrize("call", ["atan(x)", "atan2(x, y)"])
+def test_steep_angles_do_not_lean_to_one_side(queue, call):
+    xs = np.linspace(2, 10, 500, dtype=np.float32)
+    results = evaluate(queue, call, "float", xs.tolist(), [1] * len(xs))
+    errors = (results - np.arctan(xs.astype(float))) / np.spacing(np.float32(1))
+    assert abs(errors.mean()) < 0.1

@@ -31,17 +31,23 @@ static real small_arctangent(real t, real radian)
     return mad(t * z, ATAN_POLYNOMIAL(z), t) * radian;
 }
 
+// A right angle less `angle`. In radians it takes in what `PI` leaves out.
+static real complement(real angle, real half_turn)
+{
+    return 0.5f * half_turn - (angle - pick(half_turn == PI, (real)(0.5f * PI_REST), (real)0));
+}
+
 static real arctangent(real x, real radian, real half_turn)
 {
     real a = fabs(x), angle = small_arctangent(pick(a > 1, 1 / a, a), radian);
-    return copysign(pick(a > 1, 0.5f * half_turn - angle, angle), x);
+    return copysign(pick(a > 1, complement(angle, half_turn), angle), x);
 }
 
 static real direction(real y, real x, real radian, real half_turn)
 {
     real a = fabs(y), b = fabs(x);
     real angle = small_arctangent(pick(a > b, b, a) / pick(a > b, a, b), radian);
-    angle = pick(a > b, 0.5f * half_turn - angle, angle);
+    angle = pick(a > b, complement(angle, half_turn), angle);
     // Two zeros or two infinities have no ratio.
     angle = pick(a == b, pick(a == 0, (real)0, 0.25f * half_turn), angle);
     return copysign(pick(sign_is_set(x), half_turn - angle, angle), y);
