@@ -298,6 +298,15 @@ FAULTS = {
         "seen, _ = cl.enqueue_map_buffer(one, a, cl.map_flags.READ, 0, 4, np.int32)\n"
         "count(one, b); cl.enqueue_copy(one, seen, b); seen.base.release(one)",
     ),
+    "changed_through_a_map_beside_a_reader": (
+        LATER + "consume(one, a, b)\n"
+        "seen, _ = cl.enqueue_map_buffer(two, a, cl.map_flags.READ, 0, 4, np.int32)\n"
+        "seen[3] = 0; seen.base.release(two)" + OPEN,
+        "the host has changed 16 bytes that it mapped only for reading",
+        LATER + "consume(one, a, b)\n"
+        "seen, _ = cl.enqueue_map_buffer(two, a, cl.map_flags.READ, 0, 4, np.int32)\n"
+        "seen.base.release(two)" + OPEN,
+    ),
     "filled_after_it_was_given": (
         OWN + "host[7] = 0; consume(one, own, b)",
         "the host has changed an argument with CL_MEM_USE_HOST_PTR (1024 bytes) without a map",

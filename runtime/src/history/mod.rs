@@ -321,11 +321,10 @@ impl State {
         self.is_wild |= deed.extent.contains(&EVERYWHERE);
         while self.closed.pop_front_if(|oldest| oldest.has_ended()).is_some() {}
         let State { open, closed, queues, is_wild, seals, findings, .. } = self;
-        let has_rival = |bytes: &Range<u64>| {
+        let has_rival = |test: &dyn Fn(&Deed) -> bool| {
             let unordered = open.iter().filter(|it| !past.has(it.slot)).map(|it| &it.deed);
             let mut rivals = unordered.chain(&*closed).filter(|other| !other.has_ended());
-            *queues > 1
-                && (*is_wild || closed.len() > WINDOW || rivals.any(|other| other.may_use(bytes)))
+            *queues > 1 && (*is_wild || closed.len() > WINDOW || rivals.any(|other| test(other)))
         };
         findings.extend(seals.pass(deed, has_rival));
     }

@@ -100,10 +100,11 @@ impl Seals {
     }
 
     /// A command is enqueued. Its seals are kept unless another may be writing to that memory.
+    /// `has_rival` tells whether a command that nothing orders with this one passes a test.
     pub fn pass(
         &mut self,
         deed: &Deed,
-        has_rival: impl Fn(&Range<u64>) -> bool,
+        has_rival: impl Fn(&dyn Fn(&Deed) -> bool) -> bool,
     ) -> Option<Finding> {
         let is_read = |seal: &&Arc<Seal>| !seal.is_of_map && deed.host_inputs.contains(&seal.bytes);
         let broken = self.all.iter().filter(is_read).find(|seal| seal.is_broken());
@@ -123,12 +124,12 @@ impl Seals {
             seal.is_of_map
                 && seal.hash.get().is_none()
                 && deed.may_use(&seal.bytes)
-                && has_rival(&seal.bytes)
+                && has_rival(&|other| other.may_write(&seal.bytes))
         };
         self.all.retain(|seal| !is_racing(seal));
         for seal in &deed.seals {
             let is_new = !self.all.iter().any(|kept| !kept.is_of_map && kept.bytes == seal.bytes);
-            if is_new && !has_rival(&seal.bytes) {
+            if is_new && !has_rival(&|other| other.may_use(&seal.bytes)) {
                 self.add(seal.clone());
             }
         }
