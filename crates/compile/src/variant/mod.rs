@@ -169,16 +169,19 @@ impl Variants {
                     ferrocl_wide::prepare();
                 }
             };
-            attempt_while(|| self.start(kernel, position, tier), &prepare)
+            attempt_while(|| self.start(kernel, position, key.clone()), &prepare)
         };
         let variant = made_meanwhile.map_or_else(start, Ok)?;
         Ok(self.lock()[position].choice(variant, truths))
     }
 
     /// Makes a variant that a launch waits for.
-    fn start(&self, kernel: &Kernel, position: usize, tier: Tier) -> Result<Arc<Variant>, Failure> {
-        let key_of = |tier| self.lock()[position].key(kernel, tier);
-        let mut key = key_of(tier);
+    fn start(
+        &self,
+        kernel: &Kernel,
+        position: usize,
+        mut key: Key,
+    ) -> Result<Arc<Variant>, Failure> {
         // Once an argument has changed, others may: one variant for all saves waiting again.
         if !self.lock()[position].variants.is_empty() {
             key.assumed.integers.clear();
@@ -196,7 +199,8 @@ impl Variants {
             }
             Err(failure) if is_plain => Err(failure),
             Err(failure) => {
-                let plain = Variant::compile(kernel, key_of(Tier::Plain))?;
+                let key = self.lock()[position].key(kernel, Tier::Plain);
+                let plain = Variant::compile(kernel, key)?;
                 self.fall_back(kernel, &mut self.lock()[position], plain.clone(), &failure);
                 Ok(plain)
             }
