@@ -285,6 +285,17 @@ kernel void restrict_is_broken(global const int *restrict in, global int *in_aga
     in_again[i] += in[i]; // race
 }
 
+kernel void constant_alias_is_written(constant int *in, global int *in_again) {
+    int first = in[0]; // race: races with
+    in_again[get_global_id(0)] = first + 1; // race
+}
+
+kernel void restrict_of_a_constant(constant int *restrict in, global int *in_again) {
+    size_t i = get_global_id(0);
+    in_again[i] = 2 * in[i]; // race: through global argument `in_again`, which `restrict` forbids
+    in_again[i] += in[i]; // race
+}
+
 kernel void barrier_for_a_wait(global int *in, global int *out, local int *tile) {
     event_t done = async_work_group_copy(tile, in, 32, 0); // race: `tile`
     barrier(CLK_LOCAL_MEM_FENCE);

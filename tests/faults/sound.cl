@@ -339,6 +339,14 @@ kernel void own_pixel_of_a_buffer(global int *in, read_only image1d_buffer_t ima
     in[i] = read_imagei(image_of_in, i).x + 1;
 }
 
+constant int odd_numbers[] = {1, 3, 5, 7};
+
+kernel void own_element_of_a_constant_alias(constant int *in, global int *in_again) {
+    size_t i = get_global_id(0);
+    constant int *from = i % 3 ? in + i : odd_numbers + i % 4;
+    in_again[i] = *from + ((constant uchar *)in)[4 * i + 1] + odd_numbers[i % 4];
+}
+
 kernel void restricted_halves(global const int *restrict in, global int *restrict in_again) {
     size_t i = get_global_id(0);
     if (i < 32) {

@@ -76,6 +76,11 @@ def test_a_difference_is_reported_once_and_saved_as_a_test(tmp_path):
     assert "//! run k(memory" in test.read_text() and "kernel void k" in test.read_text()
 
 
+def test_a_race_through_a_constant_alias_is_no_difference(tmp_path):
+    done = run(tmp_path, "out[i] = a[i / 2]; b[i] += i;", aliased=True, space="constant")
+    assert done.returncode == 0 and "2 skipped (2 depend on order)" in done.stderr, done.stderr
+
+
 def test_plain_code_takes_no_liberty(tmp_path):
     done = run(tmp_path, STALE, [], "-cl-opt-disable", aliased=True, space="constant")
     assert json.loads(done.stdout) == [1] * 256, done.stderr

@@ -29,6 +29,8 @@ pub struct Plan {
     /// Whether each access to an image is to one whole pixel of a known one, which then has a cell.
     /// Otherwise images are followed as buffers are.
     pub(crate) follows_pixels: bool,
+    /// Whether constant arguments are followed as global ones are, since one may alias another.
+    pub(crate) follows_constants: bool,
     /// Whether stamps count the barriers of sub-groups.
     pub(crate) has_steps: bool,
     /// Whether an asynchronous copy may be under way at a barrier that is no wait.

@@ -33,6 +33,8 @@ pub struct Watch {
     pub is_open: bool,
     /// Whether other commands may run beside it.
     pub has_rivals: bool,
+    /// Whether a `restrict` that does not hold goes unreported.
+    pub trusts_restrict: bool,
     /// Who takes the reports.
     pub witness: Arc<dyn Witness>,
 }
@@ -60,6 +62,7 @@ impl Watch {
             allocations: allocations.collect(),
             is_open: false,
             has_rivals: false,
+            trusts_restrict: false,
             witness,
         }
     }
@@ -117,7 +120,7 @@ impl Kernel {
         threads: usize,
         watch: Watch,
     ) -> Result<Launch, LaunchError> {
-        let constants_change = constants_change(self.signature(), args);
+        let constants_change = constants_change(self.signature(), args, watch.trusts_restrict);
         let (kinds, marked_arguments) = (watch.kinds, marked_arguments(&watch.arguments));
         let shares_pixels = shares_pixels(&watch.arguments);
         let checks =
@@ -126,6 +129,7 @@ impl Kernel {
         let first = self.twin(Purpose { checks, constants_change })?.plan;
         let checks = ferrocl_check::Purpose {
             has_aliases: has_aliases(&first, &watch.arguments),
+            trusts_restrict: watch.trusts_restrict,
             has_marked_allocations: first.searches()
                 && watch.allocations.iter().any(|it| it.marks != 0),
             ..checks

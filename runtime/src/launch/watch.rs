@@ -73,7 +73,15 @@ pub(crate) fn watch(
     let _copied = copied.filter_map(|it| context.svm_buffer(it.object.start as usize)).collect();
     let has_rivals = context.history.as_deref().is_some_and(History::is_concurrent);
     let witness = Arc::new(Messenger { context, binary, owed, lent, _copied });
-    Some(Watch { kinds, arguments, allocations, is_open, has_rivals, witness })
+    Some(Watch {
+        kinds,
+        arguments,
+        allocations,
+        is_open,
+        has_rivals,
+        trusts_restrict: false,
+        witness,
+    })
 }
 
 /// The marks of what a launch may write to.

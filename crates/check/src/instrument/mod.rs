@@ -66,6 +66,8 @@ pub struct Purpose {
     pub kinds: Kinds,
     /// What [`crate::has_aliases`] says of them.
     pub has_aliases: bool,
+    /// Whether a `restrict` that does not hold goes unreported.
+    pub trusts_restrict: bool,
     /// The bits that [`crate::marked_arguments`] may give for them.
     pub marked_arguments: u64,
     /// Whether pointers in memory may lead to allocations that have marks.
@@ -89,6 +91,7 @@ pub fn instrument(
     let reached = opt::callees_first(kernel, |id| &functions[id]);
     let moves_bytes =
         |name: &str| ["__read_bytes_", "__write_bytes_"].iter().any(|it| name.starts_with(it));
+    plan.follows_constants = purpose.has_aliases;
     plan.follows_pixels =
         !purpose.shares_pixels && !reached.iter().any(|&id| moves_bytes(&functions[id].name));
     let copies = check_source(module, &mut functions, &reached, purpose, &mut plan);

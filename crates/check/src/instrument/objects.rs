@@ -101,8 +101,9 @@ impl Survey {
             variables: FxHashMap::default(),
         };
         survey.number_objects(functions, globals, plan);
-        survey.may_break_restrict =
-            purpose.has_aliases && plan.objects.iter().any(|it| it.is_restrict);
+        survey.may_break_restrict = purpose.has_aliases
+            && !purpose.trusts_restrict
+            && plan.objects.iter().any(|it| it.is_restrict);
         if plan.kinds.has(Kind::Unwritten) {
             survey.mark_objects(functions, plan);
         }
@@ -150,7 +151,13 @@ impl Survey {
             Space::Local | Space::Generic => true,
             Space::Global => may_be_written || plan.writes_anywhere || self.purpose.has_aliases,
             Space::Image => may_be_written || self.purpose.has_aliases,
-            Space::Private | Space::Constant => false,
+            Space::Constant => match identity {
+                Identity::Fixed(id) => {
+                    plan.follows_constants && plan.object(id).is_buffer_argument()
+                }
+                Identity::Changing => plan.follows_constants,
+            },
+            Space::Private => false,
         };
         (is_followed && checks_races(plan.kinds)).then_some(space)
     }

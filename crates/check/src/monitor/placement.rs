@@ -113,7 +113,10 @@ impl Placement {
     /// What nothing writes needs no shadow, unless it is an allocation and the launch `traces_reads`.
     fn shadow_global_memory(&mut self, plan: &Plan, traces_reads: bool) {
         let mut sorted = self.by_address();
-        sorted.retain(|(_, own)| own.space == Space::Global);
+        sorted.retain(|&(id, own)| match own.space {
+            Space::Constant => plan.follows_constants && plan.object(id).is_buffer_argument(),
+            space => space == Space::Global,
+        });
         if !plan.follows_pixels {
             sorted.extend(self.images());
             sorted.sort_by_key(|(_, own)| own.region.start);

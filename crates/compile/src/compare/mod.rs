@@ -180,7 +180,9 @@ impl Trial<'_> {
         let (args, Comparison { range, threads, .. }) = (self.copies.args(), self.comparison);
         let kinds = [Kind::Race, Kind::Bounds, Kind::Null, Kind::Barrier];
         let kinds = kinds.into_iter().fold(Kinds::NONE, Kinds::with);
-        let watch = Watch::of(kinds, args, Arc::new(Faults(sender)));
+        // A false `restrict` makes results differ whatever the order.
+        let watch =
+            Watch { trusts_restrict: true, ..Watch::of(kinds, args, Arc::new(Faults(sender))) };
         let checked = self.kernel.prepare_checked(range, args, *threads, watch);
         self.copies.run(&checked.map_err(|_| Verdict::Code)?, None);
         match faults.try_recv() {

@@ -105,7 +105,7 @@ impl Class {
             small_ids: (0..3)
                 .all(|dim| range.offset[dim].saturating_add(range.global[dim]) <= SMALL_ID),
             large_outputs: large_outputs(kernel, grid, dim, args),
-            constants_change: constants_change(kernel.signature(), args),
+            constants_change: constants_change(kernel.signature(), args, true),
             formats: SmallVec::new(),
         };
         for arg in args {
@@ -163,8 +163,10 @@ fn meet(a: &Range<u64>, b: &Range<u64>) -> bool {
 }
 
 /// See [`Class::constants_change`].
-pub(crate) fn constants_change(signature: &Signature, args: &[Arg]) -> bool {
-    let described = || signature.args.iter().zip(args).filter(|(info, _)| !info.is_restrict);
+pub(crate) fn constants_change(signature: &Signature, args: &[Arg], trusts_restrict: bool) -> bool {
+    let described = || {
+        signature.args.iter().zip(args).filter(|(info, _)| !(trusts_restrict && info.is_restrict))
+    };
     let is_writable = |info: &ArgInfo| match info.kind {
         ArgKind::Image(_, access) => access != Access::Read,
         kind => kind == ArgKind::Global,
