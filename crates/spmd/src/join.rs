@@ -56,6 +56,8 @@ pub(crate) fn join_accesses(
             group.cut_into(&mut runs, most);
         }
     }
+    // A vector that stays whole cannot be put in lanes.
+    runs.retain(|run| !facts.kept.has(run.ty));
     let members = runs
         .iter()
         .enumerate()

@@ -15,6 +15,7 @@ HINT void put(global T *to, T value, int wanted) { if (wanted) *to = value; else
 HINT duo turned(duo from) { duo to = { from.second, from.count + 1, from.first }; return to; }
 HINT uint attempt(global uint *lock, uint *taken) { return *taken = atomic_cmpxchg(lock, 0, 1) == 0; }
 HINT uint pick(private uint *from, uint at) { return from[at]; }
+HINT uint fan(uint x) { uint16 all = x * (uint16)((uint8)(1, 2, 3, 4, 5, 6, 7, 8), (uint8)9); all *= all.sfedcba9876543210 >> 3; return all.s0 ^ all.s9; }
 #ifdef MODERN
 HINT void bump(uint *total, uint by) { *total += by; }
 #else

@@ -90,7 +90,7 @@ impl Generator {
         let [operator, order] = [&["+", "-", "^", "|", "&", "*"][..], &["<", "<=", ">", ">="]]
             .map(|all| self.random.pick(all));
         let (extreme, test) = (self.random.pick(&["min", "max"]), "in[k + gid] & 2");
-        match self.random.below(29) {
+        match self.random.below(31) {
             0..=2 => format!("a[k] = {word} * 3 + k;"),
             3 => format!("b[{near}] {operator}= {word};"),
             4 => format!("if ({test}) a[k] = {word}; else b[k + 1] += 2;"),
@@ -125,6 +125,13 @@ impl Generator {
             28 => format!(
                 "{{ int x = (char){word}; at = x == top ? k : at; top = x < top ? top : x; }}"
             ),
+            29 => {
+                let ty = self.random.pick(&["uchar", "ushort", "uint"]);
+                format!(
+                    "for (int j = 0; j < 16; j++) s += ((global const {ty} *)in)[16 * k + j] * (t ^ j);"
+                )
+            }
+            30 => format!("s {operator}= fan({word});"),
             18 => format!("s = s * 31 + {word} / (in[k] | 1);"),
             _ => format!("a[2 * (k & 31)] = s; s += {word};"),
         }

@@ -10,7 +10,7 @@ mod outline;
 mod own;
 mod passes;
 
-use ferrocl_ir::{FuncId, Function, Id, Loc, Table};
+use ferrocl_ir::{FuncId, Function, Id, Kept, Loc, Op, Table};
 use ferrocl_opt::Facts;
 
 use self::outline::is_too_branchy;
@@ -112,7 +112,8 @@ pub fn choose(
     let mut lanes = Lanes { width: width.unwrap_or(facts.target.register_lanes()), ..leeway.lanes };
     let mut cost = 0.0;
     if leeway.is_hot || leeway.pairs {
-        let facts = &Facts { supervisor: None, ..*facts };
+        let callable = facts.isolated.map(|it| callable_by_passes(functions, it, facts.kept));
+        let facts = &Facts { supervisor: None, isolated: callable.as_ref(), ..*facts };
         (functions[root], lanes) = if leeway.pairs {
             own::in_pairs(&functions[root], facts, leeway)
         } else {
@@ -133,6 +134,23 @@ pub fn choose(
     }
     lanes.ragged = leeway.multiples[usize::from(lanes.dim)] < lanes.width;
     Choice { lanes, reasons, cost }
+}
+
+/// The isolated functions that can be widened: those that keep no vector whole, nor call one that does.
+fn callable_by_passes(
+    functions: &Table<FuncId, Function>,
+    isolated: &Table<FuncId, bool>,
+    kept: Kept,
+) -> Table<FuncId, bool> {
+    let mut callable = functions.side(false);
+    for (id, func) in functions.iter().filter(|&(id, _)| isolated[id]) {
+        callable[id] = func.insts().all(|value| {
+            let inst = &func[value];
+            let mut types = inst.args.iter().map(|&arg| func.ty(arg)).chain([inst.ty]);
+            !types.any(|ty| kept.has(ty)) && !matches!(inst.op, Op::Call(it) if !callable[it])
+        });
+    }
+    callable
 }
 
 fn whole(why: Why) -> Reason {
@@ -162,7 +180,7 @@ fn cheapest(
     let mut obstacles = Vec::new();
     let passes = (leeway.strips
         && across.as_ref().is_none_or(|it| it.cost > ideal || it.doubt > it.cost / 8.0))
-    .then(|| passes::try_it(&scalar, facts, &mut obstacles))
+    .then(|| passes::try_it(&scalar, facts, leeway, &mut obstacles))
     .flatten();
     let [first, second] = [&across, &passes].map(|it| it.as_ref().map(|it| it.cost / cost));
     reasons.extend(first.or(second).map(|_| whole(Why::Estimates(first, second))));

@@ -6,7 +6,7 @@ use ferrocl_ir::{Block, Function};
 use ferrocl_opt::{Facts, Loops, add_preheaders, clean, make_reducible};
 
 use super::across::with_joins;
-use super::{Candidate, MARGIN};
+use super::{Candidate, Leeway, MARGIN};
 use crate::Lanes;
 use crate::loops::{Counted, Sieve, Strip};
 use crate::reason::{Obstacle, Reason, Why};
@@ -61,6 +61,7 @@ struct Gain {
 pub(super) fn try_it(
     scalar: &Candidate,
     facts: &Facts<'_>,
+    leeway: &Leeway,
     obstacles: &mut Vec<Reason>,
 ) -> Option<Candidate> {
     let mut base = scalar.clone();
@@ -87,7 +88,7 @@ pub(super) fn try_it(
         let is_long = base.weights.get(header).count >= LONG;
         let counted = Counted::with_breaks(func, &cfg, &loops, index);
         let counted = counted.filter(|it| is_long || !it.has_breaks());
-        let gain = |part| gain(&base, facts, index, part, [*before, times[index]]);
+        let gain = |part| gain(&base, facts, leeway, index, part, [*before, times[index]]);
         let found = counted.ok_or((Obstacle::Uncounted, loc)).and_then(|counted| {
             let whole = Strip::new(func, facts, counted.clone(), WIDEST);
             let whole = whole.map_err(|(why, at)| (why, func[at].loc));
@@ -113,7 +114,7 @@ pub(super) fn try_it(
     let parts: Vec<&Part> = chosen.iter().map(|gain| &gain.part).collect();
     let cost = base.cost - chosen.iter().map(|gain| gain.saved).sum::<f32>();
     let doubt = chosen.iter().map(|gain| gain.doubt).sum();
-    Some(Candidate { cost, doubt, ..stripped(&base, facts, &parts, passes).0 })
+    Some(Candidate { cost, doubt, ..stripped(&base, facts, leeway, &parts, passes).0 })
 }
 
 /// Whether a loop neither holds nor lies in a chosen one.
@@ -126,12 +127,13 @@ fn is_clear(loops: &Loops, chosen: &[&Gain], index: usize) -> bool {
 fn gain(
     base: &Candidate,
     facts: &Facts<'_>,
+    leeway: &Leeway,
     index: usize,
     part: Part,
     [before, time]: [f32; 2],
 ) -> Option<Gain> {
     let each = facts.target.register_lanes();
-    let (trial, survey) = stripped(base, facts, &[&part], each);
+    let (trial, survey) = stripped(base, facts, leeway, &[&part], each);
     let cost = survey.cost(&trial.weights, facts.target);
     let expected = base.weights.get(part.counted().header);
     // What is left after the last round runs a pass at a time.
@@ -160,6 +162,7 @@ fn gain(
 fn stripped(
     base: &Candidate,
     facts: &Facts<'_>,
+    leeway: &Leeway,
     parts: &[&Part],
     passes: u16,
 ) -> (Candidate, Survey) {
@@ -188,7 +191,7 @@ fn stripped(
     }
     clean(&mut candidate.func, facts);
     let survey = Survey::new(&candidate.func, candidate.lanes);
-    match with_joins(candidate.clone(), &survey, facts) {
+    match leeway.joins.then(|| with_joins(candidate.clone(), &survey, facts)).flatten() {
         Some((joined, _)) => {
             let survey = Survey::new(&joined.func, joined.lanes);
             (joined, survey)
