@@ -1,5 +1,6 @@
 //! The driver as a guest in the host's process.
 
+use std::time::{Duration, Instant};
 use std::{fs, iter, mem, ptr, thread};
 
 use crate::cl::{self, NULL, make, ok, query, refused};
@@ -69,6 +70,22 @@ fn exit_with_work_in_flight_is_clean() {
     in_own_process(|| _ = keep_busy(Fixture::new(), 5000));
 }
 
+/// The signals that each thread with such a name blocks.
+fn blocked_in_threads(is_wanted: impl Fn(&str) -> bool) -> Vec<u64> {
+    let mask = |task: fs::DirEntry| {
+        let status = fs::read_to_string(task.path().join("status")).ok()?;
+        let field = |name| status.lines().find_map(|line| line.strip_prefix(name)).unwrap();
+        // A thread that has ended shows no signals at all.
+        (is_wanted(field("Name:\t")) && field("Threads:\t") != "0")
+            .then(|| u64::from_str_radix(field("SigBlk:\t"), 16).unwrap())
+    };
+    fs::read_dir("/proc/self/task").unwrap().flatten().filter_map(mask).collect()
+}
+
+fn has(mask: u64, signal: i32) -> bool {
+    mask >> (signal - 1) & 1 == 1
+}
+
 #[test]
 fn signals_stay_the_hosts() {
     in_own_process(|| {
@@ -86,19 +103,18 @@ fn signals_stay_the_hosts() {
         f.read::<i32>(keep_busy(f, 10));
         assert_eq!((handlers(), field("/proc/thread-self/status", "SigBlk:")), (before, mask));
 
-        let mut workers = 0;
-        for task in fs::read_dir("/proc/self/task").unwrap() {
-            let path = format!("{}/status", task.unwrap().path().display());
-            if field(&path, "Name:").trim_start_matches("ferrocl-").parse::<u32>().is_ok() {
-                let blocked = u64::from_str_radix(&field(&path, "SigBlk:"), 16).unwrap();
-                assert_eq!(
-                    [libc::SIGINT, libc::SIGSEGV].map(|signal| blocked >> (signal - 1) & 1),
-                    [1, 0]
-                );
-                workers += 1;
-            }
+        let is_worker = |name: &str| name.trim_start_matches("ferrocl-").parse::<u32>().is_ok();
+        let takes_faults = || {
+            let masks = blocked_in_threads(is_worker);
+            assert!(!masks.is_empty() && masks.iter().all(|&mask| has(mask, libc::SIGINT)));
+            !masks.iter().any(|&mask| has(mask, libc::SIGSEGV))
+        };
+        // The C library blocks every signal for a moment in a thread that starts another.
+        let start = Instant::now();
+        while !takes_faults() {
+            assert!(start.elapsed() < Duration::from_secs(20), "a worker blocks faults");
+            thread::yield_now();
         }
-        assert!(workers > 0);
     });
 }
 
@@ -111,20 +127,8 @@ fn the_compilers_thread_takes_no_signal() {
                 ok!(clReleaseProgram(f.program(COUNT, "")));
             }
         });
-        let is_compiler = |status: &String| status.starts_with("Name:\tferrocl-compile");
-        let tasks = iter::repeat_with(|| fs::read_dir("/proc/self/task").unwrap()).flatten();
-        let statuses =
-            tasks.filter_map(|task| fs::read_to_string(task.ok()?.path().join("status")).ok());
-        // A thread that has ended shows no signals at all.
-        for status in
-            statuses.filter(is_compiler).filter(|status| !status.contains("Threads:\t0")).take(20)
-        {
-            let blocked = status.split_once("SigBlk:\t").unwrap().1;
-            assert_eq!(
-                u64::from_str_radix(&blocked[..16], 16).unwrap() >> (libc::SIGTERM - 1) & 1,
-                1
-            );
-        }
+        let masks = iter::repeat_with(|| blocked_in_threads(|name| name == "ferrocl-compile"));
+        assert!(masks.flatten().take(20).all(|mask| has(mask, libc::SIGTERM)));
     });
 }
 
